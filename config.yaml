@@ -1,0 +1,153 @@
+# Every default. Override any part in a config.yaml of the working directory, with
+# --configfile FILE, or with --config 'ram={tau_r: 0.4}'. Relative paths start at the working
+# directory. docs/settings.md explains how the layers combine.
+
+datasets:
+  demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random}}
+  ag: {format: action_genome, root: data/action_genome, detector: vinvl, matcher: groundingdino}
+  vcoco: {format: vcoco, root: data/v-coco}
+  vidhoi: {format: vidhoi, root: data/vidhoi}
+
+# What a dataset has unless it says otherwise. It may also hold `ram`, `model`, `training`,
+# `seeds` and `compare`.
+dataset_defaults:
+  format: null            # action_genome, vcoco, vidhoi
+  root: null              # the folder that holds the dataset
+  detector: detr          # a name under `detectors`
+  matcher: layout         # a name under `matchers`
+  preset: paper           # a name under `presets`
+  source: null            # the dataset whose masks lend knowledge to localization
+  limit: null             # keep only this many videos a split, for a trial
+  holdout: 0              # score on this share of the training videos, leaving the test split unseen
+  subjects: null          # most subjects a frame; null leaves it to the format
+  synonyms: {}            # more detector labels for a class: {sofa/couch: [bench]}
+  skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
+  shards: null            # jobs for each of frames, proposals and grounding; null takes the preset's
+
+# Named detectors. A new name needs a `backend`, and takes the rest from the first entry with it.
+detectors:
+  detr:
+    backend: hub
+    model: facebook/detr-resnet-50  # any object detector of transformers: a hub name or a folder
+    short_side: null      # pixels; null takes the preset's
+    score_threshold: 0.2
+    nms_iou: 0.7          # within a class; 1 keeps every duplicate
+    max_detections: 100
+    union_grid: 1         # side of the stored union feature: 1, 2, 7 as published, or 0 for none
+  vinvl:
+    backend: vinvl
+    weights: data/vinvl/vinvl_vg_x152c4.pth
+    label_map: data/vinvl/VG-SGG-dicts-vgoi6-clipped.json
+    class_map: null       # PLA's class map, in place of our synonym table
+    architecture: {}      # departures from X152-C4
+    score_threshold: 0.2
+    min_detections: 10
+    max_detections: 100
+    union_grid: 1
+  imported:
+    backend: imported
+    root: data/detections # a PLA, PAWS or TRKT folder: VIDEO/FRAME/{dets,feat}.npy
+    class_space: dataset  # dataset (PAWS, TRKT) or vinvl (PLA)
+    label_map: data/vinvl/VG-SGG-dicts-vgoi6-clipped.json  # for the vinvl class space
+    class_map: null
+    union_backbone: null  # a timm model for union features; null leaves them out
+    union_grid: 1
+  pixels:                 # finds the demo's coloured shapes, and nothing else
+    backend: pixels
+    union_grid: 1
+
+# Named matchers, extended in the same way.
+matchers:
+  class:
+    backend: class
+  groundingdino:
+    backend: groundingdino
+    model: IDEA-Research/grounding-dino-base  # any of its family: a hub name or a folder
+    short_side: 800
+    long_side: 1333
+  layout:
+    backend: layout
+    width: 64
+    steps: 600
+    bags_per_step: 256
+    learning_rate: 0.003
+    weight_decay: 0.01
+    seed: 0
+
+ram:
+  tau_r: 0.3              # below this reliability, fall back to the class (layout: abstain)
+  tau_gs: 0.2             # the grounding score that a match must reach
+
+# Where `model.class_embeddings` come from.
+text_encoder: sentence-transformers/all-MiniLM-L6-v2
+glove: data/glove.6B.200d.txt
+
+presets:
+  paper:                  # the published sizes and schedule
+    short_side: 800
+    shards: 16
+    threads: 4            # of each detection, grounding or training job
+    model:
+      class_embeddings: text_encoder  # text_encoder, glove or random
+      class_width: 200
+      feature_width: 512  # of the subject, the object and the union
+      mask_channels: 256
+      layout_width: 0     # of an encoding of box geometry and confidence; the paper has none
+      affinity_width: 128
+      feedforward_width: 2048
+      heads: 8
+      spatial_layers: 1
+      temporal_layers: 3
+      dropout: 0.1
+      feature_dropout: 0  # on the detector's features
+    training:
+      epochs: 5
+      clips_per_step: 1
+      learning_rate: 1.0e-5
+      schedule: constant  # constant or cosine
+      transition_learning_rate: 1.0e-3
+      weight_decay: 0.01
+      gradient_norm: 5
+      affinity_weight: 1.0
+      ranking_weight: 0.1
+      ranking_margin: 1.0
+  small:                  # for a CPU and little data
+    short_side: 480
+    shards: 2
+    threads: 1
+    model:
+      class_embeddings: text_encoder
+      class_width: 32
+      feature_width: 32
+      mask_channels: 16
+      layout_width: 64
+      affinity_width: 32
+      feedforward_width: 256
+      heads: 4
+      spatial_layers: 1
+      temporal_layers: 1
+      dropout: 0.1
+      feature_dropout: 0.3
+    training:
+      epochs: 15
+      clips_per_step: 4
+      learning_rate: 1.0e-3
+      schedule: cosine
+      transition_learning_rate: 1.0e-3
+      weight_decay: 0.01
+      gradient_norm: 5
+      affinity_weight: 1.0
+      ranking_weight: 0.1
+      ranking_margin: 1.0
+
+# Overrides of the preset, for every dataset: training: {epochs: 10}
+model: {}
+training: {}
+
+seeds: [0]                # one model each; tables give their mean and spread
+
+# Your own experiments, each a built-in one with some of `detector`, `matcher`, `ram`, `model`,
+# `training` and `seeds` replaced:   strict: {extends: sttran_full, ram: {tau_r: 0.5}}
+experiments: {}
+
+compare: [sttran_baseline, sttran_full]  # the experiments of summary.csv

@@ -1,0 +1,1 @@
+"""A synthetic dataset that needs no download."""

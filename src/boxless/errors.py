@@ -1,0 +1,16 @@
+"""The one exception that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BoxlessError(Exception):
+    """A fault that the user can mend. It is shown as one message, with no traceback."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `choices`, or all of them if none is near."""
+    options = sorted(choices)
+    if near := get_close_matches(word.lower(), options, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(options)}."

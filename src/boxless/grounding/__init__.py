@@ -1,0 +1,1 @@
+"""Evidence of which candidate pair each weak label means."""

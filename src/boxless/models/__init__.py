@@ -1,0 +1,1 @@
+"""Relation models over pairs of proposals."""

@@ -1,0 +1,1 @@
+"""Settings, checked before any job starts."""
