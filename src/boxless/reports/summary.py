@@ -1,0 +1,87 @@
+"""Experiments side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan, nan
+from pathlib import Path
+
+import pandas as pd
+
+from boxless.documents import check_format_version
+from boxless.tables.csv_files import FORMAT_VERSION, FORMULA_STARTS
+
+DESCRIPTION = ["experiment", "backbone", "variant", "detector", "matcher", "union_features"]
+RECALL = ["constraint", "affinity", "k", "recall", "mean_recall", "frames"]
+SPREAD = ["recall_std", "mean_recall_std", "seeds"]
+LABELS = ["precision", "recall", "f1"]
+COLUMNS = [*DESCRIPTION, *RECALL, *SPREAD, *(f"label_{name}" for name in LABELS)]
+COMPARED = [("with", 10), ("with", 50), ("no", 10), ("no", 50)]
+
+
+@dataclass(frozen=True)
+class ExperimentResult:
+    name: str
+    backbone: str
+    variant: str
+    detector: str
+    matcher: str
+    union_features: str
+    recall: pd.DataFrame  # recall.csv
+    label_quality: pd.DataFrame | None  # pseudo_label_quality.csv: its own matcher comes last
+
+
+def read_result_csv(path: Path) -> pd.DataFrame:
+    """The rows that `write_csv` was given."""
+    text = dict.fromkeys([*DESCRIPTION, "name"], "str")  # a class may be called "007" or "null"
+    rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    for version in rows.pop("format_version").unique():
+        check_format_version(path, int(version), FORMAT_VERSION)
+    guarded = tuple(f"'{start}" for start in FORMULA_STARTS)
+    for column in rows.columns.intersection(list(text)):
+        cells = rows[column]
+        rows[column] = cells.mask(cells.str.startswith(guarded), cells.str[1:])
+    return rows
+
+
+def summary(results: Sequence[ExperimentResult]) -> pd.DataFrame:
+    """Every row of every experiment's recall, with what the experiment was and its labels."""
+    parts = [result.recall.assign(**_description(result)) for result in results]
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    return rows.reindex(columns=COLUMNS)
+
+
+def headline(recall: pd.DataFrame) -> pd.DataFrame:
+    """The rows that a model is judged by, by constraint and k: with affinity where it has any."""
+    ranked = recall.sort_values("affinity", kind="stable")
+    return ranked.drop_duplicates(["constraint", "k"], keep="last").set_index(["constraint", "k"])
+
+
+def format_comparison(summary: pd.DataFrame) -> str:
+    """A short aligned table of a summary, for the terminal."""
+    if summary.empty:
+        return "No experiments to compare."
+    lines = [["experiment", "label precision", *(f"{name} R@{k}" for name, k in COMPARED)]]
+    for experiment, rows in summary.groupby("experiment", sort=False):
+        shown = headline(rows).loc[COMPARED]
+        recalls = map(mean_and_spread, shown["recall"], shown["recall_std"])
+        precision = mean_and_spread(rows["label_precision"].iloc[0], digits=2)
+        lines.append([str(experiment), precision, *recalls])
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    table = [
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines
+    ]
+    legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
+    return "\n".join([*table, "", legend])
+
+
+def mean_and_spread(mean: float, spread: float = nan, digits: int = 1) -> str:
+    if isnan(mean):
+        return "-"
+    return f"{mean:.{digits}f}" + ("" if isnan(spread) else f" ± {spread:.{digits}f}")
+
+
+def _description(result: ExperimentResult) -> dict[str, str | float]:
+    described: dict[str, str | float] = {name: getattr(result, name) for name in DESCRIPTION[1:]}
+    if result.label_quality is not None:
+        described |= {f"label_{name}": result.label_quality[name].iloc[-1] for name in LABELS}
+    return {"experiment": result.name, **described}
