@@ -1,0 +1,101 @@
+"""The dataset formats, and the files that each needs. Light enough to import while planning."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from boxless.errors import BoxlessError, suggestion
+from boxless.requirements import RequiredFile
+
+
+@dataclass(frozen=True)
+class Format:
+    """Paths start at the dataset's root."""
+
+    reader: str  # a module of boxless.datasets with `read(root) -> Reading`
+    annotation_sets: tuple[tuple[str, ...], ...]  # alternatives, best first; `*` is allowed
+    annotation_origin: str  # completes "It comes from ..."
+    media_folders: tuple[str, ...]  # at least one must exist
+    media_origin: str
+
+    def annotation_files(self, root: Path) -> list[list[Path]]:
+        """The files of each pattern, in the first set that is complete, or else the fullest.
+
+        A pattern that matches nothing stands for itself, so that it can be reported as missing.
+        """
+        matches = [
+            {pattern: sorted(root.glob(pattern)) for pattern in patterns}
+            for patterns in self.annotation_sets
+        ]
+        best = min(matches, key=lambda found: sum(not files for files in found.values()))
+        return [files or [root / pattern] for pattern, files in best.items()]
+
+
+_ACTION_GENOME = Format(
+    reader="action_genome",
+    annotation_sets=(
+        ("annotations/object_bbox_and_relationship.pkl", "annotations/person_bbox.pkl"),
+    ),
+    annotation_origin="Action Genome's annotations, at https://github.com/JingweiJ/ActionGenome",
+    media_folders=("frames", "videos"),
+    media_origin="the 480p videos of Charades, at https://prior.allenai.org/projects/charades",
+)
+
+FORMATS = {
+    "action_genome": _ACTION_GENOME,
+    "demo": _ACTION_GENOME,  # on a folder that the workflow renders
+    "table": Format(
+        reader="table",
+        annotation_sets=(("labels.csv",),),
+        annotation_origin="you: a table with the columns video, subject, predicate and object",
+        media_folders=(".",),
+        media_origin="you: the files that labels.csv names",
+    ),
+    "vcoco": Format(
+        reader="vcoco",
+        annotation_sets=(("instances_vcoco_trainval.json", "instances_vcoco_test.json"),),
+        annotation_origin="V-COCO's annotations, at https://github.com/fredzzhang/vcoco",
+        media_folders=("images", "mscoco2014/train2014", "mscoco2014/val2014"),
+        media_origin="the 2014 images of COCO, at https://cocodataset.org",
+    ),
+    "vidhoi": Format(
+        reader="vidhoi",
+        annotation_sets=(
+            ("train_frame_annots.json", "val_frame_annots.json"),
+            ("training/*/*.json", "validation/*/*.json"),
+        ),
+        annotation_origin=(
+            "VidHOI, at https://github.com/coldmanck/VidHOI (VidOR's own training/ and "
+            "validation/ folders also serve)"
+        ),
+        media_folders=("video", "videos"),
+        media_origin="VidOR, at https://xdshang.github.io/docs/vidor.html",
+    ),
+}
+
+
+def find_format(name: str) -> Format:
+    if name not in FORMATS:
+        raise BoxlessError(f"There is no dataset format '{name}'. {suggestion(name, FORMATS)}")
+    return FORMATS[name]
+
+
+def required_files(format: str, root: Path, setting: str) -> list[RequiredFile]:
+    """The annotation files that will be read. `setting` names the root: datasets.ag.root."""
+    layout = find_format(format)
+    return [
+        RequiredFile(path, layout.annotation_origin, setting)
+        for files in layout.annotation_files(root)
+        for path in files
+    ]
+
+
+def media_folders(format: str, root: Path, setting: str) -> list[Path]:
+    """The folders of videos or pictures that exist. There must be one."""
+    layout = find_format(format)
+    wanted = [root / name for name in layout.media_folders]
+    if found := [folder for folder in wanted if folder.is_dir()]:
+        return found
+    raise BoxlessError(
+        f"The videos or pictures are missing: there is no {' or '.join(map(str, wanted))}. "
+        f"They come from {layout.media_origin}. The setting {setting} points to their dataset."
+    )

@@ -1,0 +1,86 @@
+"""A picture on disk for every listed frame."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from boxless.errors import BoxlessError
+from boxless.tables import EXCLUSIONS, PICTURES
+from boxless.video.decoding import decode_frames
+from boxless.video.names import frame_file_name, path_inside
+from boxless.video.pictures import read_picture, write_picture
+
+SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
+
+
+@dataclass
+class _Sources:
+    """Where the frames of one video come from."""
+
+    pictures: dict[int, Path] = field(default_factory=dict)
+    videos: dict[Path, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+
+def extract_frames(
+    frames: pd.DataFrame, root: Path, folder: Path, *, skip_unreadable: bool, threads: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Find or decode the rows of FRAMES, and return PICTURES and EXCLUSIONS.
+
+    A picture that exists under `root` is checked and used where it lies. The others are
+    written to `folder`/VIDEO/000089.png, in one pass over each video.
+    """
+    sources = _find_sources(frames, root)
+    folders = [path_inside(folder, video) for video in sources]
+    pictures: list[dict[str, Any]] = []
+    exclusions: list[dict[str, Any]] = []
+    pool = ThreadPoolExecutor(threads)
+    try:
+        outcomes = zip(sources, pool.map(_extract_video, sources.values(), folders), strict=True)
+        for video, (paths, faults) in tqdm(outcomes, "Frames", len(sources), unit="video"):
+            if faults and not skip_unreadable:
+                raise BoxlessError(f"{faults[min(faults)]} {SKIP_ADVICE}")
+            pictures += [{"video": video, "frame": n, "path": str(paths[n])} for n in sorted(paths)]
+            exclusions += [
+                {"video": video, "frame": n, "reason": faults[n]} for n in sorted(faults)
+            ]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
+
+
+def _find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
+    sources: dict[str, _Sources] = defaultdict(_Sources)
+    columns = (frames[name].tolist() for name in ("video", "frame", "picture_file", "video_file"))
+    for video, frame, picture_file, video_file in zip(*columns, strict=True):
+        picture = None if pd.isna(picture_file) else path_inside(root, picture_file)
+        if picture and (pd.isna(video_file) or picture.exists()):
+            sources[video].pictures[frame] = picture
+        else:
+            name = video if pd.isna(video_file) else video_file
+            sources[video].videos[path_inside(root, name)].add(frame)
+    return sources
+
+
+def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], dict[int, str]]:
+    """The path of each frame that could be read, and the fault of each other one."""
+    paths: dict[int, Path] = {}
+    faults: dict[int, str] = {}
+    for number, path in sources.pictures.items():
+        try:
+            read_picture(path)
+            paths[number] = path
+        except BoxlessError as error:
+            faults[number] = str(error)
+    for path, numbers in sources.videos.items():
+        try:
+            for number, _, rgb in decode_frames(path, numbers):
+                paths[number] = folder / frame_file_name(number)
+                write_picture(rgb, paths[number])
+        except BoxlessError as error:
+            faults |= dict.fromkeys(numbers - paths.keys(), str(error))
+    return paths, faults
