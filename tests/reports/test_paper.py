@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from scored_scenes import quality, result, table
+
+from boxless.reports import published
+from boxless.reports.paper import write_paper_tables
+from boxless.reports.parity import parity
+from boxless.reports.summary import read_result_csv
+from boxless.tables import DETECTIONS, FRAMES
+
+NAMES = sorted({row.experiment for row in published.MAIN + published.ABLATION} - {None})
+WITHOUT_TRKT = [result(name, recalls=(30, 32)) for name in NAMES if "trkt" not in name]
+
+
+def written(folder, results, full=True):
+    write_paper_tables(results, folder, full_action_genome=full, dataset="ag")
+    tables = {path.stem: read_result_csv(path).set_index("method") for path in folder.glob("*.csv")}
+    return tables, (folder / "tables.md").read_text(encoding="utf-8")
+
+
+def test_ours_stand_beside_the_published_on_the_full_dataset(tmp_path):
+    tables, page = written(tmp_path, WITHOUT_TRKT)
+    full = tables["main"].loc["STTran, PLA + PAWS"]
+    assert (full.with_r10, full.paper_with_r10, full.no_r50, full.seeds) == (37, 22.24, 41, 2)
+    assert (full.detector, full.matcher, full.union_features) == ("vinvl", "groundingdino", "1x1")
+    assert tables["ablation"].with_r10.tolist() == [32, 37, 37, 32, 37, 37]
+    assert tables["affinity"].no_r10.tolist() == [32, 37]
+    assert "| STTran, PLA + PAWS | 37.00 ± 1.41 (22.24) |" in page
+    assert "fine-tuned detector" in tables["main"].note["DSG-DETR, supervised"]
+    assert page.count("our own synonym table") == len(tables) == 4
+
+
+def test_rows_that_were_not_made_are_published_only(tmp_path):
+    main = written(tmp_path, WITHOUT_TRKT)[0]["main"]
+    assert (
+        main.index[main.note == "published only"].str.contains("TRKT|RLIPv2").tolist() == [True] * 6
+    )
+    tables, _ = written(tmp_path, [result(name) for name in NAMES])
+    assert tables["main"].index[tables["main"].with_r10.isna()].tolist() == [
+        "RLIPv2, zero-shot",
+        "STTran, TRKT",
+    ]
+    labels = tables["pseudo_labels"]
+    assert labels.precision.fillna(-1).tolist() == [0.4, -1, 0.7] * 2
+    assert labels.f1_published["PLA, class"] == round(2 * 0.4 * 0.5 / 0.9, 6)
+
+
+def test_other_data_gets_no_published_figure(tmp_path):
+    tables, page = written(tmp_path, WITHOUT_TRKT, full=False)
+    assert [len(tables[name]) for name in ("main", "ablation", "pseudo_labels")] == [6, 6, 2]
+    assert not [column for rows in tables.values() for column in rows if "paper" in column]
+    assert "22.24" not in page
+
+
+def test_no_results_give_empty_tables(tmp_path):
+    tables, _ = written(tmp_path, [], full=False)
+    assert [len(rows) for rows in tables.values()] == [0] * 4
+
+
+def test_a_users_name_stays_text(tmp_path):
+    tables, page = written(tmp_path, [replace(result("sttran_full"), detector="=a|<b>")])
+    assert r"| =a\|\<b\> |" in page
+    assert tables["affinity"].detector.tolist() == ["=a|<b>"] * 2
+
+
+def test_the_published_figures_are_the_papers(shared):
+    text = (shared / "papers" / "pair-affinity.txt").read_text(encoding="utf-8")
+    for row in published.MAIN + published.ABLATION:
+        assert "{:.2f} / {:.2f} / {:.2f} {:.2f} / {:.2f} / {:.2f}".format(*row.recalls) in text
+    for row in published.PSEUDO_LABELS:
+        counts = f"{row.matches:,} {row.true_positives:,} {row.precision:.4f}"
+        (line,) = [line for line in text.splitlines() if counts in line]
+        assert line.startswith(row.detections)
+        assert f"{row.recall_published:.4f}" in line
+        assert f"{row.f1_published:.4f}" in line
+
+
+def parity_of(*qualities, proposals=30):
+    splits = enumerate(["train", "train", "test"], start=1)
+    frames = table(FRAMES, *({"video": "v", "frame": n, "split": split} for n, split in splits))
+    detections = table(DETECTIONS, *[{"video": "v", "frame": n} for n in [1] * proposals + [3] * 9])
+    return parity(detections, frames, pd.DataFrame(qualities))
+
+
+def test_parity_passes_figures_near_the_published():
+    rows = parity_of(quality("class", 100, 40, 90), quality("groundingdino", 50, 36, 90))
+    assert rows.ours.tolist() == pytest.approx([15, 0.4, 4 / 9, 0.72, 0.4, 0.5])
+    assert rows.gap[0] == pytest.approx(-0.15)
+    assert not rows.wide.any()
+    assert rows.hint.isna().all()
+
+
+def test_parity_flags_wide_and_unmeasured_figures():
+    unchecked = quality("layout", 50) | {"precision": None, "recall_published": None}
+    rows = parity_of(quality("class", 100, 40, 90), unchecked, proposals=10)
+    assert rows.wide.tolist() == [True, False, False, True, True, False]
+    assert "score_threshold" in rows.hint[0]
+    assert "Not measured" in rows.hint[3]
