@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from boxless.boxes import iou
+from boxless.datasets import action_genome
 from boxless.demo import dataset
 from boxless.demo.dataset import render_dataset
 from boxless.demo.figure import Figure
@@ -40,6 +41,12 @@ def test_files_and_records_have_action_genomes_form(root, shared):
     people, objects = "person_bbox.pkl", "object_bbox_and_relationship.pkl"
     assert first(ours / people).keys() == first(theirs / people).keys()
     assert first(ours / objects)[0].keys() == first(theirs / objects)[0].keys()
+
+
+def test_action_genomes_reader_drops_nothing(root):
+    reading = action_genome.read(root)
+    assert reading.exclusions.empty
+    assert reading.frames.split.value_counts().to_dict() == {"train": 10, "test": 5}
 
 
 def test_every_listed_frame_is_in_its_video(root):

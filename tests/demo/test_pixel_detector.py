@@ -6,10 +6,11 @@ import pytest
 import torch
 
 from boxless.boxes import iou
+from boxless.datasets.action_genome import VOCABULARY
 from boxless.demo.dataset import render_dataset
 from boxless.demo.palette import OBJECT_COLOURS
 from boxless.detection.interface import Picture
-from boxless.detection.pixels import PixelDetector
+from boxless.detection.pixels import LABELS, PixelDetector, class_map
 
 BAG = np.array(OBJECT_COLOURS["bag"])
 
@@ -43,6 +44,12 @@ def test_finds_the_annotated_boxes_among_many_in_the_compressed_videos(detect, t
         for name, box in truths:
             of_class = found.boxes_xyxy.numpy()[np.array(found.labels) == name]
             assert iou(box, of_class, inclusive=True).max() > 0.6
+
+
+def test_each_label_reaches_its_class_and_the_users_synonyms():
+    reached = class_map(None, VOCABULARY, {"table": ["box"]})
+    assert all(label in reached[label] for label in LABELS)
+    assert "table" in reached["box"]
 
 
 def test_boxes_are_exact_and_a_truer_colour_is_surer(detect):

@@ -8,21 +8,14 @@ import av
 import numpy as np
 
 from boxless.atomic import atomic_path
+from boxless.datasets.action_genome import VOCABULARY
 from boxless.demo.figure import Pose, Use
 from boxless.demo.scene import HEIGHT, WIDTH, Scene, random_scene
 from boxless.demo.shapes import bounds
+from boxless.video.names import frame_file_name
 
 FRAME_RATE, FRAMES_PER_VIDEO = 12, 14
 LISTED_FRAMES = range(2, FRAMES_PER_VIDEO + 1, 3)  # counted from 1
-
-CLASSES = """person bag bed blanket book box broom chair closet/cabinet clothes cup/glass/bottle
-    dish door doorknob doorway floor food groceries laptop light medicine mirror paper/notebook
-    phone/camera picture pillow refrigerator sandwich shelf shoe sofa/couch table television towel
-    vacuum window""".split()  # noqa: SIM905
-PREDICATES = """looking_at not_looking_at unsure above beneath in_front_of behind on_the_side_of in
-    carrying covered_by drinking_from eating have_it_on_the_back holding leaning_on lying_on
-    not_contacting other_relationship sitting_on standing_on touching twisting wearing wiping
-    writing_on""".split()  # noqa: SIM905
 
 
 def render_dataset(root: Path, *, train_videos: int, test_videos: int, seed: int) -> None:
@@ -44,15 +37,15 @@ def render_dataset(root: Path, *, train_videos: int, test_videos: int, seed: int
                 )
                 _write_video(scene, videos / video)
                 for frame in LISTED_FRAMES:
-                    key, pose = f"{video}/{frame:06d}.png", scene.poses[frame - 1]
+                    key, pose = f"{video}/{frame_file_name(frame)}", scene.poses[frame - 1]
                     people[key] = _person_record(pose)
                     objects[key] = [_object_record(use, video, frame, split) for use in pose.uses]
         (annotations / "object_bbox_and_relationship.pkl").write_bytes(pickle.dumps(objects, 4))
         (annotations / "person_bbox.pkl").write_bytes(pickle.dumps(people, 4))
         lists = {
             "frame_list": list(objects),
-            "object_classes": [name.replace("/", "") for name in CLASSES],
-            "relationship_classes": [name.replace("_", "") for name in PREDICATES],
+            "object_classes": [name.replace("/", "") for name in VOCABULARY.classes],
+            "relationship_classes": [name.replace("_", "") for name in VOCABULARY.predicates],
         }
         for name, lines in lists.items():
             (annotations / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines))

@@ -1,0 +1,100 @@
+"""Relation-aware matching: the evidence that Grounding DINO's attention gives for each pair."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from boxless.boxes import object_boxes, subject_boxes
+from boxless.errors import BoxlessError
+from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
+from boxless.grounding.attention_table import ATTENTION, map_columns
+from boxless.grounding.cls_attention import ClsAttention
+from boxless.grounding.prompts import object_prompt, subject_prompt
+from boxless.settings.matchers import GroundingDinoSettings
+from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY
+from boxless.video.pictures import read_picture
+from boxless.vocabulary import Vocabulary
+
+# Each role's two columns of EVIDENCE.
+ROLE_COLUMNS = {
+    "object": ("reliability", "score"),
+    "subject": ("subject_reliability", "subject_score"),
+}
+
+
+@dataclass(frozen=True)
+class _Query:
+    """One end of one weak label."""
+
+    label: int
+    role: str
+    prompt: str
+    rows: NDArray[np.intp]  # the label's candidates, by position
+
+
+def ground(
+    candidates: pd.DataFrame,
+    pictures: pd.DataFrame,
+    vocabulary: Vocabulary,
+    settings: GroundingDinoSettings,
+    device: torch.device,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """EVIDENCE for each row of `candidates`, in their order, and the ATTENTION behind it.
+
+    `candidates` has PAIRS' columns with `label` and `predicates`: a row for each weak label and
+    each pair of its classes. A label's subject is grounded only if it has several to choose from.
+    """
+    if candidates.empty:
+        return EVIDENCE.from_rows(), ATTENTION.from_rows()
+    queries = _queries_by_frame(candidates, vocabulary)
+    paths = pictures.set_index(FRAME_KEY)["path"].to_dict()
+    if missing := queries.keys() - paths.keys():
+        video, frame = min(missing)
+        raise BoxlessError(f"Frame {frame} of {video} has proposals, but no picture to ground in.")
+
+    attend = ClsAttention(settings, device)
+    boxes = {"object": object_boxes(candidates), "subject": subject_boxes(candidates)}
+    measured = {role: np.full((len(candidates), 2), np.nan, np.float32) for role in ROLE_COLUMNS}
+    attention = []
+    for (video, frame), asked in tqdm(queries.items(), "Grounding", unit="frame"):
+        rgb = read_picture(Path(paths[video, frame]))
+        prompts = sorted({query.prompt for query in asked})
+        maps = dict(zip(prompts, map(fuse, attend(rgb, prompts)), strict=True))
+        for query in asked:
+            fused, own_boxes = maps[query.prompt], boxes[query.role][query.rows]
+            measured[query.role][query.rows, 0] = focus = reliability(fused)
+            measured[query.role][query.rows, 1] = grounding_scores(
+                fused, own_boxes, image_wh=(rgb.shape[1], rgb.shape[0])
+            )
+            key = {"video": video, "frame": frame, "label": query.label, "role": query.role}
+            attention.append(
+                key | {"prompt": query.prompt, "reliability": focus} | map_columns(fused)
+            )
+
+    evidence = candidates[[*PAIR_KEY, "label"]].copy()
+    for role, columns in ROLE_COLUMNS.items():
+        evidence[list(columns)] = measured[role]
+    return EVIDENCE.concat([evidence]), ATTENTION.from_rows(attention)
+
+
+def _queries_by_frame(
+    candidates: pd.DataFrame, vocabulary: Vocabulary
+) -> dict[tuple[str, int], list[_Query]]:
+    triplets = candidates[["subject_class", "object_class", "predicates"]].to_numpy()
+    subjects = candidates["subject"].to_numpy()
+    rows_by_label: Any = candidates.groupby(LABEL_KEY).indices
+    queries: dict[tuple[str, int], list[_Query]] = {}
+    for (video, frame, label), rows in sorted(rows_by_label.items()):
+        subject_class, object_class, predicates = triplets[rows[0]]
+        words = (subject_class, object_class, predicates, vocabulary)
+        asked = queries.setdefault((video, frame), [])
+        asked.append(_Query(label, "object", object_prompt(*words), rows))
+        if len(set(subjects[rows])) > 1:
+            asked.append(_Query(label, "subject", subject_prompt(*words), rows))
+    return queries
