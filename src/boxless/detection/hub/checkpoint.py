@@ -13,6 +13,7 @@ from transformers import (
     PreTrainedConfig,
 )
 
+from boxless.detection.hub.folding import fold_frozen_norms
 from boxless.errors import BoxlessError
 
 # COCO numbers 91 categories and annotates 80. Some checkpoints name the rest all the same.
@@ -63,4 +64,5 @@ def load_network(name: str, config: Any, prompted: bool, device: torch.device) -
             f"The detector '{name}' lacks {len(missing)} of its tensors, such as {missing[0]}. "
             "Use a checkpoint that was trained for object detection."
         )
+    fold_frozen_norms(model)
     return model.eval().to(device, memory_format=torch.channels_last), processor
