@@ -43,6 +43,7 @@ def read_checkpoint(
 
 
 def _stored_tensors(path: Path) -> dict[str, Tensor]:
+    content: object
     try:
         if path.suffix == ".safetensors":
             content = load_file(path)

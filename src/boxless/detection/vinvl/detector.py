@@ -15,7 +15,7 @@ from boxless.detection.vinvl.selection import select_detections
 @contextmanager
 def full_precision() -> Iterator[None]:
     """Keep cuDNN from TF32, its default, whose 10-bit mantissa would move boxes and scores."""
-    convolutions = torch.backends.cudnn.conv
+    convolutions = torch.backends.cudnn.conv  # type: ignore[attr-defined]
     before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
     try:
         yield
