@@ -23,6 +23,9 @@ VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
 )
 
+# PyAV would invent the timestamps that AVI lacks, one frame late and out of order.
+_OPTIONS = {"fflags": "-genpts"}
+
 
 class Frame(NamedTuple):
     number: int  # from 1
@@ -90,7 +93,7 @@ def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream, float]]:
     try:
         # An absolute path, so that no name is taken for a protocol.
-        with av.open(path.absolute(), metadata_errors="replace") as container:
+        with av.open(path.absolute(), metadata_errors="replace", options=_OPTIONS) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or not stream.guessed_rate:
                 raise BoxlessError(f"{path} holds no video.")
