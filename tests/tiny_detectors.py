@@ -4,11 +4,11 @@ import string
 
 import torch
 import transformers
+from tiny_grounding_dino import save_tiny_grounding_dino
 from transformers import AutoConfig
 
 from boxless.settings.detectors import HubSettings
 from boxless.vocabulary import Vocabulary
-from tiny_grounding_dino import save_tiny_grounding_dino
 
 LABELS = ["person", "cup", "couch", "zebra"]
 SQUARE = {"size": {"height": 192, "width": 192}}

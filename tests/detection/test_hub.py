@@ -6,6 +6,7 @@ import pytest
 import timm
 import torch
 from safetensors.torch import load_file, save_file
+from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 from torchvision.ops import box_iou, roi_align
 from transformers import BertConfig, DetrConfig, ResNetConfig
 from transformers.models.detr.modeling_detr import replace_batch_norm
@@ -17,7 +18,6 @@ from boxless.detection.interface import Picture
 from boxless.errors import BoxlessError
 from boxless.requirements import RequiredModel
 from boxless.video.pictures import read_picture
-from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 
 CPU = torch.device("cpu")
 PICTURE = Picture("clip", 1, np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8))
@@ -90,6 +90,11 @@ def test_a_picture_three_pixels_high_is_not_read_as_channels(folder):
     boxes = detect(folder, Picture("clip", 1, PICTURE.rgb[:3, :12])).boxes_xyxy
     assert len(boxes)
     assert (boxes <= torch.tensor([12, 3, 12, 3])).all()
+
+
+def test_a_sliver_is_refused_by_name(folder):
+    with pytest.raises(BoxlessError, match="Frame 1 of clip has 120 × 1 pixels"):
+        detect(folder, Picture("clip", 1, PICTURE.rgb[:1]))
 
 
 def test_categories_that_coco_never_annotated_are_not_labels(tmp_path):

@@ -5,6 +5,15 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from tiny_detectors import (
+    CLOSED_SET,
+    GROUNDING_DINOS,
+    LABELS,
+    OWLS,
+    hub_settings,
+    save_tiny_detector,
+    vocabulary_of,
+)
 from torchvision.ops import box_area, clip_boxes_to_image
 from transformers import (
     AutoImageProcessor,
@@ -16,15 +25,6 @@ from transformers import (
 from boxless.detection import hub
 from boxless.detection.hub.families import FAMILIES
 from boxless.detection.interface import Picture
-from tiny_detectors import (
-    CLOSED_SET,
-    GROUNDING_DINOS,
-    LABELS,
-    OWLS,
-    hub_settings,
-    save_tiny_detector,
-    vocabulary_of,
-)
 
 CPU = torch.device("cpu")
 HEIGHT, WIDTH = 160, 300

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from tiny_detectors import vocabulary_of
 
 from boxless.boxes import enclosing, object_boxes, subject_boxes
 from boxless.detection import proposals, shard
@@ -21,7 +22,6 @@ from boxless.errors import BoxlessError
 from boxless.settings.detectors import ProposalSettings
 from boxless.tables.schemas import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
 from boxless.video.pictures import write_picture
-from tiny_detectors import vocabulary_of
 
 CPU = torch.device("cpu")
 CLASSES = ["person", "book", "paper/notebook", "cup"]

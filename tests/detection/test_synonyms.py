@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from tiny_detectors import vocabulary_of
 
 from boxless.detection.synonyms import map_labels
 from boxless.errors import BoxlessError
-from tiny_detectors import vocabulary_of
 
 HOME = vocabulary_of(["person", "book", "paper/notebook", "sofa/couch", "Fire_Place", "чайник"])
 

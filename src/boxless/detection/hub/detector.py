@@ -10,7 +10,10 @@ from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_im
 from boxless.detection.hub.pooling import pool_regions
 from boxless.detection.hub.queries import Family
 from boxless.detection.interface import Detections, Picture
+from boxless.errors import BoxlessError
 from boxless.settings.detectors import HubSettings
+
+MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
 
 
 class HubDetector:
@@ -22,6 +25,11 @@ class HubDetector:
     @torch.inference_mode()
     def __call__(self, picture: Picture) -> Detections:
         height, width, _ = picture.rgb.shape
+        if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
+            raise BoxlessError(
+                f"Frame {picture.frame} of {picture.video} has {width} × {height} pixels, and one "
+                f"side may be at most {MAX_ASPECT_RATIO} times the other. Crop it."
+            )
         image = self._prepare(picture)
         queries = self.family(image)
         canvas = torch.tensor(self._canvas(image, width, height) * 2, device=self.device)
@@ -70,7 +78,7 @@ class HubDetector:
 def _resizing(processor: Any, short_side: int | None) -> dict[str, Any]:
     """The processor's arguments for `short_side`. A model of one fixed input size keeps it."""
     size = processor.size
-    if short_side is None or not size.shortest_edge or processor.pad_size:
+    if not (short_side and size.shortest_edge and size.longest_edge) or processor.pad_size:
         return {}
     long_side = round(short_side * size.longest_edge / size.shortest_edge)
     return {"size": {"shortest_edge": short_side, "longest_edge": long_side}}
