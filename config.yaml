@@ -11,7 +11,7 @@ datasets:
 # What a dataset has unless it says otherwise. It may also hold `ram`, `model`, `training`,
 # `seeds` and `compare`.
 dataset_defaults:
-  format: null            # action_genome, vcoco, vidhoi
+  format: null            # action_genome, vcoco, vidhoi or table
   root: null              # the folder that holds the dataset
   detector: detr          # a name under `detectors`
   matcher: layout         # a name under `matchers`
@@ -150,4 +150,4 @@ seeds: [0]                # one model each; tables give their mean and spread
 # `training` and `seeds` replaced:   strict: {extends: sttran_full, ram: {tau_r: 0.5}}
 experiments: {}
 
-compare: [sttran_baseline, sttran_full]  # the experiments of summary.csv
+compare: [sttran_baseline, sttran_full]  # the experiments of summary.csv and report.html

@@ -48,9 +48,10 @@ class Table:
             pq.write_table(self._to_arrow(rows), partial, compression="zstd")
 
     def read(self, paths: Path | Iterable[Path]) -> pd.DataFrame:
-        """Read one file, or several shards end to end."""
+        """Read one file, or any number of shards end to end."""
         files = [paths] if isinstance(paths, Path) else list(paths)
-        return pa.concat_tables(self._read_file(path) for path in files).to_pandas()
+        stored = [self._read_file(path) for path in files] or [self.schema.empty_table()]
+        return pa.concat_tables(stored).to_pandas()
 
     def _to_arrow(self, rows: pd.DataFrame) -> pa.Table:
         if rows.empty:

@@ -77,7 +77,7 @@ EVIDENCE = Table(
 PARTITION = Table(
     "partition",
     {
-        **_PAIR,
+        **PAIRS.types,
         "partition": _TEXT,  # P+, P- or ignored
         "predicates": _NAMES,  # empty outside P+
         "reason": _TEXT,

@@ -1,0 +1,25 @@
+# Each target sets up .venv first if it must. No compiler is needed.
+PYTHON ?= python3
+CORES ?= 2
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	snakemake --cores $(CORES)
+
+test: .venv/installed
+	pytest --numprocesses $(CORES) --dist loadfile
+
+lint: .venv/installed
+	ruff check .
+	ruff format --check .
+	mypy
+	snakefmt --check Snakefile rules
+	snakemake --lint
+
+.venv/installed: pyproject.toml envs/boxless.yaml envs/development.txt
+	$(PYTHON) -m venv .venv
+	sed -n 's/^ *- \(.*==.*\)/\1/p' envs/boxless.yaml > .venv/pins.txt
+	.venv/bin/pip install -c .venv/pins.txt -c envs/development.txt -e '.[dev]'
+	touch $@

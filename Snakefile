@@ -1,0 +1,67 @@
+"""boxless: video scene graphs from labels that have no boxes. With no target, it runs the demo."""
+
+from snakemake.utils import min_version
+
+from boxless.dag import hardware, session
+from boxless.dag.data_plan import DataPlan
+from boxless.dag.experiment_plan import ExperimentPlan
+from boxless.dag.table_plan import TablePlan
+from boxless.settings.base import NAME_PATTERN
+
+min_version("9.27")
+
+settings = session.load_config(workflow)
+session.fit_to_machine(workflow)
+
+data = DataPlan(settings)
+experiment = ExperimentPlan(data)
+tables = TablePlan(settings)
+
+ENVIRONMENT = f"{workflow.basedir}/envs/boxless.yaml"
+GPU = int(workflow.non_local_exec or bool(hardware.visible_gpus()))
+
+
+
+wildcard_constraints:
+    dataset=NAME_PATTERN,
+    detector=NAME_PATTERN,
+    matcher=NAME_PATTERN,
+    experiment=NAME_PATTERN,
+    repeat=r"(/seed_\d+)?",
+    shard=r"\d+-of-\d+|all",
+    kind="text_encoder|glove",
+
+
+rule demo:
+    """Train and compare two models on rendered videos."""
+    input:
+        summary="results/demo/summary.csv",
+        histogram="results/demo/sttran_full/affinity_histogram.png",
+    log:
+        "results/demo/logs/demo.log",
+    conda:
+        ENVIRONMENT
+    localrule: True
+    script:
+        "workflow_scripts/demo.py"
+
+
+# A rule reruns when its inputs, its `settings` or its `version` change (see profiles/default).
+# Raise a rule's `version` when a change of code changes what it writes.
+include: "rules/demo.smk"
+include: "rules/annotations.smk"
+include: "rules/frames.smk"
+include: "rules/proposals.smk"
+include: "rules/grounding.smk"
+include: "rules/labels.smk"
+include: "rules/training.smk"
+include: "rules/evaluation.smk"
+include: "rules/tables.smk"
+
+
+onstart:
+    session.check_models(settings, workflow)
+
+
+onerror:
+    print(session.failures(log), file=sys.stderr)

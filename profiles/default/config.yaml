@@ -1,0 +1,5 @@
+# Snakemake reads this profile on every run.
+
+# Not `code` or `software-env`: reinstalling boxless must not repeat days of detection.
+rerun-triggers: [mtime, params, input]
+rerun-incomplete: true

@@ -1,0 +1,21 @@
+rule annotations:
+    """Convert a dataset once, with its weak labels and its truth in separate tables."""
+    input:
+        files=data.annotation_files,
+    output:
+        vocabulary="results/{dataset}/annotations/vocabulary.json",
+        frames="results/{dataset}/annotations/frames.parquet",
+        weak_labels="results/{dataset}/annotations/weak_labels.parquet",
+        truth_train="results/{dataset}/annotations/truth_train.parquet",
+        truth_test="results/{dataset}/annotations/truth_test.parquet",
+        exclusions="results/{dataset}/annotations/exclusions.parquet",
+        summary="results/{dataset}/annotations/summary.csv",
+    log:
+        "results/{dataset}/logs/annotations.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=data.annotation_settings,
+        version=1,
+    script:
+        "../workflow_scripts/annotations.py"

@@ -1,0 +1,58 @@
+rule recall:
+    """Recall as a mean over seeds, and by seed, predicate and object class."""
+    input:
+        predictions=experiment.predictions,
+        truth_test=rules.annotations.output.truth_test,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        recall="results/{dataset}/{experiment}/recall.csv",
+        by_seed="results/{dataset}/{experiment}/recall_by_seed.csv",
+        by_predicate="results/{dataset}/{experiment}/recall_by_predicate.csv",
+        by_object_class="results/{dataset}/{experiment}/recall_by_object_class.csv",
+    log:
+        "results/{dataset}/logs/{experiment}/recall.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=experiment.seeds,
+        version=1,
+    script:
+        "../workflow_scripts/recall.py"
+
+
+rule triplet_map:
+    """VidHOI's metric: mean AP over triplet classes."""
+    input:
+        predictions=experiment.predictions,
+        truth_test=rules.annotations.output.truth_test,
+        truth_train=rules.annotations.output.truth_train,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/{experiment}/triplet_map.csv",
+    log:
+        "results/{dataset}/logs/{experiment}/triplet_map.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/triplet_map.py"
+
+
+rule affinity_histogram:
+    """The affinity of interacting and of other test pairs, for the first seed."""
+    input:
+        predictions="results/{dataset}/{experiment}/predictions.parquet",
+        truth_test=rules.annotations.output.truth_test,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/{experiment}/affinity_histogram.csv",
+        plot="results/{dataset}/{experiment}/affinity_histogram.png",
+    log:
+        "results/{dataset}/logs/{experiment}/affinity_histogram.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/affinity_histogram.py"

@@ -1,0 +1,34 @@
+rule frames:
+    """Decode each video once, writing its listed frames to frames/VIDEO/."""
+    input:
+        frames=rules.annotations.output.frames,
+    output:
+        pictures="results/{dataset}/frames/{shard}/pictures.parquet",
+        skipped="results/{dataset}/frames/{shard}/skipped.parquet",
+    log:
+        "results/{dataset}/logs/frames/{shard}.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    params:
+        settings=data.frame_settings,
+        version=1,
+    script:
+        "../workflow_scripts/frames.py"
+
+
+rule exclusions:
+    """List every video, frame and label that was dropped before detection."""
+    input:
+        annotations=rules.annotations.output.exclusions,
+        frames=data.skipped_frames,
+    output:
+        table="results/{dataset}/exclusions.csv",
+    log:
+        "results/{dataset}/logs/exclusions.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/exclusions.py"

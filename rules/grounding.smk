@@ -1,0 +1,21 @@
+rule grounding:
+    """Store a matcher's evidence for every candidate. Thresholds act later."""
+    input:
+        unpack(data.grounding_inputs),
+        weak_labels=rules.annotations.output.weak_labels,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        evidence="results/{dataset}/grounding/{detector}/{matcher}/{shard}/evidence.parquet",
+        attention="results/{dataset}/grounding/{detector}/{matcher}/{shard}/attention.parquet",
+    log:
+        "results/{dataset}/logs/grounding/{detector}/{matcher}/{shard}.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=lambda wildcards: GPU * (wildcards.shard != "all"),
+    params:
+        settings=data.matcher_settings,
+        version=1,
+    script:
+        "../workflow_scripts/grounding.py"

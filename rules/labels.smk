@@ -1,0 +1,61 @@
+rule partition:
+    """Apply the thresholds to the evidence: P+ and P− on the labelled frames."""
+    input:
+        proposals=data.proposals,
+        evidence=experiment.evidence,
+        truth=experiment.truth_if_supervised,
+        weak_labels=rules.annotations.output.weak_labels,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        partition="results/{dataset}/{experiment}/partition.parquet",
+        decisions="results/{dataset}/{experiment}/decisions.parquet",
+    log:
+        "results/{dataset}/logs/{experiment}/partition.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=experiment.decision_settings,
+        version=1,
+    script:
+        "../workflow_scripts/partition.py"
+
+
+rule propagation:
+    """Carry the matches to the other frames of each training video."""
+    input:
+        partition=rules.partition.output.partition,
+        proposals=data.proposals,
+        truth=experiment.truth_if_supervised,
+        frames=rules.annotations.output.frames,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        pairs="results/{dataset}/{experiment}/training_pairs.parquet",
+        exclusions="results/{dataset}/{experiment}/training_exclusions.parquet",
+    log:
+        "results/{dataset}/logs/{experiment}/propagation.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/propagation.py"
+
+
+rule pseudo_label_quality:
+    """Audit the partition, and matching by class, against the true boxes."""
+    input:
+        partition=rules.partition.output.partition,
+        weak_labels=rules.annotations.output.weak_labels,
+        truth_train=rules.annotations.output.truth_train,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/{experiment}/pseudo_label_quality.csv",
+    log:
+        "results/{dataset}/logs/{experiment}/pseudo_label_quality.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=experiment.matcher_name,
+        version=1,
+    script:
+        "../workflow_scripts/pseudo_label_quality.py"

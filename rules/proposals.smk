@@ -1,0 +1,38 @@
+rule proposals:
+    """Cache one shard's boxes, pairs and features."""
+    input:
+        pictures=rules.frames.output.pictures,
+        vocabulary=rules.annotations.output.vocabulary,
+        weights=data.detector_files,
+    output:
+        shard=directory("results/{dataset}/proposals/{detector}/{shard}"),
+    log:
+        "results/{dataset}/logs/proposals/{detector}/{shard}.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=GPU,
+    params:
+        settings=data.proposal_settings,
+        version=1,
+    script:
+        "../workflow_scripts/proposals.py"
+
+
+rule proposal_quality:
+    """The detector's AP and AR on the test split, and the ceiling that it puts on recall."""
+    input:
+        proposals=data.proposals,
+        truth_test=rules.annotations.output.truth_test,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/proposals/{detector}/proposal_quality.csv",
+    log:
+        "results/{dataset}/logs/proposals/{detector}/quality.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/proposal_quality.py"

@@ -1,0 +1,58 @@
+rule paper:
+    """Every table of the pair-affinity paper, on Action Genome."""
+    input:
+        "results/ag/paper",
+        "results/ag/sttran_full/affinity_histogram.png",
+
+
+rule paper_tables:
+    """The paper's four tables, on any dataset."""
+    input:
+        unpack(tables.paper_files),
+        summary=rules.annotations.output.summary,
+    output:
+        folder=directory("results/{dataset}/paper"),
+    log:
+        "results/{dataset}/logs/paper.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=tables.paper,
+        version=1,
+    script:
+        "../workflow_scripts/paper_tables.py"
+
+
+rule summary:
+    """The experiments listed under `compare`, side by side."""
+    input:
+        unpack(tables.compared_files),
+    output:
+        table="results/{dataset}/summary.csv",
+    log:
+        "results/{dataset}/logs/summary.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=tables.compared,
+        version=1,
+    script:
+        "../workflow_scripts/summary.py"
+
+
+rule parity:
+    """Proposals and pseudo-labels beside the published figures: the check before training."""
+    input:
+        proposals=data.proposals,
+        quality="results/{dataset}/sttran_full/pseudo_label_quality.csv",
+        frames=rules.annotations.output.frames,
+    output:
+        table="results/{dataset}/parity.csv",
+    log:
+        "results/{dataset}/logs/parity.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/parity.py"

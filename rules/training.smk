@@ -1,0 +1,86 @@
+rule class_embeddings:
+    """Embed the class names."""
+    input:
+        vocabulary=rules.annotations.output.vocabulary,
+        glove=data.glove_file,
+    output:
+        table="results/{dataset}/embeddings/{kind}.parquet",
+    log:
+        "results/{dataset}/logs/embeddings/{kind}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=data.embedding_settings,
+        version=1,
+    script:
+        "../workflow_scripts/class_embeddings.py"
+
+
+rule teacher:
+    """Train on the labelled frames alone."""
+    input:
+        partition=rules.partition.output.partition,
+        proposals=data.proposals,
+        embeddings=experiment.class_embeddings,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        model=directory("results/{dataset}/{experiment}{repeat}/teacher"),
+        losses="results/{dataset}/{experiment}{repeat}/teacher_losses.csv",
+    log:
+        "results/{dataset}/logs/{experiment}{repeat}/teacher.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=GPU,
+    params:
+        settings=experiment.training_settings,
+        version=1,
+    script:
+        "../workflow_scripts/teacher.py"
+
+
+rule student:
+    """Train the final model on whole clips."""
+    input:
+        pairs=rules.propagation.output.pairs,
+        teacher=experiment.teacher,
+        proposals=data.proposals,
+        embeddings=experiment.class_embeddings,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        model=directory("results/{dataset}/{experiment}{repeat}/model"),
+        losses="results/{dataset}/{experiment}{repeat}/losses.csv",
+    log:
+        "results/{dataset}/logs/{experiment}{repeat}/student.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=GPU,
+    params:
+        settings=experiment.training_settings,
+        version=1,
+    script:
+        "../workflow_scripts/student.py"
+
+
+rule predictions:
+    """Score every pair of the test frames."""
+    input:
+        model=rules.student.output.model,
+        proposals=data.proposals,
+        frames=rules.annotations.output.frames,
+    output:
+        table="results/{dataset}/{experiment}{repeat}/predictions.parquet",
+    log:
+        "results/{dataset}/logs/{experiment}{repeat}/predictions.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=GPU,
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/predictions.py"

@@ -1,0 +1,23 @@
+"""The `boxless` command. Each subcommand imports its own machinery, to keep `--help` quick."""
+
+import sys
+
+import typer
+
+from boxless.cli.run import run
+from boxless.errors import BoxlessError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)(run)
+
+
+@app.callback()
+def describe() -> None:
+    """Video scene graphs from labels that have no boxes."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (BoxlessError, OSError) as error:
+        sys.exit(f"boxless: {error}")

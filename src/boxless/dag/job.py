@@ -1,0 +1,82 @@
+"""The frame around every script: its files as paths, its log, its GPU and its errors."""
+
+import fcntl
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from boxless.dag.hardware import visible_gpus
+from boxless.errors import BoxlessError
+
+logger = logging.getLogger("boxless")
+
+
+@dataclass(frozen=True)
+class Job:
+    input: SimpleNamespace  # a Path or a list of them for each name in the rule
+    output: SimpleNamespace
+    wildcards: SimpleNamespace
+    settings: Any
+    threads: int
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    _log_to(Path(snakemake.log[0]))
+    job = Job(
+        input=_paths(snakemake.input),
+        output=_paths(snakemake.output),
+        wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
+        settings=snakemake.params.get("settings"),
+        threads=snakemake.threads,
+    )
+    try:
+        with ExitStack() as held:
+            if snakemake.resources.get("gpu"):
+                _take_a_card(held)
+            yield job
+    except (BoxlessError, OSError) as error:
+        logger.error("%s", error)
+        sys.exit(1)
+    except Exception:
+        logger.exception("%s failed", snakemake.rule)
+        sys.exit(1)
+
+
+def _paths(files: Any) -> SimpleNamespace:
+    named = {
+        name: Path(value) if isinstance(value, str) else [Path(item) for item in value]
+        for name, value in files.items()
+    }
+    return SimpleNamespace(**named)
+
+
+def _log_to(path: Path) -> None:
+    """Everything goes to the rule's log, and warnings to the terminal too."""
+    file = logging.FileHandler(path, mode="w", encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)
+    logger.handlers = [file, terminal]
+    logger.propagate = False
+    logger.setLevel(logging.INFO)
+
+
+def _take_a_card(held: ExitStack) -> None:
+    """Snakemake counts GPUs but assigns none, so local jobs each lock one."""
+    cards = visible_gpus()
+    for position, card in enumerate(cards if len(cards) > 1 else ()):
+        path = Path(".snakemake", f"gpu-{position}.lock")
+        lock = held.enter_context(path.open("w"))
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            continue
+        os.environ["CUDA_VISIBLE_DEVICES"] = card
+        return

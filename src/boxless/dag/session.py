@@ -1,0 +1,71 @@
+"""Setting up a run of Snakemake, and its first and last words."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from boxless.dag.hardware import real_cores, visible_gpus
+from boxless.errors import BoxlessError
+from boxless.installation import WORKFLOW_ROOT
+from boxless.requirements import RequiredModel
+from boxless.settings.config import Config
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Snakemake wraps any Exception in a traceback, but lets an exit through."""
+    try:
+        yield
+    except BoxlessError as error:
+        raise SystemExit(f"boxless: {error}") from None
+
+
+@plain_errors()
+def load_config(workflow: Any) -> Config:
+    return Config.load(map(Path, workflow.configfiles), workflow.config)
+
+
+def fit_to_machine(workflow: Any) -> None:
+    """Keep a local run within the real cores, whatever --cores says, and within the GPUs."""
+    if workflow.non_local_exec:
+        return
+    workflow.register_resource("_cores", min(workflow._cores or 1, real_cores()))
+    if visible_gpus() and "gpu" not in workflow.resource_settings.resources:
+        workflow.register_resource("gpu", len(visible_gpus()))
+    if (source := WORKFLOW_ROOT / "src").is_dir():
+        # A conda environment holds the dependencies alone.
+        os.environ["PYTHONPATH"] = os.pathsep.join(
+            filter(None, [str(source), os.environ.get("PYTHONPATH")])
+        )
+
+
+@plain_errors()
+def check_models(config: Config, workflow: Any) -> None:
+    """Before the first job starts, find every model that a later one will load."""
+    needed = set()
+    for job in workflow.dag.needrun_jobs():
+        names = job.wildcards
+        if job.name == "proposals":
+            detector = config.values.detectors[names.detector]
+            needed.update(detector.requirements(f"detectors.{names.detector}"))
+        elif job.name == "grounding":
+            needed.update(config.matcher(names.matcher).requirements(f"matchers.{names.matcher}"))
+        elif job.name == "class_embeddings" and names.kind == "text_encoder":
+            needed.add(RequiredModel(config.values.text_encoder, "text_encoder"))
+    for requirement in sorted(needed, key=lambda requirement: requirement.setting):
+        requirement.check()
+
+
+def failures(snakemake_logs: list[str]) -> str:
+    """What the failed jobs said, since Snakemake's own account buries it."""
+    account = "".join(Path(log).read_text(encoding="utf-8") for log in snakemake_logs)
+    logs = dict.fromkeys(map(Path, re.findall(r"log: (\S+) \(check log", account)))
+    messages = {
+        log.read_text(encoding="utf-8").partition(" ERROR ")[2].strip(): log
+        for log in logs
+        if log.is_file()
+    }
+    return "\n".join(f"\nboxless: {text}\n(from {log})" for text, log in messages.items() if text)

@@ -1,0 +1,61 @@
+"""The matchers. Each turns weak labels and pairs into evidence, and decides nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.candidates import candidates_of, class_evidence, pairs_on_labelled_frames
+from boxless.settings.matchers import MatcherSettings
+from boxless.vocabulary import Vocabulary
+
+Findings = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a matcher may see."""
+
+    candidates: pd.DataFrame
+    pairs: pd.DataFrame  # of the labelled frames
+    pictures: pd.DataFrame
+    vocabulary: Vocabulary
+
+
+def _by_class(scene: Scene, settings: Any) -> Findings:
+    return class_evidence(scene.candidates), ATTENTION.from_rows()
+
+
+def _by_layout(scene: Scene, settings: Any) -> Findings:
+    from boxless.grounding.layout import layout_evidence
+
+    evidence = layout_evidence(scene.candidates, scene.pairs, scene.vocabulary, settings)
+    return evidence, ATTENTION.from_rows()
+
+
+def _by_grounding_dino(scene: Scene, settings: Any) -> Findings:
+    from boxless.devices import best_device
+    from boxless.grounding.groundingdino import ground
+
+    return ground(scene.candidates, scene.pictures, scene.vocabulary, settings, best_device())
+
+
+MATCHERS: dict[str, Callable[[Scene, Any], Findings]] = {
+    "class": _by_class,
+    "layout": _by_layout,
+    "groundingdino": _by_grounding_dino,
+}
+
+
+def gather_evidence(
+    weak_labels: pd.DataFrame,
+    pairs: pd.DataFrame,
+    pictures: pd.DataFrame,
+    vocabulary: Vocabulary,
+    settings: MatcherSettings,
+) -> Findings:
+    pairs = pairs_on_labelled_frames(pairs, weak_labels)
+    scene = Scene(candidates_of(weak_labels, pairs), pairs, pictures, vocabulary)
+    return MATCHERS[settings.backend](scene, settings)

@@ -1,0 +1,44 @@
+"""The upper bound's labels: proposals matched to the true boxes by IoU."""
+
+import numpy as np
+import pandas as pd
+
+from boxless.errors import BoxlessError
+from boxless.grounding.candidates import candidates_of
+from boxless.labels.decision import Reason
+from boxless.labels.partition import Partition, assemble
+from boxless.labels.propagation import Propagation, labelled_training_pairs
+from boxless.metrics.matching import on_frames, true_pairs
+from boxless.tables import EXCLUSIONS, LABEL_KEY, PAIR_KEY, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+
+
+def partition_by_truth(
+    pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> Partition:
+    """The partition of every frame in `truth`."""
+    if truth.empty:
+        raise BoxlessError(
+            "A supervised experiment needs boxes in the training split. It has none."
+        )
+    labels = truth[WEAK_LABELS.columns]
+    candidates = candidates_of(labels, pairs)
+    hits = true_pairs(candidates, truth, check_subject=vocabulary.max_subjects > 1)
+    own = candidates.label.to_numpy()[hits.pair] == truth.label.to_numpy()[hits.truth]
+    verdicts = candidates[[*PAIR_KEY, "label"]].assign(taken=candidates.index.isin(hits.pair[own]))
+    label_matched = verdicts.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
+    verdicts["reason"] = np.select(
+        [verdicts.taken, label_matched], [Reason.TRUE_BOX, Reason.OUTSCORED], Reason.REJECTED
+    )
+    return assemble(pairs, labels, verdicts)
+
+
+def supervised_training_pairs(
+    truth: pd.DataFrame, pairs: pd.DataFrame, frames: pd.DataFrame, vocabulary: Vocabulary
+) -> Propagation:
+    """Every training frame has its own labels, so nothing is carried."""
+    kept = labelled_training_pairs(partition_by_truth(pairs, truth, vocabulary).pairs)
+    listed = frames[frames.split == "train"]
+    dropped = listed.drop(on_frames(listed.reset_index(), kept)["index"])
+    reason = "no pair overlaps a true one"
+    return Propagation(kept, EXCLUSIONS.concat([dropped.assign(label=None, reason=reason)]))

@@ -1,0 +1,50 @@
+"""Scoring pairs with a trained model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import torch
+from tqdm import tqdm
+
+from boxless.detection.cache import ProposalCache
+from boxless.models.batch import PairSource, Rows
+from boxless.models.relation_model import RelationModel
+from boxless.tables import FRAME_KEY, PREDICTIONS
+
+
+def predict_test_split(
+    model: RelationModel, cache: ProposalCache, frames: pd.DataFrame, device: torch.device
+) -> pd.DataFrame:
+    """PREDICTIONS for every pair on the test frames."""
+    test = frames.loc[frames.split == "test", FRAME_KEY]
+    rows = cache.pairs[FRAME_KEY].reset_index().merge(test, on=FRAME_KEY)
+    clips = [clip.to_numpy() for _, clip in rows.groupby("video")["index"]]
+    source = PairSource(cache.pairs, cache.features, model.vocabulary)
+    return score_clips(model, cache.pairs, source, clips, device, progress=True)
+
+
+def score_clips(
+    model: RelationModel,
+    pairs: pd.DataFrame,
+    source: PairSource,
+    clips: Sequence[Rows],
+    device: torch.device,
+    *,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """PREDICTIONS for the rows of `pairs` in `clips`, one clip at a time."""
+    if not clips:
+        return PREDICTIONS.from_rows()
+    model.to(device)
+    probabilities, affinities = [], []
+    for clip in tqdm(clips, desc="predicting", unit="clip", disable=None if progress else True):
+        probability, affinity = model.infer(source.batch([clip], device))
+        probabilities.append(probability.cpu().numpy())
+        affinities.append(
+            np.full(len(clip), np.nan) if affinity is None else affinity.cpu().numpy()
+        )
+    scored = pairs.iloc[np.concatenate(clips)].assign(
+        affinity=np.concatenate(affinities), probabilities=list(np.concatenate(probabilities))
+    )
+    return PREDICTIONS.concat([scored])

@@ -1,0 +1,89 @@
+"""The relation model: predicates for every pair and, with PALS, its affinity."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxless.models.batch import PairBatch
+from boxless.models.dsgdetr import ClassSequenceStage
+from boxless.models.gated_attention import Gate, LayerStack, Streams
+from boxless.models.pair_encoder import PairEncoder
+from boxless.models.sequences import Sequences
+from boxless.models.sttran import WindowStage
+from boxless.settings.base import Section
+from boxless.settings.learning import Recipe
+from boxless.vocabulary import Vocabulary
+
+BACKBONES: dict[str, type[WindowStage | ClassSequenceStage]] = {
+    "sttran": WindowStage,
+    "dsgdetr": ClassSequenceStage,
+}
+
+
+class Blueprint(Section):
+    """With a vocabulary, all that is needed to build a model."""
+
+    recipe: Recipe
+    feature_width: int
+    union_channels: int  # 0 without union features
+    single_frames: bool  # it learns from one frame at a time, as a teacher does
+
+
+class Output(NamedTuple):
+    predicate_logits: Tensor  # [N, predicates]
+    affinity_logits: Tensor | None  # [N]
+    gate: Gate | None  # of the last layer that ran
+
+
+class RelationModel(nn.Module):
+    def __init__(self, blueprint: Blueprint, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.blueprint, self.vocabulary = blueprint, vocabulary
+        recipe, settings = blueprint.recipe, blueprint.recipe.model
+        width, narrow = settings.width, settings.affinity_width
+
+        def layers(depth: int) -> LayerStack:
+            return LayerStack(depth, settings, pals=recipe.pals, pam=recipe.pam)
+
+        stage = BACKBONES[recipe.backbone]
+        spatial, temporal = settings.spatial_layers, settings.temporal_layers
+        if blueprint.single_frames and stage.needs_several_frames:
+            spatial, temporal = spatial + temporal, 0
+
+        self.encoder = PairEncoder(
+            settings, len(vocabulary.classes), blueprint.feature_width, blueprint.union_channels
+        )
+        self.spatial = layers(spatial)
+        self.temporal = stage(settings, layers(temporal)) if temporal else None
+        self.predicate_head = nn.Linear(width, len(vocabulary.predicates))
+        if recipe.pals:
+            self.first_affinity = nn.Sequential(
+                nn.Linear(width, narrow),
+                nn.LayerNorm(narrow),
+                nn.GELU(),
+                nn.Linear(narrow, narrow),
+                nn.LayerNorm(narrow),
+            )
+            self.affinity_head = nn.Linear(narrow, 1)
+
+    def forward(self, batch: PairBatch) -> Output:
+        relation = self.encoder(batch)
+        affinity = self.first_affinity(relation) if self.blueprint.recipe.pals else None
+        frames = Sequences(torch.arange(len(batch), device=relation.device), batch.frame)
+        pairs, gate = self.spatial(Streams(relation, affinity), frames)
+        if self.temporal is not None:
+            pairs, temporal_gate = self.temporal(pairs, batch)
+            gate = temporal_gate or gate
+        affinity = None if pairs.affinity is None else self.affinity_head(pairs.affinity)[:, 0]
+        return Output(self.predicate_head(pairs.relation), affinity, gate)
+
+    @torch.no_grad()
+    def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
+        """Final probabilities [N, predicates] and affinities [N]: apply nothing more to them."""
+        logits, affinity, _ = self.eval()(batch)
+        groups = [
+            logits[:, columns].softmax(1) if group.exclusive else logits[:, columns].sigmoid()
+            for group, columns in self.vocabulary.group_columns
+        ]
+        return torch.cat(groups, dim=1), None if affinity is None else affinity.sigmoid()

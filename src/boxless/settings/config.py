@@ -1,0 +1,168 @@
+"""The whole configuration: checked at once, then asked about datasets and experiments."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from boxless.datasets.registry import FORMATS
+from boxless.errors import BoxlessError, suggestion
+from boxless.installation import WORKFLOW_ROOT
+from boxless.settings.base import Section
+from boxless.settings.datasets import AnnotationSettings
+from boxless.settings.detectors import HubSettings, ProposalSettings
+from boxless.settings.experiments import BUILT_IN, VARIANTS, Experiment
+from boxless.settings.layers import merged, read_layer
+from boxless.settings.learning import ModelSettings, TrainingSettings
+from boxless.settings.matchers import MatcherSettings, Thresholds
+from boxless.settings.schema import DatasetEntry, ExperimentEntry, Preset, Schema
+
+# Names kept for localization. Their settings are accepted, but nothing reads them yet.
+LOCALIZATION_DATASETS = ("voc07", "coco07", "ilsvrc20", "pascal_context", "msrc")
+STAGE_FOLDERS = ("annotations", "frames", "proposals", "grounding", "embeddings", "logs", "paper")
+SECTIONS: dict[str, type[Section]] = {
+    "ram": Thresholds,
+    "model": ModelSettings,
+    "training": TrainingSettings,
+}
+
+
+class Config:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.values = Schema.checked(_with_inherited_keys(values))
+        self.experiments = {**self._trkt_experiments(), **self.values.experiments}
+        self._check_names()
+        for dataset in self.values.datasets:
+            for experiment in ("sttran_full", *self.experiments):
+                self.experiment(dataset, experiment)
+
+    @classmethod
+    def load(cls, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Self:
+        """The defaults, under the working directory's config.yaml, `files` and `overrides`."""
+        paths = [WORKFLOW_ROOT / "config.yaml", *Path().glob("config.yaml"), *files]
+        return cls(merged(*map(read_layer, paths), overrides or {}))
+
+    def dataset(self, name: str) -> DatasetEntry:
+        _require(name, self.values.datasets, "dataset")
+        return self.values.datasets[name]
+
+    def preset(self, dataset: str) -> Preset:
+        return self.values.presets[self.dataset(dataset).preset]
+
+    def shards(self, dataset: str) -> int:
+        return self.dataset(dataset).shards or self.preset(dataset).shards
+
+    def compared(self, dataset: str) -> list[str]:
+        return self.dataset(dataset).compare or self.values.compare
+
+    def annotations(self, dataset: str) -> AnnotationSettings:
+        entry = self.dataset(dataset)
+        if entry.format is None:
+            raise BoxlessError(
+                f"'{dataset}' is kept for localization, which boxless does not do yet. To read it "
+                f"as scene graphs, set datasets.{dataset}.format."
+            )
+        values = entry.model_dump(include=set(AnnotationSettings.model_fields))
+        if entry.format == "demo":
+            values["root"] = Path("results", dataset, "source")
+        return AnnotationSettings.model_validate(values)
+
+    def proposals(self, dataset: str, detector: str) -> ProposalSettings:
+        _require(detector, self.values.detectors, "detector")
+        settings = self.values.detectors[detector]
+        if isinstance(settings, HubSettings) and settings.short_side is None:
+            settings = settings.model_copy(update={"short_side": self.preset(dataset).short_side})
+        return ProposalSettings(detector=settings, synonyms=self.dataset(dataset).synonyms)
+
+    def matcher(self, name: str) -> MatcherSettings:
+        _require(name, self.values.matchers, "matcher")
+        return self.values.matchers[name]
+
+    def experiment(self, dataset: str, name: str) -> Experiment:
+        _require(name, [*BUILT_IN, *self.experiments], "experiment")
+        entry = self.dataset(dataset)
+        own = self.experiments.get(name) or ExperimentEntry(extends=name)
+        backbone, variant = BUILT_IN[own.extends]
+        places = {(): self.values, ("datasets", dataset): entry, ("experiments", name): own}
+        sections = {"ram": self.values.ram, **dict(self.preset(dataset))}
+        for place, layer in places.items():
+            for key, kind in SECTIONS.items():
+                values = merged(dict(sections[key]), dict(getattr(layer, key)))
+                sections[key] = kind.checked(values, *place, key)
+        return Experiment(
+            name=name,
+            backbone=backbone,
+            variant=variant,
+            detector=own.detector or entry.detector,
+            matcher=(own.matcher or entry.matcher) if VARIANTS[variant].ram else "class",
+            seeds=own.seeds or entry.seeds or self.values.seeds,
+            **{key: sections[key] for key in SECTIONS},
+        )
+
+    def _trkt_experiments(self) -> dict[str, ExperimentEntry]:
+        """The paper's TRKT rows, which exist once a detector is named trkt."""
+        return {
+            f"trkt_{name}": ExperimentEntry(extends=name, detector="trkt")
+            for name, (_, variant) in BUILT_IN.items()
+            if variant in ("baseline", "full") and "trkt" in self.values.detectors
+        }
+
+    def _check_names(self) -> None:
+        values = self.values
+        choices: dict[str, Collection[str]] = {
+            "format": FORMATS,
+            "detector": values.detectors,
+            "matcher": values.matchers,
+            "preset": values.presets,
+            "source": values.datasets,
+            "extends": BUILT_IN,
+        }
+        for heading in ("datasets", "experiments"):
+            for name, entry in getattr(values, heading).items():
+                for key, options in choices.items():
+                    if (choice := getattr(entry, key, None)) is not None:
+                        _require(choice, options, f"{heading}.{name}.{key}")
+        for name, entry in values.datasets.items():
+            if entry.format is None and name not in LOCALIZATION_DATASETS:
+                known = suggestion(name, set(values.datasets) - {name})
+                raise BoxlessError(
+                    f"datasets.{name} is new, so it needs a format ({', '.join(FORMATS)}). "
+                    f"Or is its name mistyped? {known}"
+                )
+            if entry.format not in (None, "demo") and entry.root is None:
+                raise BoxlessError(f"datasets.{name}.root is needed: the dataset's folder.")
+            for experiment in self.compared(name):
+                _require(experiment, [*BUILT_IN, *self.experiments], "experiment in compare")
+        for name, own in values.experiments.items():
+            if name in (*BUILT_IN, *STAGE_FOLDERS, "source"):
+                raise BoxlessError(f"experiments.{name}: boxless uses this name. Choose another.")
+            if (own.matcher or own.ram) and not VARIANTS[BUILT_IN[own.extends][1]].ram:
+                raise BoxlessError(
+                    f"experiments.{name} sets a matcher or thresholds, which {own.extends} does "
+                    "not use. Extend a ram, ram_pals or full variant."
+                )
+
+
+def _require(name: str, choices: Collection[str], what: str) -> None:
+    if name not in choices:
+        raise BoxlessError(f"Unknown {what}: '{name}'. {suggestion(name, choices)}")
+
+
+def _with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill each dataset, preset, detector and matcher from the entry that it builds on."""
+
+    def base(heading: str, entry: dict[str, Any]) -> Any:
+        if heading == "datasets":
+            return values["dataset_defaults"]
+        if heading == "presets":
+            return values["presets"]["paper"]
+        siblings = (other for other in values[heading].values() if isinstance(other, dict))
+        return next(other for other in siblings if other.get("backend") == entry.get("backend"))
+
+    result = dict(values)
+    for heading in ("datasets", "presets", "detectors", "matchers"):
+        if isinstance(values[heading], dict) and isinstance(values["dataset_defaults"], dict):
+            result[heading] = {
+                name: merged(base(heading, entry), entry) if isinstance(entry, dict) else entry
+                for name, entry in values[heading].items()
+            }
+    return result

@@ -1,0 +1,70 @@
+"""Settings of the relation model and of its training."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from boxless.settings.base import Section
+
+Dropout = Annotated[float, Field(ge=0, lt=1)]
+BackboneName = Literal["sttran", "dsgdetr"]
+
+
+class ModelSettings(Section):
+    class_embeddings: Literal["text_encoder", "glove", "random"]
+    class_width: PositiveInt
+    feature_width: PositiveInt
+    mask_channels: Annotated[int, Field(ge=2)]
+    layout_width: NonNegativeInt
+    affinity_width: PositiveInt
+    feedforward_width: PositiveInt
+    heads: PositiveInt
+    spatial_layers: PositiveInt
+    temporal_layers: NonNegativeInt
+    dropout: Dropout
+    feature_dropout: Dropout
+
+    @property
+    def width(self) -> int:
+        """Of a pair's vector."""
+        return 3 * self.feature_width + 2 * self.class_width + self.layout_width
+
+    @model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(
+                f"heads ({self.heads}) must divide 3 × feature_width + 2 × class_width + "
+                f"layout_width ({self.width})."
+            )
+        return self
+
+
+class TrainingSettings(Section):
+    epochs: PositiveInt
+    clips_per_step: PositiveInt
+    learning_rate: PositiveFloat
+    schedule: Literal["constant", "cosine"]
+    transition_learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
+    gradient_norm: PositiveFloat
+    affinity_weight: NonNegativeFloat
+    ranking_weight: NonNegativeFloat
+    ranking_margin: NonNegativeFloat
+
+
+class Recipe(Section):
+    """All that decides a trained model, given its data."""
+
+    backbone: BackboneName
+    pals: bool
+    pam: bool
+    model: ModelSettings
+    training: TrainingSettings
+    seed: NonNegativeInt

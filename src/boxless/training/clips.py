@@ -1,0 +1,65 @@
+"""Pseudo-labelled pairs, grouped into clips and served in batches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from boxless.detection.cache import ProposalCache
+from boxless.errors import BoxlessError
+from boxless.models.batch import PairBatch, PairSource
+from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.vocabulary import Vocabulary
+
+
+class PseudoLabels(NamedTuple):
+    positive: Tensor  # [N] flags
+    predicates: Tensor  # [N, predicates] of 0 and 1
+    trust: Tensor  # [N]: α, the weight of `positive` against the teacher's affinity
+    propagated: Tensor  # [N] flags: the pair is not on a labelled frame
+
+
+class TrainingClips:
+    def __init__(
+        self,
+        training_pairs: pd.DataFrame,
+        cache: ProposalCache,
+        vocabulary: Vocabulary,
+        *,
+        negatives: bool,
+        single_frames: bool,
+    ) -> None:
+        if not training_pairs.positive.any():
+            raise BoxlessError(
+                "No label was matched to a detected pair, so there is nothing to learn from. "
+                "decisions.parquet, beside the partition, gives each label's reason: add synonyms "
+                "for no_candidate, and lower ram.tau_r or ram.tau_gs for abstained or rejected."
+            )
+        used = training_pairs if negatives else training_pairs[training_pairs.positive]
+        table = cache.pairs.reset_index(names="cache_row").merge(used, on=PAIR_KEY)
+        cache_rows = table.cache_row.to_numpy()
+        self._source = PairSource(table, lambda rows: cache.features(cache_rows[rows]), vocabulary)
+        groups = table.groupby(FRAME_KEY if single_frames else "video").indices
+        self._clips = [np.asarray(rows) for rows in groups.values()]
+        self._videos = table.video.to_numpy()
+        self._labels = PseudoLabels(
+            positive=torch.tensor(table.positive.to_numpy()),
+            predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),
+            trust=torch.tensor(table.trust.to_numpy(np.float32)),
+            propagated=torch.tensor(table.offset.to_numpy() != 0),
+        )
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+    def videos(self, indices: Sequence[int]) -> list[str]:
+        return [self._videos[self._clips[index][0]] for index in indices]
+
+    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[PairBatch, PseudoLabels]:
+        clips = [self._clips[index] for index in indices]
+        rows = torch.from_numpy(np.concatenate(clips))
+        labels = PseudoLabels._make(column[rows].to(device) for column in self._labels)
+        return self._source.batch(clips, device), labels

@@ -1,0 +1,71 @@
+"""The three losses: predicates (L_rel), affinity (L_PA) and the gate's ranking (L_PAM)."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from boxless.models.gated_attention import Gate
+from boxless.vocabulary import Vocabulary
+
+TRIPLETS_PER_ANCHOR = 64
+
+
+def label_loss(logits: Tensor, labels: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """L_rel on hard labels [N, predicates]: cross-entropy, or BCE averaged over a group."""
+    return torch.stack(
+        [
+            F.cross_entropy(logits[:, columns], as_distribution(labels[:, columns]))
+            if group.exclusive
+            else F.binary_cross_entropy_with_logits(logits[:, columns], labels[:, columns])
+            for group, columns in vocabulary.group_columns
+        ]
+    ).sum()
+
+
+def distillation_loss(logits: Tensor, targets: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """L_rel on soft targets [N, predicates]: KL(target ‖ student), summed over a group."""
+    total = logits.new_zeros(())
+    for group, columns in vocabulary.group_columns:
+        scores, target = logits[:, columns], targets[:, columns]
+        if group.exclusive:
+            total = total + F.kl_div(
+                scores.log_softmax(1), as_distribution(target), reduction="sum"
+            )
+        else:
+            total = total + F.kl_div(F.logsigmoid(scores), target, reduction="sum")
+            total = total + F.kl_div(F.logsigmoid(-scores), 1 - target, reduction="sum")
+    return total / len(logits)
+
+
+def as_distribution(labels: Tensor) -> Tensor:
+    """Rows [N, K] that sum to 1. A pair that two labels took may have two of a group, or none."""
+    return labels / labels.sum(1, keepdim=True).clamp(min=1)
+
+
+def affinity_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """L_PA: BCE [N] in which the pairs above and below one half weigh the same."""
+    positive = targets >= 0.5
+    if positive.all() or not positive.any():
+        return logits.new_zeros(())
+    errors = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    return (errors[positive].mean() + errors[~positive].mean()) / 2
+
+
+def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
+    """L_PAM: for a positive anchor a, G(a, b⁺) should pass G(a, b⁻) within each sequence.
+
+    The margin shrinks as the affinity `targets` [N] of b⁺ and b⁻ near one half.
+    """
+    sequences = gate.sequences
+    certainty = sequences.pad(2 * targets[sequences.pairs] - 1)  # [S, L] in [-1, 1]
+    positive, negative = sequences.present & (certainty >= 0), certainty < 0
+    sequence, anchor = (positive & negative.any(1, keepdim=True)).nonzero(as_tuple=True)
+    if not len(anchor):
+        return gate.logits.new_zeros(())
+    better, worse = (
+        torch.multinomial(kind[sequence].float(), TRIPLETS_PER_ANCHOR, replacement=True)
+        for kind in (positive, negative)
+    )
+    cells, certainty = gate.logits[sequence, anchor], certainty[sequence]
+    margins = margin * certainty.gather(1, better) * -certainty.gather(1, worse)
+    return F.relu(margins - cells.gather(1, better) + cells.gather(1, worse)).mean()

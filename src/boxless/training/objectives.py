@@ -1,0 +1,48 @@
+"""What each stage of training minimises."""
+
+import torch
+from torch import Tensor, nn
+
+from boxless.models.batch import PairBatch
+from boxless.models.relation_model import RelationModel
+from boxless.training.clips import PseudoLabels
+from boxless.training.losses import affinity_loss, distillation_loss, label_loss, ranking_loss
+from boxless.training.transitions import Transitions
+
+
+class Objective(nn.Module):
+    """Hard labels alone; or, given a teacher, its beliefs blended with the propagated labels."""
+
+    def __init__(self, model: RelationModel, teacher: RelationModel | None) -> None:
+        super().__init__()
+        self.model = model
+        self.teacher = None if teacher is None else teacher.requires_grad_(False)
+        self.transitions = Transitions(model.vocabulary)
+
+    def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
+        """Each loss by name, and their weighted sum as `total`."""
+        vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
+        logits, affinity_logits, gate = self.model(batch)
+        positive, predicates, affinities = (
+            labels.positive,
+            labels.predicates,
+            labels.positive.float(),
+        )
+        losses = {}
+        if self.teacher is None:
+            losses["relation"] = label_loss(logits[positive], predicates[positive], vocabulary)
+        else:
+            beliefs, believed_affinities = self.teacher.infer(batch)
+            fused, losses["transition"] = self.transitions(batch, positive, beliefs, predicates)
+            targets = torch.where(labels.propagated[:, None], fused, predicates)
+            losses["relation"] = distillation_loss(logits[positive], targets[positive], vocabulary)
+            if believed_affinities is not None:
+                affinities = torch.lerp(believed_affinities, affinities, labels.trust)
+        if affinity_logits is not None:
+            losses["affinity"] = affinity_loss(affinity_logits, affinities)
+        if gate is not None:
+            losses["ranking"] = ranking_loss(gate, affinities, settings.ranking_margin)
+
+        weights = {"affinity": settings.affinity_weight, "ranking": settings.ranking_weight}
+        weighted = [weights.get(name, 1.0) * loss for name, loss in losses.items()]
+        return {"total": torch.stack(weighted).sum(), **losses}

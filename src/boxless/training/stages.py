@@ -1,0 +1,70 @@
+"""The stages of training: a teacher, then its student; or one model on true labels."""
+
+import logging
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+import torch
+
+from boxless.detection.cache import ProposalCache
+from boxless.labels.propagation import labelled_training_pairs
+from boxless.models.class_embeddings import fitted_to_width
+from boxless.models.relation_model import Blueprint, RelationModel
+from boxless.settings.learning import Recipe
+from boxless.training.clips import TrainingClips
+from boxless.training.loop import LOSS_COLUMNS, fit
+from boxless.training.objectives import Objective
+from boxless.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+
+class Trained(NamedTuple):
+    model: RelationModel
+    losses: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Trainer:
+    recipe: Recipe
+    cache: ProposalCache
+    vocabulary: Vocabulary
+    class_embeddings: pd.DataFrame | None  # None starts the class tables at random
+    device: torch.device
+
+    def teacher(self, partition: pd.DataFrame) -> Trained:
+        """Stage 1, on the labelled frames one by one."""
+        return self._train(labelled_training_pairs(partition), None, single_frames=True)
+
+    def student(self, training_pairs: pd.DataFrame, teacher: RelationModel) -> Trained:
+        """Stage 2, from fresh weights, on whole clips."""
+        if not training_pairs.offset.any():
+            logger.info("No label was propagated, so the teacher is the final model.")
+            return Trained(teacher, pd.DataFrame(columns=LOSS_COLUMNS))
+        return self._train(training_pairs, teacher, single_frames=False)
+
+    def supervised(self, training_pairs: pd.DataFrame) -> Trained:
+        """One stage on whole clips, with labels on every frame."""
+        stills = not (training_pairs.groupby("video").frame.nunique() > 1).any()
+        return self._train(training_pairs, None, single_frames=stills)
+
+    def _train(
+        self, pairs: pd.DataFrame, teacher: RelationModel | None, *, single_frames: bool
+    ) -> Trained:
+        recipe, cache = self.recipe, self.cache
+        clips = TrainingClips(
+            pairs, cache, self.vocabulary, negatives=recipe.pals, single_frames=single_frames
+        )
+        blueprint = Blueprint(
+            recipe=recipe,
+            feature_width=cache.feature_width,
+            union_channels=cache.union_shape[0] if cache.union_shape else 0,
+            single_frames=single_frames,
+        )
+        torch.manual_seed(recipe.seed)
+        model = RelationModel(blueprint, self.vocabulary)
+        if self.class_embeddings is not None:
+            vectors = fitted_to_width(self.class_embeddings, recipe.model.class_width)
+            model.encoder.start_from(torch.tensor(vectors))
+        return Trained(model, fit(Objective(model, teacher), clips, self.device))

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+from boxless.dag.job import running
+from boxless.dag.shards import in_shard
+from boxless.tables import EXCLUSIONS, FRAMES, PICTURES
+from boxless.video.extraction import extract_frames
+
+with running(snakemake) as job:
+    frames = FRAMES.read(job.input.frames)
+    pictures, skipped = extract_frames(
+        frames.loc[[in_shard(video, job.wildcards.shard) for video in frames.video]],
+        Path(job.settings["root"]),
+        job.output.pictures.parents[1],
+        skip_unreadable=job.settings["skip_unreadable"],
+        threads=job.threads,
+    )
+    PICTURES.write(pictures, job.output.pictures)
+    EXCLUSIONS.write(skipped, job.output.skipped)

@@ -1,0 +1,20 @@
+from pydantic import TypeAdapter
+
+from boxless.dag.job import running
+from boxless.detection.cache import read_pairs
+from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.registry import gather_evidence
+from boxless.settings.matchers import MatcherSettings
+from boxless.tables import EVIDENCE, PICTURES, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+
+with running(snakemake) as job:
+    evidence, attention = gather_evidence(
+        WEAK_LABELS.read(job.input.weak_labels),
+        read_pairs(job.input.proposals),
+        PICTURES.read(job.input.pictures),
+        Vocabulary.read(job.input.vocabulary),
+        TypeAdapter(MatcherSettings).validate_python(job.settings),
+    )
+    EVIDENCE.write(evidence, job.output.evidence)
+    ATTENTION.write(attention, job.output.attention)

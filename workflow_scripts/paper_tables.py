@@ -1,0 +1,11 @@
+from boxless.dag.job import running
+from boxless.reports.paper import write_paper_tables
+from boxless.reports.results import is_full_action_genome, read_results
+
+with running(snakemake) as job:
+    write_paper_tables(
+        read_results(job.settings["experiments"], job.input.recall, job.input.quality),
+        job.output.folder,
+        full_action_genome=is_full_action_genome(job.input.summary),
+        dataset=job.wildcards.dataset,
+    )

@@ -1,0 +1,13 @@
+from boxless.dag.job import running
+from boxless.metrics.seeds import over_seeds
+from boxless.metrics.triplet_map import triplet_map
+from boxless.tables import PREDICTIONS, TRUTH, write_csv
+from boxless.vocabulary import Vocabulary
+
+with running(snakemake) as job:
+    test, train = TRUTH.read(job.input.truth_test), TRUTH.read(job.input.truth_train)
+    vocabulary = Vocabulary.read(job.input.vocabulary)
+    runs = [
+        triplet_map(PREDICTIONS.read(run), test, vocabulary, train) for run in job.input.predictions
+    ]
+    write_csv(over_seeds(runs, ["map"]), job.output.table)
