@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from boxless.dag.hardware import visible_gpus
+from boxless.dag.progress import progress_folder
 from boxless.errors import BoxlessError
 
 logger = logging.getLogger("boxless")
@@ -24,6 +26,7 @@ class Job:
     wildcards: SimpleNamespace
     settings: Any
     threads: int
+    progress: Path  # a folder, not yet made, that outlives the job unless it succeeds
 
 
 @contextmanager
@@ -35,12 +38,18 @@ def running(snakemake: Any) -> Iterator[Job]:
         wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
         settings=snakemake.params.get("settings"),
         threads=snakemake.threads,
+        progress=progress_folder(
+            Path([*snakemake.output, *snakemake.log][0]),
+            dict(snakemake.params.items()),
+            map(Path, snakemake.input),
+        ),
     )
     try:
         with ExitStack() as held:
             if snakemake.resources.get("gpu"):
                 _take_a_card(held)
             yield job
+        shutil.rmtree(job.progress, ignore_errors=True)
     except (BoxlessError, OSError) as error:
         logger.error("%s", error)
         sys.exit(1)
