@@ -96,9 +96,11 @@ def test_a_clean_file(read_text, tmp_path):
         CLEAN.replace(",train", ","),
         CLEAN.replace(",train", ""),
         CLEAN.replace("split", "split,notes").replace("test", 'test,"two\nlines, quoted"'),
+        CLEAN.replace("person", "Person.", 1).replace("sofa", "ｓｏｆａ", 1),
+        CLEAN.replace("65", "6.5E+01").replace("1.5", "１．５"),
         CLEAN + CLEAN,
     ],
-    ids=range(20),
+    ids=range(22),
 )
 def test_a_file_as_people_save_it_equals_the_clean_one(read_text, text):
     clean, messy = read_text(CLEAN), read_text(text)
@@ -115,6 +117,7 @@ def test_a_file_as_people_save_it_equals_the_clean_one(read_text, text):
         ("", 'short.mp4,person,"holding,cup', "quotation marks"),
         ("", 'short.mp4,person,"holding\ncup",mug', "several lines"),
         ("", f"short.mp4,person,holding,{'x' * 1001}", "limit of 1000"),
+        ("", "short.mp4,person,holding,cup\0", "control character"),
         ("", "shrot.mp4,a,b,c", "no file 'shrot.mp4'.*Did you mean 'short.mp4'"),
         ("", "videos,a,b,c", "no file 'videos'"),
         ("", "twin,a,b,c", "images/twin.png or images/twin.webp"),
@@ -136,7 +139,7 @@ def test_a_file_as_people_save_it_equals_the_clean_one(read_text, text):
         (BOXED.removeprefix(HEADER), "photo.png,a,b,c,0,0,1,1,0,0,.5,.5", "in pixels"),
         (BOXED.removeprefix(HEADER), "photo.png,a,b,c,1,1,9,9,1,1,9,inf", "not a number"),
     ],
-    ids=range(25),
+    ids=range(26),
 )
 def test_a_faulty_row_is_named_with_its_cause(read_text, columns, row, message):
     with pytest.raises(BoxlessError, match=rf"labels\.csv, row 5: .*{message}"):

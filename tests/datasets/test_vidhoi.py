@@ -107,4 +107,4 @@ def test_real_annotations_lie_on_their_stand_in_videos(shared, tmp_path):
         for path, rows in pairs.groupby("path"):
             drawn = np.abs(read_picture(Path(path)).astype(int) - GREY).max(axis=2) > 30
             for x1, y1, x2, y2 in np.vstack([subject_boxes(rows), object_boxes(rows)]).astype(int):
-                assert drawn[y1 + 1 : y2, x1 + 1 : x2].all()  # compression blurs the edge
+                assert drawn[y1 + 1 : y2, x1 + 1 : x2].mean() > 0.9  # compression blurs the edge

@@ -42,16 +42,19 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
             raise CellError(f"{column} is longer than the limit of {MAX_CELL_LENGTH} characters.")
         if "\n" in text:
             raise CellError(f"{column} runs over several lines. Is a quotation mark left open?")
-    given = {column: text for column, text in cells.items() if text.lower() not in BLANKS}
+        if re.search(r"[\x00-\x08\x0e-\x1f]", text):
+            raise CellError(f"{column} {text!r} holds a control character.")
+    tidied = {column: plain(text) for column, text in cells.items()}
+    given = {column: text for column, text in tidied.items() if text not in BLANKS}
     if missing := [column for column in REQUIRED_COLUMNS if column not in given]:
         raise CellError(f"it has no {' and no '.join(missing)}.")
     return LabelRow(
         number=number,
-        video=given["video"],
-        subject=plain(given["subject"]),
-        predicate=plain(given["predicate"]),
-        object=plain(given["object"]),
-        ids=(plain(given.get("subject_id", "")), plain(given.get("object_id", ""))),
+        video=cells["video"],
+        subject=given["subject"],
+        predicate=given["predicate"],
+        object=given["object"],
+        ids=(given.get("subject_id", ""), given.get("object_id", "")),
         frame=_frame(given["frame"]) if "frame" in given else None,
         time=_seconds(given["time"], decimal_comma) if "time" in given else None,
         split=_split(given["split"]) if "split" in given else None,
@@ -60,8 +63,8 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
 
 
 def plain(text: str) -> str:
-    """In lower case, with single spaces and one way of writing each accent."""
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
+    """In lower case, with single spaces, one form of each letter and no closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(". ")
 
 
 def _frame(text: str) -> int:
@@ -74,7 +77,7 @@ def _frame(text: str) -> int:
 
 
 def _seconds(text: str, decimal_comma: bool) -> float:
-    match = re.fullmatch(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?([\d.,]+) ?(?:s|secs?)?", text.lower())
+    match = re.fullmatch(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?([\d.,][\d.,e+-]*) ?(?:s|secs?)?", text)
     if match:
         hours, minutes = int(match[1] or 0), int(match[2] or 0)
         seconds = _number("time", match[3], decimal_comma or bool(match[2]))
@@ -93,9 +96,9 @@ def _number(column: str, text: str, decimal_comma: bool) -> float:
 
 
 def _split(text: str) -> str:
-    if text.lower() not in SPLITS:
+    if text not in SPLITS:
         raise CellError(f"the split '{text}' is neither train nor test.")
-    return SPLITS[text.lower()]
+    return SPLITS[text]
 
 
 def _boxes(given: Mapping[str, str], decimal_comma: bool) -> tuple[Box, Box] | None:

@@ -42,17 +42,16 @@ class VideoInfo:
 
 
 def probe_video(path: Path) -> VideoInfo:
-    """Describe a video from its header and first picture."""
+    """Describe a video, decoding only its first picture."""
     with _opened(path) as (container, stream, rate):
         first = next(container.decode(stream), None)
         if first is None:
             raise BoxlessError(f"The video {path} has no frames.")
-        ticks = stream.duration
-        if not ticks:  # Matroska and WebM give no duration for a stream
-            packets = container.demux(stream)
-            last = max((packet.pts or 0 for packet in packets), default=0)
-            ticks = max(last - (first.pts or 0), 0)
-        count = round(ticks * float(stream.time_base or 0) * rate) + (not stream.duration)
+        if stream.frames and stream.duration and stream.time_base:
+            end = float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+        else:  # with no index of frames, a header's duration is absent or a guess
+            end = _end_of_packets(path)
+        count = round((end - _start_time(container, first)) * rate)
         sideways = round(first.rotation / 90) % 2
         width, height = (first.height, first.width) if sideways else (first.width, first.height)
         return VideoInfo(rate, max(count, 1), width, height)
@@ -104,21 +103,43 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream, float]
         raise BoxlessError(f"The video {path} is missing or corrupt: {error.strerror}.") from error
 
 
+def _end_of_packets(path: Path) -> float:
+    """The time at which the last picture ends, from one pass that decodes nothing."""
+    with _opened(path) as (container, stream, rate):
+        end = 0.0
+        for packet in container.demux(stream):
+            if packet.pts is not None and packet.time_base:
+                end = max(end, float(packet.pts * packet.time_base) + 1 / rate)
+            elif packet.size:
+                end += 1 / rate
+        return end
+
+
 def _numbered(
     container: InputContainer, stream: av.VideoStream, rate: float
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Each picture with the last frame number that shows it. The tolerances are ffmpeg's."""
-    start = (container.start_time or 0) / av.time_base
-    last, previous = 0, None
+    start, last, previous = None, 0, None
     for picture in container.decode(stream):
+        if previous is None and picture.pts is not None:  # else pictures are simply counted
+            start = _start_time(container, picture)
         # How many frames after its turn the picture is due.
-        delay = 0.0 if picture.pts is None else (picture.time - start) * rate - last
+        delay = 0.0
+        if start is not None and picture.pts is not None:
+            delay = (picture.time - start) * rate - last
         if delay > 1.1 and previous is not None:
             yield last + round(delay - 0.6), previous
         if delay >= -2.1:
             last += 1 + max(round(delay), 0)
             yield last, picture
         previous = picture
+
+
+def _start_time(container: InputContainer, first: av.VideoFrame) -> float:
+    """The time of frame 1, which comes before the first picture if the sound starts earlier."""
+    if len(container.streams) == 1 and first.pts is not None:
+        return first.time
+    return (container.start_time or 0) / av.time_base
 
 
 def _upright_rgb(picture: av.VideoFrame) -> NDArray[np.uint8]:
