@@ -34,6 +34,7 @@ detectors:
     nms_iou: 0.7          # within a class; 1 keeps every duplicate
     max_detections: 100
     union_grid: 1         # side of the stored union feature: 1, 2, 7 as published, or 0 for none
+    precision: float32    # bfloat16 is faster, and changes a few detections: docs/speed.md
   vinvl:
     backend: vinvl
     weights: data/vinvl/vinvl_vg_x152c4.pth
@@ -44,6 +45,7 @@ detectors:
     min_detections: 10
     max_detections: 100
     union_grid: 1
+    precision: float32
   imported:
     backend: imported
     root: data/detections # a PLA, PAWS or TRKT folder: VIDEO/FRAME/{dets,feat}.npy
@@ -65,6 +67,7 @@ matchers:
     model: IDEA-Research/grounding-dino-base  # any of its family: a hub name or a folder
     short_side: 800
     long_side: 1333
+    precision: float32    # or bfloat16
   layout:
     backend: layout
     width: 64

@@ -112,7 +112,7 @@ def vocabulary_of(classes, object_classes=None, max_subjects=1):
 def hub_settings(model, **changes):
     """Settings that filter nothing out."""
     keep_all = {"score_threshold": 0, "nms_iou": 1, "max_detections": 1000}
-    values = {"short_side": 192, "union_grid": 1, **keep_all, **changes}
+    values = {"short_side": 192, "union_grid": 1, "precision": "float32", **keep_all, **changes}
     return HubSettings(backend="hub", model=str(model), **values)
 
 

@@ -25,9 +25,13 @@ PROMPTS = [
 ]
 
 
-def grounder(model, short_side=100, long_side=200):
+def grounder(model, short_side=100, long_side=200, precision="float32"):
     settings = GroundingDinoSettings(
-        backend="groundingdino", model=str(model), short_side=short_side, long_side=long_side
+        backend="groundingdino",
+        model=str(model),
+        short_side=short_side,
+        long_side=long_side,
+        precision=precision,
     )
     return ClsAttention(settings, torch.device("cpu"))
 

@@ -34,7 +34,7 @@ CANDIDATES = pd.DataFrame(
 
 def ground(candidates, pictures, model="no such model"):
     settings = GroundingDinoSettings(
-        backend="groundingdino", model=str(model), short_side=96, long_side=200
+        backend="groundingdino", model=str(model), short_side=96, long_side=200, precision="float32"
     )
     return groundingdino.ground(candidates, pictures, VOCABULARY, settings, torch.device("cpu"))
 

@@ -1,7 +1,7 @@
 """What all groups of settings share."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,7 @@ from pydantic_core import ErrorDetails
 from boxless.errors import BoxlessError, suggestion
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Precision = Literal["float32", "bfloat16"]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 NAME_PATTERN = r"[A-Za-z0-9][\w.-]*"

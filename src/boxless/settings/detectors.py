@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt
 
 from boxless.requirements import RequiredFile, RequiredModel, Requirement
-from boxless.settings.base import Fraction, Section, UserPath
+from boxless.settings.base import Fraction, Precision, Section, UserPath
 
 VINVL_ORIGIN = "the model zoo of https://github.com/microsoft/scene_graph_benchmark"
 
@@ -25,6 +25,7 @@ class HubSettings(BaseDetectorSettings):
     score_threshold: Fraction
     nms_iou: Fraction
     max_detections: PositiveInt
+    precision: Precision
 
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, f"{setting}.model")]
@@ -51,6 +52,7 @@ class VinvlSettings(VinvlLabelSettings):
     score_threshold: Fraction
     min_detections: NonNegativeInt
     max_detections: PositiveInt
+    precision: Precision
 
     def requirements(self, setting: str) -> list[Requirement]:
         weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")

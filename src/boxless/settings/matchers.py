@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from boxless.requirements import RequiredModel, Requirement
-from boxless.settings.base import Fraction, Section
+from boxless.settings.base import Fraction, Precision, Section
 
 
 class BaseMatcherSettings(Section):
@@ -28,6 +28,7 @@ class GroundingDinoSettings(BaseMatcherSettings):
     model: str
     short_side: Annotated[int, Field(ge=32, le=4096)]
     long_side: Annotated[int, Field(ge=32, le=4096)]
+    precision: Precision
 
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, f"{setting}.model")]
