@@ -3,13 +3,16 @@ PYTHON ?= python3
 CORES ?= 2
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	snakemake --cores $(CORES)
 
 test: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile
+
+bench: .venv/installed
+	OMP_NUM_THREADS=1 python -m benchmarks
 
 lint: .venv/installed
 	ruff check .
