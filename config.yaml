@@ -28,7 +28,7 @@ dataset_defaults:
 detectors:
   detr:
     backend: hub
-    model: facebook/detr-resnet-50  # any object detector of transformers: a hub name or a folder
+    model: facebook/detr-resnet-50  # a hub name or a folder; see docs/detectors.md
     short_side: null      # pixels; null takes the preset's
     score_threshold: 0.2
     nms_iou: 0.7          # within a class; 1 keeps every duplicate
@@ -71,8 +71,8 @@ matchers:
   layout:
     backend: layout
     width: 64
-    steps: 600
-    bags_per_step: 256
+    steps: 300
+    bags_per_step: 128
     learning_rate: 0.003
     weight_decay: 0.01
     seed: 0

@@ -25,9 +25,9 @@ class LayoutScorer(nn.Module):
         super().__init__()
         self.layout = nn.Linear(LAYOUT_FEATURES, width)
         self.predicates = nn.Linear(predicates, width, bias=False)
-        self.head = nn.Sequential(
-            nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, 1)
-        )
+        verdict = nn.Linear(width, 1)
+        nn.init.zeros_(verdict.weight)  # every candidate starts level
+        self.head = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU(), verdict)
 
     def forward(self, layouts: Tensor, predicates: Tensor) -> Tensor:
         """Logits [N] of layouts [N, LAYOUT_FEATURES] under predicate flags [N, predicates]."""
@@ -65,8 +65,7 @@ def _fit(
     for _ in trange(settings.steps, desc="layout matcher", disable=None):
         drawn = torch.randperm(len(all_sizes))[: settings.bags_per_step].sort().values
         rows, sizes = torch.isin(bags, drawn), all_sizes[drawn]
-        logits = scorer(layouts[rows], predicates[rows])
-        best = torch.segment_reduce(logits, "max", lengths=sizes)
+        best = _soft_maxima(scorer(layouts[rows], predicates[rows]), sizes)
 
         wording = predicates[rows][sizes.cumsum(0) - 1].repeat(RANDOM_PAIRS_PER_BAG, 1)
         random = scorer(background[torch.randint(len(background), (len(wording),))], wording)
@@ -76,6 +75,13 @@ def _fit(
         optimizer.step()
         schedule.step()
     return scorer
+
+
+def _soft_maxima(logits: Tensor, sizes: Tensor) -> Tensor:
+    """The log-sum-exp of each bag. A hard maximum would lock on to its first, random choice."""
+    peaks = torch.segment_reduce(logits.detach(), "max", lengths=sizes)
+    odds = (logits - peaks.repeat_interleave(sizes)).exp()
+    return peaks + torch.segment_reduce(odds, "sum", lengths=sizes).log()
 
 
 def _reliability(candidates: pd.DataFrame, logits: Tensor) -> pd.Series:
