@@ -114,6 +114,7 @@ presets:
       affinity_weight: 1.0
       ranking_weight: 0.1
       ranking_margin: 1.0
+      precision: auto     # float32, bfloat16, or auto: bfloat16 on a GPU that has it
   small:                  # for a CPU and little data
     short_side: 480
     shards: 2
@@ -142,6 +143,7 @@ presets:
       affinity_weight: 1.0
       ranking_weight: 0.1
       ranking_margin: 1.0
+      precision: auto
 
 # Overrides of the preset, for every dataset: training: {epochs: 10}
 model: {}

@@ -20,6 +20,7 @@ def trainer_of(job: Job) -> Trainer:
         vocabulary=Vocabulary.read(job.input.vocabulary),
         class_embeddings=CLASS_EMBEDDINGS.read(embeddings) if embeddings else None,
         device=best_device(),
+        progress=job.progress,
     )
 
 

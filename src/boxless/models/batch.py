@@ -19,16 +19,23 @@ Rows = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class PairBatch:
-    """N pairs, sorted by clip and then by frame."""
+    """N pairs among D detections, sorted by clip and then by frame."""
 
-    subject_features: Tensor  # [N, F]
-    object_features: Tensor  # [N, F]
+    # On the model's device.
+    features: Tensor  # [D, F]
+    members: Tensor  # [N, 2] rows of `features`: the subject's, then the object's
     union_features: Tensor | None  # [N, C, grid, grid]
-    boxes_xyxy: Tensor  # [N, 2, 4] in pixels: the subject's, then the object's
-    classes: Tensor  # [N, 2]
     layouts: Tensor  # [N, LAYOUT_FEATURES]
+
+    # On the host, so that forming sequences never waits for a GPU.
+    boxes_xyxy: Tensor  # [N, 2, 4] in pixels
+    classes: Tensor  # [N, 2]
     clip: Tensor  # [N], from 0
     frame: Tensor  # [N], from 0, counting on through the clips without gaps
+
+    @property
+    def device(self) -> torch.device:
+        return self.features.device
 
     def __len__(self) -> int:
         return len(self.clip)
@@ -42,29 +49,33 @@ class PairSource:
     ) -> None:
         self._features = features
         self._frames = pairs.frame.to_numpy()
+        self._detections = pairs[["subject", "object"]].to_numpy(np.int64)
         self._boxes = np.stack([subject_boxes(pairs), object_boxes(pairs)], axis=1)
         self._layouts = layout_features(pairs)
-        names = (pairs.subject_class.to_numpy(), pairs.object_class.to_numpy())
-        self._classes = np.column_stack([vocabulary.class_indices(column) for column in names])
+        columns = (pairs.subject_class.factorize(), pairs.object_class.factorize())
+        self._classes = np.column_stack(
+            [vocabulary.class_indices(names.tolist())[codes] for codes, names in columns]
+        )
 
     def batch(self, clips: Sequence[Rows], device: torch.device) -> PairBatch:
         """Each of `clips` holds rising row positions."""
         rows = np.concatenate(clips)
         clip = np.repeat(np.arange(len(clips)), [len(members) for members in clips])
         new_frame = (np.diff(self._frames[rows]) != 0) | (np.diff(clip) != 0)
-        subject, object_, union = (
-            None if values is None else torch.tensor(values, device=device).float()
-            for values in self._features(rows)
-        )
-        assert subject is not None
-        assert object_ is not None
+        frame = np.append(0, new_frame.cumsum())
+
+        # A detection is in many pairs, and its feature need only be projected once.
+        subject, object_, union = self._features(rows)
+        identities = frame << 32 | self._detections[rows].T
+        _, first, members = np.unique(identities.ravel(), return_index=True, return_inverse=True)
+        features = np.concatenate([subject, object_])[first]
         return PairBatch(
-            subject_features=subject,
-            object_features=object_,
-            union_features=union,
-            boxes_xyxy=torch.tensor(self._boxes[rows], device=device),
-            classes=torch.tensor(self._classes[rows], device=device),
-            layouts=torch.tensor(self._layouts[rows], device=device),
-            clip=torch.tensor(clip, device=device),
-            frame=torch.tensor(np.append(0, new_frame.cumsum()), device=device),
+            features=torch.from_numpy(features).to(device).float(),
+            members=torch.from_numpy(members.reshape(2, -1).T.copy()).to(device),
+            union_features=None if union is None else torch.tensor(union).to(device).float(),
+            layouts=torch.from_numpy(self._layouts[rows]).to(device),
+            boxes_xyxy=torch.from_numpy(self._boxes[rows]),
+            classes=torch.from_numpy(self._classes[rows]),
+            clip=torch.from_numpy(clip),
+            frame=torch.from_numpy(frame),
         )

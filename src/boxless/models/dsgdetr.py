@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from boxless.models.batch import PairBatch
+from boxless.models.dropout import Dropout
 from boxless.models.gated_attention import Gate, LayerStack, Streams
 from boxless.models.sequences import Sequences
 from boxless.settings.learning import ModelSettings
@@ -15,16 +16,16 @@ class ClassSequenceStage(nn.Module):
     def __init__(self, settings: ModelSettings, layers: LayerStack) -> None:
         super().__init__()
         self.layers = layers
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, pairs: Streams, batch: PairBatch) -> tuple[Streams, Gate | None]:
         classes = batch.classes[:, 1]
         keys, order = (batch.clip * (classes.max() + 1) + classes).sort(stable=True)
-        relation, affinity = pairs.at(order)
-        code = sinusoids(frame_ranks(keys, batch.frame[order]), relation.shape[1])
-        tokens = Streams(self.dropout(relation + code), affinity)
-        tokens, gate = self.layers(tokens, Sequences(order, keys))
-        return pairs.replaced(order, tokens), gate
+        sequences = Sequences(order, keys, batch.device)
+        relation, affinity = pairs.at(sequences.pairs)
+        code = sinusoids(frame_ranks(keys, batch.frame[order]).to(batch.device), relation.shape[1])
+        tokens, gate = self.layers(Streams(self.dropout(relation + code), affinity), sequences)
+        return pairs.replaced(sequences.pairs, tokens), gate
 
 
 def frame_ranks(keys: Tensor, frames: Tensor) -> Tensor:

@@ -4,7 +4,9 @@ from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from boxless.models.dropout import Dropout
 from boxless.models.sequences import Sequences
 from boxless.settings.learning import ModelSettings
 
@@ -15,20 +17,27 @@ class Streams(NamedTuple):
     relation: Tensor  # R [N, width]
     affinity: Tensor | None  # P [N, affinity_width]; None without PALS
 
-    def at(self, rows: Tensor) -> Self:
-        return self._make(None if part is None else part.index_select(0, rows) for part in self)
+    def at(self, rows: Tensor | None) -> Self:
+        return self._make(None if part is None else _take(part, rows) for part in self)
 
     def replaced(self, rows: Tensor, new: Self) -> Self:
         return self._make(
-            None if old is None or part is None else old.index_copy(0, rows, part)
+            None if old is None or part is None else old.index_copy(0, rows, part.to(old.dtype))
             for old, part in zip(self, new, strict=True)
         )
+
+
+class Positions(NamedTuple):
+    """Added to queries and keys only."""
+
+    table: Tensor  # [K, width]
+    rows: Tensor  # [T]
 
 
 class Gate(NamedTuple):
     """A layer's G = PPᵀ, for the ranking loss."""
 
-    logits: Tensor  # [S, L, L]
+    logits: list[Tensor]  # [S, L, L] for each bucket of `sequences`
     sequences: Sequences
 
 
@@ -42,12 +51,12 @@ class GatedAttentionLayer(nn.Module):
         self.query_key = nn.Linear(width, 2 * width)
         self.value = nn.Linear(width, width)
         self.output = nn.Linear(width, width)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.attention_norm = nn.LayerNorm(width)
         self.feedforward = nn.Sequential(
             nn.Linear(width, settings.feedforward_width),
             nn.ReLU(),
-            nn.Dropout(settings.dropout),
+            Dropout(settings.dropout),
             nn.Linear(settings.feedforward_width, width),
         )
         self.feedforward_norm = nn.LayerNorm(width)
@@ -55,35 +64,55 @@ class GatedAttentionLayer(nn.Module):
             self.affinity_update = nn.Sequential(
                 nn.Linear(width, narrow),
                 nn.ReLU(),
-                nn.Dropout(settings.dropout),
+                Dropout(settings.dropout),
                 nn.LayerNorm(narrow),
                 nn.Linear(narrow, narrow),
             )
 
     def forward(
-        self, tokens: Streams, sequences: Sequences, positions: Tensor | None = None
+        self,
+        streams: Streams,
+        sequences: Sequences,
+        positions: Positions | None = None,
+        sources: Tensor | None = None,
+        wanted: Tensor | None = None,
     ) -> tuple[Streams, Gate | None]:
-        """`positions` [T, width] are added to queries and keys only."""
-        relation, affinity = tokens
-        placed = relation if positions is None else relation + positions
-        query, key, value = (
-            sequences.pad(part).unflatten(-1, (self.heads, -1)).transpose(1, 2)  # [S, heads, L, d]
-            for part in (*self.query_key(placed).chunk(2, dim=-1), self.value(relation))
-        )
-        logits = (query * query.shape[-1] ** -0.5) @ key.mT
-        gate = None
-        if self.pam and affinity is not None:
-            padded = sequences.pad(affinity)
-            gate = Gate(padded @ padded.mT, sequences)
-            logits = logits * gate.logits.sigmoid()[:, None]
-        weights = logits.masked_fill(~sequences.present[:, None, None], -torch.inf).softmax(-1)
-        attended = sequences.pack((self.dropout(weights) @ value).transpose(1, 2).flatten(2))
+        """Token t is row `sources[t]` of `streams`, and only the `wanted` tokens are returned.
 
-        mixed = self.attention_norm(relation + self.dropout(self.output(attended)))
+        Both default to all rows. They spare work where tokens repeat a pair, or are never read.
+        """
+        query_key = _take(self.query_key(streams.relation), sources)
+        if positions is not None:
+            shifts = F.linear(positions.table, self.query_key.weight)
+            query_key = query_key + _take(shifts, positions.rows)
+        value = _take(self.value(streams.relation), sources)
+        tokens = streams.at(sources)
+
+        gate = None
+        if self.pam and tokens.affinity is not None:
+            gate = Gate([part @ part.mT for part in sequences.pad(tokens.affinity)], sequences)
+        attended = sequences.pack(
+            self._attend(part, sequences.present[bucket], gate.logits[bucket] if gate else None)
+            for bucket, part in enumerate(sequences.pad(torch.cat([query_key, value], dim=1)))
+        )
+
+        relation, affinity = tokens.at(wanted)
+        mixed = self.attention_norm(relation + self.dropout(self.output(_take(attended, wanted))))
         if affinity is not None:
             affinity = affinity + self.affinity_update(mixed)
         relation = self.feedforward_norm(mixed + self.dropout(self.feedforward(mixed)))
         return Streams(relation, affinity), gate
+
+    def _attend(self, projected: Tensor, present: Tensor, gate: Tensor | None) -> Tensor:
+        """Queries, keys and values [S, L, 3 × width] -> [S, L, width]."""
+        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        logits = (query * query.shape[-1] ** -0.5) @ key.mT  # [S, heads, L, L]
+        padding = torch.where(present, 0, -torch.inf).to(logits.dtype)[:, None, None]
+        if gate is None:
+            logits = logits + padding
+        else:
+            logits = torch.addcmul(padding, logits, gate.sigmoid()[:, None])
+        return (self.dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
 
 
 class LayerStack(nn.ModuleList):
@@ -91,10 +120,20 @@ class LayerStack(nn.ModuleList):
         super().__init__(GatedAttentionLayer(settings, pals=pals, pam=pam) for _ in range(depth))
 
     def forward(
-        self, tokens: Streams, sequences: Sequences, positions: Tensor | None = None
+        self,
+        streams: Streams,
+        sequences: Sequences,
+        positions: Positions | None = None,
+        sources: Tensor | None = None,
+        wanted: Tensor | None = None,
     ) -> tuple[Streams, Gate | None]:
-        """The tokens after every layer, and the last layer's gate."""
-        gate = None
-        for layer in self:
-            tokens, gate = layer(tokens, sequences, positions)
-        return tokens, gate
+        """The `wanted` tokens after every layer, and the last layer's gate."""
+        *early, last = self
+        for layer in early:
+            streams, _ = layer(streams, sequences, positions, sources)
+            sources = None
+        return last(streams, sequences, positions, sources, wanted)
+
+
+def _take(values: Tensor, rows: Tensor | None) -> Tensor:
+    return values if rows is None else values.index_select(0, rows)

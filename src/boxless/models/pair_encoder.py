@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from boxless.models.batch import PairBatch
+from boxless.models.dropout import Dropout
 from boxless.pair_layout import LAYOUT_FEATURES
 from boxless.settings.learning import ModelSettings
 
@@ -43,11 +44,11 @@ class PairEncoder(nn.Module):
     ) -> None:
         super().__init__()
         width, channels = settings.feature_width, settings.mask_channels
-        self.feature_dropout = nn.Dropout(settings.feature_dropout)
+        self.feature_dropout = Dropout(settings.feature_dropout)
         self.subject = nn.Linear(feature_width, width)
         self.object = nn.Linear(feature_width, width)
         self.masks = MaskBranch(channels)
-        self.union = nn.Conv2d(union_channels, channels, 1) if union_channels else None
+        self.union = nn.Linear(union_channels, channels) if union_channels else None
         self.region = nn.Linear(channels * MASK_GRID**2, width)
         self.subject_classes = nn.Embedding(classes, settings.class_width)
         self.object_classes = nn.Embedding(classes, settings.class_width)
@@ -59,17 +60,19 @@ class PairEncoder(nn.Module):
 
     def forward(self, batch: PairBatch) -> Tensor:
         """R₀ [N, width]."""
-        region = self.masks(coverage_masks(batch.boxes_xyxy))
+        masks = coverage_masks(batch.boxes_xyxy.to(batch.device))
+        region = self.masks(masks.contiguous(memory_format=torch.channels_last))
         if self.union is not None:
             # A coarser union grid is spread over the masks' 7×7.
-            union = self.union(self.feature_dropout(batch.union_features))
-            region = region + F.interpolate(union, MASK_GRID, mode="nearest-exact")
+            union = self.union(self.feature_dropout(batch.union_features).movedim(1, -1))
+            region = region + F.interpolate(union.movedim(-1, 1), MASK_GRID, mode="nearest-exact")
+        features, classes = self.feature_dropout(batch.features), batch.classes.to(batch.device)
         parts = [
-            self.subject(self.feature_dropout(batch.subject_features)),
-            self.object(self.feature_dropout(batch.object_features)),
-            self.region(region.flatten(1)),
-            self.subject_classes(batch.classes[:, 0]),
-            self.object_classes(batch.classes[:, 1]),
+            self.subject(features).index_select(0, batch.members[:, 0]),
+            self.object(features).index_select(0, batch.members[:, 1]),
+            self.region(region.movedim(1, -1).flatten(1)),
+            self.subject_classes(classes[:, 0]),
+            self.object_classes(classes[:, 1]),
         ]
         if self.layout is not None:
             parts.append(self.layout(batch.layouts))

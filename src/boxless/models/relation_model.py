@@ -70,13 +70,14 @@ class RelationModel(nn.Module):
     def forward(self, batch: PairBatch) -> Output:
         relation = self.encoder(batch)
         affinity = self.first_affinity(relation) if self.blueprint.recipe.pals else None
-        frames = Sequences(torch.arange(len(batch), device=relation.device), batch.frame)
+        frames = Sequences(torch.arange(len(batch)), batch.frame, batch.device)
         pairs, gate = self.spatial(Streams(relation, affinity), frames)
         if self.temporal is not None:
             pairs, temporal_gate = self.temporal(pairs, batch)
             gate = temporal_gate or gate
-        affinity = None if pairs.affinity is None else self.affinity_head(pairs.affinity)[:, 0]
-        return Output(self.predicate_head(pairs.relation), affinity, gate)
+        if pairs.affinity is not None:
+            affinity = self.affinity_head(pairs.affinity)[:, 0].float()
+        return Output(self.predicate_head(pairs.relation).float(), affinity, gate)
 
     @torch.no_grad()
     def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:

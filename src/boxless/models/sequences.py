@@ -1,22 +1,52 @@
 """Tokens grouped into sequences. They stay packed, and are padded for attention alone."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
+# Sequences are padded together while that wastes fewer cells of attention than this. Below it,
+# one more call costs more than the waste.
+SPARE_CELLS = {"cpu": 4_000, "other": 4_000_000}
+
 
 class Sequences:
-    def __init__(self, pairs: Tensor, keys: Tensor) -> None:
-        """Token t stands for the batch's pair `pairs[t]`. A run of equal `keys` is a sequence."""
-        self.pairs = pairs
+    """Built on the host from `keys` [T], in which each run of equal values is one sequence."""
+
+    def __init__(self, pairs: Tensor, keys: Tensor, device: torch.device) -> None:
         lengths = keys.unique_consecutive(return_counts=True)[1]
-        self.present = torch.arange(int(lengths.max()), device=keys.device) < lengths[:, None]
-        self._slots = self.present.flatten().nonzero()[:, 0]
+        starts = lengths.cumsum(0) - lengths
+        slots, present = [], []
+        for members in _buckets(lengths, SPARE_CELLS.get(device.type, SPARE_CELLS["other"])):
+            steps = torch.arange(int(lengths[members[0]]))
+            present.append(steps < lengths[members, None])
+            slots.append((starts[members, None] + steps).where(present[-1], 0))
+        real = torch.cat([flags.flatten() for flags in present]).nonzero()[:, 0]
+        tokens = torch.cat([bucket.flatten() for bucket in slots])
 
-    def pad(self, tokens: Tensor) -> Tensor:
-        """[T, ...] -> [S, L, ...], with zeros after each sequence's end."""
-        padded = tokens.new_zeros(self.present.numel(), *tokens.shape[1:])
-        return padded.index_copy(0, self._slots, tokens).unflatten(0, self.present.shape)
+        self.pairs = pairs.to(device)  # [T]: the batch's pair that each token stands for
+        self.present = [flags.to(device) for flags in present]  # [S, L] for each bucket
+        self._tokens = tokens.to(device)
+        self._slots = real[tokens[real].argsort()].to(device)
 
-    def pack(self, padded: Tensor) -> Tensor:
-        """[S, L, ...] -> [T, ...]."""
-        return padded.flatten(0, 1).index_select(0, self._slots)
+    def pad(self, tokens: Tensor) -> list[Tensor]:
+        """[T, ...] -> [S, L, ...] for each bucket. Only the slots that are `present` count."""
+        parts = tokens.index_select(0, self._tokens).split([p.numel() for p in self.present])
+        return [part.unflatten(0, p.shape) for part, p in zip(parts, self.present, strict=True)]
+
+    def pack(self, buckets: Iterable[Tensor]) -> Tensor:
+        """The inverse of `pad`."""
+        return torch.cat([bucket.flatten(0, 1) for bucket in buckets]).index_select(0, self._slots)
+
+
+def _buckets(lengths: Tensor, spare_cells: int) -> list[list[int]]:
+    """Groups of sequences of similar length, each led by its longest."""
+    buckets: list[list[int]] = []
+    longest = waste = 0
+    for index, length in sorted(enumerate(lengths.tolist()), key=lambda entry: -entry[1]):
+        waste += longest**2 - length**2
+        if not buckets or waste > spare_cells:
+            buckets.append([])
+            longest, waste = length, 0
+        buckets[-1].append(index)
+    return buckets

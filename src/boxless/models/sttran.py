@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from boxless.models.batch import PairBatch
-from boxless.models.gated_attention import Gate, LayerStack, Streams
+from boxless.models.gated_attention import Gate, LayerStack, Positions, Streams
 from boxless.models.sequences import Sequences
 from boxless.settings.learning import ModelSettings
 
@@ -29,11 +29,10 @@ class WindowStage(nn.Module):
 
         # A window is named by its first frame.
         windows, order = torch.cat([batch.frame[earlier], batch.frame[later] - 1]).sort(stable=True)
-        sequences = Sequences(torch.cat([earlier, later])[order], windows)
-        second = order >= len(earlier)
-        positions = self.positions[second.long()]
-        tokens, gate = self.layers(pairs.at(sequences.pairs), sequences, positions)
+        members, second = torch.cat([earlier, later])[order], order >= len(earlier)
+        read = (second | ~has_previous[members]).nonzero()[:, 0].to(batch.device)
 
-        read = (second | ~has_previous[sequences.pairs]).nonzero()[:, 0]
-        relation, affinity = tokens.at(read)
+        sequences = Sequences(members, windows, batch.device)
+        positions = Positions(self.positions, second.long().to(batch.device))
+        (relation, affinity), gate = self.layers(pairs, sequences, positions, sequences.pairs, read)
         return pairs.replaced(sequences.pairs[read], Streams(self.norm(relation), affinity)), gate

@@ -57,6 +57,7 @@ class TrainingSettings(Section):
     affinity_weight: NonNegativeFloat
     ranking_weight: NonNegativeFloat
     ranking_margin: NonNegativeFloat
+    precision: Literal["auto", "float32", "bfloat16"]
 
 
 class Recipe(Section):

@@ -16,6 +16,8 @@ from boxless.vocabulary import Vocabulary
 
 
 class PseudoLabels(NamedTuple):
+    """On the host."""
+
     positive: Tensor  # [N] flags
     predicates: Tensor  # [N, predicates] of 0 and 1
     trust: Tensor  # [N]: α, the weight of `positive` against the teacher's affinity
@@ -58,8 +60,22 @@ class TrainingClips:
     def videos(self, indices: Sequence[int]) -> list[str]:
         return [self._videos[self._clips[index][0]] for index in indices]
 
-    def batch(self, indices: Sequence[int], device: torch.device) -> tuple[PairBatch, PseudoLabels]:
-        clips = [self._clips[index] for index in indices]
+    def batch(
+        self, indices: Sequence[int], device: torch.device, seed: int = 0
+    ) -> tuple[PairBatch, PseudoLabels]:
+        random = np.random.default_rng(seed)
+        clips = [self._thinned(self._clips[index], random) for index in indices]
         rows = torch.from_numpy(np.concatenate(clips))
-        labels = PseudoLabels._make(column[rows].to(device) for column in self._labels)
+        labels = PseudoLabels._make(column[rows] for column in self._labels)
         return self._source.batch(clips, device), labels
+
+    def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
+        """Every positive of a clip, and a random few of each frame's negatives."""
+        if not self._negatives_per_frame:
+            return rows
+        positive = self._labels.positive.numpy()[rows]
+        negatives = random.permutation(rows[~positive])
+        negatives = negatives[self._frames[negatives].argsort(kind="stable")]
+        frames = self._frames[negatives]
+        rank = np.arange(len(frames)) - frames.searchsorted(frames)
+        return np.union1d(rows[positive], negatives[rank < self._negatives_per_frame])

@@ -2,71 +2,90 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from torch.optim.lr_scheduler import LambdaLR
+from torch import Tensor
 from tqdm import tqdm
 
 from boxless.errors import BoxlessError
-from boxless.training.clips import TrainingClips
+from boxless.models.batch import PairBatch
+from boxless.training.checkpoints import Checkpoints
+from boxless.training.clips import PseudoLabels, TrainingClips
 from boxless.training.objectives import Objective
+from boxless.training.schedule import Schedule
+from boxless.training.step import Stepper
 
 logger = logging.getLogger(__name__)
 
 STEPS_PER_ROW = 200  # at most; an epoch's end also closes a row of the loss table
+STEPS_PER_READING = 20  # reading a loss makes the host wait for the GPU
 LOSS_COLUMNS = ["epoch", "step", "total", "relation", "affinity", "ranking", "transition"]
 
 
-def fit(objective: Objective, clips: TrainingClips, device: torch.device) -> pd.DataFrame:
-    """Train `objective.model` in place, and return the table of mean losses."""
+def fit(
+    objective: Objective, clips: TrainingClips, device: torch.device, progress: Path | None = None
+) -> pd.DataFrame:
+    """Train `objective.model` in place, and return the table of mean losses.
+
+    With a `progress` folder, a killed run goes on from its last checkpoint to the same weights.
+    """
     recipe = objective.model.blueprint.recipe
-    settings = recipe.training
-    objective.to(device).train()
-    transitions = objective.transitions.parameters()
-    optimizer = torch.optim.AdamW(
-        [
-            {"params": objective.model.parameters()},
-            {"params": transitions, "lr": settings.transition_learning_rate},
-        ],
-        settings.learning_rate,
-        weight_decay=settings.weight_decay,
-        fused=True,
-    )
-    steps_per_epoch = math.ceil(len(clips) / settings.clips_per_step)
-    steps = settings.epochs * steps_per_epoch
-    cosine = settings.schedule == "cosine"
-    schedule = LambdaLR(
-        optimizer, lambda at: math.cos(math.pi / 2 * at / steps) ** 2 if cosine else 1
-    )
+    schedule = Schedule(recipe.training, len(clips), recipe.seed)
+    stepper = Stepper(objective, device)
+    checkpoints = Checkpoints(progress, objective, stepper.optimizer)
+    history = checkpoints.restore()  # the losses of each step so far
 
-    rows: list[dict[str, float]] = []
-    recent: list[dict[str, float]] = []
-    for step in (bar := tqdm(range(steps), desc="training", unit="step", disable=None)):
-        epoch, within = divmod(step, steps_per_epoch)
-        if within == 0:
-            order = np.random.default_rng([recipe.seed, epoch]).permutation(len(clips))
-        indices = order[within * settings.clips_per_step :][: settings.clips_per_step].tolist()
-
-        losses = objective(*clips.batch(indices, device))
-        recent.append({name: loss.item() for name, loss in losses.items()})
-        if not math.isfinite(recent[-1]["total"]):
-            raise BoxlessError(
-                f"The loss is not finite at step {step + 1}. Lower training.learning_rate, or "
-                f"check the features of {', '.join(clips.videos(indices))}."
-            )
-        optimizer.zero_grad()
-        losses["total"].backward()
-        torch.nn.utils.clip_grad_norm_(objective.model.parameters(), settings.gradient_norm)
-        optimizer.step()
-        schedule.step()
-
-        if len(recent) == STEPS_PER_ROW or within == steps_per_epoch - 1:
-            means = pd.DataFrame(recent).mean()
-            rows.append({"epoch": epoch + 1, "step": step + 1, **dict(means)})
-            logger.info("epoch %d, step %d: %s", epoch + 1, step + 1, means.round(4).to_dict())
-            bar.set_postfix(loss=means.total)
-            recent = []
+    unread: list[dict[str, Tensor]] = []
+    steps = range(len(history), schedule.steps)
+    bar = tqdm(steps, "training", schedule.steps, initial=steps.start, unit="step", disable=None)
+    for step, (batch, labels) in zip(bar, _batches(clips, schedule, steps, device), strict=True):
+        torch.manual_seed(schedule.seed(step))
+        unread.append(stepper(batch, labels, schedule.rate_factor(step)))
+        if len(unread) < STEPS_PER_READING and step != steps[-1] and not checkpoints.due:
+            continue
+        for losses in unread:
+            values = {name: loss.item() for name, loss in losses.items()}
+            if not math.isfinite(values["total"]):
+                videos = ", ".join(clips.videos(schedule.clips(len(history))))
+                raise BoxlessError(
+                    f"The loss is not finite at step {len(history) + 1}. Lower "
+                    f"training.learning_rate, or check the features of {videos}."
+                )
+            history.append(values)
+        unread = []
+        bar.set_postfix(loss=history[-1]["total"], refresh=False)
+        logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
+        if checkpoints.due:
+            checkpoints.save(history)
     objective.eval()
-    return pd.DataFrame(rows, columns=LOSS_COLUMNS)
+    return _loss_table(history, schedule.steps_per_epoch)
+
+
+def _batches(
+    clips: TrainingClips, schedule: Schedule, steps: range, device: torch.device
+) -> Iterator[tuple[PairBatch, PseudoLabels]]:
+    def load(step: int) -> tuple[PairBatch, PseudoLabels]:
+        return clips.batch(schedule.clips(step), device)
+
+    if device.type == "cpu" or not steps:  # a CPU has no core to spare
+        yield from map(load, steps)
+        return
+    with ThreadPoolExecutor(1) as loader:
+        ahead = loader.submit(load, steps[0])
+        for step in steps[1:]:
+            ready, ahead = ahead, loader.submit(load, step)
+            yield ready.result()
+        yield ahead.result()
+
+
+def _loss_table(history: list[dict[str, float]], steps_per_epoch: int) -> pd.DataFrame:
+    epoch, within = np.divmod(np.arange(len(history)), steps_per_epoch)
+    steps = pd.DataFrame(history, columns=LOSS_COLUMNS[2:], dtype=float)
+    rows = steps.groupby([epoch, within // STEPS_PER_ROW])
+    table = rows.mean().assign(step=rows.size().cumsum()).droplevel(1)
+    return table.assign(epoch=table.index + 1).reset_index(drop=True)[LOSS_COLUMNS]

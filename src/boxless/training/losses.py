@@ -43,12 +43,11 @@ def as_distribution(labels: Tensor) -> Tensor:
 
 
 def affinity_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """L_PA: BCE [N] in which the pairs above and below one half weigh the same."""
-    positive = targets >= 0.5
-    if positive.all() or not positive.any():
-        return logits.new_zeros(())
+    """L_PA: BCE [N] in which the pairs above and below one half weigh the same; 0 without both."""
+    sides = torch.stack([targets >= 0.5, targets < 0.5])
     errors = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-    return (errors[positive].mean() + errors[~positive].mean()) / 2
+    means = (sides * errors).sum(1) / sides.sum(1).clamp(min=1)
+    return means.mean() * sides.any(1).all()
 
 
 def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
@@ -57,15 +56,20 @@ def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
     The margin shrinks as the affinity `targets` [N] of b⁺ and b⁻ near one half.
     """
     sequences = gate.sequences
-    certainty = sequences.pad(2 * targets[sequences.pairs] - 1)  # [S, L] in [-1, 1]
-    positive, negative = sequences.present & (certainty >= 0), certainty < 0
-    sequence, anchor = (positive & negative.any(1, keepdim=True)).nonzero(as_tuple=True)
-    if not len(anchor):
-        return gate.logits.new_zeros(())
-    better, worse = (
-        torch.multinomial(kind[sequence].float(), TRIPLETS_PER_ANCHOR, replacement=True)
-        for kind in (positive, negative)
-    )
-    cells, certainty = gate.logits[sequence, anchor], certainty[sequence]
-    margins = margin * certainty.gather(1, better) * -certainty.gather(1, worse)
-    return F.relu(margins - cells.gather(1, better) + cells.gather(1, worse)).mean()
+    certainties = sequences.pad(2 * targets[sequences.pairs] - 1)  # [S, L] in [-1, 1]
+    total = anchor_count = targets.new_zeros(())
+    for cells, certainty, present in zip(gate.logits, certainties, sequences.present, strict=True):
+        positive, negative = present & (certainty >= 0), present & (certainty < 0)
+        better, worse = _draw(positive), _draw(negative)
+        margins = margin * certainty.gather(1, better) * -certainty.gather(1, worse)
+        above, below = (cells.take_along_dim(b[:, None], dim=2).float() for b in (better, worse))
+        anchors = positive & negative.any(1, keepdim=True)
+        total = total + (F.relu(margins[:, None] - above + below).mean(2) * anchors).sum()
+        anchor_count = anchor_count + anchors.sum()
+    return total / anchor_count.clamp(min=1)
+
+
+def _draw(allowed: Tensor) -> Tensor:
+    """Random positions [S, K] among the `allowed` [S, L]; any positions in a row with none."""
+    weights = allowed | ~allowed.any(1, keepdim=True)
+    return torch.multinomial(weights.float(), TRIPLETS_PER_ANCHOR, replacement=True)

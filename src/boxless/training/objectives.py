@@ -23,21 +23,20 @@ class Objective(nn.Module):
         """Each loss by name, and their weighted sum as `total`."""
         vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
         logits, affinity_logits, gate = self.model(batch)
-        positive, predicates, affinities = (
-            labels.positive,
-            labels.predicates,
-            labels.positive.float(),
-        )
-        losses = {}
+        matched = labels.positive.nonzero()[:, 0].to(batch.device)
+        positive, predicates, trust, propagated = (part.to(batch.device) for part in labels)
+        affinities, losses = positive.float(), {}
         if self.teacher is None:
-            losses["relation"] = label_loss(logits[positive], predicates[positive], vocabulary)
+            losses["relation"] = label_loss(logits[matched], predicates[matched], vocabulary)
         else:
             beliefs, believed_affinities = self.teacher.infer(batch)
-            fused, losses["transition"] = self.transitions(batch, positive, beliefs, predicates)
-            targets = torch.where(labels.propagated[:, None], fused, predicates)
-            losses["relation"] = distillation_loss(logits[positive], targets[positive], vocabulary)
+            fused, losses["transition"] = self.transitions(
+                batch, labels.positive, beliefs, predicates
+            )
+            targets = torch.where(propagated[:, None], fused, predicates)
+            losses["relation"] = distillation_loss(logits[matched], targets[matched], vocabulary)
             if believed_affinities is not None:
-                affinities = torch.lerp(believed_affinities, affinities, labels.trust)
+                affinities = torch.lerp(believed_affinities, affinities, trust)
         if affinity_logits is not None:
             losses["affinity"] = affinity_loss(affinity_logits, affinities)
         if gate is not None:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -32,6 +33,7 @@ class Trainer:
     vocabulary: Vocabulary
     class_embeddings: pd.DataFrame | None  # None starts the class tables at random
     device: torch.device
+    progress: Path | None = None  # a folder for checkpoints
 
     def teacher(self, partition: pd.DataFrame) -> Trained:
         """Stage 1, on the labelled frames one by one."""
@@ -67,4 +69,4 @@ class Trainer:
         if self.class_embeddings is not None:
             vectors = fitted_to_width(self.class_embeddings, recipe.model.class_width)
             model.encoder.start_from(torch.tensor(vectors))
-        return Trained(model, fit(Objective(model, teacher), clips, self.device))
+        return Trained(model, fit(Objective(model, teacher), clips, self.device, self.progress))

@@ -44,14 +44,17 @@ class Transitions(nn.Module):
         """
         earlier, later = links(batch, positive, check_subject=self.check_subject)
         clips = int(batch.clip[-1]) + 1
+        earlier, later, clip, classes = (
+            part.to(batch.device) for part in (earlier, later, batch.clip, batch.classes[:, 1])
+        )
         targets, loss = teacher.clone(), teacher.new_zeros(())
         for span, matrices in zip(self.columns, self.matrices, strict=True):
-            transition = matrices[batch.classes[earlier, 1]].softmax(-1)
-            expected = (teacher[earlier, None, span] @ transition)[:, 0].log_softmax(1)
+            transition = matrices[classes[earlier]].softmax(-1)
+            expected = (teacher[earlier, span, None] * transition).sum(1).log_softmax(1)
             seen = teacher[later, span].log_softmax(1)
             surprise = F.kl_div(seen, expected, reduction="none", log_target=True).sum(1)
-            by_clip = surprise.new_zeros(clips).index_add(0, batch.clip[earlier], surprise)
-            beta = (2 - 2 * by_clip.detach().sigmoid()).clamp(max=1)[batch.clip, None]
+            by_clip = surprise.new_zeros(clips).index_add(0, clip[earlier], surprise)
+            beta = (2 - 2 * by_clip.detach().sigmoid()).clamp(max=1)[clip, None]
             targets[:, span] = torch.lerp(labels[:, span], teacher[:, span], beta)
             loss = loss + by_clip.mean()
         return targets, loss
