@@ -13,6 +13,7 @@ with running(snakemake) as job:
         job.output.pictures.parents[1],
         skip_unreadable=job.settings["skip_unreadable"],
         threads=job.threads,
+        progress=job.progress,
     )
     PICTURES.write(pictures, job.output.pictures)
     EXCLUSIONS.write(skipped, job.output.skipped)

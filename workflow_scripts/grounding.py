@@ -15,6 +15,7 @@ with running(snakemake) as job:
         PICTURES.read(job.input.pictures),
         Vocabulary.read(job.input.vocabulary),
         TypeAdapter(MatcherSettings).validate_python(job.settings),
+        job.progress,
     )
     EVIDENCE.write(evidence, job.output.evidence)
     ATTENTION.write(attention, job.output.attention)

@@ -7,6 +7,5 @@ from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:
     pictures, vocabulary = PICTURES.read(job.input.pictures), Vocabulary.read(job.input.vocabulary)
-    write_shard(
-        pictures, vocabulary, ProposalSettings(**job.settings), best_device(), job.output.shard
-    )
+    settings = ProposalSettings(**job.settings)
+    write_shard(pictures, vocabulary, settings, best_device(), job.output.shard, job.progress)

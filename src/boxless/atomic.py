@@ -1,23 +1,39 @@
 """Outputs that appear whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from boxless.errors import BoxlessError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class NoRoomError(BoxlessError):
+    """The disk is full, which no setting that skips faulty input may pass over."""
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or folder, which becomes `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last, since writers choose the format by it.
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         if partial.is_dir() and path.is_dir():
             shutil.rmtree(path)
         partial.replace(path)
+    except OSError as error:  # a failed write names no file
+        if error.errno not in NO_ROOM:
+            raise
+        raise NoRoomError(
+            f"{path} could not be written: {os.strerror(error.errno)}. Make room and run again: "
+            "what was finished is kept."
+        ) from error
     finally:
         if partial.is_dir():
             shutil.rmtree(partial)

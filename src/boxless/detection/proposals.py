@@ -1,8 +1,10 @@
 """A picture's detections under the dataset's classes, their pairs, and features of both."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,12 @@ from tqdm import tqdm
 from boxless.boxes import CORNERS, Floats, enclosing
 from boxless.detection.interface import ClassMap, Picture
 from boxless.detection.registry import backend
-from boxless.detection.shard import Proposals, write_proposals
+from boxless.detection.shard import Proposals, read_proposals, write_proposals
 from boxless.errors import BoxlessError
+from boxless.resuming import video_by_video
 from boxless.settings.detectors import ProposalSettings
 from boxless.tables.schemas import DETECTIONS, PAIRS
-from boxless.video.pictures import read_picture
+from boxless.video.pictures import read_pictures
 from boxless.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -117,18 +120,28 @@ def write_shard(
     settings: ProposalSettings,
     device: torch.device,
     folder: Path,
+    progress: Path | None = None,
 ) -> None:
-    """Detect in each of `pictures` (a table of PICTURES), and store the result as `folder`."""
+    """Detect in each of `pictures` (a table of PICTURES), and store the result as `folder`.
 
-    def proposals() -> Iterator[Proposals]:
-        if pictures.empty:  # no reason to load a detector
-            return
+    Finished videos are kept in `progress`, where a later call finds them.
+    """
+    rows_of: Any = pictures.groupby("video").indices
+
+    def detect(videos: Sequence[str]) -> Iterator[Iterable[Proposals]]:
         propose = Proposer(settings, vocabulary, device)
-        rows = zip(pictures["video"], pictures["frame"], pictures["path"], strict=True)
-        for video, frame, path in tqdm(rows, "Detecting", len(pictures), unit="frame"):
-            yield propose(Picture(video, frame, read_picture(Path(path))))
+        rows = pictures.iloc[np.concatenate([rows_of[video] for video in videos])]
+        loaded = map(
+            Picture, rows["video"], rows["frame"], read_pictures(rows["path"], device.type)
+        )
+        found = map(propose, tqdm(loaded, "Detecting", len(rows), unit="frame", disable=None))
+        for video in videos:
+            yield islice(found, len(rows_of[video]))
 
-    write_proposals(proposals(), folder)
+    parts = video_by_video(
+        sorted(rows_of), detect, progress, write_proposals, lambda part: [read_proposals(part)]
+    )
+    write_proposals(chain.from_iterable(parts), folder)
 
 
 def _half(features: Tensor) -> NDArray[np.float16]:

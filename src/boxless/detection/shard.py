@@ -21,7 +21,7 @@ from boxless.tables.schemas import DETECTIONS, PAIRS
 FORMAT_VERSION = 1
 MANIFEST, DETECTIONS_FILE, PAIRS_FILE = "shard.json", "detections.parquet", "pairs.parquet"
 FEATURES_FILE, UNION_FILE = "features.f16", "union.f16"
-FRAMES_A_ROW_GROUP = 256
+FRAMES_A_ROW_GROUP = 256  # or videos, when they are joined
 
 Halves = NDArray[np.float16]
 _STORED = np.dtype("<f2")
@@ -29,10 +29,10 @@ _STORED = np.dtype("<f2")
 
 @dataclass(frozen=True)
 class Proposals:
-    """All that is kept of one frame."""
+    """All that is kept of one frame, or of several end to end."""
 
     detections: pd.DataFrame  # DETECTIONS, N rows
-    pairs: pd.DataFrame  # PAIRS, P rows; `subject` and `object` are rows of `features`
+    pairs: pd.DataFrame  # PAIRS, P rows; `subject` and `object` count from their frame's first row
     features: Halves  # [N, F]
     union: Halves | None  # [P, C, grid, grid]
 
@@ -53,6 +53,14 @@ def write_proposals(frames: Iterable[Proposals], folder: Path) -> None:
                 union.append(frame.union)
         shapes = {FEATURES_FILE: features.shape, UNION_FILE: union.shape}
         write_document({"shapes": shapes}, partial / MANIFEST, FORMAT_VERSION)
+
+
+def read_proposals(folder: Path) -> Proposals:
+    """All frames of a folder that holds any, with the features left on disk."""
+    features = open_array(folder, FEATURES_FILE)
+    assert features is not None
+    detections, pairs = DETECTIONS.read(folder / DETECTIONS_FILE), PAIRS.read(folder / PAIRS_FILE)
+    return Proposals(detections, pairs, features, open_array(folder, UNION_FILE))
 
 
 def open_array(folder: Path, name: str) -> Halves | None:
@@ -79,7 +87,7 @@ class _GrowingArray:
         count, *row_shape = self.shape or (0, *rows.shape[1:])
         if list(rows.shape[1:]) != row_shape:
             raise ValueError(f"Features of shape {rows.shape} follow others of {self.shape}.")
-        self.file.write(rows.astype(_STORED, copy=False).tobytes())
+        self.file.write(np.ascontiguousarray(rows, _STORED).data)
         self.shape = (count + len(rows), *row_shape)
 
 

@@ -1,7 +1,7 @@
 """Where a prompt's [CLS] token looks, in the last encoder layer of a Grounding DINO.
 
 The library's own forward pass does the work. Hooks share one picture among a batch of prompts,
-and end the pass as soon as the attention exists.
+and end the pass as soon as the attention exists. Two of its layers give way to faster equals.
 """
 
 from collections.abc import Sequence
@@ -17,10 +17,19 @@ from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoPr
 
 from boxless.boxes import Floats
 from boxless.errors import BoxlessError
+from boxless.grounding.fast_layers import FoldedFusion, SummedSampling
+from boxless.precision import compute_in_bfloat16, without_tf32
+from boxless.pretrained import load_quietly
 from boxless.settings.matchers import GroundingDinoSettings
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
+NEEDED_WEIGHTS = (
+    "model.backbone.conv_encoder.model.swin.encoder.",
+    "model.encoder.",
+    "model.input_proj_vision.",
+    "model.text_",
+)
 PICTURE_INPUTS = (
     "vision_features",
     "vision_attention_mask",
@@ -50,12 +59,20 @@ class ClsAttention:
         self._size = {"shortest_edge": settings.short_side, "longest_edge": settings.long_side}
         self._backbone, self._replay = self._model.backbone.conv_encoder, _Replay()
         self._model.backbone.conv_encoder = self._replay
+        for layer in self._model.encoder.layers:
+            layer.fusion_layer.attn = FoldedFusion(layer.fusion_layer.attn)
+            layer.deformable_layer.self_attn.attn = SummedSampling()
+        if settings.precision == "bfloat16":
+            compute_in_bfloat16(self._backbone, device)
+            for layer in self._model.encoder.layers:
+                compute_in_bfloat16(layer.deformable_layer, device)
         self._model.encoder.register_forward_pre_hook(self._share_picture, with_kwargs=True)
         self._model.encoder.layers[-1].fusion_layer.register_forward_hook(self._keep_attention)
         self._grids: list[tuple[int, int]] = []
         self._attention: list[Tensor] = []
 
     @torch.inference_mode()
+    @without_tf32()
     def __call__(self, rgb: NDArray[np.uint8], prompts: Sequence[str]) -> list[list[Floats]]:
         """For each prompt, its head-averaged attention over a picture [H, W, 3].
 
@@ -90,9 +107,8 @@ class ClsAttention:
         return args, inputs | shared
 
     def _keep_attention(self, _: nn.Module, args: Any, outputs: Any) -> None:
-        _, (_, weights) = outputs  # from text to picture: [prompts × heads, tokens, positions]
-        heads = self._model.encoder.layers[-1].fusion_layer.attn.num_heads
-        self._attention.extend(weights[:, 0].unflatten(0, (-1, heads)).mean(dim=1).cpu())
+        _, (_, weights) = outputs  # from text to picture: [prompts, heads, tokens, positions]
+        self._attention.extend(weights[:, :, 0].mean(dim=1).cpu())
         raise _Finished
 
 
@@ -106,13 +122,11 @@ def _load(name: str) -> tuple[Any, Any]:
                 "Grounding DINO, an MM Grounding DINO or an LLMDet."
             )
         processor = AutoProcessor.from_pretrained(name)
-        detector, report = AutoModelForZeroShotObjectDetection.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True
-        )
+        detector, lacking = load_quietly(AutoModelForZeroShotObjectDetection, name, config=config)
     except (OSError, ValueError, SafetensorError) as error:
         raise BoxlessError(f"The grounding model '{name}' could not be loaded: {error}") from error
     # The library would fill these at random, and a missing vocabulary with [UNK], and carry on.
-    if missing := sorted(key for key in report["missing_keys"] if key.startswith("model.encoder.")):
+    if missing := [key for key in lacking if key.startswith(NEEDED_WEIGHTS)]:
         raise BoxlessError(f"The grounding model '{name}' has no weights for {missing[0]}.")
     if processor.tokenizer.convert_tokens_to_ids(".") not in detector.model.special_tokens:
         raise BoxlessError(

@@ -1,5 +1,6 @@
 """Relation-aware matching: the evidence that Grounding DINO's attention gives for each pair."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,20 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from boxless.atomic import atomic_path
 from boxless.boxes import object_boxes, subject_boxes
 from boxless.errors import BoxlessError
 from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.attention_table import ATTENTION, map_columns
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.grounding.prompts import object_prompt, subject_prompt
+from boxless.resuming import video_by_video
 from boxless.settings.matchers import GroundingDinoSettings
 from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY
-from boxless.video.pictures import read_picture
+from boxless.video.pictures import read_pictures
 from boxless.vocabulary import Vocabulary
+
+Findings = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
 
 # Each role's two columns of EVIDENCE.
 ROLE_COLUMNS = {
@@ -44,26 +49,50 @@ def ground(
     vocabulary: Vocabulary,
     settings: GroundingDinoSettings,
     device: torch.device,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+    progress: Path | None = None,
+) -> Findings:
     """EVIDENCE for each row of `candidates`, in their order, and the ATTENTION behind it.
 
     `candidates` has PAIRS' columns with `label` and `predicates`: a row for each weak label and
     each pair of its classes. A label's subject is grounded only if it has several to choose from.
+    Finished videos are kept in `progress`, where a later call finds them.
     """
     if candidates.empty:
         return EVIDENCE.from_rows(), ATTENTION.from_rows()
-    queries = _queries_by_frame(candidates, vocabulary)
-    paths = pictures.set_index(FRAME_KEY)["path"].to_dict()
-    if missing := queries.keys() - paths.keys():
-        video, frame = min(missing)
+    frames = candidates[FRAME_KEY].drop_duplicates().sort_values(FRAME_KEY)
+    frames = frames.merge(pictures, how="left", on=FRAME_KEY)
+    if frames["path"].isna().any():
+        video, frame = frames.loc[frames["path"].isna(), FRAME_KEY].iloc[0]
         raise BoxlessError(f"Frame {frame} of {video} has proposals, but no picture to ground in.")
+    rows_of: Any = candidates.groupby("video").indices
 
-    attend = ClsAttention(settings, device)
+    def ground_videos(videos: Sequence[str]) -> Iterator[Findings]:
+        attend = ClsAttention(settings, device)
+        paths = frames.loc[frames["video"].isin(videos), "path"]
+        loaded = read_pictures(paths, device.type)
+        rgbs = iter(tqdm(loaded, "Grounding", len(paths), unit="frame", disable=None))
+        for video in videos:
+            yield _ground_video(candidates.iloc[rows_of[video]], rgbs, attend, vocabulary)
+
+    videos = frames["video"].unique().tolist()
+    parts = video_by_video(videos, ground_videos, progress, _write_findings, _read_findings)
+    evidence, attention = zip(*parts, strict=True)
+    order = np.concatenate([rows_of[video] for video in videos]).argsort()
+    return EVIDENCE.concat(evidence).iloc[order].reset_index(drop=True), ATTENTION.concat(attention)
+
+
+def _ground_video(
+    candidates: pd.DataFrame,
+    rgbs: Iterator[NDArray[np.uint8]],
+    attend: ClsAttention,
+    vocabulary: Vocabulary,
+) -> Findings:
+    """Takes one picture from `rgbs` for each frame of `candidates`, in rising order."""
     boxes = {"object": object_boxes(candidates), "subject": subject_boxes(candidates)}
     measured = {role: np.full((len(candidates), 2), np.nan, np.float32) for role in ROLE_COLUMNS}
     attention = []
-    for (video, frame), asked in tqdm(queries.items(), "Grounding", unit="frame"):
-        rgb = read_picture(Path(paths[video, frame]))
+    for (video, frame), asked in _queries_by_frame(candidates, vocabulary).items():
+        rgb = next(rgbs)
         prompts = sorted({query.prompt for query in asked})
         maps = dict(zip(prompts, map(fuse, attend(rgb, prompts)), strict=True))
         for query in asked:
@@ -81,6 +110,16 @@ def ground(
     for role, columns in ROLE_COLUMNS.items():
         evidence[list(columns)] = measured[role]
     return EVIDENCE.concat([evidence]), ATTENTION.from_rows(attention)
+
+
+def _write_findings(findings: Findings, folder: Path) -> None:
+    with atomic_path(folder) as partial:
+        EVIDENCE.write(findings[0], partial / "evidence.parquet")
+        ATTENTION.write(findings[1], partial / "attention.parquet")
+
+
+def _read_findings(folder: Path) -> Findings:
+    return EVIDENCE.read(folder / "evidence.parquet"), ATTENTION.read(folder / "attention.parquet")
 
 
 def _queries_by_frame(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,7 @@ class Scene:
     pairs: pd.DataFrame  # of the labelled frames
     pictures: pd.DataFrame
     vocabulary: Vocabulary
+    progress: Path | None = None  # where a costly matcher keeps finished videos
 
 
 def _by_class(scene: Scene, settings: Any) -> Findings:
@@ -39,7 +41,9 @@ def _by_grounding_dino(scene: Scene, settings: Any) -> Findings:
     from boxless.devices import best_device
     from boxless.grounding.groundingdino import ground
 
-    return ground(scene.candidates, scene.pictures, scene.vocabulary, settings, best_device())
+    return ground(
+        scene.candidates, scene.pictures, scene.vocabulary, settings, best_device(), scene.progress
+    )
 
 
 MATCHERS: dict[str, Callable[[Scene, Any], Findings]] = {
@@ -55,7 +59,8 @@ def gather_evidence(
     pictures: pd.DataFrame,
     vocabulary: Vocabulary,
     settings: MatcherSettings,
+    progress: Path | None = None,
 ) -> Findings:
     pairs = pairs_on_labelled_frames(pairs, weak_labels)
-    scene = Scene(candidates_of(weak_labels, pairs), pairs, pictures, vocabulary)
+    scene = Scene(candidates_of(weak_labels, pairs), pairs, pictures, vocabulary, progress)
     return MATCHERS[settings.backend](scene, settings)

@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from boxless.atomic import NoRoomError, atomic_path
 from boxless.errors import BoxlessError
+from boxless.resuming import part_path
 from boxless.tables import EXCLUSIONS, PICTURES
 from boxless.video.decoding import decode_frames
 from boxless.video.names import frame_file_name, path_inside
@@ -27,21 +29,31 @@ class _Sources:
 
 
 def extract_frames(
-    frames: pd.DataFrame, root: Path, folder: Path, *, skip_unreadable: bool, threads: int
+    frames: pd.DataFrame,
+    root: Path,
+    folder: Path,
+    *,
+    skip_unreadable: bool,
+    threads: int,
+    progress: Path | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Find or decode the rows of FRAMES, and return PICTURES and EXCLUSIONS.
 
     A picture that exists under `root` is checked and used where it lies. The others are
-    written to `folder`/VIDEO/000089.png, in one pass over each video.
+    written to `folder`/VIDEO/000089.png, in one pass over each video. Videos that are
+    marked as finished in the folder `progress` are not read again.
     """
     sources = _find_sources(frames, root)
     folders = [path_inside(folder, video) for video in sources]
+    marks = [progress and part_path(progress, video) for video in sources]
     pictures: list[dict[str, Any]] = []
     exclusions: list[dict[str, Any]] = []
     pool = ThreadPoolExecutor(threads)
     try:
-        outcomes = zip(sources, pool.map(_extract_video, sources.values(), folders), strict=True)
-        for video, (paths, faults) in tqdm(outcomes, "Frames", len(sources), unit="video"):
+        extracted = pool.map(_extract_once, sources.values(), folders, marks)
+        outcomes = zip(sources, extracted, strict=True)
+        bar = tqdm(outcomes, "Frames", len(sources), unit="video", disable=None)
+        for video, (paths, faults) in bar:
             if faults and not skip_unreadable:
                 raise BoxlessError(f"{faults[min(faults)]} {SKIP_ADVICE}")
             pictures += [{"video": video, "frame": n, "path": str(paths[n])} for n in sorted(paths)]
@@ -66,6 +78,25 @@ def _find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
     return sources
 
 
+def _extract_once(
+    sources: _Sources, folder: Path, mark: Path | None
+) -> tuple[dict[int, Path], dict[int, str]]:
+    """`mark` holds the sizes of a finished video's pictures, which tell if one is lost or cut."""
+    decoded = {n: folder / frame_file_name(n) for ns in sources.videos.values() for n in ns}
+    paths = dict(sorted((sources.pictures | decoded).items()))
+
+    def sizes() -> bytes:
+        return str([path.exists() and path.stat().st_size for path in paths.values()]).encode()
+
+    if mark and mark.exists() and mark.read_bytes() == sizes():
+        return paths, {}
+    found, faults = _extract_video(sources, folder)
+    if mark and not faults:
+        with atomic_path(mark) as partial:
+            partial.write_bytes(sizes())
+    return found, faults
+
+
 def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], dict[int, str]]:
     """The path of each frame that could be read, and the fault of each other one."""
     paths: dict[int, Path] = {}
@@ -81,6 +112,8 @@ def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], di
             for number, _, rgb in decode_frames(path, numbers):
                 paths[number] = folder / frame_file_name(number)
                 write_picture(rgb, paths[number])
+        except NoRoomError:
+            raise
         except BoxlessError as error:
             faults |= dict.fromkeys(numbers - paths.keys(), str(error))
     return paths, faults

@@ -7,8 +7,10 @@ import torch
 from boxless.detection.hub.checkpoint import load_network, read_config, trained_labels
 from boxless.detection.hub.detector import HubDetector
 from boxless.detection.hub.families import FAMILIES
+from boxless.detection.hub.queries import image_backbone
 from boxless.detection.interface import ClassMap, Detector
 from boxless.detection.synonyms import map_labels
+from boxless.precision import compute_in_bfloat16
 from boxless.settings.detectors import HubSettings
 from boxless.vocabulary import Vocabulary
 
@@ -26,4 +28,6 @@ def load(settings: HubSettings, vocabulary: Vocabulary, device: torch.device) ->
     config = read_config(settings.model, FAMILIES)
     family = FAMILIES[config.model_type]
     model, processor = load_network(settings.model, config, family.prompted, device)
+    if settings.precision == "bfloat16":
+        compute_in_bfloat16(image_backbone(model), device)
     return HubDetector(family(model, settings.model, vocabulary), processor, settings)

@@ -15,6 +15,7 @@ from transformers import (
 
 from boxless.detection.hub.folding import fold_frozen_norms
 from boxless.errors import BoxlessError
+from boxless.pretrained import load_quietly
 
 # COCO numbers 91 categories and annotates 80. Some checkpoints name the rest all the same.
 UNANNOTATED_COCO_IDS = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
@@ -55,11 +56,9 @@ def load_network(name: str, config: Any, prompted: bool, device: torch.device) -
     auto = AutoModelForZeroShotObjectDetection if prompted else AutoModelForObjectDetection
     with reading(name):
         processor = AutoImageProcessor.from_pretrained(name)
-        model, report = auto.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True
-        )
+        model, missing = load_quietly(auto, name, config=config)
     # The library fills gaps with random numbers, which would give a cache of noise.
-    if missing := sorted(report["missing_keys"]):
+    if missing:
         raise BoxlessError(
             f"The detector '{name}' lacks {len(missing)} of its tensors, such as {missing[0]}. "
             "Use a checkpoint that was trained for object detection."

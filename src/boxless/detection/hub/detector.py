@@ -11,6 +11,7 @@ from boxless.detection.hub.pooling import pool_regions
 from boxless.detection.hub.queries import Family
 from boxless.detection.interface import Detections, Picture
 from boxless.errors import BoxlessError
+from boxless.precision import without_tf32
 from boxless.settings.detectors import HubSettings
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
@@ -23,6 +24,7 @@ class HubDetector:
         self.resizing = _resizing(processor, settings.short_side)
 
     @torch.inference_mode()
+    @without_tf32()
     def __call__(self, picture: Picture) -> Detections:
         height, width, _ = picture.rgb.shape
         if max(width, height) > MAX_ASPECT_RATIO * min(width, height):

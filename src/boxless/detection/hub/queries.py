@@ -39,13 +39,19 @@ def best_only(scores: Tensor) -> Tensor:
     return scores.new_zeros(scores.shape).scatter(1, label, best)
 
 
+def image_backbone(model: Any) -> Any:
+    """The module that turns pixels into features. A ConvEncoder lists maps from fine to coarse."""
+    kinds = ("ConvEncoder", "VisionTransformer", "YolosModel")
+    return next(module for module in model.modules() if type(module).__name__.endswith(kinds))
+
+
 @contextmanager
 def backbone_maps(model: Any) -> Iterator[list[Tensor]]:
     """Collects the backbone's coarsest map [C, h, w] from each forward pass in the block."""
-    # In every family, this class wraps the backbone and lists its maps from fine to coarse.
-    backbone = next(m for m in model.modules() if type(m).__name__.endswith("ConvEncoder"))
     maps: list[Tensor] = []
-    with backbone.register_forward_hook(lambda _, __, out: maps.append(_maps_in(out)[-1][0])):
+    with image_backbone(model).register_forward_hook(
+        lambda _, __, out: maps.append(_maps_in(out)[-1][0])
+    ):
         yield maps
 
 

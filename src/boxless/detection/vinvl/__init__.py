@@ -7,6 +7,7 @@ from boxless.detection.vinvl.detector import VinvlDetector
 from boxless.detection.vinvl.labels import class_map, read_labels
 from boxless.detection.vinvl.network import load_network
 from boxless.errors import BoxlessError
+from boxless.precision import compute_in_bfloat16
 from boxless.settings.detectors import VinvlSettings
 from boxless.vocabulary import Vocabulary
 
@@ -22,4 +23,9 @@ def load(settings: VinvlSettings, vocabulary: Vocabulary, device: torch.device) 
             f"{settings.label_map} names {len(labels)} labels, and the network has {predicted}. "
             "Use the label map that accompanies the checkpoint."
         )
-    return VinvlDetector(load_network(settings.weights, architecture), labels, device)
+    network = load_network(settings.weights, architecture)
+    if settings.precision == "bfloat16":
+        for convolutions in (network.backbone, network.box_head.feature_extractor):
+            convolutions.to(torch.bfloat16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            compute_in_bfloat16(convolutions, device)
+    return VinvlDetector(network, labels, device)

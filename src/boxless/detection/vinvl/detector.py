@@ -1,7 +1,6 @@
 """Detections, box features and union features from one pass of the backbone."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -10,17 +9,7 @@ from boxless.detection.interface import Detections, Picture
 from boxless.detection.vinvl.network import Network
 from boxless.detection.vinvl.preprocessing import network_input
 from boxless.detection.vinvl.selection import select_detections
-
-
-@contextmanager
-def full_precision() -> Iterator[None]:
-    """Keep cuDNN from TF32, its default, whose 10-bit mantissa would move boxes and scores."""
-    convolutions = torch.backends.cudnn.conv  # type: ignore[attr-defined]
-    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
-    try:
-        yield
-    finally:
-        convolutions.fp32_precision = before
+from boxless.precision import without_tf32
 
 
 class VinvlDetector:
@@ -30,7 +19,7 @@ class VinvlDetector:
         self.device = device
 
     @torch.no_grad()
-    @full_precision()
+    @without_tf32()
     def __call__(self, picture: Picture) -> Detections:
         network, architecture = self.network, self.network.architecture
         pixels = network_input(picture.rgb, architecture, self.device)
@@ -43,7 +32,7 @@ class VinvlDetector:
         probabilities, deltas = network.box_head(c4, proposals)
         found = select_detections(proposals, probabilities, deltas, input_wh, architecture)
 
-        @full_precision()
+        @without_tf32()
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
             return network.box_head.pool(c4, boxes_xyxy.to(to_input) * to_input, grid).cpu()
 
