@@ -35,7 +35,9 @@ def proposal_quality(
     triplets["reached"] = 100.0 * triplets["truth"].isin(reached)
 
     rows = []
-    for name in tqdm(vocabulary.classes, desc="Scoring proposals", unit="class", delay=2):
+    for name in tqdm(
+        vocabulary.classes, desc="Scoring proposals", unit="class", delay=2, disable=None
+    ):
         boxes, found = (table[table["class_name"] == name] for table in (annotated, proposed))
         rows.append(
             {

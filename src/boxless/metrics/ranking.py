@@ -1,6 +1,7 @@
 """Each frame's candidate triplets, scored and put in order."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,16 +64,15 @@ class Candidates:
         """
         allowed, weights = self.allowed(constraint), self.weights(affinity)
         ranks = np.empty(allowed.shape, np.int32)
-        for rows in self._equal_frames():
-            scores = self.probabilities[rows] * weights[rows, None]
-            costs = np.where(allowed[rows], -scores, np.inf).reshape(len(rows), -1)
-            order = costs.argsort(axis=1, kind="stable")
-            places = np.empty(costs.shape, np.int32)
-            np.put_along_axis(places, order, np.arange(costs.shape[1]), axis=1)
-            ranks[rows] = places.reshape(scores.shape)
+        for rows in self._equal_frames:
+            costs = self.probabilities[rows] * -weights[rows, None]
+            if constraint != "no":
+                costs = np.where(allowed[rows], costs, np.inf)
+            ranks[rows] = _places(costs.reshape(len(rows), -1)).reshape(costs.shape)
         ranks[~allowed] = UNRANKED
         return ranks
 
+    @cached_property
     def _equal_frames(self) -> list[NDArray[np.int64]]:
         """Row positions [frames, pairs] of frames with equally many pairs, which sort as one."""
         sizes = self.pairs.groupby(FRAME_KEY, sort=False).size().to_numpy()
@@ -83,6 +83,17 @@ class Candidates:
             step = max(1, CELLS_AT_ONCE // (size * len(self.vocabulary.predicates)))
             blocks += [rows[first : first + step] for first in range(0, len(rows), step)]
         return blocks
+
+
+def _places(costs: Floats) -> NDArray[np.int32]:
+    """Each finite cell's place in its row of `costs` [frames, cells]. Ties go to the first."""
+    order, ordered = costs.argsort(axis=1), np.sort(costs, axis=1)
+    # A stable sort takes thrice as long, and only frames with a tie need it.
+    tied = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] < np.inf)).any(axis=1)
+    order[tied] = costs[tied].argsort(axis=1, kind="stable")
+    places = np.empty(costs.shape, np.int32)
+    np.put_along_axis(places, order, np.arange(costs.shape[1], dtype=np.int32), axis=1)
+    return places
 
 
 def has_affinity(predictions: pd.DataFrame) -> bool:
