@@ -1,0 +1,75 @@
+rule threshold_sweep:
+    """What other thresholds would make of the stored evidence, beside two plain baselines."""
+    input:
+        unpack(audit.sweep_files),
+        weak_labels=rules.annotations.output.weak_labels,
+        truth_train=rules.annotations.output.truth_train,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/threshold_sweep.csv",
+        baselines="results/{dataset}/matching_baselines.csv",
+        plot=report(
+            "results/{dataset}/threshold_sweep.png",
+            caption="captions/threshold_sweep.rst",
+            category="{dataset}",
+        ),
+    log:
+        "results/{dataset}/logs/threshold_sweep.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=audit.sweep_settings,
+        version=1,
+    script:
+        "../workflow_scripts/threshold_sweep.py"
+
+
+rule precision_breakdown:
+    """The matches' precision by object class, predicate, reason and distance."""
+    input:
+        decisions=rules.partition.output.decisions,
+        partition=rules.partition.output.partition,
+        training_pairs=rules.propagation.output.pairs,
+        proposals=data.proposals,
+        truth_train=rules.annotations.output.truth_train,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table=report(
+            "results/{dataset}/{experiment}/precision_breakdown.csv",
+            caption="captions/precision_breakdown.rst",
+            category="{dataset}",
+            subcategory="{experiment}",
+        ),
+    log:
+        "results/{dataset}/logs/{experiment}/precision_breakdown.log",
+    conda:
+        ENVIRONMENT
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/precision_breakdown.py"
+
+
+# It scores the predictions itself, since the rule `recall` refuses a dataset without boxes.
+rule report_page:
+    """One page of the compared experiments, around a gallery of pseudo-labels."""
+    input:
+        unpack(audit.page_files),
+        sweep=rules.threshold_sweep.output.table,
+        baselines=rules.threshold_sweep.output.baselines,
+        truth_test=rules.annotations.output.truth_test,
+        splits=rules.annotations.output.summary,
+        exclusions=rules.annotations.output.exclusions,
+    output:
+        page=report(
+            "results/{dataset}/report.html", caption="captions/page.rst", category="{dataset}"
+        ),
+    log:
+        "results/{dataset}/logs/report.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=audit.page_settings,
+        version=1,
+    script:
+        "../workflow_scripts/report_page.py"

@@ -1,0 +1,1 @@
+"""Pseudo-labels under the glass: across thresholds, by kind, and one at a time."""

@@ -1,0 +1,75 @@
+"""`boxless explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from boxless.errors import BoxlessError
+
+if TYPE_CHECKING:
+    from boxless.audit.records import LabelRecords
+
+MOST_DRAWN = 12
+SAME_SETTINGS = "Give --configfile the settings that the run had"
+
+
+def explain(
+    dataset: Annotated[str, typer.Argument(help="A dataset under results/.")],
+    video: Annotated[str, typer.Argument(help="A training video or picture.")],
+    frame: Annotated[int | None, typer.Argument(help="Needed if several have labels.")] = None,
+    label: Annotated[int | None, typer.Option(help="Only this one of the frame's labels.")] = None,
+    experiment: Annotated[str | None, typer.Option(help="By default, the report's.")] = None,
+    configfile: Annotated[list[Path] | None, typer.Option(help="As given to the run.")] = None,
+    out: Annotated[Path | None, typer.Option(help="By default, VIDEO-FRAME.png.")] = None,
+) -> None:
+    """Show what a frame's labels were matched to, and why."""
+    from boxless.audit.accounts import accounts_of
+    from boxless.audit.drawing import draw_accounts
+    from boxless.audit.explanation import account_in_words
+
+    if out and (out.suffix.lower() != ".png" or out.is_dir()):
+        raise BoxlessError(f"--out names the picture, so it must be a .png file, unlike {out}.")
+    records = _records_of_frame(dataset, video, frame, experiment, configfile or [])
+    labels = records.labels if label is None else records.labels[records.labels.label == label]
+    if labels.empty:
+        numbers = ", ".join(map(str, records.labels.label))
+        raise BoxlessError(f"This frame has no label {label}. It has: {numbers}.")
+    accounts = list(accounts_of(labels, records))
+    print("\n\n".join(map(account_in_words, accounts)), end="\n\n")
+
+    first = accounts[0]
+    if first.picture is None:
+        print("There is no picture: the frame was skipped as unreadable.")
+        return
+    out = out or Path(f"{Path(first.video).stem}-{first.frame}.png")
+    draw_accounts(accounts[:MOST_DRAWN], first.picture, out)
+    rest = f", of the first {MOST_DRAWN} labels. Choose another with --label"
+    print(f"Picture: {out}{rest if len(accounts) > MOST_DRAWN else ''}")
+
+
+def _records_of_frame(
+    dataset: str, video: str, frame: int | None, name: str | None, configfiles: list[Path]
+) -> "LabelRecords":
+    from boxless.audit.explanation import follows_from_evidence, labelled_frame
+    from boxless.audit.records import LabelRecords
+    from boxless.dag.data_plan import DataPlan
+    from boxless.dag.report_plan import ReportPlan
+    from boxless.settings.config import Config
+
+    config = Config.load(configfiles)
+    plan = ReportPlan(DataPlan(config))
+    experiment = config.experiment(dataset, name) if name else plan.audited(dataset)
+    files = plan.record_files(dataset, experiment)
+    remedy = f"{SAME_SETTINGS}, or make it: boxless run {files['partition']}"
+    for paths in files.values():
+        for path in paths if isinstance(paths, list) else [paths]:
+            if not path.exists():
+                raise BoxlessError(f"There is no {path}. {remedy}")
+
+    records = LabelRecords.read(files, experiment.ram)
+    records = records.on_frames(labelled_frame(records.decisions, video, frame))
+    abstains = config.matcher(experiment.matcher).abstains
+    if not experiment.supervised and not follows_from_evidence(records, abstains=abstains):
+        raise BoxlessError(f"{files['partition']} was made with other settings. {remedy}")
+    return records
