@@ -5,6 +5,7 @@ from snakemake.utils import min_version
 from boxless.dag import hardware, session
 from boxless.dag.data_plan import DataPlan
 from boxless.dag.experiment_plan import ExperimentPlan
+from boxless.dag.report_plan import ReportPlan
 from boxless.dag.table_plan import TablePlan
 from boxless.settings.base import NAME_PATTERN
 
@@ -16,10 +17,14 @@ session.fit_to_machine(workflow)
 data = DataPlan(settings)
 experiment = ExperimentPlan(data)
 tables = TablePlan(settings)
+audit = ReportPlan(data)
 
 ENVIRONMENT = f"{workflow.basedir}/envs/boxless.yaml"
 GPU = int(workflow.non_local_exec or bool(hardware.visible_gpus()))
 
+
+
+report: "rules/captions/workflow.rst"
 
 
 wildcard_constraints:
@@ -36,6 +41,7 @@ rule demo:
     """Train and compare two models on rendered videos."""
     input:
         summary="results/demo/summary.csv",
+        page="results/demo/report.html",
         histogram="results/demo/sttran_full/affinity_histogram.png",
     log:
         "results/demo/logs/demo.log",
@@ -56,7 +62,9 @@ include: "rules/grounding.smk"
 include: "rules/labels.smk"
 include: "rules/training.smk"
 include: "rules/evaluation.smk"
+include: "rules/exchange.smk"
 include: "rules/tables.smk"
+include: "rules/report.smk"
 
 
 onstart:

@@ -24,11 +24,14 @@ rule paper_tables:
 
 
 rule summary:
-    """The experiments listed under `compare`, side by side."""
+    """The experiments listed under `compare`, and models from `boxless score`, side by side."""
     input:
         unpack(tables.compared_files),
+        outside=tables.outside_recalls,
     output:
-        table="results/{dataset}/summary.csv",
+        table=report(
+            "results/{dataset}/summary.csv", caption="captions/summary.rst", category="{dataset}"
+        ),
     log:
         "results/{dataset}/logs/summary.log",
     conda:

@@ -1,8 +1,10 @@
 from boxless.dag.job import running
 from boxless.reports.results import read_results
-from boxless.reports.summary import summary
+from boxless.reports.summary import read_result_csv, summary
+from boxless.scoring.results import outside_result
 from boxless.tables import write_csv
 
 with running(snakemake) as job:
     results = read_results(job.settings["experiments"], job.input.recall, job.input.quality)
+    results += [outside_result(csv.parent.name, read_result_csv(csv)) for csv in job.input.outside]
     write_csv(summary(results), job.output.table)

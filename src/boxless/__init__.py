@@ -1,1 +1,19 @@
-"""Video scene graphs from labels that have no boxes."""
+"""Video scene graphs from labels that have no boxes. docs/python-api.md describes these names."""
+
+from typing import TYPE_CHECKING, Any
+
+from boxless.errors import BoxlessError
+
+if TYPE_CHECKING:
+    from boxless.inference.predictor import Predictor
+
+__all__ = ["BoxlessError", "Predictor"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, since it brings torch and pandas, and planning a run must stay quick.
+    if name == "Predictor":
+        from boxless.inference.predictor import Predictor
+
+        return Predictor
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

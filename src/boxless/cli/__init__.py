@@ -4,11 +4,19 @@ import sys
 
 import typer
 
+from boxless.cli.check import check
+from boxless.cli.explain import explain
+from boxless.cli.predict import predict
 from boxless.cli.run import run
+from boxless.cli.score import score
 from boxless.errors import BoxlessError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)(run)
+app.command()(explain)
+app.command()(check)
+app.command()(predict)
+app.command()(score)
 
 
 @app.callback()

@@ -1,11 +1,14 @@
 """The inputs and settings of the jobs that set experiments side by side."""
 
+from pathlib import Path
+
 from boxless.dag.data_plan import Settings, Wildcards
 from boxless.dag.session import plain_errors
 from boxless.settings.config import Config
 from boxless.settings.detectors import ImportedSettings
 from boxless.settings.experiments import BUILT_IN
 
+OUTSIDE_FOLDER = "outside"  # where `boxless score` keeps other models
 PAPER_EXPERIMENTS = [
     name
     for name, (backbone, variant) in BUILT_IN.items()
@@ -24,6 +27,10 @@ class TablePlan:
     @plain_errors()
     def compared(self, wildcards: Wildcards) -> Settings:
         return self._described(wildcards.dataset, self.config.compared(wildcards.dataset))
+
+    def outside_recalls(self, wildcards: Wildcards) -> list[Path]:
+        scored = Path("results", wildcards.dataset, OUTSIDE_FOLDER).glob("*/triplets.parquet")
+        return [triplets.with_name("recall.csv") for triplets in sorted(scored)]
 
     def paper_files(self, wildcards: Wildcards) -> dict[str, list[str]]:
         return _result_files(wildcards.dataset, self._paper_experiments())

@@ -1,0 +1,1 @@
+"""What would stop or spoil a run, found before it starts. docs/check.md is the reference."""

@@ -1,0 +1,134 @@
+"""Every check of one dataset, for the experiments under `compare`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from boxless.checks.findings import Findings, listing
+from boxless.checks.media import check_media
+from boxless.datasets.annotations import Annotations, read_annotations
+from boxless.datasets.registry import media_folders, required_files
+from boxless.datasets.table_faults import row_faults
+from boxless.errors import BoxlessError
+from boxless.requirements import RequiredFile, RequiredModel, Requirement
+from boxless.settings.config import Config
+from boxless.settings.datasets import AnnotationSettings
+from boxless.settings.detectors import ImportedSettings
+from boxless.settings.experiments import Experiment
+from boxless.vocabulary import Vocabulary
+
+
+def check_dataset(config: Config, dataset: str) -> Findings:
+    """A check is left out only if it needs something that an error has shown to be missing."""
+    findings, settings = Findings(), config.annotations(dataset)
+    experiments = [config.experiment(dataset, name) for name in config.compared(dataset)]
+    findings.facts.append(f"Experiments: {', '.join(config.compared(dataset))}.")
+    annotations, vocabulary, frame_bytes = None, None, 0
+    if settings.format == "demo" and not settings.root.is_dir():
+        findings.facts.append("The run renders this dataset's videos and labels.")
+    else:
+        setting = f"datasets.{dataset}.root"
+        if _all_met(required_files(settings.format, settings.root, setting), findings):
+            annotations, vocabulary = _read(settings, findings)
+        if annotations:
+            _check_labels(annotations, experiments, findings)
+        with findings.noting():
+            media_folders(settings.format, settings.root, setting)
+            if annotations:
+                skips = config.dataset(dataset).skip_unreadable
+                frame_bytes = check_media(annotations.frames, settings.root, findings, skips=skips)
+
+    detectors = {each.detector: config.proposals(dataset, each.detector) for each in experiments}
+    usable = [
+        name
+        for name, proposals in detectors.items()
+        if _all_met(proposals.detector.requirements(f"detectors.{name}"), findings)
+    ]
+    _all_met(dict.fromkeys(_other_requirements(config, experiments)), findings)
+    if vocabulary is None:
+        return findings
+
+    # Only now, so that a missing file is reported without waiting for torch.
+    from boxless.checks.detectors import check_classes, check_imported
+    from boxless.checks.disk import check_space, estimate_parts
+
+    for name in usable:
+        with findings.noting():
+            labels = annotations.weak_labels if annotations else None
+            check_classes(name, detectors[name], vocabulary, labels, findings)
+        detector = detectors[name].detector
+        if annotations and isinstance(detector, ImportedSettings):
+            with findings.noting():
+                check_imported(detector, annotations.frames, findings)
+    if annotations:
+        splits = annotations.frames["split"]
+        backends = {name: proposals.detector for name, proposals in detectors.items()}
+        counts = len(splits), int((splits == "test").sum())
+        parts = estimate_parts(experiments, backends, vocabulary, *counts)
+        check_space({"frames": frame_bytes, **parts}, Path("results", dataset), findings)
+    return findings
+
+
+def _all_met(requirements: Iterable[Requirement], findings: Findings) -> bool:
+    before = len(findings.errors)
+    for requirement in requirements:
+        with findings.noting():
+            requirement.check()
+    return len(findings.errors) == before
+
+
+def _other_requirements(config: Config, experiments: Sequence[Experiment]) -> Iterator[Requirement]:
+    for experiment in experiments:
+        yield from config.matcher(experiment.matcher).requirements(f"matchers.{experiment.matcher}")
+        if experiment.model.class_embeddings == "text_encoder":
+            yield RequiredModel(config.values.text_encoder, "text_encoder")
+        elif experiment.model.class_embeddings == "glove":
+            origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
+            yield RequiredFile(config.values.glove, origin, "glove")
+
+
+def _read(
+    settings: AnnotationSettings, findings: Findings
+) -> tuple[Annotations | None, Vocabulary | None]:
+    """A labels.csv with faulty rows still has a vocabulary."""
+    with findings.noting():
+        try:
+            annotations = read_annotations(settings)
+        except BoxlessError:
+            if settings.format != "table":
+                raise
+            faults, vocabulary = row_faults(settings.root)
+            if not faults:
+                raise
+            findings.errors.append(listing("Faulty rows", faults))
+            return None, vocabulary
+        return annotations, annotations.vocabulary
+    return None, None
+
+
+def _check_labels(
+    annotations: Annotations, experiments: Sequence[Experiment], findings: Findings
+) -> None:
+    vocabulary = annotations.vocabulary
+    findings.facts += [
+        f"{split.capitalize()}: {videos:,} videos or pictures, {frames:,} frames."
+        for split, videos, frames in annotations.summary.itertuples(index=False)
+    ]
+    findings.facts.append(
+        f"Labels: {len(annotations.weak_labels):,} pairs, {len(vocabulary.classes)} classes, "
+        f"{len(vocabulary.predicates)} predicates."
+    )
+    if len(reasons := annotations.exclusions["reason"].value_counts()):
+        counts = [f"{count:,} × {reason}" for reason, count in reasons.items()]
+        findings.facts.append("\n  ".join(["Left out:", *counts]))
+    if annotations.weak_labels.empty:
+        findings.errors.append("No label is in the training split, so there is nothing to learn.")
+    if annotations.truth_test.empty:
+        findings.warnings.append(
+            "No test frame has boxes: training and prediction work, but there will be no recall."
+        )
+    if annotations.truth_train.empty:
+        findings.errors += [
+            f"{experiment.name} learns from true boxes, and no training frame has any."
+            for experiment in experiments
+            if experiment.supervised
+        ]

@@ -1,0 +1,21 @@
+"""`boxless check`."""
+
+from typing import Annotated
+
+import typer
+
+from boxless.cli.options import ConfigFiles
+
+
+def check(
+    dataset: Annotated[str, typer.Argument(help="A name under `datasets` in the settings.")],
+    configfile: ConfigFiles = None,
+) -> None:
+    """List all that is missing or wrong before a run, and the disk space that it will need."""
+    from boxless.checks.dataset import check_dataset
+    from boxless.settings.config import Config
+
+    findings = check_dataset(Config.load(configfile or ()), dataset)
+    print(findings)
+    if findings.errors:
+        raise typer.Exit(1)

@@ -1,0 +1,54 @@
+"""`boxless predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from boxless.errors import BoxlessError
+from boxless.inference import DEFAULT_INTERVAL, MAX_INTERVAL
+
+
+def predict(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="VIDEO...", help="Videos, pictures, or folders of them.", readable=False
+        ),
+    ],
+    model: Annotated[Path, typer.Option(help="Such as results/ag/sttran_full/model.")],
+    out: Annotated[Path, typer.Option(help="The folder for the results.", file_okay=False)],
+    interval: Annotated[
+        float,
+        typer.Option(min=0, max=MAX_INTERVAL, help="Seconds between sampled frames; 0 takes all."),
+    ] = DEFAULT_INTERVAL,
+    top: Annotated[int, typer.Option(min=1, max=12, help="The pairs to draw.")] = 3,
+    overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
+) -> None:
+    """Write the scene graphs of any videos or pictures, and draw them."""
+    from boxless.inference.sources import find_sources, printable
+
+    sources, faults = find_sources(inputs, out)
+    if not sources:
+        raise BoxlessError("\n".join(faults))
+    out.mkdir(parents=True, exist_ok=True)
+
+    from boxless.inference.predictor import Predictor
+    from boxless.inference.results import write_results
+
+    predictor = Predictor(model)
+    total = len(sources) + len(faults)
+    for source in sources:
+        try:
+            tally = write_results(predictor, source, interval=interval, top=top, overlay=overlay)
+        except BoxlessError as error:
+            faults.append(str(error))
+        except OSError as error:
+            faults.append(f"The results of {source.file} could not be written: {error}")
+        else:
+            suffixes = ",".join(path.suffix[1:] for path in source.results[: 2 + overlay])
+            found = f"triplets in {tally.related} of {tally.frames} sampled frames"
+            print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
+    if faults:
+        heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []
+        raise BoxlessError("\n  ".join([*heading, *faults]))

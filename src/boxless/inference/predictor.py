@@ -1,0 +1,65 @@
+"""A trained model with its detector."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+from boxless.detection.interface import Picture
+from boxless.detection.proposals import Proposer
+from boxless.devices import best_device
+from boxless.errors import BoxlessError
+from boxless.inference import DEFAULT_INTERVAL, MAX_INTERVAL
+from boxless.inference.chunks import Sample, scene_graphs
+from boxless.inference.graphs import SceneGraph
+from boxless.inference.sources import is_picture, printable, require_file
+from boxless.models.storage import load_model
+from boxless.settings.detectors import ImportedSettings
+from boxless.video.decoding import Frame, sample_frames
+from boxless.video.pictures import read_picture
+
+
+class Predictor:
+    """Scene graphs from the model in a folder such as results/ag/sttran_full/model."""
+
+    def __init__(self, model: str | Path, device: str | torch.device | None = None) -> None:
+        folder = Path(model).expanduser()
+        if not (folder / "settings.json").is_file():
+            inner = folder / "model"
+            hint = f"Did you mean {inner}?" if inner.is_dir() else "Has it been trained?"
+            raise BoxlessError(
+                f"{folder} is not a model's folder, as in results/NAME/sttran_full/model. {hint}"
+            )
+        self._model, proposals = load_model(folder)
+        if isinstance(proposals.detector, ImportedSettings):
+            raise BoxlessError(
+                f"The model in {folder} was trained on imported detections "
+                f"({proposals.detector.root}), and boxless cannot make those for a new video. To "
+                "predict, train with a detector that boxless runs, such as vinvl or detr."
+            )
+        for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
+            requirement.check()
+        self._device = torch.device(device) if device else best_device()
+        self._propose = Proposer(proposals, self._model.vocabulary, self._device)
+        self.vocabulary = self._model.vocabulary
+
+    def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
+        """The graph of a picture, or of a video every `interval` seconds, as they are computed."""
+        file = Path(path).expanduser()
+        require_file(file)
+        if not 0 <= interval <= MAX_INTERVAL:
+            raise BoxlessError(f"The interval is {interval}. Give 0 to {MAX_INTERVAL} seconds.")
+        return scene_graphs(self._samples(file, interval), self._model, self._device)
+
+    def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
+        still = is_picture(file)
+        frames = [Frame(1, 0.0, read_picture(file))] if still else sample_frames(file, interval)
+        for number, time, rgb in frames:
+            proposals = self._propose(Picture(printable(file.name), number, rgb))
+            if proposals.features.shape[1] != self._model.blueprint.feature_width:
+                raise BoxlessError(
+                    f"The detector gives features of width {proposals.features.shape[1]}, and the "
+                    f"model was trained on {self._model.blueprint.feature_width}. Restore the "
+                    "detector that its settings.json names."
+                )
+            yield Sample(number, time, rgb.shape[1], rgb.shape[0], proposals)

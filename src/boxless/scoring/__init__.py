@@ -1,0 +1,1 @@
+"""Our evaluator on the predictions of other models. docs/score.md is the reference."""

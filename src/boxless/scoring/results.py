@@ -1,0 +1,61 @@
+"""Another model among a dataset's results."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from boxless.dag.table_plan import OUTSIDE_FOLDER
+from boxless.datasets.annotations import read_annotations
+from boxless.errors import BoxlessError
+from boxless.reports.summary import ExperimentResult
+from boxless.scoring.recall import listed_recall
+from boxless.scoring.triplets import OUTSIDE_TRIPLETS, read_triplets
+from boxless.settings.base import NAME_PATTERN
+from boxless.settings.config import Config
+from boxless.settings.experiments import BUILT_IN
+from boxless.tables import TRUTH, write_csv
+from boxless.vocabulary import Vocabulary
+
+
+def outside_result(name: str, recall: pd.DataFrame) -> ExperimentResult:
+    return ExperimentResult(
+        name=name,
+        backbone="",
+        variant="outside",
+        detector="",
+        matcher="",
+        union_features="",
+        recall=recall,
+        label_quality=None,
+    )
+
+
+def score_files(
+    paths: Sequence[Path], config: Config, dataset: str, name: str
+) -> tuple[ExperimentResult, list[str]]:
+    """Score the files as one model, and keep them where the workflow finds them. Gives notes."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise BoxlessError(
+            f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
+        )
+    if name in (*BUILT_IN, *config.experiments):
+        raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
+    truth, vocabulary = _test_truth(config, dataset)
+    triplets, notes = read_triplets(paths, truth, vocabulary)
+    recall = listed_recall(triplets, truth, vocabulary)
+    folder = Path("results", dataset, OUTSIDE_FOLDER, name)
+    OUTSIDE_TRIPLETS.write(triplets, folder / "triplets.parquet")
+    write_csv(recall, folder / "recall.csv")
+    return outside_result(name, recall), notes
+
+
+def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:
+    """That which the dataset's experiments were scored on, if any has run."""
+    folder = Path("results", dataset, "annotations")
+    stored = folder / "truth_test.parquet"
+    if re.fullmatch(NAME_PATTERN, dataset) and stored.is_file():
+        return TRUTH.read(stored), Vocabulary.read(folder / "vocabulary.json")
+    annotations = read_annotations(config.annotations(dataset))
+    return annotations.truth_test, annotations.vocabulary
