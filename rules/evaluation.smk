@@ -47,7 +47,12 @@ rule affinity_histogram:
         vocabulary=rules.annotations.output.vocabulary,
     output:
         table="results/{dataset}/{experiment}/affinity_histogram.csv",
-        plot="results/{dataset}/{experiment}/affinity_histogram.png",
+        plot=report(
+            "results/{dataset}/{experiment}/affinity_histogram.png",
+            caption="captions/affinity_histogram.rst",
+            category="{dataset}",
+            subcategory="{experiment}",
+        ),
     log:
         "results/{dataset}/logs/{experiment}/affinity_histogram.log",
     conda:
