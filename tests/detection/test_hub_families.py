@@ -164,3 +164,12 @@ def test_classes_beyond_one_prompt_get_passes_of_their_own(folder_of):
     together = detect(first, second)
     assert {label for label, _ in together} == {first, second}
     assert together == detect(first) | detect(second)
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_bfloat16_stays_near_float32(kind, folder_of, detector_of):
+    exact = detector_of(kind)(PICTURE)
+    rough = hub.load(hub_settings(folder_of(kind), precision="bfloat16"), VOCABULARY, CPU)(PICTURE)
+    expected = exact.pool(exact.boxes_xyxy, 1)
+    assert 0 < (rough.pool(exact.boxes_xyxy, 1) - expected).norm() / expected.norm() < 0.1
+    assert rough.boxes_xyxy.dtype == rough.features.dtype == torch.float32

@@ -99,6 +99,19 @@ def test_the_backbone_runs_once_and_the_decoder_never(tiny):
     assert calls["GroundingDinoDecoderLayer"] == 0
 
 
+def test_bfloat16_stays_near_float32(tiny):
+    exact, rough = (
+        flat(grounder(tiny, precision=precision)(noise(60, 90), PROMPTS))
+        for precision in ("float32", "bfloat16")
+    )
+    assert 1e-5 < np.abs(rough - exact).sum(axis=1).max() < 0.05
+
+
+def test_loading_prints_nothing(tiny, capfd):
+    grounder(tiny)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_model_of_another_family_is_refused(tmp_path):
     BertConfig().save_pretrained(tmp_path)
     with pytest.raises(BoxlessError, match="is of type 'bert'"):
@@ -125,6 +138,10 @@ def test_incomplete_weights_are_refused(tiny, tmp_path):
     del weights["model.encoder.layers.2.fusion_layer.attn.text_proj.weight"]
     save_file(weights, file)
     with pytest.raises(BoxlessError, match=r"no weights for .*text_proj\.weight"):
+        grounder(file.parent)
+    weights["model.encoder.layers.0.fusion_layer.text_param"] = torch.ones(3)
+    save_file(weights, file)
+    with pytest.raises(BoxlessError, match=r"no weights for .*text_param"):
         grounder(file.parent)
     file.write_bytes(file.read_bytes()[:5000])
     with pytest.raises(BoxlessError, match="could not be loaded"):

@@ -53,6 +53,13 @@ def test_tf32_is_off_inside_the_detector_only(settings, picture):
     assert torch.backends.cudnn.allow_tf32
 
 
+def test_bfloat16_stays_near_float32(settings, picture):
+    exact, rough = (load(settings(precision=name))(picture) for name in ("float32", "bfloat16"))
+    features = rough.pool(exact.boxes_xyxy, 1).flatten(1)
+    assert 1e-5 < (features - exact.features).norm() / exact.features.norm() < 0.05
+    assert rough.boxes_xyxy.dtype == rough.confidences.dtype == features.dtype == torch.float32
+
+
 def test_no_detections_keep_their_shapes(settings, picture):
     found = load(settings(score_threshold=1, min_detections=0))(picture)
     assert (found.boxes_xyxy.shape, found.features.shape, found.labels) == ((0, 4), (0, 192), [])

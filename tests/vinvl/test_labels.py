@@ -74,6 +74,12 @@ def test_a_class_map_replaces_our_table(name, table, map_with):
     assert map_with(name, table) == {"man": ("person",), "couch": ("bed", "sofa/couch")}
 
 
+@pytest.mark.parametrize("class_map", [(), ("map.npy", {1: [1]})])
+def test_a_synonym_that_the_detector_lacks_gives_one_warning(class_map, map_with, caplog):
+    assert map_with(*class_map, synonyms={"bed": ["futon"]}) == map_with(*class_map)
+    assert caplog.text.count("this detector has no label futon") == 1
+
+
 def test_the_users_synonyms_extend_a_class_map(map_with):
     reached = map_with("map.npy", {1: [1]}, {"bed": ["couch"]})
     assert reached == {"man": ("person",), "couch": ("bed",)}
