@@ -1,0 +1,120 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from audited_results import DOLLARS, FORMULA, SCRIPT, crowded_scene, records_of, write_results
+from browser import evaluate
+
+from boxless.dag.data_plan import DataPlan
+from boxless.dag.report_plan import ReportPlan
+from boxless.reports.page.gallery import build_gallery
+from boxless.reports.page.writing import write_report
+from boxless.settings.config import Config
+
+PAGE = Path("report.html")
+USE_THE_GALLERY = """
+const all = (selector) => [...document.querySelectorAll(selector)];
+const texts = (selector) => all(selector).map((node) => node.textContent);
+const videos = () => texts("#cards .note").map((text) => text.split(".")[0]).sort();
+function filtered(choices) {
+  const form = document.querySelector("#filters");
+  form.reset();
+  for (const [name, value] of Object.entries(choices)) form.elements[name].value = value;
+  form.dispatchEvent(new Event("input"));
+  return videos();
+}
+const answer = {
+  verdicts: texts("#cards p:nth-of-type(2) .badge"),
+  titles: texts("#cards h3"),
+  tables: texts("#precision th, #exclusions td"),
+  filtered: %s.map(filtered),
+};
+filtered({ video: "wrong" });
+const layer = document.querySelector("#cards .attention");
+const shown = () => (layer.style.display === "none" ? null : layer.getAttribute("href"));
+answer.prompts = texts(".prompt");
+answer.maps = [shown(), ...[1, 1].map((index) => (all(".prompt")[index].click(), shown()))];
+all("#cards tr").at(-1).dispatchEvent(new Event("pointerenter"));
+answer.faded = all(".faded").map((mark) => mark.dataset.detection);
+document.querySelector("#cards .frame").dispatchEvent(new Event("click"));
+answer.enlarged = texts("dialog[open] h3");
+return answer;
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def data_of(page):
+    return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+
+
+def test_the_gallery_in_a_browser(tmp_path):
+    write_report("mine", *write_results(), PAGE)
+    filters = [
+        ({"verdict": "wrong"}, ["unsure", "wrong"]),
+        ({"object_class": SCRIPT}, ["wrong"]),
+        ({"predicates": "hold"}, ["empty", "right", "unsure"]),
+        ({"reason": "grounded"}, ["right", "wrong"]),
+        ({"reason": "grounded", "object_class": "cup"}, ["right"]),
+        ({"verdict": "right", "predicates": "kick"}, []),
+        ({"video": " MISS"}, ["missed"]),
+    ]
+    script = USE_THE_GALLERY % json.dumps([choice for choice, _ in filters]).replace("<", r"\x3c")
+    seen = evaluate(PAGE, script, tmp_path)
+    assert seen["verdicts"] == ["wrong", "wrong", "missed", "undetected", "right"]
+    assert seen["filtered"] == [videos for _, videos in filters]
+    titles = {f"person watch {SCRIPT}", f"person hold {FORMULA}", f"person hold {DOLLARS}"}
+    assert titles < set(seen["titles"])
+    assert {SCRIPT, FORMULA, DOLLARS, f"{SCRIPT}: {SCRIPT}"} < set(seen["tables"])
+    assert seen["prompts"] == [f"{SCRIPT}.", "person that is watching."]
+    of_object, of_subject, hidden = seen["maps"]
+    assert of_object.startswith("data:image/")
+    assert of_subject not in (of_object, None)
+    assert hidden is None
+    assert seen["faded"] == ["2"]
+    assert seen["enlarged"] == [f"person watch {SCRIPT}"]
+
+
+def test_without_boxes_each_part_that_needs_them_says_so():
+    write_report("mine", *write_results(boxes=False), PAGE)
+    page = PAGE.read_text(encoding="utf-8")
+    sections = dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.S))
+    lacking = [name for name, text in sections.items() if "without true boxes" in text]
+    assert lacking == ["experiments", "thresholds", "precision", "affinity"]
+    assert not re.search(r"\b(nan|NaN|None)\b|&lt;NA", "".join(sections.values()))
+    assert [card["verdict"] for card in data_of(page)["cards"]] == ["unchecked"] * 5
+
+
+def test_the_page_keeps_to_its_size_and_says_what_it_left_out():
+    inputs = write_results()
+    write_report("mine", *inputs, PAGE)
+    assert "All 5 labels" in PAGE.read_text(encoding="utf-8")
+    limit = PAGE.stat().st_size - 30_000
+    write_report("mine", *inputs, PAGE, max_bytes=limit)
+    page = PAGE.read_text(encoding="utf-8")
+    shown = len(data_of(page)["cards"])
+    assert PAGE.stat().st_size <= limit
+    assert 0 < shown < 5
+    assert f"{shown} of 5 labels" in page
+
+
+def test_a_full_gallery_still_has_every_kind_of_label():
+    records = records_of(crowded_scene(0, 200))
+    kind = ["verdict", "reason", "object_class"]
+    cards = build_gallery(records, 40_000).cards
+    assert len(cards) < len(records.labels) / 4
+    shown = {tuple(card[name] for name in kind) for card in cards}
+    assert shown == set(records.labels[kind].itertuples(index=False))
+
+
+@pytest.mark.parametrize(
+    ("compare", "audited"),
+    [(["sttran_baseline", "dsgdetr_ram"], "dsgdetr_ram"), (["sttran_supervised"], "sttran_full")],
+)
+def test_the_audited_experiment_is_the_first_with_a_matcher(compare, audited):
+    plan = ReportPlan(DataPlan(Config.load(overrides={"compare": compare})))
+    assert plan.audited("demo").name == audited

@@ -1,0 +1,177 @@
+"""A small dataset's results as the rules would leave them, from made-up evidence."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import yaml
+from PIL import Image
+from scored_scenes import pair, vocabulary
+
+from boxless.audit.breakdown import precision_breakdown
+from boxless.audit.records import LabelRecords
+from boxless.audit.sweep import baselines, threshold_sweep
+from boxless.dag.data_plan import DataPlan
+from boxless.dag.report_plan import ReportPlan
+from boxless.grounding.attention_table import ATTENTION, map_columns
+from boxless.labels.audit import quality_beside_class
+from boxless.labels.decision import Contest
+from boxless.labels.partition import partition_by_evidence
+from boxless.labels.propagation import labelled_training_pairs
+from boxless.settings.config import Config
+from boxless.settings.matchers import Thresholds
+from boxless.tables import (
+    DECISIONS,
+    EVIDENCE,
+    EXCLUSIONS,
+    PAIRS,
+    PARTITION,
+    PICTURES,
+    PREDICTIONS,
+    TRUTH,
+    WEAK_LABELS,
+    write_csv,
+)
+
+SCRIPT, FORMULA, DOLLARS = "<script>alert(1)</script>", "=1+1", r"$\nothing$ <!--"
+WORDS = vocabulary(classes=("person", "cup", SCRIPT, FORMULA, DOLLARS))
+THRESHOLDS = Thresholds(tau_r=0.3, tau_gs=0.2)
+WIDTH, HEIGHT = 400, 120
+TRUE, FALSE = (60, 40, 80, 60), (300, 40, 320, 60)
+
+# A video's class, predicate, reliability, and each candidate's box and score.
+CASES = {
+    "right.mp4": ("cup", "hold", 0.9, [(TRUE, 0.8), (FALSE, 0.1)]),
+    "wrong.mp4": (SCRIPT, "watch", 0.9, [(TRUE, 0.3), (FALSE, 0.7)]),
+    "unsure.mp4": (FORMULA, "hold", 0.1, [(TRUE, 0.5), (FALSE, 0.6)]),
+    "missed.mp4": ("cup", "kick", 0.9, [(TRUE, 0.1999)]),
+    "empty.mp4": (DOLLARS, "hold", 0.9, []),
+}
+
+
+def scene(boxes=True):
+    """One label a video. The confident candidate is the false one, wherever there is one."""
+    labels, pairs, evidence = [], [], []
+    for video, (name, predicate, reliability, candidates) in CASES.items():
+        labels.append(pair(TRUE, video=video, object_class=name, predicates=[predicate], label=0))
+        for number, (box, score) in enumerate(candidates, 1):
+            row = pair(box, video=video, object_class=name, object=number, label=0)
+            pairs.append(row | {"object_confidence": number / 2, "width": WIDTH, "height": HEIGHT})
+            evidence.append(row | {"reliability": reliability, "score": score})
+    # One detection, repeated under a second class.
+    pairs.append(pairs[0] | {"object": 3, "object_class": FORMULA})
+    return SimpleNamespace(
+        labels=WEAK_LABELS.from_rows(labels),
+        truth=TRUTH.from_rows(labels if boxes else []),
+        pairs=PAIRS.from_rows(pairs).sort_values(["video", "object"], ignore_index=True),
+        evidence=EVIDENCE.from_rows(evidence),
+    )
+
+
+def records_of(scene, abstains=False):
+    pairs, labels = partition_by_evidence(
+        scene.pairs, scene.labels, scene.evidence, THRESHOLDS, abstains=abstains
+    )
+    attention, pictures = ATTENTION.from_rows(), PICTURES.from_rows()
+    return LabelRecords(
+        labels, pairs, scene.evidence, attention, scene.truth, pictures, WORDS, THRESHOLDS
+    )
+
+
+def write_results(boxes=True):
+    """Fill the working directory. Returns the files and settings of the rule `report_page`."""
+    dataset = {"format": "table", "root": "mine", "matcher": "groundingdino", "shards": 1}
+    layer = {"datasets": {"mine": dataset}, "compare": ["sttran_full"]}
+    Path("config.yaml").write_text(yaml.safe_dump(layer))
+    plan, wildcards = ReportPlan(DataPlan(Config.load())), SimpleNamespace(dataset="mine")
+    files = {
+        name: [Path(path) for path in paths] if isinstance(paths, list) else Path(paths)
+        for name, paths in plan.page_files(wildcards).items()
+    }
+    others = ("sweep", "baselines", "truth_test", "splits", "exclusions")
+    files |= {name: Path("results/mine", name) for name in others}
+    made = scene(boxes)
+    _write_labels(made, files)
+    _write_models(made, files)
+    _write_pictures(files)
+    return files, plan.page_settings(wildcards)
+
+
+def _write_labels(made, files):
+    records = records_of(made)
+    partition, decisions, truth = records.partition, records.decisions, made.truth
+    WORDS.write(files["vocabulary"])
+    PARTITION.write(partition, files["partition"])
+    DECISIONS.write(decisions, files["decisions"])
+    EVIDENCE.write(made.evidence, *files["evidence"])
+    TRUTH.write(truth, files["truth_train"])
+    known, contest = (made.pairs, made.labels, truth, WORDS), Contest(made.evidence, abstains=False)
+    write_csv(threshold_sweep(contest, *known, THRESHOLDS, "groundingdino"), files["sweep"])
+    write_csv(baselines(*known), files["baselines"])
+    write_csv(quality_beside_class(partition, *known[1:], "groundingdino"), *files["quality"])
+    trained_on = labelled_training_pairs(partition)
+    breakdown = precision_breakdown(decisions, partition, trained_on, made.pairs, truth, WORDS)
+    write_csv(breakdown.astype(object), files["breakdown"])
+
+
+def _write_models(made, files):
+    TRUTH.write(made.truth, files["truth_test"])
+    scored = made.pairs.assign(affinity=0.5, probabilities=[[0.8, 0.2, 0.1]] * len(made.pairs))
+    PREDICTIONS.write(scored.head(len(scored) if len(made.truth) else 0), *files["predictions"])
+    losses = pd.DataFrame({"epoch": [1, 2], "step": [5, 10], "total": [2, 1], "ranking": np.nan})
+    write_csv(losses, *files["teacher_losses"])
+    write_csv(losses.head(0), *files["losses"])
+    write_csv(pd.DataFrame({"split": ["train"], "videos": [5], "frames": [5]}), files["splits"])
+    dropped = EXCLUSIONS.from_rows([{"video": SCRIPT, "label": SCRIPT, "reason": SCRIPT}])
+    EXCLUSIONS.write(dropped, files["exclusions"])
+    EXCLUSIONS.write(dropped.head(0), *files["skipped_frames"])
+    EXCLUSIONS.write(dropped.head(0), *files["training_exclusions"])
+
+
+def _write_pictures(files):
+    """Noise, which is costly to store. missed.mp4 was unreadable; wrong.mp4 has attention."""
+    random = np.random.default_rng(0)
+    rows = [{"video": v, "frame": 1, "path": f"{v}.png"} for v in CASES if v != "missed.mp4"]
+    for row in rows:
+        Image.fromarray(random.integers(256, size=(HEIGHT, WIDTH, 3), dtype="uint8")).save(
+            row["path"]
+        )
+    PICTURES.write(PICTURES.from_rows(rows), *files["pictures"])
+    across = np.linspace(0, 1, 20)[None].repeat(6, axis=0)
+    maps = [("subject", "person that is watching.", 1 - across), ("object", f"{SCRIPT}.", across)]
+    key = {"video": "wrong.mp4", "frame": 1, "label": 0}
+    attention = [key | {"role": role, "prompt": text} | map_columns(m) for role, text, m in maps]
+    ATTENTION.write(ATTENTION.from_rows(attention), *files["attention"])
+
+
+def crowded_scene(seed, frames):
+    """Two labels and about four candidates a frame, with rivals, ties and frames without truth."""
+    random = np.random.default_rng(seed)
+    labels, pairs, evidence = [], [], []
+    subjects, objects = [(0, 0, 50, 100), (200, 0, 250, 100)], [TRUE, FALSE, (100, 0, 130, 30)]
+    for number in range(frames):
+        place = {"video": f"v{number:05d}"}
+        classes = random.choice(["cup", FORMULA], 2).tolist()
+        own = [
+            pair(objects[random.integers(3)], subjects[s], subject=s, object=2 + o, **place)
+            | {"object_class": classes[o], "object_confidence": random.random()}
+            for s in range(2 if number % 3 else 1)
+            for o in range(2)
+        ]
+        pairs += own
+        for label, name in enumerate(classes):
+            row = pair(objects[label], subjects[random.integers(2)], object_class=name, **place)
+            labels.append(row | {"label": label})
+            found = {"label": label, "reliability": random.integers(10) / 10}
+            evidence += [
+                row | found | {"score": random.integers(10) / 10}
+                for row in own
+                if row["object_class"] == name
+            ]
+    return SimpleNamespace(
+        labels=WEAK_LABELS.from_rows(labels),
+        truth=TRUTH.from_rows(labels[4:]),
+        pairs=PAIRS.from_rows(pairs),
+        evidence=EVIDENCE.from_rows(evidence),
+    )
