@@ -106,6 +106,7 @@ presets:
     training:
       epochs: 5
       clips_per_step: 1
+      negatives_per_frame: null  # drawn anew at each step; null takes them all
       learning_rate: 1.0e-5
       schedule: constant  # constant or cosine
       transition_learning_rate: 1.0e-3
@@ -135,6 +136,7 @@ presets:
     training:
       epochs: 15
       clips_per_step: 4
+      negatives_per_frame: 32
       learning_rate: 1.0e-3
       schedule: cosine
       transition_learning_rate: 1.0e-3

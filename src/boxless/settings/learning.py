@@ -49,6 +49,7 @@ class ModelSettings(Section):
 class TrainingSettings(Section):
     epochs: PositiveInt
     clips_per_step: PositiveInt
+    negatives_per_frame: PositiveInt | None
     learning_rate: PositiveFloat
     schedule: Literal["constant", "cosine"]
     transition_learning_rate: PositiveFloat

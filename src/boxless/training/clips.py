@@ -10,7 +10,7 @@ from torch import Tensor
 
 from boxless.detection.cache import ProposalCache
 from boxless.errors import BoxlessError
-from boxless.models.batch import PairBatch, PairSource
+from boxless.models.batch import PairBatch, PairSource, Rows
 from boxless.tables import FRAME_KEY, PAIR_KEY
 from boxless.vocabulary import Vocabulary
 
@@ -31,22 +31,24 @@ class TrainingClips:
         cache: ProposalCache,
         vocabulary: Vocabulary,
         *,
-        negatives: bool,
+        negatives_per_frame: int | None,
         single_frames: bool,
     ) -> None:
+        """`negatives_per_frame` is 0 for the positives alone, and None for every pair."""
         if not training_pairs.positive.any():
             raise BoxlessError(
                 "No label was matched to a detected pair, so there is nothing to learn from. "
                 "decisions.parquet, beside the partition, gives each label's reason: add synonyms "
                 "for no_candidate, and lower ram.tau_r or ram.tau_gs for abstained or rejected."
             )
-        used = training_pairs if negatives else training_pairs[training_pairs.positive]
+        used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
         table = cache.pairs.reset_index(names="cache_row").merge(used, on=PAIR_KEY)
         cache_rows = table.cache_row.to_numpy()
         self._source = PairSource(table, lambda rows: cache.features(cache_rows[rows]), vocabulary)
         groups = table.groupby(FRAME_KEY if single_frames else "video").indices
         self._clips = [np.asarray(rows) for rows in groups.values()]
-        self._videos = table.video.to_numpy()
+        self._videos, self._frames = table.video.array, table.frame.to_numpy()
+        self._negatives_per_frame = negatives_per_frame
         self._labels = PseudoLabels(
             positive=torch.tensor(table.positive.to_numpy()),
             predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),

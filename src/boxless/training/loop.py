@@ -70,7 +70,7 @@ def _batches(
     clips: TrainingClips, schedule: Schedule, steps: range, device: torch.device
 ) -> Iterator[tuple[PairBatch, PseudoLabels]]:
     def load(step: int) -> tuple[PairBatch, PseudoLabels]:
-        return clips.batch(schedule.clips(step), device)
+        return clips.batch(schedule.clips(step), device, schedule.seed(step))
 
     if device.type == "cpu" or not steps:  # a CPU has no core to spare
         yield from map(load, steps)

@@ -55,8 +55,13 @@ class Trainer:
         self, pairs: pd.DataFrame, teacher: RelationModel | None, *, single_frames: bool
     ) -> Trained:
         recipe, cache = self.recipe, self.cache
+        negatives = recipe.training.negatives_per_frame if recipe.pals else 0
         clips = TrainingClips(
-            pairs, cache, self.vocabulary, negatives=recipe.pals, single_frames=single_frames
+            pairs,
+            cache,
+            self.vocabulary,
+            negatives_per_frame=negatives,
+            single_frames=single_frames,
         )
         blueprint = Blueprint(
             recipe=recipe,
