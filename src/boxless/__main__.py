@@ -1,0 +1,3 @@
+from boxless.cli import main
+
+main()
