@@ -65,7 +65,8 @@ def test_text_reads_in_the_predicates_direction(model, tmp_path):
     assert spatial
     assert all(texts[name] == f"chair {name.replace('_', ' ')} person" for name in spatial)
     drawn = headlines(graph, found.vocabulary, 2)
-    assert drawn[0].object == graph.triplets[0].object != drawn[1].object
+    best = list(dict.fromkeys(triplet.object for triplet in graph.triplets))[:2]
+    assert {triplet.object for triplet in drawn} == set(best)
     assert all(triplet.predicate in found.vocabulary.phrases for triplet in drawn)
 
 
@@ -152,5 +153,8 @@ def test_unusable_models_say_why(model, tmp_path):
         boxless.Predictor(model.parent)
     with pytest.raises(BoxlessError, match="imported detections"):
         boxless.Predictor(save_untrained(tmp_path / "model", detector="imported"))
+    (tmp_path / "model/settings.json").write_text('{"format_version": 1, "blueprint": {}}')
+    with pytest.raises(BoxlessError, match="damaged"):
+        boxless.Predictor(tmp_path / "model")
     with pytest.raises(BoxlessError, match="interval"):
         boxless.Predictor(model).predict(still(tmp_path / "a.png"), float("nan"))

@@ -34,7 +34,8 @@ def headlines(graph: SceneGraph, vocabulary: Vocabulary, count: int) -> list[Tri
     for triplet in graph.triplets:
         pairs.setdefault((triplet.subject.id, triplet.object.id), []).append(triplet)
     best = list(pairs.values())[:count]
-    return [min(pair, key=lambda triplet: dullness[triplet.predicate]) for pair in best]
+    chosen = (min(pair, key=lambda triplet: dullness[triplet.predicate]) for pair in best)
+    return sorted(chosen, key=lambda triplet: -triplet.score)
 
 
 class Canvas:
@@ -84,7 +85,7 @@ class _Pen:
         self.width, self.height = layer.size
         self.font = _font(max(14, round((self.width * self.height) ** 0.5 / 36)))
         self.row, self.margin = round(1.4 * self.font.size), round(0.35 * self.font.size)
-        self.stroke = max(2, round(self.font.size / 8))
+        self.stroke = max(2, round(self.font.size / 6))
         self.written: list[tuple[float, float, float, float]] = []
 
     def box(self, box_xyxy: Sequence[float], colour: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from pydantic import ValidationError
 
 from boxless.detection.interface import Picture
 from boxless.detection.proposals import Proposer
@@ -30,7 +31,12 @@ class Predictor:
             raise BoxlessError(
                 f"{folder} is not a model's folder, as in results/NAME/sttran_full/model. {hint}"
             )
-        self._model, proposals = load_model(folder)
+        try:
+            self._model, proposals = load_model(folder)
+        except (ValidationError, KeyError) as error:
+            raise BoxlessError(
+                f"The settings of the model in {folder} are damaged: {error}"
+            ) from None
         if isinstance(proposals.detector, ImportedSettings):
             raise BoxlessError(
                 f"The model in {folder} was trained on imported detections "
