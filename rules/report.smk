@@ -55,6 +55,7 @@ rule report_page:
     """One page of the compared experiments, around a gallery of pseudo-labels."""
     input:
         unpack(audit.page_files),
+        outside=tables.outside_recalls,
         sweep=rules.threshold_sweep.output.table,
         baselines=rules.threshold_sweep.output.baselines,
         truth_test=rules.annotations.output.truth_test,

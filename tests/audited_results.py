@@ -91,6 +91,7 @@ def write_results(boxes=True):
     }
     others = ("sweep", "baselines", "truth_test", "splits", "exclusions")
     files |= {name: Path("results/mine", name) for name in others}
+    files["outside"] = []
     made = scene(boxes)
     _write_labels(made, files)
     _write_models(made, files)

@@ -8,9 +8,10 @@ from boxless.tables import EVIDENCE, TRUTH, WEAK_LABELS, write_csv
 from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:
+    labels = WEAK_LABELS.read(job.input.weak_labels)
     scene = (
-        read_pairs(job.input.proposals),
-        WEAK_LABELS.read(job.input.weak_labels),
+        read_pairs(job.input.proposals, on=labels),
+        labels,
         TRUTH.read(job.input.truth_train),
         Vocabulary.read(job.input.vocabulary),
     )

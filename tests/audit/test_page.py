@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from audited_results import DOLLARS, FORMULA, SCRIPT, crowded_scene, records_of, write_results
 from browser import evaluate
@@ -11,6 +12,7 @@ from boxless.dag.report_plan import ReportPlan
 from boxless.reports.page.gallery import build_gallery
 from boxless.reports.page.writing import write_report
 from boxless.settings.config import Config
+from boxless.tables import write_csv
 
 PAGE = Path("report.html")
 USE_THE_GALLERY = """
@@ -75,7 +77,7 @@ def test_the_gallery_in_a_browser(tmp_path):
     assert of_object.startswith("data:image/")
     assert of_subject not in (of_object, None)
     assert hidden is None
-    assert seen["faded"] == ["2"]
+    assert set(seen["faded"]) == {"2"}
     assert seen["enlarged"] == [f"person watch {SCRIPT}"]
 
 
@@ -87,6 +89,23 @@ def test_without_boxes_each_part_that_needs_them_says_so():
     assert lacking == ["experiments", "thresholds", "precision", "affinity"]
     assert not re.search(r"\b(nan|NaN|None)\b|&lt;NA", "".join(sections.values()))
     assert [card["verdict"] for card in data_of(page)["cards"]] == ["unchecked"] * 5
+
+
+def test_experiments_stand_beside_models_scored_from_outside():
+    files, settings = write_results()
+    files["outside"] = [Path("outside/theirs/recall.csv")]
+    recall = [
+        {"constraint": constraint, "affinity": False, "k": k, "recall": k + 0.5, "recall_std": None}
+        for constraint in ("no", "with")
+        for k in (10, 20, 50)
+    ]
+    write_csv(pd.DataFrame(recall), *files["outside"])
+    write_report("mine", files, settings, PAGE)
+    table = PAGE.read_text(encoding="utf-8").partition("</table>")[0]
+    ours, theirs = (re.findall("<td>(.*?)</td>", row) for row in table.split("<tr>")[-2:])
+    assert ours[:3] == ["4", "50.0", "40.0"]  # matches, precision and recall
+    assert len(ours) == 10
+    assert theirs == ["10.5", "20.5", "50.5"] * 2
 
 
 def test_the_page_keeps_to_its_size_and_says_what_it_left_out():

@@ -57,7 +57,8 @@ def _annotate(axes: Axes, account: Account, prompt: Prompt | None) -> None:
         axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, **_pen(style)))
         if mark.detection is not None:
             tag = {"facecolor": style.colour, "linewidth": 0, "pad": 1.5}
-            axes.text(x1, y1, str(mark.detection), fontsize=8, va="top", ha="left", bbox=tag)
+            side = "bottom" if y1 > 0.05 * axes.get_ylim()[0] else "top"
+            axes.text(x1, y1, str(mark.detection), fontsize=8, va=side, bbox=tag)
 
 
 def _pen(style: Style) -> dict[str, Any]:

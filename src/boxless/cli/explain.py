@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from boxless.cli.options import ConfigFiles
 from boxless.errors import BoxlessError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ def explain(
     frame: Annotated[int | None, typer.Argument(help="Needed if several have labels.")] = None,
     label: Annotated[int | None, typer.Option(help="Only this one of the frame's labels.")] = None,
     experiment: Annotated[str | None, typer.Option(help="By default, the report's.")] = None,
-    configfile: Annotated[list[Path] | None, typer.Option(help="As given to the run.")] = None,
+    configfile: ConfigFiles = None,
     out: Annotated[Path | None, typer.Option(help="By default, VIDEO-FRAME.png.")] = None,
 ) -> None:
     """Show what a frame's labels were matched to, and why."""

@@ -1,4 +1,4 @@
-"""Charts as lines in a unit square, for the template's `chart` to draw in SVG."""
+"""Charts as lines in a square of side 100, for the template's `chart` to draw in SVG."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ MOST_POINTS = 200
 
 @dataclass(frozen=True)
 class Chart:
-    lines: dict[str, str]  # a name, and SVG points from (0, 0) at the top left to (100, 100)
+    lines: dict[str, str]  # a name, whose first word gives the colour, and SVG points
     x_ticks: list[str]  # evenly spread from end to end
     y_ticks: list[str]
     x_label: str

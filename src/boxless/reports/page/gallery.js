@@ -6,6 +6,9 @@ const byId = (id) => document.getElementById(id);
 const { styles, cards, pictures } = JSON.parse(byId("data").textContent);
 const filters = byId("filters");
 const menus = [...filters.querySelectorAll("select")];
+// Every card's frame has the shape of the typical picture.
+const aspects = pictures.map(({ width, height }) => width / height).sort((a, b) => a - b);
+const aspect = Math.max(aspects[aspects.length >> 1] ?? 2, 1);
 let found = [];
 
 function filled(node, attributes, children) {
@@ -19,31 +22,35 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const inWords = (name) => name.replaceAll("_", " ");
 
-// `unit` is about one pixel of a card, in the picture's pixels.
-function drawMark({ style, xyxy: [x, y, right, bottom], detection }, unit) {
+function drawBox({ style, xyxy: [x, y, right, bottom], detection }) {
   const { colour, width, dashed } = styles[style];
   const box = { x, y, width: Math.max(right - x, 0), height: Math.max(bottom - y, 0) };
   if (dashed) box["stroke-dasharray"] = "6 4";
-  const group = svg("g", { "data-detection": detection ?? "truth" },
-    svg("rect", { ...box, class: "outline", stroke: "#0007", "stroke-width": width + 1.5 }),
-    svg("rect", { ...box, class: "outline", stroke: colour, "stroke-width": width }));
-  if (detection === null) return group;
-  const top = y > 13 * unit ? y - 13 * unit : Math.max(y, 0);
-  group.append(svg("g", { transform: `translate(${Math.max(x, 0)} ${top}) scale(${unit})` },
-    svg("rect", { width: 6 + 7 * `${detection}`.length, height: 13, rx: 2, fill: colour }),
-    svg("text", { x: 3, y: 10.5 }, detection)));
-  return group;
+  return svg("g", { class: "outline", "data-detection": detection ?? "truth" },
+    svg("rect", { ...box, stroke: "#0007", "stroke-width": width + 1.5 }),
+    svg("rect", { ...box, stroke: colour, "stroke-width": width }));
+}
+
+// `unit` is about one pixel of a card, in the picture's pixels.
+function drawTag({ style, xyxy: [x, y], detection }, unit) {
+  if (detection === null) return null;
+  const transform = `translate(${Math.max(x, 0)} ${Math.max(y - 13 * unit, 0)}) scale(${unit})`;
+  const width = 6 + 7 * `${detection}`.length;
+  return svg("g", { transform, "data-detection": detection },
+    svg("rect", { width, height: 13, rx: 2, fill: styles[style].colour }),
+    svg("text", { x: 3, y: 10.5 }, detection));
 }
 
 function drawFrame(card, magnification) {
   if (card.picture === null) return html("div", { class: "frame" }, "This frame was unreadable.");
   const { width, height, source } = pictures[card.picture];
   const whole = { width, height, preserveAspectRatio: "none" };
-  const unit = Math.max(width / 340, height / 255) / magnification;
+  const unit = Math.max(width / 340, height * aspect / 340) / magnification;
   return svg("svg", { class: "frame", viewBox: `0 0 ${width} ${height}`, role: "img" },
     svg("image", { ...whole, href: source }),
     svg("image", { ...whole, class: "attention" }),
-    ...card.marks.map((mark) => drawMark(mark, unit)));
+    ...card.marks.map(drawBox),
+    ...card.marks.map((mark) => drawTag(mark, unit)));
 }
 
 // Each prompt is a button that shows or hides its attention map.
@@ -135,6 +142,7 @@ for (const menu of menus) {
   const title = (value) => `${menu.name === "reason" ? inWords(value) : value} (${counts.get(value)})`;
   menu.append(new Option("any", ""), ...values.map((value) => new Option(title(value), value)));
 }
+byId("gallery").style.setProperty("--aspect", aspect);
 filters.oninput = applyFilters;
 filters.onsubmit = (event) => event.preventDefault();
 byId("more").onclick = showMore;

@@ -18,7 +18,7 @@ from boxless.audit.verdicts import Verdict
 from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.experiments import read_experiments
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
-from boxless.reports.summary import mean_and_spread, read_result_csv
+from boxless.reports.summary import headline, mean_and_spread, read_result_csv
 from boxless.settings.matchers import Thresholds
 from boxless.tables import EXCLUSIONS
 
@@ -47,6 +47,7 @@ def write_report(
         "dataset": dataset,
         "settings": settings,
         "experiments": experiments,
+        "outside": {csv.parent.name: headline(read_result_csv(csv)) for csv in files["outside"]},
         "verdicts": {name: verdicts[name] for name in map(str, Verdict) if name in verdicts},
         "labels": len(records.labels),
         "exclusions": _by_reason(dropped),
