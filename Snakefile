@@ -12,6 +12,7 @@ from boxless.settings.base import NAME_PATTERN
 min_version("9.27")
 
 settings = session.load_config(workflow)
+session.take_over(workflow)
 session.fit_to_machine(workflow)
 
 data = DataPlan(settings)

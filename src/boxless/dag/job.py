@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from boxless.dag.hardware import visible_gpus
+from boxless.dag.locks import watch_the_run
 from boxless.dag.progress import progress_folder
 from boxless.errors import BoxlessError
 
@@ -31,6 +32,7 @@ class Job:
 
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
+    watch_the_run()
     _log_to(Path(snakemake.log[0]))
     job = Job(
         input=_paths(snakemake.input),

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from boxless.dag.hardware import real_cores, visible_gpus
+from boxless.dag.hardware import memory_mb, real_cores, visible_gpus
+from boxless.dag.locks import claim_folder, stop_if_orphaned
 from boxless.errors import BoxlessError
 from boxless.installation import WORKFLOW_ROOT
 from boxless.requirements import RequiredModel
@@ -28,13 +29,23 @@ def load_config(workflow: Any) -> Config:
     return Config.load(map(Path, workflow.configfiles), workflow.config)
 
 
+@plain_errors()
+def take_over(workflow: Any) -> None:
+    """Clear what a killed run left. On a cluster's node, each job reads the Snakefile too."""
+    if not workflow.is_main_process:
+        stop_if_orphaned()
+    elif not workflow.output_settings.dryrun:
+        claim_folder()
+
+
 def fit_to_machine(workflow: Any) -> None:
-    """Keep a local run within the real cores, whatever --cores says, and within the GPUs."""
-    if workflow.non_local_exec:
-        return
-    workflow.register_resource("_cores", min(workflow._cores or 1, real_cores()))
-    if visible_gpus() and "gpu" not in workflow.resource_settings.resources:
-        workflow.register_resource("gpu", len(visible_gpus()))
+    """Keep a local run within the real cores, whatever --cores says, the memory and the GPUs."""
+    # The executor is not known yet. As for Snakemake's scheduler, a count of nodes means a cluster.
+    if workflow.is_main_process and workflow.resource_settings.nodes is None:
+        workflow.register_resource("_cores", min(workflow._cores or 1, real_cores()))
+        for name, total in {"mem_mb": memory_mb(), "gpu": len(visible_gpus())}.items():
+            if total and name not in workflow.global_resources:
+                workflow.register_resource(name, total)
     if (source := WORKFLOW_ROOT / "src").is_dir():
         # A conda environment holds the dependencies alone.
         os.environ["PYTHONPATH"] = os.pathsep.join(
