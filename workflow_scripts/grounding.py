@@ -9,9 +9,10 @@ from boxless.tables import EVIDENCE, PICTURES, WEAK_LABELS
 from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:
+    labels = WEAK_LABELS.read(job.input.weak_labels)
     evidence, attention = gather_evidence(
-        WEAK_LABELS.read(job.input.weak_labels),
-        read_pairs(job.input.proposals),
+        labels,
+        read_pairs(job.input.proposals, on=labels),
         PICTURES.read(job.input.pictures),
         Vocabulary.read(job.input.vocabulary),
         TypeAdapter(MatcherSettings).validate_python(job.settings),

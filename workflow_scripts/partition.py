@@ -8,7 +8,8 @@ from boxless.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS
 from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:
-    pairs, labels = read_pairs(job.input.proposals), WEAK_LABELS.read(job.input.weak_labels)
+    labels = WEAK_LABELS.read(job.input.weak_labels)
+    pairs = read_pairs(job.input.proposals, on=labels)
     if job.input.truth:
         truth = on_frames(TRUTH.read(job.input.truth), labels)
         partition = partition_by_truth(pairs, truth, Vocabulary.read(job.input.vocabulary))

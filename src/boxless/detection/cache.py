@@ -20,9 +20,17 @@ from boxless.errors import BoxlessError
 from boxless.tables.schemas import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS
 
 
-def read_pairs(folders: Iterable[Path]) -> pd.DataFrame:
-    """PAIRS of all shards, by video, frame, subject and object."""
-    pairs = PAIRS.read(Path(folder, PAIRS_FILE) for folder in folders)
+def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
+    """PAIRS of all shards, by video, frame, subject and object.
+
+    With `on`, only those on its frames are kept, and one shard at a time is in memory.
+    """
+    files = [Path(folder, PAIRS_FILE) for folder in folders]
+    if on is None or not files:
+        pairs = PAIRS.read(files)
+    else:
+        frames = on[FRAME_KEY].drop_duplicates()
+        pairs = pd.concat(PAIRS.read(file).merge(frames, on=FRAME_KEY) for file in files)
     return pairs.sort_values(PAIR_KEY, ignore_index=True)
 
 

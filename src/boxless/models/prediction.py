@@ -18,10 +18,11 @@ def predict_test_split(
 ) -> pd.DataFrame:
     """PREDICTIONS for every pair on the test frames."""
     test = frames.loc[frames.split == "test", FRAME_KEY]
-    rows = cache.pairs[FRAME_KEY].reset_index().merge(test, on=FRAME_KEY)
-    clips = [clip.to_numpy() for _, clip in rows.groupby("video")["index"]]
-    source = PairSource(cache.pairs, cache.features, model.vocabulary)
-    return score_clips(model, cache.pairs, source, clips, device, progress=True)
+    pairs = cache.pairs.reset_index(names="cache_row").merge(test, on=FRAME_KEY)
+    cache_rows = pairs.cache_row.to_numpy()
+    clips = [np.asarray(rows) for rows in pairs.groupby("video").indices.values()]
+    source = PairSource(pairs, lambda rows: cache.features(cache_rows[rows]), model.vocabulary)
+    return score_clips(model, pairs, source, clips, device, progress=True)
 
 
 def score_clips(
