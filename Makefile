@@ -1,9 +1,10 @@
 # Each target sets up .venv first if it must. No compiler is needed.
 PYTHON ?= python3
 CORES ?= 2
+FRAME_LISTS ?= ../shared/data/action-genome-metadata
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench full-size test-slurm
 
 demo: .venv/installed
 	snakemake --cores $(CORES)
@@ -13,6 +14,12 @@ test: .venv/installed
 
 bench: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks
+
+full-size: .venv/installed
+	OMP_NUM_THREADS=1 python -m benchmarks.full_size $(FRAME_LISTS)
+
+test-slurm: .venv/installed
+	tests/slurm/run.sh
 
 lint: .venv/installed
 	ruff check .

@@ -2,10 +2,11 @@
 
 from snakemake.utils import min_version
 
-from boxless.dag import hardware, session
+from boxless.dag import session
 from boxless.dag.data_plan import DataPlan
 from boxless.dag.experiment_plan import ExperimentPlan
 from boxless.dag.report_plan import ReportPlan
+from boxless.dag.resources import Needs
 from boxless.dag.table_plan import TablePlan
 from boxless.settings.base import NAME_PATTERN
 
@@ -19,10 +20,9 @@ data = DataPlan(settings)
 experiment = ExperimentPlan(data)
 tables = TablePlan(settings)
 audit = ReportPlan(data)
+needs = Needs(settings, workflow)
 
 ENVIRONMENT = f"{workflow.basedir}/envs/boxless.yaml"
-GPU = int(workflow.non_local_exec or bool(hardware.visible_gpus()))
-
 
 
 report: "rules/captions/workflow.rst"

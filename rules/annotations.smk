@@ -14,6 +14,10 @@ rule annotations:
         "results/{dataset}/logs/annotations.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=data.annotation_settings,
         version=1,

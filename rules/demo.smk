@@ -6,6 +6,10 @@ rule render_demo:
         "results/{dataset}/logs/render_demo.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings={"train_videos": 60, "test_videos": 20, "seed": 0},
         version=1,

@@ -13,6 +13,10 @@ rule recall:
         "results/{dataset}/logs/{experiment}/recall.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=experiment.seeds,
         version=1,
@@ -33,6 +37,10 @@ rule triplet_map:
         "results/{dataset}/logs/{experiment}/triplet_map.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:
@@ -57,6 +65,10 @@ rule affinity_histogram:
         "results/{dataset}/logs/{experiment}/affinity_histogram.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

@@ -10,6 +10,10 @@ rule pseudo_labels:
         "results/{dataset}/logs/{experiment}/pseudo_labels.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:
@@ -28,6 +32,10 @@ rule outside_recall:
         "results/{dataset}/logs/outside/{experiment}.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

@@ -10,6 +10,9 @@ rule frames:
     conda:
         ENVIRONMENT
     threads: data.threads
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=data.frame_settings,
         version=1,
@@ -28,6 +31,10 @@ rule exclusions:
         "results/{dataset}/logs/exclusions.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

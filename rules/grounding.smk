@@ -13,7 +13,9 @@ rule grounding:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=lambda wildcards: GPU * (wildcards.shard != "all"),
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         settings=data.matcher_settings,
         version=1,

@@ -13,6 +13,10 @@ rule partition:
         "results/{dataset}/logs/{experiment}/partition.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=experiment.decision_settings,
         version=1,
@@ -35,6 +39,10 @@ rule propagation:
         "results/{dataset}/logs/{experiment}/propagation.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:
@@ -54,6 +62,10 @@ rule pseudo_label_quality:
         "results/{dataset}/logs/{experiment}/pseudo_label_quality.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=experiment.matcher_name,
         version=1,

@@ -12,7 +12,9 @@ rule proposals:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=GPU,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         settings=data.proposal_settings,
         version=1,
@@ -32,6 +34,10 @@ rule proposal_quality:
         "results/{dataset}/logs/proposals/{detector}/quality.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

@@ -17,6 +17,10 @@ rule threshold_sweep:
         "results/{dataset}/logs/threshold_sweep.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=audit.sweep_settings,
         version=1,
@@ -44,6 +48,10 @@ rule precision_breakdown:
         "results/{dataset}/logs/{experiment}/precision_breakdown.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:
@@ -69,6 +77,10 @@ rule report_page:
         "results/{dataset}/logs/report.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=audit.page_settings,
         version=1,

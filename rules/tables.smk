@@ -16,6 +16,11 @@ rule paper_tables:
         "results/{dataset}/logs/paper.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=tables.paper,
         version=1,
@@ -36,6 +41,11 @@ rule summary:
         "results/{dataset}/logs/summary.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=tables.compared,
         version=1,
@@ -55,6 +65,10 @@ rule parity:
         "results/{dataset}/logs/parity.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

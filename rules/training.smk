@@ -9,6 +9,10 @@ rule class_embeddings:
         "results/{dataset}/logs/embeddings/{kind}.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=data.embedding_settings,
         version=1,
@@ -32,7 +36,9 @@ rule teacher:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=GPU,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         settings=experiment.training_settings,
         version=1,
@@ -57,7 +63,9 @@ rule student:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=GPU,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         settings=experiment.training_settings,
         version=1,
@@ -79,7 +87,9 @@ rule predictions:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=GPU,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         version=1,
     script:

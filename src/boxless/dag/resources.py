@@ -1,0 +1,121 @@
+"""The memory, time and GPUs that each job asks for. docs/full-size.md has the measurements.
+
+Snakemake asks again when a job's inputs exist, so needs follow the size of the data. Each
+retry asks for more.
+"""
+
+import csv
+from collections.abc import Iterable
+from math import ceil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from boxless.dag.data_plan import UNSHARDED, Wildcards
+from boxless.dag.hardware import cluster_has_gpus, visible_gpus
+from boxless.dag.session import plain_errors
+from boxless.settings.config import Config
+
+# MB of memory at the start, and for each MB of input tables: about 1.5 times the measured peak.
+MEMORY = {
+    "annotations": (400, 20),
+    "grounding": (1000, 4),
+    "partition": (400, 5),
+    "propagation": (500, 40),
+    "precision_breakdown": (500, 25),
+    "proposal_quality": (500, 15),
+    "class_embeddings": (2000, 0),
+    "frames": (1000, 10),
+    "teacher": (1200, 12),
+    "student": (1200, 15),
+    "predictions": (1000, 12),
+    "proposals": (1000, 10),
+}
+OTHER_MEMORY = (600, 20)
+LEAST_MINUTES, MINUTES_PER_INPUT_MB = 15, 0.1
+MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it was stopped
+
+
+class Work(NamedTuple):
+    """What a network or a decoder adds to a job's tables. These are estimates."""
+
+    memory_mb: int = 0
+    cpu_seconds: float = 0  # a frame
+    gpu_seconds: float | None = None  # None if a GPU is of no use
+
+
+DECODING = Work(0, 0.2)
+BACKENDS = {
+    "pixels": Work(0, 0.1),
+    "imported": Work(1000, 1, 0.1),
+    "hub": Work(3000, 5, 0.3),
+    "vinvl": Work(5000, 60, 1),
+    "groundingdino": Work(5000, 3, 0.15),  # it opens one frame a video, of about twenty
+}
+LARGE_MODEL, SMALL_MODEL = Work(3500, 0.5, 0.03), Work(0, 0.02, 0.01)
+LARGE_FROM_WIDTH = 128
+
+
+class Needs:
+    """Snakemake fills each public method's arguments by their names."""
+
+    def __init__(self, config: Config, workflow: Any) -> None:
+        self.config, self.workflow = config, workflow
+
+    @plain_errors()
+    def memory(self, wildcards: Wildcards, input: Any, rulename: str, attempt: int) -> int:
+        base, per_input_mb = MEMORY.get(rulename, OTHER_MEMORY)
+        needed = base + per_input_mb * _tables_mb(input) + self._work(rulename, wildcards).memory_mb
+        return ceil(needed * (1 + attempt) / 2)
+
+    @plain_errors()
+    def minutes(self, wildcards: Wildcards, input: Any, rulename: str, attempt: int) -> int:
+        work = self._work(rulename, wildcards)
+        seconds = (self.gpus(wildcards, rulename) and work.gpu_seconds) or work.cpu_seconds
+        needed = LEAST_MINUTES + MINUTES_PER_INPUT_MB * _tables_mb(input)
+        if seconds:
+            needed += seconds * self._frames_seen(rulename, wildcards) / 60
+        return min(ceil(needed * attempt), MOST_MINUTES)
+
+    @plain_errors()
+    def gpus(self, wildcards: Wildcards, rulename: str) -> int:
+        if self._work(rulename, wildcards).gpu_seconds is None:
+            return 0
+        return int(cluster_has_gpus() if self.workflow.non_local_exec else bool(visible_gpus()))
+
+    def _work(self, rule: str, wildcards: Wildcards) -> Work:
+        if rule == "frames":
+            return DECODING
+        if rule == "proposals":
+            detector = self.config.proposals(wildcards.dataset, wildcards.detector).detector
+            return BACKENDS.get(detector.backend, BACKENDS["hub"])
+        if rule == "grounding" and wildcards.shard != UNSHARDED:
+            return BACKENDS["groundingdino"]
+        if rule in ("teacher", "student", "predictions"):
+            model = self.config.experiment(wildcards.dataset, wildcards.experiment).model
+            return LARGE_MODEL if model.feature_width >= LARGE_FROM_WIDTH else SMALL_MODEL
+        return Work()
+
+    def _frames_seen(self, rule: str, wildcards: Wildcards) -> float:
+        counts = _counts(wildcards.dataset)
+        if rule == "predictions":
+            return counts.get(("test", "frames"), 0)
+        if rule in ("teacher", "student"):
+            epochs = self.config.experiment(wildcards.dataset, wildcards.experiment).training.epochs
+            return epochs * counts.get(("train", "videos" if rule == "teacher" else "frames"), 0)
+        frames = sum(counts.get((split, "frames"), 0) for split in ("train", "test"))
+        return frames / self.config.shards(wildcards.dataset)
+
+
+def _counts(dataset: str) -> dict[tuple[str, str], int]:
+    """By split and unit; nothing until the annotations are read."""
+    summary = Path("results", dataset, "annotations/summary.csv")
+    rows = csv.DictReader(summary.read_text().splitlines() if summary.is_file() else [])
+    return {(row["split"], unit): int(row[unit]) for row in rows for unit in ("videos", "frames")}
+
+
+def _tables_mb(inputs: Iterable[str]) -> float:
+    """Features are left out, since they are mapped and not read."""
+    paths = [Path(name) for name in inputs]
+    files = [*paths, *(table for path in paths for table in path.glob("*.parquet"))]
+    tables = (file for file in files if file.suffix in (".parquet", ".pkl", ".json", ".csv"))
+    return sum(table.stat().st_size for table in tables if table.is_file()) / 1e6
