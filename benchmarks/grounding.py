@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.pictures import texture
 from boxless.boxes import Floats
+from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.precision import without_tf32
 from boxless.settings.matchers import GroundingDinoSettings
 
+FRAME_WH = (480, 270)  # 1333 × 750 once resized
 PROMPTS = [
     "cup that the person is holding.",
     "sofa/couch that the person is sitting on.",
@@ -33,7 +35,7 @@ FIXED_TOKENS = {0: "[PAD]", 100: "[UNK]", 101: "[CLS]", 102: "[SEP]", 103: "[MAS
 def measure(bench: Bench) -> Iterator[Result]:
     transformers.logging.disable_progress_bar()
     short_side, long_side = (192, 320) if bench.small else (800, 1333)
-    rgb, device = texture(480, 270), bench.device  # 750 × 1333 once resized
+    rgb, device = texture(*FRAME_WH), bench.device
     model, processor = seeded_model(bench.scratch, bench.small)
     size = {"shortest_edge": short_side, "longest_edge": long_side}
     baseline, expected = timed(
@@ -55,8 +57,23 @@ def measure(bench: Bench) -> Iterator[Result]:
         found = np.array([np.concatenate(levels, axis=None) for levels in attention])
         error = np.abs(found - expected).sum(axis=1).max()  # each row sums to 1
         require(error < limit, f"attention differs by {error}")
-        agreement = f"attention differs by {error:.1e} of its sum"
+        agreement = f"attention differs by {error:.1e} of its sum; {decisions(attention, expected)}"
         yield Result(stage, baseline, seconds, device.type, agreement)
+
+
+def decisions(attention: list[list[Floats]], expected: Floats) -> str:
+    """How reliability moves, and how often another of five seeded boxes scores best."""
+    corners = np.random.default_rng(0).uniform(0, 0.7, (500, 2))
+    boxes = np.hstack([corners, corners + 0.3]) * (*FRAME_WH, *FRAME_WH)
+    gap, changed = 0.0, []
+    for levels, row in zip(attention, expected, strict=True):
+        parts = np.split(row, np.cumsum([level.size for level in levels])[:-1])
+        theirs = [part.reshape(level.shape) for part, level in zip(parts, levels, strict=True)]
+        maps = fuse(levels), fuse(theirs)
+        gap = max(gap, abs(reliability(maps[0]) - reliability(maps[1])))
+        best = [grounding_scores(fused, boxes, FRAME_WH).reshape(-1, 5).argmax(1) for fused in maps]
+        changed += list(best[0] != best[1])
+    return f"reliability by {gap:.1e}; {sum(changed)} of {len(changed)} choices change"
 
 
 @torch.inference_mode()
