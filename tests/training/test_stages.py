@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+import small_models as small
+import torch
+
+from boxless.errors import BoxlessError
+from boxless.training import checkpoints, step
+from boxless.training.clips import TrainingClips
+from boxless.training.objectives import Objective
+from boxless.training.stages import Trainer
+
+CLIPS = [[4, 5, 3]] * 8
+DEVICES = [
+    "cpu",
+    pytest.param(
+        "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+    ),
+]
+
+
+def trainer(cache, name="sttran_full", device="cpu", progress=None, **settings):
+    recipe = small.recipe(name, **{"epochs": 3} | settings)
+    return Trainer(recipe, cache, small.VOCABULARY, None, torch.device(device), progress)
+
+
+def partition(cache):
+    pairs = small.training_pairs(cache).query("offset == 0")
+    return pairs.assign(partition=np.where(pairs.positive, "P+", "P-"))
+
+
+def same_weights(a, b):
+    return all(map(torch.equal, a.model.state_dict().values(), b.model.state_dict().values()))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full"])
+def test_a_student_learns_predicates_and_affinity(name, device):
+    cache = small.cache(CLIPS)
+    stages = trainer(cache, name, device, epochs=20, learning_rate=0.01)
+    model, losses = stages.student(
+        small.training_pairs(cache), stages.teacher(partition(cache)).model
+    )
+    probabilities, affinity = (
+        part.cpu() for part in model.infer(small.batch(cache, device=device))
+    )
+    used = torch.tensor(cache.pairs.object == 1)
+    assert affinity[used].min() > affinity[~used].max()
+    assert (probabilities[used].round() == torch.tensor([1, 0, 1, 0, 0])).all()
+    assert losses.notna().all(axis=None)
+    assert losses.step.tolist() == list(range(2, 41, 2))
+
+
+def test_the_seed_alone_decides_the_weights():
+    cache = small.cache(CLIPS)
+    first, again, other = (
+        trainer(cache, seed=seed).teacher(partition(cache)) for seed in (0, 0, 1)
+    )
+    assert same_weights(first, again)
+    assert not same_weights(first, other)
+
+
+def test_a_run_killed_within_an_epoch_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    cache = small.cache(CLIPS)
+    teacher, pairs = small.model(single_frames=True), small.training_pairs(cache)
+    unbroken = trainer(cache, negatives_per_frame=2).student(pairs, teacher)
+
+    steps, take_step = [], step.Stepper.__call__
+
+    def die_in_the_fourth_step(*arguments):
+        steps.append(arguments)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return take_step(*arguments)
+
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(step.Stepper, "__call__", die_in_the_fourth_step)
+    stages = trainer(cache, progress=tmp_path, negatives_per_frame=2)
+    with pytest.raises(KeyboardInterrupt):
+        stages.student(pairs, teacher)
+    resumed = stages.student(pairs, teacher)
+    assert len(steps) == 6 + 1
+    assert same_weights(resumed, unbroken)
+    pd.testing.assert_frame_equal(resumed.losses, unbroken.losses)
+
+    (tmp_path / "checkpoint.pt").write_bytes(b"PK")
+    with pytest.raises(BoxlessError, match=r"checkpoint\.pt is damaged"):
+        stages.student(pairs, teacher)
+
+
+def test_a_loss_that_is_not_finite_names_the_video():
+    cache = small.cache(CLIPS)
+    cache.stored.object[cache.pairs.video == "v5"] = np.inf
+    with pytest.raises(BoxlessError, match=r"not finite.* features of v5\.$"):
+        trainer(cache, clips_per_step=1).teacher(partition(cache))
+
+
+def test_with_nothing_to_propagate_the_teacher_is_final():
+    cache, teacher = small.cache(CLIPS), small.model(single_frames=True)
+    assert trainer(cache).student(partition(cache), teacher).model is teacher
+
+
+def test_no_match_at_all_says_what_to_do():
+    cache = small.cache(CLIPS)
+    with pytest.raises(BoxlessError, match="nothing to learn from"):
+        trainer(cache).teacher(partition(cache).assign(partition="P-"))
+
+
+@pytest.mark.parametrize(
+    ("negatives", "sizes"), [(0, [1, 1, 1]), (3, [4, 4, 3]), (None, [4, 5, 3])]
+)
+def test_a_batch_has_every_positive_and_the_negatives_asked_for(negatives, sizes):
+    cache = small.cache(CLIPS)
+    clips = TrainingClips(
+        small.training_pairs(cache),
+        cache,
+        small.VOCABULARY,
+        negatives_per_frame=negatives,
+        single_frames=False,
+    )
+    batch, labels = clips.batch([2], small.CPU)
+    assert (batch.frame.bincount().tolist(), labels.positive.sum()) == (sizes, 3)
+
+
+@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full"])
+def test_a_step_reads_no_value_back_from_its_device(name):
+    """Tensors on the meta device have no values, so any such read would raise."""
+    cache, meta = small.cache(CLIPS), torch.device("meta")
+    clips = TrainingClips(
+        small.training_pairs(cache),
+        cache,
+        small.VOCABULARY,
+        negatives_per_frame=None,
+        single_frames=False,
+    )
+    objective = Objective(small.model(name), small.model(name, single_frames=True)).to(meta).train()
+    objective(*clips.batch([0, 1], meta))["total"].backward()
+    assert all(parameter.grad.is_meta for parameter in objective.model.parameters())
+
+
+def test_bfloat16_follows_float32_closely():
+    cache = small.cache(CLIPS)
+    exact, coarse = (
+        trainer(cache, precision=precision)
+        .student(small.training_pairs(cache), small.model(single_frames=True))
+        .losses.total
+        for precision in ("float32", "bfloat16")
+    )
+    assert not exact.equals(coarse)
+    np.testing.assert_allclose(coarse, exact, rtol=0.05)
