@@ -134,7 +134,7 @@ presets:
       dropout: 0.1
       feature_dropout: 0.3
     training:
-      epochs: 15
+      epochs: 10
       clips_per_step: 4
       negatives_per_frame: 32
       learning_rate: 1.0e-3
