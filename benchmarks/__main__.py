@@ -20,6 +20,7 @@ STAGES = [
     "recall",
     "vinvl",
     "grounding",
+    "training",
 ]
 RESULTS = Path("results/benchmarks.csv")
 
