@@ -26,7 +26,7 @@ def draw_accounts(accounts: Sequence[Account], picture: Path, path: Path) -> Non
     frame = Image.fromarray(read_picture(picture))
     width, height = frame.size
     frame.thumbnail((1280, 1280))
-    panels = [(account, prompt) for account in accounts for prompt in account.prompts or [None]]
+    panels = [(account, prompt) for account in accounts for prompt in account.prompts or (None,)]
     columns, rows = min(len(panels), COLUMNS), ceil(len(panels) / COLUMNS)
     panel_height = PANEL_INCHES * min(height / width, 1.2) + 0.6
     figure = Figure((PANEL_INCHES * columns, panel_height * rows + 0.4), layout="constrained")
