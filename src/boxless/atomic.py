@@ -27,11 +27,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
         if partial.is_dir() and path.is_dir():
             shutil.rmtree(path)
         partial.replace(path)
-    except OSError as error:  # a failed write names no file
-        if error.errno not in NO_ROOM:
+    except Exception as error:  # a failed write names no file, and safetensors' has no errno
+        causes = [cause for cause in map(os.strerror, NO_ROOM) if cause in str(error)]
+        if not causes:
             raise
         raise NoRoomError(
-            f"{path} could not be written: {os.strerror(error.errno)}. Make room and run again: "
+            f"{path} could not be written: {causes[0]}. Make room and run again: "
             "what was finished is kept."
         ) from error
     finally:

@@ -1,0 +1,101 @@
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from boxless.dag.locks import FOLDER, RUN_VARIABLE, SILENCE_SECONDS
+
+RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
+JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start a run or a job, which lasts until its input closes. Gives it with its first line."""
+    processes = []
+
+    def started(code, **variables):
+        process = subprocess.Popen(
+            [sys.executable, "-c", f"from boxless.dag.locks import *; {code}"],
+            cwd=tmp_path,
+            env=os.environ | variables,
+            text=True,
+            **dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE),
+        )
+        processes.append(process)
+        return process, process.stdout.readline().strip()
+
+    yield started
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def lock(tmp_path):
+    path = tmp_path / FOLDER / "0.output.lock"
+    path.parent.mkdir(parents=True)
+    path.touch()
+    return path
+
+
+def words_of_a_new_run(start):
+    return start(RUN)[0].communicate()[1]
+
+
+def silence(record):
+    os.utime(record, (0, time.time() - SILENCE_SECONDS - 60))
+
+
+def test_a_lock_stays_until_every_run_is_dead(start, lock):
+    first, second = start(RUN)[0], start(RUN)[0]
+    first.kill()
+    first.wait()
+    assert f"at work in this folder (process {second.pid} " in words_of_a_new_run(start)
+    assert lock.exists()
+    second.kill()
+    second.wait()
+    assert "was killed" in words_of_a_new_run(start)
+    assert not any(lock.parent.iterdir())
+
+
+def test_a_suspended_run_keeps_its_lock(start, lock):
+    silence(lock.with_name(start(RUN)[1]))
+    assert "is at work" in words_of_a_new_run(start)
+    assert lock.exists()
+
+
+def test_a_lock_that_no_run_of_ours_took_stays(start, lock):
+    assert words_of_a_new_run(start) == ""
+    assert lock.exists()
+
+
+def test_another_hosts_lock_stays_until_it_has_long_been_silent(start, lock):
+    record = lock.with_name("run-12-abcd@another-node")
+    record.touch()
+    assert "may be at work in this folder (process 12 on another-node)" in words_of_a_new_run(start)
+    assert lock.exists()
+    silence(record)
+    assert "was killed" in words_of_a_new_run(start)
+    assert not lock.exists()
+
+
+def test_a_job_ends_with_its_run(start):
+    run, name = start(RUN)
+    job, words = start(JOB, **{RUN_VARIABLE: name})
+    assert words == "working"
+    run.kill()
+    assert job.wait(60) == 1
+    assert start(JOB, **{RUN_VARIABLE: name})[1] == ""
+
+
+def test_another_hosts_job_ends_when_a_new_run_takes_over(start, lock):
+    record = lock.with_name("run-12-abcd@another-node")
+    record.touch()
+    silence(record)
+    job, words = start(JOB, **{RUN_VARIABLE: record.name})
+    assert words == "working"
+    start(RUN)
+    assert job.wait(60) == 1

@@ -1,0 +1,141 @@
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import replace
+
+import pytest
+from same_results import differences, digests
+from tiny_grounding_dino import save_tiny_grounding_dino
+from workflow_runs import command, modification_times, planned, run, tiny_project
+
+from boxless.installation import WORKFLOW_ROOT
+from boxless.tables import PREDICTIONS
+
+pytestmark = pytest.mark.workflow
+
+FULL = "results/tiny/sttran_full"
+TARGET = f"{FULL}/recall.csv"
+# Under results/tiny, what shows that a stage is under way: a log, or a first finished video.
+MOMENTS = {
+    "annotations": ["logs/annotations.log"],
+    "frames": ["frames/1-of-1/.progress-*/[0-9a-f]*", "frames/1-of-1/*.parquet"],
+    "proposals": ["proposals/*/.progress-*/[0-9a-f]*", "proposals/*/1-of-1"],
+    "grounding": ["grounding/*/*/*/.progress-*/[0-9a-f]*", "grounding/*/*/*/evidence.parquet"],
+    "partition": ["logs/*/partition.log"],
+    "teacher": ["logs/*/teacher.log"],
+    "student": ["logs/*/student.log"],
+    "predictions": ["logs/*/predictions.log"],
+}
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    grounder = save_tiny_grounding_dino(tmp_path_factory.mktemp("grounder"))
+    settings = {
+        "datasets": {"tiny": {"matcher": "groundingdino"}},
+        "matchers": {"groundingdino": {"model": str(grounder), "short_side": 96}},
+        "ram": {"tau_gs": 0},
+    }
+    return tiny_project(tmp_path_factory.mktemp("fresh"), settings)
+
+
+@pytest.fixture(scope="module")
+def unbroken(fresh, tmp_path_factory):
+    folder = shutil.copytree(fresh, tmp_path_factory.mktemp("unbroken") / "project")
+    run(folder, TARGET)
+    return folder
+
+
+@pytest.fixture
+def project(unbroken, tmp_path):
+    return shutil.copytree(unbroken, tmp_path / "project")
+
+
+def frozen_in(stage, folder):
+    """A run, begun from another directory, with all its processes stopped within `stage`."""
+    log = folder.with_name("run.log")
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command(TARGET, "--directory", folder),
+            cwd=folder.parent,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while not has_reached(stage, folder / "results/tiny"):
+        assert process.poll() is None, log.read_text()
+        time.sleep(0.02)
+    os.killpg(process.pid, signal.SIGSTOP)
+    return process
+
+
+def has_reached(stage, results):
+    try:
+        return any(any(results.glob(pattern)) for pattern in MOMENTS[stage])
+    except FileNotFoundError:  # a folder was renamed meanwhile
+        return False
+
+
+def test_a_run_killed_in_every_stage_equals_an_unbroken_one(fresh, unbroken, tmp_path):
+    folder = shutil.copytree(fresh, tmp_path / "project")
+    for stage in MOMENTS:
+        process = frozen_in(stage, folder)
+        try:
+            if stage == "annotations":
+                assert "another run is at work" in run(folder, TARGET, succeeds=False)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        assert any(folder.glob(".snakemake/locks/*.lock")), stage
+
+    assert "was killed" in run(folder, TARGET)
+    assert differences(folder / "results", unbroken / "results") == []
+    assert not any(folder.glob(".snakemake/locks/*"))
+
+
+def test_another_install_with_newer_files_reruns_nothing(project, tmp_path, monkeypatch):
+    install = tmp_path / "install"
+    for name in ("src", "rules", "workflow_scripts", "envs", "profiles"):
+        shutil.copytree(WORKFLOW_ROOT / name, install / name, copy_function=shutil.copy)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(WORKFLOW_ROOT / name, install)
+    for script in install.glob("workflow_scripts/*.py"):
+        script.write_text(f"import os\n{script.read_text()}")
+    environment = install / "envs/boxless.yaml"
+    environment.write_text(environment.read_text().replace("python=3.11", "python=3.12"))
+    monkeypatch.setenv("PYTHONPATH", str(install / "src"))
+
+    plan = run(project, "--dry-run", TARGET)
+    assert str(install) in plan
+    assert "Nothing to be done" in plan
+
+
+def test_a_truncated_cache_and_a_newer_table_are_named(project):
+    features = project / "results/tiny/proposals/pixels/1-of-1/features.f16"
+    os.truncate(features, features.stat().st_size // 2)
+    predictions = project / FULL / "predictions.parquet"
+    replace(PREDICTIONS, version=2).write(PREDICTIONS.read(predictions), predictions)
+    before = digests(project / "results")
+
+    others = [f"{FULL}/seed_1/teacher", f"{FULL}/triplet_map.csv"]
+    printed = run(project, *others, "--keep-going", succeeds=False)
+    assert f"boxless: {features.relative_to(project)} is missing or damaged" in printed
+    assert f"boxless: {FULL}/predictions.parquet has format version 2" in printed
+    assert digests(project / "results") == before
+
+
+def test_a_full_disk_is_named_and_loses_nothing_finished(project):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    before = modification_times(project / "results")
+    teacher = f"{FULL}/seed_1/teacher"
+    done = subprocess.run(
+        command(teacher), cwd=project, capture_output=True, text=True, preexec_fn=little_room
+    )
+    assert f"boxless: {teacher} could not be written" in done.stderr
+    assert before.items() <= modification_times(project / "results").items()
+    assert planned(project, TARGET, teacher) == {"teacher"}
