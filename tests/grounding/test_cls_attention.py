@@ -139,9 +139,9 @@ def test_incomplete_weights_are_refused(tiny, tmp_path):
     save_file(weights, file)
     with pytest.raises(BoxlessError, match=r"no weights for .*text_proj\.weight"):
         grounder(file.parent)
-    weights["model.encoder.layers.0.fusion_layer.text_param"] = torch.ones(3)
-    save_file(weights, file)
-    with pytest.raises(BoxlessError, match=r"no weights for .*text_param"):
+    misshapen = next(key for key in weights if "patch_embeddings" in key)
+    save_file(weights | {misshapen: torch.ones(3)}, file)
+    with pytest.raises(BoxlessError, match=r"no weights for .*patch_embeddings"):
         grounder(file.parent)
     file.write_bytes(file.read_bytes()[:5000])
     with pytest.raises(BoxlessError, match="could not be loaded"):

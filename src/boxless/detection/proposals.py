@@ -137,6 +137,7 @@ def write_shard(
         found = map(propose, tqdm(loaded, "Detecting", len(rows), unit="frame", disable=None))
         for video in videos:
             yield islice(found, len(rows_of[video]))
+        next(found, None)  # completes the bar
 
     parts = video_by_video(
         sorted(rows_of), detect, progress, write_proposals, lambda part: [read_proposals(part)]

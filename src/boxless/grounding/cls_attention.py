@@ -4,6 +4,7 @@ The library's own forward pass does the work. Hooks share one picture among a ba
 and end the pass as soon as the attention exists. Two of its layers give way to faster equals.
 """
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -24,12 +25,8 @@ from boxless.settings.matchers import GroundingDinoSettings
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
-NEEDED_WEIGHTS = (
-    "model.backbone.conv_encoder.model.swin.encoder.",
-    "model.encoder.",
-    "model.input_proj_vision.",
-    "model.text_",
-)
+# All that comes before the attention. Swin's last norm is never read.
+NEEDED_WEIGHTS = re.compile(r"model\.(backbone(?!.*swin\.layernorm)|encoder\.|input_|level_|text_)")
 PICTURE_INPUTS = (
     "vision_features",
     "vision_attention_mask",
@@ -126,7 +123,7 @@ def _load(name: str) -> tuple[Any, Any]:
     except (OSError, ValueError, SafetensorError) as error:
         raise BoxlessError(f"The grounding model '{name}' could not be loaded: {error}") from error
     # The library would fill these at random, and a missing vocabulary with [UNK], and carry on.
-    if missing := [key for key in lacking if key.startswith(NEEDED_WEIGHTS)]:
+    if missing := [key for key in lacking if NEEDED_WEIGHTS.match(key)]:
         raise BoxlessError(f"The grounding model '{name}' has no weights for {missing[0]}.")
     if processor.tokenizer.convert_tokens_to_ids(".") not in detector.model.special_tokens:
         raise BoxlessError(

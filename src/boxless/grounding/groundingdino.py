@@ -73,6 +73,7 @@ def ground(
         rgbs = iter(tqdm(loaded, "Grounding", len(paths), unit="frame", disable=None))
         for video in videos:
             yield _ground_video(candidates.iloc[rows_of[video]], rgbs, attend, vocabulary)
+        next(rgbs, None)  # completes the bar
 
     videos = frames["video"].unique().tolist()
     parts = video_by_video(videos, ground_videos, progress, _write_findings, _read_findings)
