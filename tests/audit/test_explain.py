@@ -52,6 +52,16 @@ def test_a_detection_repeated_under_another_class_is_not_drawn():
     ]
 
 
+def test_in_a_crowd_only_the_leading_and_the_true_boxes_stand_out():
+    made = scene()
+    crowd = [pair(LEFT, object=n, label=0, reliability=1, score=1 / n) for n in range(1, 9)]
+    crowd.append(pair(object=9, label=0, reliability=1, score=0))
+    made.labels, made.truth = WEAK_LABELS.from_rows(crowd[-1:]), TRUTH.from_rows(crowd[-1:])
+    made.pairs, made.evidence = PAIRS.from_rows(crowd), EVIDENCE.from_rows(crowd)
+    marks = accounts_by_video(records_of(made))["v"].marks
+    assert [mark.detection for mark in marks if mark.faint] == [7, 8]
+
+
 def test_a_label_that_loses_its_pair_names_the_winner():
     made = scene()
     labels = [pair(label=0), pair(LEFT, label=1)]

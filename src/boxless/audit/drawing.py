@@ -54,8 +54,9 @@ def _annotate(axes: Axes, account: Account, prompt: Prompt | None) -> None:
     axes.set_axis_off()
     for mark in account.marks:
         style, (x1, y1, x2, y2) = STYLES[mark.style], mark.xyxy
-        axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, **_pen(style)))
-        if mark.detection is not None:
+        faint = {"alpha": 0.35, "path_effects": []} if mark.faint else {}
+        axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, **_pen(style) | faint))
+        if mark.detection is not None and not mark.faint:
             tag = {"facecolor": style.colour, "linewidth": 0, "pad": 1.5}
             side = "bottom" if y1 > 0.05 * axes.get_ylim()[0] else "top"
             axes.text(x1, y1, str(mark.detection), fontsize=8, va=side, bbox=tag)

@@ -9,6 +9,8 @@ from PIL import Image
 
 from boxless.boxes import CORNERS, Floats
 
+LEADING_CANDIDATES = 6
+
 
 @dataclass(frozen=True)
 class Style:
@@ -32,17 +34,23 @@ class Mark:
     style: str  # a key of STYLES
     xyxy: tuple[float, ...]  # in the picture's pixels
     detection: int | None
+    faint: bool = False  # and untagged, so that a crowd hides nothing
 
 
 def marks_of(
     candidates: Sequence[Any], truths: Sequence[Any], *, true_subjects: bool
 ) -> list[Mark]:
-    """Only the label's own classes, and each detection once, however many pairs it is in."""
+    """Only the label's own classes, and each detection once, however many pairs it is in.
+
+    `candidates` come best first. Boxes are faint unless in a leading, taken or true pair.
+    """
+    notable = [*candidates[:LEADING_CANDIDATES], *(r for r in candidates if r.taken or r.true)]
+    clear = {number for row in notable for number in (row.subject, row.object)}
     detections: dict[int, Mark] = {}
     for row in sorted(candidates, key=lambda row: row.taken):
         for role in ("subject", "object"):
             number, style = getattr(row, role), role if row.taken else f"other_{role}"
-            detections[number] = Mark(style, _box(row, role), number)
+            detections[number] = Mark(style, _box(row, role), number, faint=number not in clear)
     roles = ("subject", "object") if true_subjects else ("object",)
     true_boxes = dict.fromkeys(_box(row, role) for row in truths for role in roles)
     marks = [*detections.values(), *(Mark("truth", box, None) for box in true_boxes)]

@@ -34,8 +34,7 @@ def plot_sweep(sweep: pd.DataFrame, baselines: pd.DataFrame, path: Path) -> None
 
 def _heat_map(axes: Axes, sweep: pd.DataFrame, name: str) -> None:
     grid = sweep.pivot(index="tau_r", columns="tau_gs", values=name).astype(float)
-    top = grid.max().max() or 1
-    cells = axes.imshow(grid, aspect="auto", cmap="viridis", vmin=0, vmax=top)
+    cells = axes.imshow(grid, aspect="auto", cmap="viridis")
     axes.figure.colorbar(cells, ax=axes).ax.tick_params(labelsize=8)
     axes.set_xticks(range(grid.shape[1]), [f"{tau:g}" for tau in grid.columns], fontsize=8)
     axes.set_yticks(range(grid.shape[0]), [f"{tau:g}" for tau in grid.index], fontsize=8)

@@ -22,21 +22,21 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const inWords = (name) => name.replaceAll("_", " ");
 
-function drawBox({ style, xyxy: [x, y, right, bottom], detection }) {
+function drawBox({ style, xyxy: [x, y, right, bottom], detection, faint }) {
   const { colour, width, dashed } = styles[style];
   const box = { x, y, width: Math.max(right - x, 0), height: Math.max(bottom - y, 0) };
   if (dashed) box["stroke-dasharray"] = "6 4";
-  return svg("g", { class: "outline", "data-detection": detection ?? "truth" },
+  return svg("g", { class: `outline ${faint ? "faint" : ""}`, "data-detection": detection ?? "truth" },
     svg("rect", { ...box, stroke: "#0007", "stroke-width": width + 1.5 }),
     svg("rect", { ...box, stroke: colour, "stroke-width": width }));
 }
 
 // `unit` is about one pixel of a card, in the picture's pixels.
-function drawTag({ style, xyxy: [x, y], detection }, unit) {
+function drawTag({ style, xyxy: [x, y], detection, faint }, unit) {
   if (detection === null) return null;
   const transform = `translate(${Math.max(x, 0)} ${Math.max(y - 13 * unit, 0)}) scale(${unit})`;
   const width = 6 + 7 * `${detection}`.length;
-  return svg("g", { transform, "data-detection": detection },
+  return svg("g", { transform, class: faint ? "faint" : "", "data-detection": detection },
     svg("rect", { width, height: 13, rx: 2, fill: styles[style].colour }),
     svg("text", { x: 3, y: 10.5 }, detection));
 }
@@ -79,6 +79,7 @@ function drawCandidates({ candidates }, frame) {
     for (const mark of frame.querySelectorAll("[data-detection]")) {
       const wanted = !detections || detections.includes(mark.dataset.detection);
       mark.classList.toggle("faded", !wanted);
+      mark.classList.toggle("pointed", wanted && detections !== null);
     }
   }
   const rows = candidates.map((candidate) => {
