@@ -1,6 +1,6 @@
 """Any boxes as a COCO detection file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ def write_coco(
     boxes: pd.DataFrame,
     classes: Sequence[str],
     description: str,
-    **sections: list[dict[str, Any]],
+    **sections: Sequence[Mapping[Any, Any]],
 ) -> None:
     """Images, annotations and categories take their ids from their order, counting from 1.
 

@@ -14,7 +14,7 @@ from boxless.errors import BoxlessError
 WORDS = ["video", "subject", "predicate", "object"]
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 NUMBERS = ["frame", "score", *BOXES]
-MAX_PARQUET_ROWS = 50_000_000
+MAX_PARQUET_ROWS = 20_000_000
 
 
 def read_triplet_file(path: Path) -> pd.DataFrame:
@@ -53,7 +53,7 @@ def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = N
     if wrong.any():
         row = wrong.idxmax()
         if cells is not None:
-            cause = cause.replace("{}", repr(str(cells[row])[:80]), 1)
+            cause = cause.replace("{}", repr(str(cells[wrong].iloc[0])[:80]), 1)
         others = f" {wrong.sum():,} rows are like it." if wrong.sum() > 1 else ""
         raise BoxlessError(f"{path}, row {row}: {cause}{others}")
 
