@@ -54,7 +54,7 @@ def _annotate(axes: Axes, account: Account, prompt: Prompt | None) -> None:
     axes.set_axis_off()
     for mark in account.marks:
         style, (x1, y1, x2, y2) = STYLES[mark.style], mark.xyxy
-        faint = {"alpha": 0.35, "path_effects": []} if mark.faint else {}
+        faint: dict[str, Any] = {"alpha": 0.35, "path_effects": []} if mark.faint else {}
         axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, **_pen(style) | faint))
         if mark.detection is not None and not mark.faint:
             tag = {"facecolor": style.colour, "linewidth": 0, "pad": 1.5}
