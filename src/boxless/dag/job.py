@@ -1,6 +1,7 @@
 """The frame around every script: its files as paths, its log, its GPU and its errors."""
 
 import fcntl
+import gc
 import logging
 import os
 import shutil
@@ -19,6 +20,9 @@ from boxless.errors import BoxlessError
 
 logger = logging.getLogger("boxless")
 
+# Scripts import this before torch, whose import spends a quarter of its time collecting garbage.
+gc.set_threshold(100_000)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -32,6 +36,7 @@ class Job:
 
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
+    gc.freeze()  # no later collection need look at the modules
     watch_the_run()
     _log_to(Path(snakemake.log[0]))
     job = Job(
