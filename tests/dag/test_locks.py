@@ -1,11 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 
-from boxless.dag.locks import FOLDER, RUN_VARIABLE, SILENCE_SECONDS
+from boxless.dag.locks import LOCKS, RECORDS, RUN_VARIABLE, SILENCE_SECONDS
 
 RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
 JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"
@@ -35,7 +36,16 @@ def start(tmp_path):
 
 @pytest.fixture
 def lock(tmp_path):
-    path = tmp_path / FOLDER / "0.output.lock"
+    path = tmp_path / LOCKS / "0.output.lock"
+    path.parent.mkdir(parents=True)
+    path.touch()
+    return path
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Of a run on another host."""
+    path = tmp_path / RECORDS / "run-12-abcd@another-node"
     path.parent.mkdir(parents=True)
     path.touch()
     return path
@@ -61,8 +71,8 @@ def test_a_lock_stays_until_every_run_is_dead(start, lock):
     assert not any(lock.parent.iterdir())
 
 
-def test_a_suspended_run_keeps_its_lock(start, lock):
-    silence(lock.with_name(start(RUN)[1]))
+def test_a_suspended_run_keeps_its_lock(start, lock, tmp_path):
+    silence(tmp_path / RECORDS / start(RUN)[1])
     assert "is at work" in words_of_a_new_run(start)
     assert lock.exists()
 
@@ -72,14 +82,18 @@ def test_a_lock_that_no_run_of_ours_took_stays(start, lock):
     assert lock.exists()
 
 
-def test_another_hosts_lock_stays_until_it_has_long_been_silent(start, lock):
-    record = lock.with_name("run-12-abcd@another-node")
-    record.touch()
+def test_another_hosts_lock_stays_until_it_has_long_been_silent(start, lock, record):
     assert "may be at work in this folder (process 12 on another-node)" in words_of_a_new_run(start)
     assert lock.exists()
     silence(record)
     assert "was killed" in words_of_a_new_run(start)
     assert not lock.exists()
+
+
+def test_a_job_outlives_the_end_of_another_run(start, lock):
+    name = start(RUN)[1]
+    shutil.rmtree(lock.parent)  # as Snakemake does
+    assert start(JOB, **{RUN_VARIABLE: name})[1] == "working"
 
 
 def test_a_job_ends_with_its_run(start):
@@ -91,9 +105,7 @@ def test_a_job_ends_with_its_run(start):
     assert start(JOB, **{RUN_VARIABLE: name})[1] == ""
 
 
-def test_another_hosts_job_ends_when_a_new_run_takes_over(start, lock):
-    record = lock.with_name("run-12-abcd@another-node")
-    record.touch()
+def test_another_hosts_job_ends_when_a_new_run_takes_over(start, record):
     silence(record)
     job, words = start(JOB, **{RUN_VARIABLE: record.name})
     assert words == "working"

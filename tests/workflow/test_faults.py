@@ -93,7 +93,7 @@ def test_a_run_killed_in_every_stage_equals_an_unbroken_one(fresh, unbroken, tmp
 
     assert "was killed" in run(folder, TARGET)
     assert differences(folder / "results", unbroken / "results") == []
-    assert not any(folder.glob(".snakemake/locks/*"))
+    assert not any(folder.glob(".snakemake/runs/*"))
 
 
 def test_another_install_with_newer_files_reruns_nothing(project, tmp_path, monkeypatch):

@@ -1,8 +1,8 @@
 """Telling a killed run from a live one, which Snakemake's locks cannot.
 
-Each run keeps a record among those locks, so `--unlock` removes it too. The kernel drops the
-record's `flock` when the run dies, however it dies. A shared disk may not show that lock to
-other hosts, so the run also touches its record, and other hosts wait for a long silence.
+Each run holds an `flock` on a record of its own, which the kernel drops however the run dies.
+A shared disk may not show that to other hosts, so the run also touches its record, and other
+hosts wait for a long silence.
 """
 
 import atexit
@@ -19,7 +19,8 @@ from threading import Thread
 
 from boxless.atomic import atomic_path
 
-FOLDER = Path(".snakemake/locks")
+# Apart, since any run that ends removes the whole folder of locks.
+LOCKS, RECORDS = Path(".snakemake/locks"), Path(".snakemake/runs")
 RUN_VARIABLE = "BOXLESS_RUN"  # gives jobs the name of their run's record
 HEARTBEAT_SECONDS, SILENCE_SECONDS = 10, 300
 WATCH_SECONDS = 0.5
@@ -28,10 +29,10 @@ WATCH_SECONDS = 0.5
 def claim_folder() -> None:
     """Record this run, and clear the locks if only dead runs can own them."""
     # Listed before the records: a run makes its record first, so each lock's owner is seen.
-    locks = list(FOLDER.glob("*.lock"))
+    locks = list(LOCKS.glob("*.lock"))
     own = _record_this_run()
     now = own.stat().st_mtime  # the disk's clock, since hosts' clocks differ
-    others = [record for record in FOLDER.glob("run-*") if record.name != own.name]
+    others = [record for record in RECORDS.glob("run-*") if record.name != own.name]
     alive = [record for record in others if not _is_dead(record, now)]
     if others and not alive:
         for path in (*locks, *others):
@@ -44,7 +45,7 @@ def claim_folder() -> None:
 def stop_if_orphaned() -> None:
     """End a job whose run is gone, before it collides with the run that resumes its work."""
     name = os.environ.get(RUN_VARIABLE)
-    if name and _has_ended(FOLDER / name):
+    if name and _has_ended(RECORDS / name):
         with suppress(OSError):  # the terminal may be gone too
             print("boxless: this job stops, since its run has ended.", file=sys.stderr, flush=True)
         os._exit(1)
@@ -57,7 +58,7 @@ def watch_the_run() -> None:
 
 def _record_this_run() -> Path:
     name = f"run-{os.getpid()}-{secrets.token_hex(4)}@{socket.gethostname()}"
-    record = FOLDER.absolute() / name
+    record = RECORDS.absolute() / name
     with atomic_path(record) as partial, suppress(OSError):  # some disks have no flock
         fcntl.flock(os.open(partial, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX)
     atexit.register(record.unlink, missing_ok=True)
@@ -71,7 +72,8 @@ def _is_dead(record: Path, now: float) -> bool:
         silent = now - record.stat().st_mtime > SILENCE_SECONDS
     except FileNotFoundError:  # it has just finished
         return True
-    return _has_ended(record) or (silent and not _is_held(record))
+    given_up = silent or "--unlock" in sys.argv
+    return _has_ended(record) or (given_up and not _is_held(record))
 
 
 def _has_ended(record: Path) -> bool:
