@@ -17,20 +17,21 @@ from boxless.settings.config import Config
 
 # MB of memory at the start, and for each MB of input tables: about 1.5 times the measured peak.
 MEMORY = {
-    "annotations": (400, 20),
-    "grounding": (1000, 4),
-    "partition": (400, 5),
-    "propagation": (500, 40),
-    "precision_breakdown": (500, 25),
-    "proposal_quality": (500, 15),
-    "class_embeddings": (2000, 0),
+    "annotations": (400, 13),
     "frames": (1000, 10),
-    "teacher": (1200, 12),
-    "student": (1200, 15),
-    "predictions": (1000, 12),
     "proposals": (1000, 10),
+    "proposal_quality": (500, 10),
+    "grounding": (900, 1),
+    "partition": (400, 1),
+    "threshold_sweep": (400, 1),
+    "propagation": (500, 13),
+    "precision_breakdown": (500, 9),
+    "class_embeddings": (2000, 0),
+    "teacher": (1000, 6),
+    "student": (1200, 8),
+    "predictions": (1000, 8),
 }
-OTHER_MEMORY = (600, 20)
+OTHER_MEMORY = (600, 15)
 LEAST_MINUTES, MINUTES_PER_INPUT_MB = 15, 0.1
 MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it was stopped
 
