@@ -7,6 +7,7 @@ from boxless.dag.data_plan import DataPlan
 from boxless.dag.experiment_plan import ExperimentPlan
 from boxless.dag.report_plan import ReportPlan
 from boxless.dag.resources import Needs
+from boxless.dag.localization_plan import LocalizationPlan
 from boxless.dag.table_plan import TablePlan
 from boxless.settings.base import NAME_PATTERN
 
@@ -19,6 +20,7 @@ session.fit_to_machine(workflow)
 data = DataPlan(settings)
 experiment = ExperimentPlan(data)
 tables = TablePlan(settings)
+localization = LocalizationPlan(data)
 audit = ReportPlan(data)
 needs = Needs(settings, workflow)
 
@@ -33,6 +35,8 @@ wildcard_constraints:
     detector=NAME_PATTERN,
     matcher=NAME_PATTERN,
     experiment=NAME_PATTERN,
+    localizer=NAME_PATTERN,
+    measure="app|sem",
     repeat=r"(/seed_\d+)?",
     shard=r"\d+-of-\d+|all",
     kind="text_encoder|glove",
@@ -65,6 +69,7 @@ include: "rules/training.smk"
 include: "rules/evaluation.smk"
 include: "rules/exchange.smk"
 include: "rules/tables.smk"
+include: "rules/localization_data.smk"
 include: "rules/report.smk"
 
 

@@ -3,20 +3,41 @@
 # directory. docs/settings.md explains how the layers combine.
 
 datasets:
-  demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random}}
+  demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random},
+         source: demo_masks, localizer: demo}
   ag: {format: action_genome, root: data/action_genome, detector: vinvl, matcher: groundingdino}
-  vcoco: {format: vcoco, root: data/v-coco}
+  vcoco: {format: vcoco, root: data/v-coco, source: msrc}
   vidhoi: {format: vidhoi, root: data/vidhoi}
+  # Targets of localization, and its sources.
+  voc07: {format: voc, root: data/VOCdevkit/VOC2007, source: pascal_context}
+  coco07:
+    format: coco
+    root: data/coco
+    source: pascal_context
+    classes: [apple, giraffe, kite, microwave, snowboard, tennis racket, toilet]
+  ilsvrc20:
+    format: ilsvrc
+    root: data/ILSVRC
+    source: pascal_context
+    classes: [ant, baby bed, basketball, bear, burrito, butterfly, cello, coffee maker,
+              electric fan, elephant, goldfish, golfcart, monkey, pizza, rabbit, strainer,
+              tape player, turtle, waffle iron, whale]
+  pascal_context: {format: pascal_context, root: data/VOCdevkit/VOC2010}
+  msrc: {format: msrc, root: data/msrc21, preset: small}
+  demo_masks: {format: demo_masks, preset: small, shards: 1}
 
 # What a dataset has unless it says otherwise. It may also hold `ram`, `model`, `training`,
 # `seeds` and `compare`.
 dataset_defaults:
-  format: null            # action_genome, vcoco, vidhoi or table
+  format: null            # action_genome, vcoco, vidhoi or table; for localization voc, coco, ilsvrc
+                          # or image_table, and for its sources pascal_context, msrc or coco_panoptic
   root: null              # the folder that holds the dataset
   detector: detr          # a name under `detectors`
   matcher: layout         # a name under `matchers`
   preset: paper           # a name under `presets`
   source: null            # the dataset whose masks lend knowledge to localization
+  localizer: null         # a name under `localizers`; null takes the preset's
+  classes: null           # localize only these, on the images that hold one
   limit: null             # keep only this many videos a split, for a trial
   holdout: 0              # score on this share of the training videos, leaving the test split unseen
   subjects: null          # most subjects a frame; null leaves it to the format
@@ -85,11 +106,55 @@ ram:
 text_encoder: sentence-transformers/all-MiniLM-L6-v2
 glove: data/glove.6B.200d.txt
 
+# WordNet's dictionary files, for the semantic similarity of classes.
+wordnet: /usr/share/wordnet
+
+# Named settings of localization. A new name takes what it leaves out from `paper`.
+localizers:
+  paper:                  # the published sizes, where the paper gives them
+    backbone:
+      model: facebook/dinov2-small  # any DINOv2: a hub name or a folder; null is random colour filters
+      side: 686           # pictures are stretched to a square of this many pixels
+      tuned_layers: 12    # the last layers, which Fast R-CNN fine-tunes
+    windows: {count: 5000, long_side: 500}  # Edge Boxes, on a picture scaled to this size
+    segmenter: {width: 512, epochs: 20, learning_rate: 2.0e-3}
+    transfer:
+      neighbours: 3       # K, the source things that area weighting looks for
+      criterion: corloc   # what the score's parameters maximise on the source: corloc or rank
+    mil:
+      rounds: 10
+      folds: 10           # 1 turns multifolding off
+      negatives: 5000     # hard negatives kept for each class
+      regularisation: 1.0e-3
+    weights: {objectness: 1, transfer: 1, detectors: 1}  # beside 1 for the appearance model
+    fast_rcnn:
+      rounds: 2           # of Deep MIL
+      width: 4096
+      head_epochs: 2      # on frozen feature maps, before
+      epochs: 8           # fine-tuning
+      windows_per_image: 64
+      learning_rate: 3.0e-4
+      backbone_learning_rate: 1.0e-5
+    seed: 0
+  small:                  # for a CPU and little data
+    backbone: {side: 294, tuned_layers: 1}
+    windows: {count: 500, long_side: 320}
+    segmenter: {width: 128, epochs: 12}
+    mil: {rounds: 6, folds: 5, negatives: 1500}
+    fast_rcnn: {width: 256, head_epochs: 3, epochs: 1, learning_rate: 1.0e-3, backbone_learning_rate: 5.0e-5}
+  demo:                   # for the rendered scenes: nothing to download
+    backbone: {model: null, side: 128}
+    windows: {count: 150, long_side: 160}
+    segmenter: {width: 32, epochs: 12, learning_rate: 1.0e-2}
+    mil: {rounds: 4, folds: 3, negatives: 300}
+    fast_rcnn: {width: 64, head_epochs: 4, epochs: 1, learning_rate: 3.0e-3}
+
 presets:
   paper:                  # the published sizes and schedule
     short_side: 800
     shards: 16
     threads: 4            # of each detection, grounding or training job
+    localizer: paper
     model:
       class_embeddings: text_encoder  # text_encoder, glove or random
       class_width: 200
@@ -120,6 +185,7 @@ presets:
     short_side: 480
     shards: 2
     threads: 1
+    localizer: small
     model:
       class_embeddings: text_encoder
       class_width: 32

@@ -71,6 +71,7 @@ dependencies:
       - rich==15.0.0
       - rpds-py==2026.9.1
       - safetensors==0.8.0
+      - scipy==1.17.1
       - shellingham==1.5.4
       - smart-open==7.7.1
       - smmap==5.0.3

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -56,6 +57,7 @@ def running(snakemake: Any) -> Iterator[Job]:
             if snakemake.resources.get("gpu"):
                 _take_a_card(held)
             yield job
+        logger.info("Done in %.1f s of CPU time.", time.process_time())
         shutil.rmtree(job.progress, ignore_errors=True)
     except (BoxlessError, OSError) as error:
         logger.error("%s", error)

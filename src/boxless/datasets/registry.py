@@ -72,11 +72,82 @@ FORMATS = {
     ),
 }
 
+# For localization. Their readers are modules of boxless.localization.datasets.
+_VOC_ORIGIN = "PASCAL VOC's development kit, whose VOCdevkit/VOC2007 or VOC2010 is the root"
+_COCO_ORIGIN = "COCO, at https://cocodataset.org"
+_ILSVRC_ORIGIN = "ILSVRC's detection data and development kit, at https://image-net.org"
+_MSRC_ORIGIN = "MSRC v2 (Shotton et al., 2006), with the masks of Malisiewicz and Efros (2007)"
+TARGET_FORMATS = {
+    "voc": Format(
+        reader="voc",
+        annotation_sets=(
+            ("ImageSets/Main/trainval.txt", "Annotations", "ImageSets/Main/test.txt"),
+            ("ImageSets/Main/trainval.txt", "Annotations"),
+        ),
+        annotation_origin=_VOC_ORIGIN,
+        media_folders=("JPEGImages",),
+        media_origin=_VOC_ORIGIN,
+    ),
+    "coco": Format(
+        reader="coco",
+        annotation_sets=tuple(
+            (f"annotations/instances_train{year}.json", f"annotations/instances_val{year}.json")
+            for year in ("2014", "*")
+        ),
+        annotation_origin=_COCO_ORIGIN,
+        media_folders=(".",),
+        media_origin=_COCO_ORIGIN,
+    ),
+    "ilsvrc": Format(
+        reader="ilsvrc",
+        annotation_sets=(("devkit/data/map_det.txt", "Annotations"),),
+        annotation_origin=_ILSVRC_ORIGIN,
+        media_folders=("Data/DET", "Data/VID"),
+        media_origin=_ILSVRC_ORIGIN,
+    ),
+    "image_table": Format(
+        reader="image_table",
+        annotation_sets=(("labels.csv",),),
+        annotation_origin="you: a table with the columns image and class",
+        media_folders=(".",),
+        media_origin="you: the files that labels.csv names",
+    ),
+}
+_PANOPTIC = Format(
+    reader="coco_panoptic",
+    annotation_sets=(("annotations/panoptic_train*.json", "annotations/panoptic_val*.json"),),
+    annotation_origin=_COCO_ORIGIN,
+    media_folders=(".",),
+    media_origin=_COCO_ORIGIN,
+)
+SOURCE_FORMATS = {
+    "coco_panoptic": _PANOPTIC,
+    "demo_masks": _PANOPTIC,  # on a folder that the workflow renders
+    "msrc": Format(
+        reader="msrc",
+        annotation_sets=(("newsegmentations_mats",),),
+        annotation_origin=_MSRC_ORIGIN,
+        media_folders=("Images",),
+        media_origin=_MSRC_ORIGIN,
+    ),
+    "pascal_context": Format(
+        reader="pascal_context",
+        annotation_sets=(
+            ("labels.txt", "trainval", "ImageSets/Main/train.txt", "ImageSets/Main/val.txt"),
+        ),
+        annotation_origin="PASCAL-Context (Mottaghi et al., 2014), unpacked in VOC 2010's folder",
+        media_folders=("JPEGImages",),
+        media_origin=_VOC_ORIGIN,
+    ),
+}
+ALL_FORMATS = FORMATS | TARGET_FORMATS | SOURCE_FORMATS
+RENDERED_FORMATS = ("demo", "demo_masks")
+
 
 def find_format(name: str) -> Format:
-    if name not in FORMATS:
-        raise BoxlessError(f"There is no dataset format '{name}'. {suggestion(name, FORMATS)}")
-    return FORMATS[name]
+    if name not in ALL_FORMATS:
+        raise BoxlessError(f"There is no dataset format '{name}'. {suggestion(name, ALL_FORMATS)}")
+    return ALL_FORMATS[name]
 
 
 def required_files(format: str, root: Path, setting: str) -> list[RequiredFile]:

@@ -1,10 +1,10 @@
 """The files of one shard of the proposal cache. docs/detectors.md describes them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -61,6 +61,19 @@ def read_proposals(folder: Path) -> Proposals:
     assert features is not None
     detections, pairs = DETECTIONS.read(folder / DETECTIONS_FILE), PAIRS.read(folder / PAIRS_FILE)
     return Proposals(detections, pairs, features, open_array(folder, UNION_FILE))
+
+
+def write_arrays(parts: Iterable[Mapping[str, NDArray[Any]]], folder: Path) -> None:
+    """Stream rows to the files that each part names, in a `folder` that exists."""
+    arrays: dict[str, _GrowingArray] = {}
+    with ExitStack() as stack:
+        for part in parts:
+            for name, rows in part.items():
+                if name not in arrays:
+                    arrays[name] = _GrowingArray(stack.enter_context((folder / name).open("wb")))
+                arrays[name].append(rows)
+    shapes = {name: array.shape for name, array in arrays.items()}
+    write_document({"shapes": shapes}, folder / MANIFEST, FORMAT_VERSION)
 
 
 def open_array(folder: Path, name: str) -> Halves | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from boxless.datasets.registry import FORMATS
+from boxless.datasets.registry import ALL_FORMATS, FORMATS, RENDERED_FORMATS, SOURCE_FORMATS
 from boxless.errors import BoxlessError, suggestion
 from boxless.installation import WORKFLOW_ROOT
 from boxless.settings.base import Section
@@ -13,11 +13,10 @@ from boxless.settings.detectors import HubSettings, ProposalSettings
 from boxless.settings.experiments import BUILT_IN, VARIANTS, Experiment
 from boxless.settings.layers import merged, read_layer
 from boxless.settings.learning import ModelSettings, TrainingSettings
+from boxless.settings.localization import METHODS, ImageSetSettings, Localizer
 from boxless.settings.matchers import MatcherSettings, Thresholds
 from boxless.settings.schema import DatasetEntry, ExperimentEntry, Preset, Schema
 
-# Names kept for localization. Their settings are accepted, but nothing reads them yet.
-LOCALIZATION_DATASETS = ("voc07", "coco07", "ilsvrc20", "pascal_context", "msrc")
 STAGE_FOLDERS = ("annotations", "frames", "proposals", "grounding", "embeddings", "logs", "paper")
 SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
@@ -56,15 +55,44 @@ class Config:
 
     def annotations(self, dataset: str) -> AnnotationSettings:
         entry = self.dataset(dataset)
-        if entry.format is None:
+        if entry.format not in FORMATS:
             raise BoxlessError(
-                f"'{dataset}' is kept for localization, which boxless does not do yet. To read it "
-                f"as scene graphs, set datasets.{dataset}.format."
+                f"'{dataset}' has the format {entry.format}, which is for localization and holds "
+                "no scene graphs. docs/localization.md lists the files to ask for."
             )
         values = entry.model_dump(include=set(AnnotationSettings.model_fields))
         if entry.format == "demo":
             values["root"] = Path("results", dataset, "source")
         return AnnotationSettings.model_validate(values)
+
+    def image_set(self, dataset: str) -> ImageSetSettings:
+        entry = self.dataset(dataset)
+        values = entry.model_dump(include=set(ImageSetSettings.model_fields))
+        if entry.format in RENDERED_FORMATS:
+            values["root"] = Path("results", dataset, "localization", "scenes")
+        elif entry.format in FORMATS:
+            raise BoxlessError(
+                f"'{dataset}' has the format {entry.format}, which is for scene graphs. "
+                "docs/localization.md lists the formats for localization."
+            )
+        return ImageSetSettings.model_validate(values)
+
+    def source(self, dataset: str) -> str:
+        source = self.dataset(dataset).source
+        if source in (None, dataset) or self.dataset(source).format not in SOURCE_FORMATS:
+            names = [n for n, e in self.values.datasets.items() if e.format in SOURCE_FORMATS]
+            raise BoxlessError(
+                f"Transfer needs datasets.{dataset}.source to name another dataset, with masks. "
+                f"Choose from: {', '.join(name for name in names if name != dataset)}."
+            )
+        return str(source)
+
+    def localizer_name(self, dataset: str) -> str:
+        return self.dataset(dataset).localizer or self.preset(dataset).localizer
+
+    def localizer(self, name: str) -> Localizer:
+        _require(name, self.values.localizers, "localizer")
+        return self.values.localizers[name]
 
     def proposals(self, dataset: str, detector: str) -> ProposalSettings:
         _require(detector, self.values.detectors, "detector")
@@ -109,31 +137,34 @@ class Config:
     def _check_names(self) -> None:
         values = self.values
         choices: dict[str, Collection[str]] = {
-            "format": FORMATS,
+            "format": ALL_FORMATS,
             "detector": values.detectors,
             "matcher": values.matchers,
             "preset": values.presets,
+            "localizer": values.localizers,
             "source": values.datasets,
             "extends": BUILT_IN,
         }
-        for heading in ("datasets", "experiments"):
+        for heading in ("presets", "datasets", "experiments"):
             for name, entry in getattr(values, heading).items():
                 for key, options in choices.items():
                     if (choice := getattr(entry, key, None)) is not None:
                         _require(choice, options, f"{heading}.{name}.{key}")
         for name, entry in values.datasets.items():
-            if entry.format is None and name not in LOCALIZATION_DATASETS:
+            if entry.format is None:
                 known = suggestion(name, set(values.datasets) - {name})
                 raise BoxlessError(
-                    f"datasets.{name} is new, so it needs a format ({', '.join(FORMATS)}). "
+                    f"datasets.{name} is new, so it needs a format ({', '.join(ALL_FORMATS)}). "
                     f"Or is its name mistyped? {known}"
                 )
-            if entry.format not in (None, "demo") and entry.root is None:
+            if entry.classes and entry.format in SOURCE_FORMATS:
+                raise BoxlessError(f"datasets.{name}.classes is for targets, and this is a source.")
+            if entry.format not in RENDERED_FORMATS and entry.root is None:
                 raise BoxlessError(f"datasets.{name}.root is needed: the dataset's folder.")
             for experiment in self.compared(name):
                 _require(experiment, [*BUILT_IN, *self.experiments], "experiment in compare")
         for name, own in values.experiments.items():
-            if name in (*BUILT_IN, *STAGE_FOLDERS, "source"):
+            if name in (*BUILT_IN, *METHODS, *STAGE_FOLDERS, "source", "localization"):
                 raise BoxlessError(f"experiments.{name}: boxless uses this name. Choose another.")
             if (own.matcher or own.ram) and not VARIANTS[BUILT_IN[own.extends][1]].ram:
                 raise BoxlessError(
@@ -153,13 +184,13 @@ def _with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     def base(heading: str, entry: dict[str, Any]) -> Any:
         if heading == "datasets":
             return values["dataset_defaults"]
-        if heading == "presets":
-            return values["presets"]["paper"]
+        if heading in ("presets", "localizers"):
+            return values[heading]["paper"]
         siblings = (other for other in values[heading].values() if isinstance(other, dict))
         return next(other for other in siblings if other.get("backend") == entry.get("backend"))
 
     result = dict(values)
-    for heading in ("datasets", "presets", "detectors", "matchers"):
+    for heading in ("datasets", "presets", "localizers", "detectors", "matchers"):
         if isinstance(values[heading], dict) and isinstance(values["dataset_defaults"], dict):
             result[heading] = {
                 name: merged(base(heading, entry), entry) if isinstance(entry, dict) else entry

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from boxless.settings.base import Name, Section, UserPath
 from boxless.settings.detectors import DetectorSettings
 from boxless.settings.learning import ModelSettings, TrainingSettings
+from boxless.settings.localization import Localizer
 from boxless.settings.matchers import MatcherSettings, Thresholds
 
 
@@ -31,6 +32,7 @@ class Preset(Section):
     short_side: Annotated[int, Field(ge=32, le=4096)]
     shards: Shards
     threads: PositiveInt
+    localizer: str
     model: ModelSettings
     training: TrainingSettings
 
@@ -49,6 +51,8 @@ class DatasetEntry(Overrides):
     matcher: str
     preset: str
     source: str | None
+    localizer: str | None
+    classes: Names | None
     limit: PositiveInt | None
     holdout: Annotated[float, Field(ge=0, lt=1)]
     subjects: PositiveInt | None
@@ -72,6 +76,8 @@ class Schema(Section):
     ram: Thresholds
     text_encoder: str
     glove: UserPath
+    wordnet: UserPath
+    localizers: dict[Name, Localizer]
     presets: dict[Name, Preset]
     model: Partial
     training: Partial

@@ -1,0 +1,80 @@
+SHARED = "results/{dataset}/localization"
+SHARED_LOGS = "results/{dataset}/logs/localization"
+
+
+rule image_annotations:
+    """Convert a target or a source once, with its labels and its boxes in separate tables."""
+    input:
+        files=localization.annotation_files,
+    output:
+        classes=SHARED + "/annotations/classes.parquet",
+        images=SHARED + "/annotations/images.parquet",
+        labels=SHARED + "/annotations/labels.parquet",
+        truth=SHARED + "/annotations/truth.parquet",
+        masks=directory(SHARED + "/annotations/masks"),
+        exclusions=SHARED + "/annotations/exclusions.csv",
+    log:
+        SHARED_LOGS + "/annotations.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=localization.annotation_settings,
+        version=1,
+    script:
+        "../workflow_scripts/localization/annotations.py"
+
+
+rule windows:
+    """One shard's Edge Boxes proposals, with their objectness."""
+    input:
+        unpack(localization.own("images")),
+    output:
+        shard=directory(SHARED + "/{localizer}/windows/{shard}"),
+    log:
+        SHARED_LOGS + "/{localizer}/windows/{shard}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=localization.settings("windows"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/windows.py"
+
+
+rule feature_maps:
+    """The one pass of the backbone over each of a shard's pictures."""
+    input:
+        unpack(localization.own("images")),
+    output:
+        shard=directory(SHARED + "/{localizer}/feature_maps/{shard}"),
+    log:
+        SHARED_LOGS + "/{localizer}/feature_maps/{shard}.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        gpu=GPU,
+    params:
+        settings=localization.settings("backbone"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/feature_maps.py"
+
+
+rule regions:
+    """Pool a feature for every window of a shard's training pictures."""
+    input:
+        unpack(localization.own("images")),
+        windows=rules.windows.output.shard,
+        feature_maps=rules.feature_maps.output.shard,
+    output:
+        shard=directory(SHARED + "/{localizer}/regions/{shard}"),
+    log:
+        SHARED_LOGS + "/{localizer}/regions/{shard}.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/localization/regions.py"

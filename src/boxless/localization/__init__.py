@@ -1,0 +1,1 @@
+"""Things and stuff transfer: locating objects from image-level labels (docs/localization.md)."""

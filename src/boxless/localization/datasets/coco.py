@@ -1,0 +1,63 @@
+"""COCO's instances: annotations/instances_SET.json, with the pictures in SET/ or images/SET/."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from boxless.datasets.reading import parsing
+from boxless.datasets.registry import find_format
+from boxless.errors import BoxlessError
+from boxless.localization.datasets.entries import Entry, Instance, Listing
+from boxless.video.names import path_inside
+
+
+def read(root: Path) -> Listing:
+    entries: list[Entry] = []
+    classes: dict[str, None] = {}
+    for split, path in annotation_files(root, "coco"):
+        with parsing(path, "COCO instances"):
+            content = json.loads(path.read_bytes())
+            names = {kind["id"]: kind["name"] for kind in content["categories"]}
+            instances = defaultdict(list)
+            for found in content["annotations"]:
+                instances[found["image_id"]].append(_instance(found, names[found["category_id"]]))
+            folder = picture_folder(root, path)
+            entries += [
+                Entry(
+                    f"{folder.name}/{image['file_name']}",
+                    split,
+                    path_inside(folder, image["file_name"]),
+                    instances[image["id"]],
+                    annotated_size=(image.get("width", 0), image.get("height", 0)),
+                )
+                for image in content["images"]
+            ]
+            classes |= dict.fromkeys(names.values())
+    return Listing(entries, sorted(classes))
+
+
+def annotation_files(root: Path, format: str) -> Iterator[tuple[str, Path]]:
+    """Each split's JSON file."""
+    groups = find_format(format).annotation_files(root)
+    for split, files in zip(("train", "test"), groups, strict=True):
+        if len(files) > 1:
+            raise BoxlessError(
+                f"Both {files[0]} and {files[1]} could be the {split} split. "
+                "Point the dataset's root at a folder that holds one release."
+            )
+        yield split, files[0]
+
+
+def picture_folder(root: Path, annotation_file: Path) -> Path:
+    name = annotation_file.stem.partition("_")[2]
+    return root / "images" / name if (root / "images" / name).is_dir() else root / name
+
+
+def _instance(annotation: dict[str, Any], class_name: str) -> Instance:
+    if not annotation.get("bbox"):
+        return Instance(class_name)
+    x, y, width, height = map(float, annotation["bbox"])
+    crowd = bool(annotation.get("iscrowd"))
+    return Instance(class_name, (x, y, x + width, y + height), difficult=crowd, crowd=crowd)

@@ -1,0 +1,187 @@
+"""A target or a source as tables, with its labels and its boxes kept apart."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from boxless.boxes import CORNERS
+from boxless.datasets.label_cells import plain
+from boxless.datasets.registry import find_format
+from boxless.errors import BoxlessError, suggestion
+from boxless.localization.arrays import write_image_arrays
+from boxless.localization.datasets.entries import Entry, Listing, Mask
+from boxless.localization.datasets.geometry import Shape, read_shape, regions_as_instances
+from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, LABEL_KEY, TRUE_BOXES
+from boxless.settings.localization import ImageSetSettings
+from boxless.tables import write_csv
+
+logger = logging.getLogger(__name__)
+
+MASK_SIDE = 128  # masks are stored, and maps computed, on a square grid of this side
+NAMED_AT_MOST = 5
+
+
+@dataclass(frozen=True)
+class ImageSet:
+    classes: pd.DataFrame  # CLASSES
+    images: pd.DataFrame  # IMAGES
+    labels: pd.DataFrame  # IMAGE_LABELS, of the training split
+    truth: pd.DataFrame  # TRUE_BOXES
+    masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by image; a target has none
+    exclusions: pd.DataFrame  # `image`, `reason`
+
+    def write(self, folder: Path) -> None:
+        CLASSES.write(self.classes, folder / "classes.parquet")
+        IMAGES.write(self.images, folder / "images.parquet")
+        IMAGE_LABELS.write(self.labels, folder / "labels.parquet")
+        TRUE_BOXES.write(self.truth, folder / "truth.parquet")
+        masks = ({"mask": mask} for mask in self.masks.values())
+        write_image_arrays(list(self.masks), masks, folder / "masks")
+        write_csv(self.exclusions, folder / "exclusions.csv")
+
+
+def read_image_set(settings: ImageSetSettings) -> ImageSet:
+    reader = "voc" if settings.format == "demo" else find_format(settings.format).reader
+    listing: Listing = import_module(f"boxless.localization.datasets.{reader}").read(settings.root)
+    dropped: dict[str, str] = {}
+    entries = _annotated(listing.entries, settings, dropped)
+    things = listing.things
+    if settings.classes:
+        things = _chosen_classes(settings.classes, things, entries)
+        entries = _holding(things, entries, dropped)
+    entries = _limited(entries, settings.limit, dropped)
+
+    images, instances, masks = [], [], {}
+    for entry in tqdm(entries, "pictures", unit="image", disable=None):
+        try:
+            shape = read_shape(entry.picture)
+            entry, mask = _upright(entry, shape, things)
+        except BoxlessError as error:
+            if not settings.skip_unreadable:
+                raise BoxlessError(f"{error} Set skip_unreadable to go on without it.") from error
+            dropped[entry.image] = str(error)
+            continue
+        row = {"image": entry.image, "split": entry.split}
+        images.append({**row, "path": str(entry.picture), **shape._asdict()})
+        instances += [
+            {**row, **found._asdict(), **dict(zip(CORNERS, found.box, strict=False))}
+            for found in entry.instances
+        ]
+        if mask is not None:
+            size = (MASK_SIDE, MASK_SIDE)
+            masks[entry.image] = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+    training = IMAGE_LABELS.from_rows(row for row in instances if row["split"] == "train")
+    labels = training.groupby(LABEL_KEY, as_index=False)["difficult"].all()
+    present = set(labels["class_name"][~labels["difficult"]])
+    if not present:
+        raise BoxlessError(f"{settings.root} has no training image with a label.")
+    if absent := [name for name in things if name not in present]:
+        logger.warning("No training image of %s holds: %s.", settings.root, ", ".join(absent))
+    if not masks:  # a mask's values are places among all of a source's classes
+        things = [name for name in things if name in present]
+    kinds = dict.fromkeys(things, True) | dict.fromkeys(listing.stuff, False)
+    return ImageSet(
+        CLASSES.from_rows({"class_name": name, "thing": thing} for name, thing in kinds.items()),
+        IMAGES.from_rows(images),
+        labels[labels["class_name"].isin(things)],
+        TRUE_BOXES.from_rows(row for row in instances if row["box"] and row["class_name"] in kinds),
+        masks,
+        pd.DataFrame(dropped.items(), columns=["image", "reason"]),
+    )
+
+
+def _annotated(
+    entries: list[Entry], settings: ImageSetSettings, dropped: dict[str, str]
+) -> list[Entry]:
+    if twice := [name for name, count in Counter(e.image for e in entries).items() if count > 1]:
+        raise BoxlessError(f"{settings.root} lists these twice, or in both splits: {_few(twice)}.")
+    missing = {entry.image: entry.missing for entry in entries if entry.missing}
+    if missing and not settings.skip_unreadable:
+        named = _few(f"{image} ({annotation})" for image, annotation in missing.items())
+        raise BoxlessError(
+            f"These images have no annotation: {named}. Set skip_unreadable to go on without them."
+        )
+    dropped |= {image: f"its annotation is missing: {what}" for image, what in missing.items()}
+    return [entry for entry in entries if not entry.missing]
+
+
+def _chosen_classes(wanted: list[str], known: list[str], entries: list[Entry]) -> list[str]:
+    spelling = {plain(name): name for name in known}
+    for name in wanted:
+        if plain(name) not in spelling:
+            raise BoxlessError(f"The dataset has no class '{name}'. {suggestion(name, known)}")
+    chosen = sorted({spelling[plain(name)] for name in wanted})
+    training = (found for e in entries if e.split == "train" for found in e.instances)
+    present = {found.class_name for found in training if not found.difficult}
+    if absent := [name for name in chosen if name not in present]:
+        raise BoxlessError(
+            f"No training image holds: {', '.join(absent)}. A class needs a positive image; "
+            "take these out of the dataset's `classes`."
+        )
+    return chosen
+
+
+def _holding(classes: list[str], entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
+    kept = []
+    for entry in entries:
+        if instances := [found for found in entry.instances if found.class_name in classes]:
+            kept.append(replace(entry, instances=instances))
+        else:
+            dropped[entry.image] = "it holds none of the chosen classes"
+    return kept
+
+
+def _limited(entries: list[Entry], limit: int | None, dropped: dict[str, str]) -> list[Entry]:
+    """By a hash of the name, since datasets are often listed class by class."""
+    counts: Counter[str] = Counter()
+    for entry in sorted(entries, key=lambda e: hashlib.sha256(e.image.encode()).digest()):
+        counts[entry.split] += 1
+        if limit and counts[entry.split] > limit:
+            dropped[entry.image] = f"past the limit of {limit} images"
+    return sorted((e for e in entries if e.image not in dropped), key=lambda entry: entry.image)
+
+
+def _upright(entry: Entry, shape: Shape, things: list[str]) -> tuple[Entry, Mask | None]:
+    if entry.mask is None:
+        if shape.is_sideways(entry.annotated_size):
+            turned = [
+                found._replace(box=found.box and shape.upright_box(found.box))
+                for found in entry.instances
+            ]
+            return replace(entry, instances=turned), None
+        if entry.annotated_size and all(entry.annotated_size):
+            _check_size(entry, entry.annotated_size, shape)
+        return entry, None
+    mask = entry.mask()
+    if shape.is_sideways(mask.shape[::-1]):
+        mask = np.ascontiguousarray(shape.upright_mask(mask))
+    _check_size(entry, mask.shape[::-1], shape, strict=True)
+    return replace(entry, instances=regions_as_instances(mask, things)), mask
+
+
+def _check_size(entry: Entry, size: tuple[int, ...], shape: Shape, strict: bool = False) -> None:
+    """Only a mask must fit: published box files misstate a size now and then."""
+    if size != shape[:2]:
+        message = (
+            f"{entry.picture} has {shape.width} × {shape.height} pixels, and its annotation is "
+            f"for {' × '.join(map(str, size))}."
+        )
+        if strict:
+            raise BoxlessError(message)
+        logger.warning("%s", message)
+
+
+def _few(names: Iterable[str]) -> str:
+    listed = list(names)
+    more = len(listed) - NAMED_AT_MOST
+    return ", ".join(listed[:NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

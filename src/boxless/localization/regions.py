@@ -1,0 +1,57 @@
+"""Features of windows, pooled exactly from a picture's one feature map."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from boxless.boxes import Floats
+
+RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and height
+
+
+def region_features(feature_map: Tensor, windows: Tensor) -> Tensor:
+    """[N, 2C] for a map [g, g, C] and windows [N, 4]: each one's mean, and that less its ring's.
+
+    The mean alone is highest on an object's most telling part. The contrast is highest where
+    the window holds all of the object (Cinbis, Verbeek and Schmid, 2014).
+    """
+    cells = F.normalize(feature_map, dim=-1)
+    inside, outer = (pool(cells, grown(windows, by), 1)[:, 0] for by in (1, RING_GROWTH))
+    ring = (outer * RING_GROWTH**2 - inside) / (RING_GROWTH**2 - 1)
+    return torch.cat([inside, inside - ring], dim=1)
+
+
+def stored_region_features(feature_map: Floats, windows: Floats) -> dict[str, Floats]:
+    return {"regions": region_features(as_tensor(feature_map), as_tensor(windows)).numpy()}
+
+
+def as_tensor(stored: Floats, device: torch.device | None = None) -> Tensor:
+    """A stored array in single precision."""
+    return torch.from_numpy(np.array(stored)).to(device).float()
+
+
+def grown(windows: Tensor, factor: float) -> Tensor:
+    margin = (windows[:, 2:] - windows[:, :2]) * (factor - 1) / 2
+    return windows + torch.cat([-margin, margin], dim=1)
+
+
+def pool(feature_map: Tensor, windows: Tensor, bins: int) -> Tensor:
+    """Means [N, bins², C] of a map [h, w, C] over a grid in each window.
+
+    A cell counts by the area that it shares with a bin. The outermost cells extend past the edge.
+    """
+    height, width, _ = feature_map.shape
+    rows = _shares(windows[:, 1], windows[:, 3], bins, height)
+    columns = _shares(windows[:, 0], windows[:, 2], bins, width)
+    weights = rows[:, :, None, :, None] * columns[:, None, :, None, :]
+    return weights.reshape(len(windows), bins**2, height * width) @ feature_map.flatten(0, 1)
+
+
+def _shares(start: Tensor, end: Tensor, bins: int, cells: int) -> Tensor:
+    """The share [N, bins, cells] of each bin that lies in each cell, along one axis."""
+    step = ((end - start) / bins).clamp(min=1e-6)[:, None]
+    bin_starts = start[:, None] + step * torch.arange(bins, device=start.device)
+    borders = torch.linspace(0, 1, cells + 1, device=start.device)
+    borders[0], borders[-1] = -torch.inf, torch.inf
+    return ((borders - bin_starts[..., None]) / step[..., None]).clamp(0, 1).diff(dim=-1)

@@ -1,0 +1,1 @@
+"""What is learned on the source: a segmenter, class relations and the parameters of the score."""
