@@ -3,9 +3,11 @@
 Boxes are corners in the pixels of the upright picture, from (0, 0) to (width, height).
 """
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from boxless.boxes import CORNERS
+from boxless.boxes import CORNERS, Floats
 from boxless.tables import Table
 
 _TEXT, _FLOAT, _FLAG = pa.string(), pa.float32(), pa.bool_()
@@ -13,6 +15,7 @@ _LABEL = {"image": _TEXT, "class_name": _TEXT}
 _BOX = {**_LABEL, **dict.fromkeys(CORNERS, _FLOAT)}
 
 LABEL_KEY = list(_LABEL)
+MASK_SIDE = 128  # masks are stored, and maps computed, on a square grid of this side
 
 # `split` is train or test; a source's test split is its validation split.
 IMAGES = Table(
@@ -39,3 +42,30 @@ SIMILARITY = Table("similarity", {"class_name": _TEXT, "thing": _TEXT, "similari
 
 # The share of the source's images with this thing that hold this stuff too.
 COOCCURRENCE = Table("cooccurrence", {"thing": _TEXT, "stuff": _TEXT, "frequency": _FLOAT})
+
+
+def positives(labels: pd.DataFrame) -> pd.DataFrame:
+    """The labels that get a box, by image and class: the order of every array over labels."""
+    kept = labels.loc[~labels["difficult"], LABEL_KEY].drop_duplicates()
+    return kept.sort_values(LABEL_KEY, ignore_index=True)
+
+
+def label_names(labels: pd.DataFrame) -> list[str]:
+    """What the arrays of each label are stored under."""
+    return (labels["image"] + "\t" + labels["class_name"]).tolist()
+
+
+def things_and_stuff(classes: pd.DataFrame) -> tuple[list[str], list[str]]:
+    names, is_thing = classes["class_name"], classes["thing"]
+    return names[is_thing].tolist(), names[~is_thing].tolist()
+
+
+def picture_corners(rows: pd.DataFrame, images: pd.DataFrame) -> Floats:
+    """(width, height, width, height) [N, 4] of each row's image: from windows to boxes."""
+    sizes = images.set_index("image").loc[rows["image"], ["width", "height"]]
+    return np.tile(sizes.to_numpy(np.float64), 2)
+
+
+def as_windows(boxes: pd.DataFrame, images: pd.DataFrame) -> Floats:
+    """The boxes [N, 4] of a table, as fractions of their pictures."""
+    return boxes[list(CORNERS)].to_numpy() / picture_corners(boxes, images)

@@ -20,13 +20,12 @@ from boxless.errors import BoxlessError, suggestion
 from boxless.localization.arrays import write_image_arrays
 from boxless.localization.datasets.entries import Entry, Listing, Mask
 from boxless.localization.datasets.geometry import Shape, read_shape, regions_as_instances
-from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, LABEL_KEY, TRUE_BOXES
+from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, LABEL_KEY, MASK_SIDE, TRUE_BOXES
 from boxless.settings.localization import ImageSetSettings
 from boxless.tables import write_csv
 
 logger = logging.getLogger(__name__)
 
-MASK_SIDE = 128  # masks are stored, and maps computed, on a square grid of this side
 NAMED_AT_MOST = 5
 
 

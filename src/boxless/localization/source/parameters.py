@@ -1,0 +1,133 @@
+"""Learning the score's six parameters, and the stuff term's sign, on the source's own boxes.
+
+Each thing of the validation split plays the target in turn, with the other things as its source.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from boxless.boxes import Floats, iou
+from boxless.errors import BoxlessError
+from boxless.localization.metrics import MIN_IOU
+from boxless.localization.tables import LABEL_KEY, as_windows, positives
+from boxless.localization.transfer.maps import Guide
+from boxless.localization.transfer.scores import Measures, Parameters, Weighting, weigh
+
+ALPHAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+THETAS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
+SIGMAS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+START = Weighting(alpha=1.0, theta=1.7, sigma=0.4)
+CRITERIA = ("corloc", "rank")
+MOST_LABELS = 2000  # more would only cost memory, for six parameters
+
+
+class Measured(NamedTuple):
+    """One map's measures of the N windows of L labels."""
+
+    mean: Floats  # [L, N]
+    contrast: Floats  # [L, THETAS, N]
+    ratio: Floats  # [L, N]
+
+    def term(self, weighting: Weighting) -> Floats:
+        contrast = self.contrast[:, THETAS.index(weighting.theta)]
+        return weigh(self.mean, contrast, self.ratio, weighting).prod(0)
+
+
+@dataclass(frozen=True)
+class Validation:
+    thing: Measured
+    stuff: Measured
+    correct: NDArray[np.bool_]  # [L, N]
+
+
+def measure_validation(
+    truth: pd.DataFrame,
+    images: pd.DataFrame,
+    windows: Mapping[str, Floats],
+    logits: Callable[[str], Floats],
+    guides: Mapping[str, Guide],
+) -> Validation:
+    """`truth` holds the validation split's boxes, and `logits` segments an image."""
+    labels = positives(truth)
+    if labels.empty:
+        raise BoxlessError("The source's validation split holds no thing to learn parameters on.")
+    labels = labels.sample(min(len(labels), MOST_LABELS), random_state=0).sort_index()
+    true_windows, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
+    measured: tuple[list[Measured], list[Measured]] = ([], [])
+    correct = []
+    for image, name in tqdm(labels.to_numpy(), "validation", unit="label", disable=None):
+        own = windows[image]
+        overlaps = iou(own[:, None], true_windows[rows_of[image, name]], inclusive=False)
+        correct.append((overlaps > MIN_IOU).any(1))
+        for kept, class_map in zip(measured, guides[name].maps(logits(image)), strict=True):
+            found = Measures(class_map, own)
+            contrasts = np.stack([found.contrast(theta) for theta in THETAS])
+            kept.append(Measured(found.mean, contrasts, found.ratio))
+    thing, stuff = (
+        Measured(*(np.array(column, np.float32) for column in zip(*kept, strict=True)))
+        for kept in measured
+    )
+    return Validation(thing, stuff, np.array(correct))
+
+
+def proxies(scores: Floats, correct: NDArray[np.bool_]) -> dict[str, float]:
+    """CorLoc@1 in percent, and Rank: the share of windows that the best correct one outscores."""
+    best = np.where(correct, scores, -np.inf).max(1, keepdims=True)
+    first = correct[np.arange(len(scores)), scores.argmax(1)]
+    ahead = ((scores >= best) & ~correct).mean(1)
+    return {"corloc": 100 * float(first.mean()), "rank": 1 - float(ahead.mean())}
+
+
+def learn_parameters(validation: Validation, criterion: str) -> tuple[Parameters, pd.DataFrame]:
+    """The best by `criterion`, and a table of the best for each criterion and each sign.
+
+    Rows with a sign of 0, which leaves stuff out, are there for comparison and are never chosen.
+    """
+    found = {key: _ascend(validation, *key) for key in product(CRITERIA, (-1, 1, 0))}
+    _, chosen = max((found[criterion, sign] for sign in (-1, 1)), key=lambda result: result[0])
+    rows = [
+        {
+            "criterion": name,
+            "stuff_sign": sign,
+            **{f"thing_{key}": value for key, value in best.thing._asdict().items()},
+            **{f"stuff_{key}": value for key, value in best.stuff._asdict().items()},
+            **proxies(_scores(validation, best), validation.correct),
+            "chosen": name == criterion and best == chosen,
+        }
+        for (name, sign), (_, best) in found.items()
+    ]
+    return chosen, pd.DataFrame(rows)
+
+
+def _scores(validation: Validation, parameters: Parameters) -> Floats:
+    stuff = parameters.stuff_sign * validation.stuff.term(parameters.stuff)
+    return validation.thing.term(parameters.thing) + stuff
+
+
+def _ascend(
+    validation: Validation, criterion: str, sign: int
+) -> tuple[tuple[float, ...], Parameters]:
+    """One parameter at a time over its grid, until none improves. The other proxy breaks ties."""
+
+    def merit(parameters: Parameters) -> tuple[float, ...]:
+        figures = proxies(_scores(validation, parameters), validation.correct)
+        return figures[criterion], *figures.values()
+
+    best = Parameters(START, START, sign)
+    highest, before = merit(best), None
+    grids = dict(zip(Weighting._fields, (ALPHAS, THETAS, SIGMAS), strict=True))
+    while best != before:
+        before = best
+        for side, (name, grid) in product(("thing", "stuff"), grids.items()):
+            for value in grid:
+                trial = best._replace(**{side: getattr(best, side)._replace(**{name: value})})
+                if (reached := merit(trial)) > highest:
+                    best, highest = trial, reached
+    return highest, best

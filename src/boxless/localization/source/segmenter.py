@@ -1,0 +1,107 @@
+"""A fully convolutional segmenter of the source's things and stuff, on the backbone's map."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from tqdm import trange
+
+from boxless.boxes import Floats
+from boxless.localization.datasets.entries import UNLABELLED
+from boxless.localization.regions import as_tensor
+from boxless.localization.tables import MASK_SIDE
+from boxless.localization.weights import load_weights, read_blueprint, save_network
+from boxless.settings.localization import SegmenterSettings
+
+IMAGES_PER_STEP = 8
+DROPOUT, WEIGHT_DECAY = 0.1, 0.05
+
+
+class Segmenter(nn.Module):
+    """Its classes are the source's things, then its stuff."""
+
+    def __init__(self, channels: int, width: int, classes: int) -> None:
+        super().__init__()
+        self.blueprint = {"channels": channels, "width": width, "classes": classes}
+        self.layers = nn.Sequential(
+            nn.Dropout2d(DROPOUT),
+            nn.Conv2d(channels, width, 1),
+            nn.GELU(),
+            nn.Conv2d(width, classes, 3, padding=1, padding_mode="replicate"),
+        )
+
+    def forward(self, feature_maps: Tensor, side: int) -> Tensor:
+        """Logits [B, classes, side, side] of maps [B, g, g, C]."""
+        return F.interpolate(self.layers(feature_maps.permute(0, 3, 1, 2)), side, mode="bilinear")
+
+    @torch.inference_mode()
+    def logits(self, feature_map: Floats) -> Floats:
+        """[classes, MASK_SIDE, MASK_SIDE] of one stored map."""
+        maps = as_tensor(feature_map, next(self.parameters()).device)[None]
+        return self(maps, MASK_SIDE)[0].contiguous().cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        save_network(self, self.blueprint, folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        segmenter = cls(**read_blueprint(folder))
+        load_weights(segmenter, folder)
+        return segmenter
+
+
+def train_segmenter(
+    images: Sequence[str],
+    maps: Mapping[str, Floats],
+    masks: Mapping[str, Floats],
+    classes: int,
+    settings: SegmenterSettings,
+    seed: int,
+    device: torch.device,
+) -> Segmenter:
+    """The backbone stays frozen, so that a target's maps serve this and MIL alike."""
+    torch.manual_seed(seed)
+    segmenter = Segmenter(maps[images[0]].shape[-1], settings.width, classes).to(device)
+    optimizer = torch.optim.AdamW(
+        segmenter.parameters(), settings.learning_rate, weight_decay=WEIGHT_DECAY
+    )
+    steps = settings.epochs * math.ceil(len(images) / IMAGES_PER_STEP)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
+    for _ in trange(settings.epochs, desc="segmenter", unit="epoch", disable=None):
+        for batch in torch.randperm(len(images)).split(IMAGES_PER_STEP):
+            names = [images[index] for index in batch]
+            inputs = as_tensor(np.stack([maps[name] for name in names]), device)
+            # Half the masks' side is still finer than the backbone's map.
+            wanted = as_tensor(np.stack([masks[name][::2, ::2] for name in names]), device).long()
+            logits = segmenter(inputs, wanted.shape[-1])
+            optimizer.zero_grad()
+            F.cross_entropy(logits, wanted, ignore_index=UNLABELLED, reduction="none").mean().backward()
+            optimizer.step()
+            schedule.step()
+    return segmenter.eval()
+
+
+def segmentation_iou(
+    segmenter: Segmenter,
+    images: Sequence[str],
+    maps: Mapping[str, Floats],
+    masks: Mapping[str, Floats],
+    classes: Sequence[str],
+) -> pd.DataFrame:
+    """`class` and `iou` in percent over labelled pixels, then the `mean` of classes that occur."""
+    count = len(classes)
+    confusion = np.zeros((count, count), np.int64)
+    for image in images:
+        true, found = masks[image].astype(np.int64), segmenter.logits(maps[image]).argmax(0)
+        cells = (true * count + found)[true != UNLABELLED]
+        confusion += np.bincount(cells, minlength=count**2).reshape(count, count)
+    shared = confusion.diagonal()
+    union = confusion.sum(0) + confusion.sum(1) - shared
+    iou = pd.Series(100 * shared / union.clip(min=1)).where(confusion.sum(1) > 0)
+    return pd.DataFrame({"class": [*classes, "mean"], "iou": [*iou, iou.mean()]})

@@ -1,0 +1,75 @@
+"""Lin's similarity of nouns, from WordNet's own dictionary files."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from boxless.datasets.reading import parsing
+from boxless.localization.source.nouns import Noun, squashed
+
+HYPERNYMS = ("@", "@i")
+# Lexicographer files of what a box can hold: animals, artifacts, foods and plants.
+VISIBLE = ("05", "06", "13", "20")
+
+
+class WordNet:
+    """A synset is known by its offset in data.noun."""
+
+    def __init__(self, folder: Path) -> None:
+        self._parents: dict[str, list[str]] = {}
+        self._visible: set[str] = set()
+        self._lineage = cache(self._find_lineage)
+        with parsing(folder, "WordNet's dictionary"):
+            for fields in _records(folder / "data.noun"):
+                pointers = fields[5 + 2 * int(fields[3], 16) :]
+                self._parents[fields[0]] = [
+                    pointers[at + 1] for at in range(0, len(pointers), 4) if pointers[at] in HYPERNYMS
+                ]
+                if fields[1] in VISIBLE:
+                    self._visible.add(fields[0])
+            senses = {f[0]: f[-int(f[2]) :] for f in _records(folder / "index.noun")}
+            self._senses: dict[str, list[str]] = {}
+            for lemma in sorted(senses, key=len):  # "hotdog" before "hot_dog"
+                self._senses.setdefault(squashed(lemma), senses[lemma])
+            self._counts = self._count_uses(folder / "cntlist.rev", senses)
+            self._total = max(self._counts.values())
+
+    def synset(self, noun: Noun) -> str | None:
+        """The sense asked for, or else the commonest that can be seen, or else the commonest."""
+        word, number = noun
+        senses = self._senses.get(word, [])
+        if number is not None:
+            return senses[number - 1] if 0 < number <= len(senses) else None
+        return next(iter([sense for sense in senses if sense in self._visible] or senses), None)
+
+    def lin(self, a: str, b: str) -> float:
+        """Twice the information that two synsets share, over the sum of their own."""
+        shared = max(map(self._information, self._lineage(a) & self._lineage(b)), default=0)
+        return 2 * shared / max(self._information(a) + self._information(b), 1e-12)
+
+    def _information(self, synset: str) -> float:
+        return math.log(self._total / self._counts[synset])
+
+    def _find_lineage(self, synset: str) -> frozenset[str]:
+        return frozenset([synset]).union(*map(self._lineage, self._parents[synset]))
+
+    def _count_uses(self, path: Path, senses: dict[str, list[str]]) -> Counter[str]:
+        """Of each synset and all below it in WordNet's tagged texts, with one added to each."""
+        own = dict.fromkeys(self._parents, 1)
+        for key, number, count in _records(path):
+            lemma, _, kind = key.partition("%")
+            if kind.startswith("1") and 0 < int(number) <= len(senses.get(lemma, ())):
+                own[senses[lemma][int(number) - 1]] += int(count)
+        totals: Counter[str] = Counter()
+        for synset, uses in own.items():
+            for ancestor in self._lineage(synset):
+                totals[ancestor] += uses
+        return totals
+
+
+def _records(path: Path) -> Iterator[list[str]]:
+    """Each line's fields, without the gloss. The licence's lines start with a space."""
+    lines = path.read_text(encoding="latin-1").splitlines()
+    return (line.partition("|")[0].split() for line in lines if line[:1].strip())

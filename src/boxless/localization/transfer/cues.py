@@ -1,0 +1,76 @@
+"""The cues that join the appearance model when a label's window is chosen."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from boxless.boxes import Floats
+from boxless.localization.arrays import ImageArrays
+from boxless.localization.tables import label_names
+from boxless.localization.transfer.maps import Guide
+from boxless.localization.transfer.scores import Parameters, combined, window_terms
+from boxless.settings.localization import CueWeights, Method
+
+
+def transfer_cues(
+    labels: pd.DataFrame,
+    windows: Mapping[str, Floats],
+    logits: Callable[[str], Floats],
+    guides: Mapping[str, Guide],
+    parameters: Parameters,
+) -> Iterator[dict[str, Floats]]:
+    """`window_terms` for each label. `logits` segments an image."""
+    logits = lru_cache(1)(logits)
+    for image, name in labels.to_numpy():
+        yield window_terms(guides[name].maps(logits(image)), windows[image], parameters)
+
+
+def detector_cues(
+    labels: pd.DataFrame, logits: Callable[[str], Floats], guides: Mapping[str, Guide], count: int
+) -> Iterator[dict[str, Floats]]:
+    """For each label, the `scores` [count, N] of its nearest things' detectors, by similarity.
+
+    `logits` gives the source detector's [N, things + 1] for an image, with the background last.
+    """
+    logits = lru_cache(1)(logits)
+    for image, name in labels.to_numpy():
+        guide = guides[name]
+        usable = np.where([*guide.usable, True], logits(image), -np.inf).astype(float)
+        odds = np.exp(usable - usable.max(1, keepdims=True))
+        nearest = guide.nearest_things[:count]
+        scores = np.zeros((count, len(odds)))
+        scores[: len(nearest)] = (odds[:, nearest] * guide.similarity[nearest]).T / odds.sum(1)
+        yield {"scores": scores / max(scores.max(), 1e-30)}  # so as not to vanish in half precision
+
+
+def prior(
+    labels: pd.DataFrame,
+    method: Method,
+    weights: CueWeights,
+    objectness: Mapping[str, Floats],
+    transfer: Path | list[Path],
+    detectors: Path | list[Path],
+) -> Floats:
+    """The weighted sum [labels, N] of a method's cues, each scaled to [0, 1] within its image."""
+    terms = [ImageArrays(transfer, name) for name in ("thing", "stuff", "sign")]
+    detected = ImageArrays(detectors, "scores")
+    sums = []
+    for image, label in zip(labels["image"], label_names(labels), strict=True):
+        total = method.objectness * weights.objectness * unit_range(objectness[image])
+        if method.transfer:
+            thing, stuff, sign = (term[label] for term in terms)
+            total += weights.transfer * unit_range(combined(thing, stuff, sign, method.schemes))
+        if method.detectors:
+            scores = detected[label][: method.nearest_detectors].sum(0, dtype=float)
+            total += weights.detectors * unit_range(scores)
+        sums.append(total)
+    return np.array(sums)
+
+
+def unit_range(scores: Floats) -> Floats:
+    """Scores [N] from 0 to 1, or all 0 if they are alike."""
+    above = scores.astype(np.float32) - scores.min()
+    return above / max(above.max(), np.float32(1e-30))

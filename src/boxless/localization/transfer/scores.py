@@ -1,0 +1,128 @@
+"""Label, contrast and area weighting of windows, and the score W that combines them.
+
+Every sum over a window is four look-ups in an integral image. The paper's equations are lost, and
+these are a reconstruction from its prose: docs/localization.md gives them.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from boxless.boxes import Floats
+from boxless.documents import read_document, write_document
+from boxless.localization.transfer.maps import ClassMap
+from boxless.settings.localization import SCHEMES
+
+FORMAT_VERSION = 1
+BINS = 10  # of a histogram of scores in [0, 1]
+
+Cells = NDArray[np.intp]  # [N, 4]: corners on a map's grid, the far ones excluded
+
+
+class Weighting(NamedTuple):
+    """The three parameters of the thing map, or of the stuff map."""
+
+    alpha: float
+    theta: float
+    sigma: float
+
+
+class Parameters(NamedTuple):
+    thing: Weighting
+    stuff: Weighting
+    stuff_sign: int
+
+    def write(self, path: Path) -> None:
+        weightings = {"thing": self.thing._asdict(), "stuff": self.stuff._asdict()}
+        write_document({**weightings, "stuff_sign": self.stuff_sign}, path, FORMAT_VERSION)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        stored = read_document(path, FORMAT_VERSION)
+        return cls(Weighting(**stored["thing"]), Weighting(**stored["stuff"]), stored["stuff_sign"])
+
+
+class Measures:
+    """What the three schemes measure of windows [N, 4] on one map, before any parameter."""
+
+    def __init__(self, class_map: ClassMap, windows: Floats) -> None:
+        scores, labels, weights, nearest = class_map
+        self._windows, self._shape = np.asarray(windows, np.float64), scores.shape
+        cells = to_cells(self._windows, self._shape)
+        area = (cells[:, 2:] - cells[:, :2]).prod(1)
+        self.mean = _sums(_integral(scores * weights[labels]), cells) / area
+        self.ratio = _area_ratio(nearest[labels], cells)
+        bins = np.minimum((scores * BINS).astype(np.intp), BINS - 1)
+        self._histograms = _integral(bins[..., None] == np.arange(BINS))
+        self._inside = _sums(self._histograms, cells)
+
+    def contrast(self, theta: float) -> Floats:
+        """χ² [N], from 0 to 1, between each window's scores and its ring's; 0 without a ring."""
+        margin = (self._windows[:, 2:] - self._windows[:, :2]) * (theta - 1) / 2
+        outer = to_cells(self._windows + np.hstack([-margin, margin]), self._shape)
+        ring = _sums(self._histograms, outer) - self._inside
+        a, b = (counts / counts.sum(1, keepdims=True).clip(min=1) for counts in (self._inside, ring))
+        return ((a - b) ** 2 / (a + b).clip(min=1e-12)).sum(1) / 2 * ring.any(1)
+
+    def weighted(self, weighting: Weighting) -> Floats:
+        """LW, CW and AW [3, N]."""
+        contrast = self.contrast(weighting.theta)
+        return weigh(self.mean, contrast, self.ratio, weighting)
+
+
+def weigh(mean: Floats, contrast: Floats, ratio: Floats, weighting: Weighting) -> Floats:
+    return np.stack([np.exp(weighting.alpha * mean), contrast, ndtr(ratio / weighting.sigma)])
+
+
+def window_terms(
+    maps: tuple[ClassMap, ClassMap], windows: Floats, parameters: Parameters
+) -> dict[str, Floats]:
+    """LW, CW and AW [3, N] on the `thing` and the `stuff` map, and the latter's `sign` [1]."""
+    return {
+        "thing": Measures(maps[0], windows).weighted(parameters.thing),
+        "stuff": Measures(maps[1], windows).weighted(parameters.stuff),
+        "sign": np.array([parameters.stuff_sign], float),
+    }
+
+
+def combined(
+    thing: Floats, stuff: Floats, sign: Floats, schemes: Collection[str] = SCHEMES
+) -> Floats:
+    """W [N] of `window_terms`, from all three schemes or from some."""
+    used = [scheme in schemes for scheme in SCHEMES]
+    return thing[used].prod(0, dtype=float) + sign * stuff[used].prod(0, dtype=float)
+
+
+def to_cells(windows: Floats, shape: tuple[int, ...]) -> Cells:
+    """Windows on the grid of a map [H, W]: every cell that one touches, and at least one."""
+    size = np.array(shape[::-1])
+    near = np.floor(windows[:, :2] * size).clip(0, size - 1)
+    far = np.ceil(windows[:, 2:] * size).clip(near + 1, size)
+    return np.hstack([near, far]).astype(np.intp)
+
+
+def _area_ratio(members: NDArray[np.bool_], cells: Cells) -> Floats:
+    """Each window's member pixels, over the area of the connected regions that they are in."""
+    count, regions, stats, _ = cv2.connectedComponentsWithStats(members.astype(np.uint8))
+    touched = np.zeros(len(cells))
+    for region in range(1, count):
+        x, y, width, height, area = stats[region]
+        own = _integral(regions[y : y + height, x : x + width] == region)
+        within = (cells - (x, y, x, y)).clip(0, (width, height, width, height))
+        touched += area * (_sums(own, within) > 0)
+    return _sums(_integral(members), cells) / touched.clip(min=1)
+
+
+def _integral(values: NDArray[Any]) -> NDArray[Any]:
+    """[H + 1, W + 1, ...] of flags or of numbers [H, W, ...]."""
+    return cv2.integral(values.astype(np.uint8 if values.dtype == bool else np.float64))
+
+
+def _sums(integral: NDArray[Any], cells: Cells) -> NDArray[Any]:
+    x1, y1, x2, y2 = cells.T
+    return integral[y2, x2] - integral[y1, x2] - integral[y2, x1] + integral[y1, x1]
