@@ -5,9 +5,9 @@ from snakemake.utils import min_version
 from boxless.dag import session
 from boxless.dag.data_plan import DataPlan
 from boxless.dag.experiment_plan import ExperimentPlan
+from boxless.dag.localization_plan import LocalizationPlan
 from boxless.dag.report_plan import ReportPlan
 from boxless.dag.resources import Needs
-from boxless.dag.localization_plan import LocalizationPlan
 from boxless.dag.table_plan import TablePlan
 from boxless.settings.base import NAME_PATTERN
 
@@ -36,6 +36,7 @@ wildcard_constraints:
     matcher=NAME_PATTERN,
     experiment=NAME_PATTERN,
     localizer=NAME_PATTERN,
+    method=f"{localization.BASIC}|{localization.DEEP}",
     measure="app|sem",
     repeat=r"(/seed_\d+)?",
     shard=r"\d+-of-\d+|all",
@@ -69,8 +70,11 @@ include: "rules/training.smk"
 include: "rules/evaluation.smk"
 include: "rules/exchange.smk"
 include: "rules/tables.smk"
-include: "rules/localization_data.smk"
 include: "rules/report.smk"
+include: "rules/localization_data.smk"
+include: "rules/localization_transfer.smk"
+include: "rules/localization_methods.smk"
+include: "rules/localization_evaluation.smk"
 
 
 onstart:

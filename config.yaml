@@ -97,6 +97,8 @@ matchers:
     learning_rate: 0.003
     weight_decay: 0.01
     seed: 0
+  tst:                    # things and stuff transfer from the dataset's `source`; needs WordNet
+    backend: tst
 
 ram:
   tau_r: 0.3              # below this reliability, fall back to the class (layout: abstain)

@@ -2,6 +2,7 @@ rule grounding:
     """Store a matcher's evidence for every candidate. Thresholds act later."""
     input:
         unpack(data.grounding_inputs),
+        unpack(localization.matcher_files),
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:

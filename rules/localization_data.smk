@@ -2,6 +2,25 @@ SHARED = "results/{dataset}/localization"
 SHARED_LOGS = "results/{dataset}/logs/localization"
 
 
+rule render_scenes:
+    """Render synthetic pictures: a target in VOC's layout, or a source in COCO panoptic's."""
+    output:
+        root=directory(SHARED + "/scenes"),
+    log:
+        SHARED_LOGS + "/render_scenes.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        settings=localization.scene_settings,
+        version=1,
+    script:
+        "../workflow_scripts/localization/render_scenes.py"
+
+
 rule image_annotations:
     """Convert a target or a source once, with its labels and its boxes in separate tables."""
     input:
@@ -13,10 +32,15 @@ rule image_annotations:
         truth=SHARED + "/annotations/truth.parquet",
         masks=directory(SHARED + "/annotations/masks"),
         exclusions=SHARED + "/annotations/exclusions.csv",
+        summary=SHARED + "/annotations/summary.csv",
     log:
         SHARED_LOGS + "/annotations.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=localization.annotation_settings,
         version=1,
@@ -34,6 +58,10 @@ rule windows:
         SHARED_LOGS + "/{localizer}/windows/{shard}.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         settings=localization.settings("windows"),
         version=1,
@@ -53,7 +81,9 @@ rule feature_maps:
         ENVIRONMENT
     threads: data.threads
     resources:
-        gpu=GPU,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
     params:
         settings=localization.settings("backbone"),
         version=1,
@@ -74,6 +104,9 @@ rule regions:
     conda:
         ENVIRONMENT
     threads: data.threads
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
     params:
         version=1,
     script:

@@ -17,6 +17,7 @@ with running(snakemake) as job:
         Vocabulary.read(job.input.vocabulary),
         TypeAdapter(MatcherSettings).validate_python(job.settings),
         job.progress,
+        vars(job.input),
     )
     EVIDENCE.write(evidence, job.output.evidence)
     ATTENTION.write(attention, job.output.attention)

@@ -1,11 +1,10 @@
 from boxless.dag.job import running
 from boxless.localization.arrays import ImageArrays, shard_of, write_image_arrays
 from boxless.localization.regions import stored_region_features
-from boxless.localization.tables import IMAGES
+from boxless.localization.tables import IMAGES, images_of
 
 with running(snakemake) as job:
-    images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
-    training = images["image"][images["split"] == "train"].tolist()
+    training = images_of(shard_of(IMAGES.read(job.input.images), job.wildcards.shard), "train")
     maps = ImageArrays(job.input.feature_maps, "map")
     windows = ImageArrays(job.input.windows, "windows")
     found = (stored_region_features(maps[image], windows[image]) for image in training)

@@ -4,6 +4,7 @@ Stages that methods share lie in results/DATASET/localization/LOCALIZER/. A sour
 with the localizer of the target that uses it.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,13 +12,19 @@ from pathlib import Path
 from boxless.dag.data_plan import DataPlan, Settings, Wildcards
 from boxless.dag.media import media_fingerprint
 from boxless.dag.session import plain_errors
-from boxless.datasets.registry import RENDERED_FORMATS, media_folders, required_files
+from boxless.datasets.registry import (
+    RENDERED_FORMATS,
+    TARGET_FORMATS,
+    media_folders,
+    required_files,
+)
 from boxless.requirements import RequiredFile
-from boxless.settings.localization import METHODS
+from boxless.settings.localization import ABLATION, METHODS
 
 Files = dict[str, str | list[str]]
 
 SHARDED = ("feature_maps", "windows", "regions")
+KNOWLEDGE = ("classes", "segmenter", "cooccurrence", "parameters")
 WORDNET_FILES = ("data.noun", "index.noun", "cntlist.rev")
 WORDNET_ORIGIN = (
     "WordNet 3.0: the package wordnet-base of Debian and Ubuntu, or the dict folder from "
@@ -26,9 +33,24 @@ WORDNET_ORIGIN = (
 
 
 class LocalizationPlan:
+    # Patterns of the wildcard `method`.
+    BASIC = "|".join(name for name, method in METHODS.items() if not method.starts_from)
+    DEEP = "|".join(name for name, method in METHODS.items() if method.starts_from)
+
     def __init__(self, data: DataPlan) -> None:
         self.data, self.config = data, data.config
         self._media = cache(self._fingerprint)
+
+    @property
+    def targets(self) -> str:
+        """A pattern of the datasets that are for localization alone."""
+        datasets = self.config.values.datasets
+        return "|".join(re.escape(n) for n in datasets if datasets[n].format in TARGET_FORMATS)
+
+    @plain_errors()
+    def scene_settings(self, wildcards: Wildcards) -> Settings:
+        masks = self.config.dataset(wildcards.dataset).format == "demo_masks"
+        return {"masks": masks, "counts": {"train": 48, "test": 16}, "seed": int(masks)}
 
     @plain_errors()
     def annotation_files(self, wildcards: Wildcards) -> list[Path]:
@@ -58,12 +80,12 @@ class LocalizationPlan:
         """The files of some shared stages of the job's dataset, each under its name."""
         return plain_errors()(lambda wildcards: self._files(wildcards.dataset, wildcards, stages))
 
-    def source(self, *stages: str) -> Callable[[Wildcards], Files]:
+    def source(self, *stages: str, measure: str = "") -> Callable[[Wildcards], Files]:
         """The same of the dataset's source, each under `source_` and its name."""
 
         @plain_errors()
         def files(wildcards: Wildcards) -> Files:
-            found = self._files(self.config.source(wildcards.dataset), wildcards, stages)
+            found = self._files(self.config.source(wildcards.dataset), wildcards, stages, measure)
             return {f"source_{name}": paths for name, paths in found.items()}
 
         return files
@@ -107,13 +129,58 @@ class LocalizationPlan:
         is_coco = self.config.image_set(wildcards.dataset).format == "coco"
         return {"metric": "coco" if is_coco else "voc"}
 
+    @plain_errors()
+    def export_settings(self, wildcards: Wildcards) -> Settings:
+        return {"root": str(self.config.image_set(wildcards.dataset).root)}
+
+    def ablation_boxes(self, wildcards: Wildcards) -> list[str]:
+        return [f"results/{wildcards.dataset}/{name}/boxes.parquet" for name in ABLATION]
+
+    @plain_errors()
+    def page_files(self, wildcards: Wildcards) -> Files:
+        dataset, names = wildcards.dataset, self.config.methods(wildcards.dataset)
+        measure = METHODS[self._shown(dataset)].transfer or "app"
+        deep = [name for name in names if METHODS[name].starts_from]
+        return {
+            "boxes": [f"results/{dataset}/{name}/boxes.parquet" for name in names],
+            "detections": [f"results/{dataset}/{name}/detections.parquet" for name in deep],
+            **self._files(dataset, wildcards, ("feature_maps", "similarity"), measure),
+            **self.source(*KNOWLEDGE, measure=measure)(wildcards),
+        }
+
+    @plain_errors()
+    def page_settings(self, wildcards: Wildcards) -> Settings:
+        dataset = wildcards.dataset
+        image_set = self.config.image_set(dataset).model_dump(mode="json")
+        return {
+            "dataset": {**image_set, "source": self.config.source(dataset)},
+            "localizer": self.config.localizer(self._localizer(wildcards)).model_dump(mode="json"),
+            "shown": self._shown(dataset),
+            **self.metric(wildcards),
+        }
+
+    @plain_errors()
+    def matcher_files(self, wildcards: Wildcards) -> Files:
+        """What the matcher tst needs, and nothing for any other."""
+        if self.config.matcher(wildcards.matcher).backend != "tst":
+            return {}
+        similarity = f"results/{wildcards.dataset}/localization/vocabulary_similarity.parquet"
+        return {"similarity": similarity, **self.source(*KNOWLEDGE, measure="sem")(wildcards)}
+
+    def _shown(self, dataset: str) -> str:
+        """The gallery's method: the last that uses transfer, or else the last."""
+        names = self.config.methods(dataset)
+        return ([name for name in names if METHODS[name].transfer] or names)[-1]
+
     def _localizer(self, wildcards: Wildcards) -> str:
         return wildcards.get("localizer") or self.config.localizer_name(wildcards.dataset)
 
-    def _files(self, dataset: str, wildcards: Wildcards, stages: tuple[str, ...]) -> Files:
+    def _files(
+        self, dataset: str, wildcards: Wildcards, stages: tuple[str, ...], measure: str = ""
+    ) -> Files:
         localizer = self._localizer(wildcards)
         folder = f"results/{dataset}/localization"
-        measure = wildcards.get("measure", "sem")
+        measure = wildcards.get("measure", measure)
         single = {
             **{
                 name: f"annotations/{name}.parquet"

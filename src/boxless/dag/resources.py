@@ -54,6 +54,21 @@ BACKENDS = {
 }
 LARGE_MODEL, SMALL_MODEL = Work(3500, 0.5, 0.03), Work(0, 0.02, 0.01)
 LARGE_FROM_WIDTH = 128
+# Localization's rules at the published sizes, for each image of their dataset or shard.
+LOCALIZATION = {
+    "image_annotations": Work(1000, 0.05),
+    "windows": Work(0, 2),
+    "feature_maps": Work(2000, 6, 0.1),
+    "regions": Work(1000, 1),
+    "segmenter": Work(2000, 3, 0.3),
+    "score_parameters": Work(3000, 0.5),
+    "transfer_cues": Work(1000, 0.3),
+    "localization_page": Work(1000),
+    "target_page": Work(1000),
+    "basic_mil": Work(2000, 0.5, 0.2),
+    **dict.fromkeys(("detector_cues", "detected_boxes"), Work(3000, 10, 0.2)),
+    **dict.fromkeys(("source_detector", "fast_rcnn", "deep_mil"), Work(5000, 200, 4)),
+}
 
 
 class Needs:
@@ -94,9 +109,12 @@ class Needs:
         if rule in ("teacher", "student", "predictions"):
             model = self.config.experiment(wildcards.dataset, wildcards.experiment).model
             return LARGE_MODEL if model.feature_width >= LARGE_FROM_WIDTH else SMALL_MODEL
-        return Work()
+        return LOCALIZATION.get(rule, Work())
 
     def _frames_seen(self, rule: str, wildcards: Wildcards) -> float:
+        if rule in LOCALIZATION:
+            shards = self.config.shards(wildcards.dataset) if wildcards.get("shard") else 1
+            return _image_count(wildcards.dataset) / shards
         counts = _counts(wildcards.dataset)
         if rule == "predictions":
             return counts.get(("test", "frames"), 0)
@@ -109,9 +127,17 @@ class Needs:
 
 def _counts(dataset: str) -> dict[tuple[str, str], int]:
     """By split and unit; nothing until the annotations are read."""
-    summary = Path("results", dataset, "annotations/summary.csv")
-    rows = csv.DictReader(summary.read_text().splitlines() if summary.is_file() else [])
+    rows = _rows(Path("results", dataset, "annotations/summary.csv"))
     return {(row["split"], unit): int(row[unit]) for row in rows for unit in ("videos", "frames")}
+
+
+def _image_count(dataset: str) -> int:
+    rows = _rows(Path("results", dataset, "localization/annotations/summary.csv"))
+    return sum(int(row["images"]) for row in rows)
+
+
+def _rows(summary: Path) -> Iterable[dict[str, str]]:
+    return csv.DictReader(summary.read_text().splitlines() if summary.is_file() else [])
 
 
 def _tables_mb(inputs: Iterable[str]) -> float:

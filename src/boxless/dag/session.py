@@ -64,6 +64,9 @@ def check_models(config: Config, workflow: Any) -> None:
             needed.update(detector.requirements(f"detectors.{names.detector}"))
         elif job.name == "grounding":
             needed.update(config.matcher(names.matcher).requirements(f"matchers.{names.matcher}"))
+        elif job.name == "feature_maps":
+            backbone = config.localizer(names.localizer).backbone
+            needed.update(backbone.requirements(f"localizers.{names.localizer}.backbone"))
         elif job.name == "class_embeddings" and names.kind == "text_encoder":
             needed.add(RequiredModel(config.values.text_encoder, "text_encoder"))
     for requirement in sorted(needed, key=lambda requirement: requirement.setting):

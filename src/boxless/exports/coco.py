@@ -21,19 +21,20 @@ def write_coco(
     boxes: pd.DataFrame,
     classes: Sequence[str],
     description: str,
+    key: Sequence[str] = FRAME_KEY,
     **sections: Sequence[Mapping[Any, Any]],
 ) -> None:
     """Images, annotations and categories take their ids from their order, counting from 1.
 
-    `pictures` has the frame's key, `file_name`, `width` and `height`. `boxes` has the frame's key,
+    `pictures` has the `key` columns, `file_name`, `width` and `height`. `boxes` has the `key`,
     `class_name` and CORNERS. Other columns of both are written too, as are further `sections`.
     """
     images = pictures.assign(id=np.arange(1, len(pictures) + 1))
-    image_ids = boxes[FRAME_KEY].merge(images, how="left", validate="many_to_one")["id"]
+    image_ids = boxes[list(key)].merge(images, how="left", validate="many_to_one")["id"]
     category_ids = {name: index for index, name in enumerate(classes, 1)}
     corners = boxes[list(CORNERS)].to_numpy(np.float64).round(2)
     sizes = (corners[:, 2:] - corners[:, :2]).round(2)
-    annotations = boxes.drop(columns=[*FRAME_KEY, "class_name", *CORNERS]).assign(
+    annotations = boxes.drop(columns=[*key, "class_name", *CORNERS]).assign(
         id=np.arange(1, len(boxes) + 1),
         image_id=image_ids.to_numpy(np.int64),
         category_id=boxes["class_name"].map(category_ids),

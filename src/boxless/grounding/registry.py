@@ -1,6 +1,6 @@
 """The matchers. Each turns weak labels and pairs into evidence, and decides nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ class Scene:
     pairs: pd.DataFrame  # of the labelled frames
     pictures: pd.DataFrame
     vocabulary: Vocabulary
+    files: Mapping[str, Any]  # what a matcher learned elsewhere
     progress: Path | None = None  # where a costly matcher keeps finished videos
 
 
@@ -46,10 +47,19 @@ def _by_grounding_dino(scene: Scene, settings: Any) -> Findings:
     )
 
 
+def _by_transfer(scene: Scene, settings: Any) -> Findings:
+    from boxless.devices import best_device
+    from boxless.grounding.transfer import transfer_evidence
+
+    evidence = transfer_evidence(scene.candidates, scene.pictures, scene.files, best_device())
+    return evidence, ATTENTION.from_rows()
+
+
 MATCHERS: dict[str, Callable[[Scene, Any], Findings]] = {
     "class": _by_class,
     "layout": _by_layout,
     "groundingdino": _by_grounding_dino,
+    "tst": _by_transfer,
 }
 
 
@@ -60,7 +70,10 @@ def gather_evidence(
     vocabulary: Vocabulary,
     settings: MatcherSettings,
     progress: Path | None = None,
+    files: Mapping[str, Any] | None = None,
 ) -> Findings:
     pairs = pairs_on_labelled_frames(pairs, weak_labels)
-    scene = Scene(candidates_of(weak_labels, pairs), pairs, pictures, vocabulary, progress)
+    scene = Scene(
+        candidates_of(weak_labels, pairs), pairs, pictures, vocabulary, files or {}, progress
+    )
     return MATCHERS[settings.backend](scene, settings)

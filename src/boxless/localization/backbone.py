@@ -50,14 +50,23 @@ def load_backbone(settings: BackboneSettings) -> Backbone:
 def _dinov2(settings: BackboneSettings) -> tuple[nn.Module, nn.Module]:
     from transformers import AutoModel
 
+    from boxless.pretrained import load_quietly
+
     try:
-        model = AutoModel.from_pretrained(settings.model)
+        model, lacking = load_quietly(AutoModel, str(settings.model))
     except (OSError, ValueError) as error:
         raise BoxlessError(f"The backbone '{settings.model}' cannot be loaded: {error}") from error
     if model.config.model_type != "dinov2":
         raise BoxlessError(
             f"The backbone '{settings.model}' is a {model.config.model_type} model. "
             "Give one of the DINOv2 family, such as facebook/dinov2-small."
+        )
+    if lacking:
+        raise BoxlessError(f"The backbone '{settings.model}' has no weights for {lacking[0]}.")
+    if settings.side % model.config.patch_size:
+        raise BoxlessError(
+            f"backbone.side ({settings.side}) must be a multiple of the patch size of "
+            f"'{settings.model}', {model.config.patch_size}."
         )
     blocks, cut = list(model.encoder.layer), -settings.tuned_layers
     trunk = nn.Sequential(model.embeddings, *blocks[:cut])

@@ -10,6 +10,7 @@ from boxless.errors import BoxlessError
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
 from boxless.metrics.proposal_quality import coco_figures
 from boxless.metrics.triplet_map import eleven_point_ap
+from boxless.settings.localization import METHODS, SCHEMES
 
 MIN_IOU = 0.5
 
@@ -63,7 +64,8 @@ def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]
     hit = claimed.notna() & ~claimed.duplicated()
     wanted = truth["class_name"][~truth["difficult"]].value_counts()
     precisions = [
-        100 * eleven_point_ap(hit[counted & (ranked["class_name"] == name)].to_numpy(), wanted[name])
+        100
+        * eleven_point_ap(hit[counted & (ranked["class_name"] == name)].to_numpy(), wanted[name])
         if name in wanted
         else np.nan
         for name in classes
@@ -82,6 +84,19 @@ def coco_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str
         averaged, loose, *_ = coco_figures(own, wanted if not wanted["crowd"].all() else wanted[:0])
         rows.append({"class": name, "ap": loose, "ap_50_95": averaged})
     return _with_mean(pd.DataFrame(rows))
+
+
+AVERAGE_PRECISION = {"voc": voc_ap, "coco": coco_ap}
+
+
+def ablation(chosen: Mapping[str, pd.DataFrame], truth: pd.DataFrame) -> pd.DataFrame:
+    """For each `method`, whether it uses `lw`, `cw` and `aw`, and its mean `corloc`."""
+    rows = []
+    for name, boxes in chosen.items():
+        method = METHODS[name]
+        used = {scheme: bool(method.transfer) and scheme in method.schemes for scheme in SCHEMES}
+        rows.append({"method": name, **used, "corloc": corloc(boxes, truth)["corloc"].iloc[-1]})
+    return pd.DataFrame(rows)
 
 
 def _by_class(labels: pd.DataFrame, overlaps: Floats, column: str) -> pd.DataFrame:

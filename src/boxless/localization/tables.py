@@ -50,6 +50,18 @@ def positives(labels: pd.DataFrame) -> pd.DataFrame:
     return kept.sort_values(LABEL_KEY, ignore_index=True)
 
 
+def class_names(labels: pd.DataFrame) -> list[str]:
+    return sorted(set(labels["class_name"]))
+
+
+def images_of(images: pd.DataFrame, split: str) -> list[str]:
+    return images["image"][images["split"] == split].tolist()
+
+
+def boxes_of(boxes: pd.DataFrame, images: pd.DataFrame, split: str) -> pd.DataFrame:
+    return boxes[boxes["image"].isin(images_of(images, split))].reset_index(drop=True)
+
+
 def label_names(labels: pd.DataFrame) -> list[str]:
     """What the arrays of each label are stored under."""
     return (labels["image"] + "\t" + labels["class_name"]).tolist()

@@ -44,7 +44,7 @@ def proposal_quality(
                 "class": name,
                 "true_boxes": len(boxes),
                 "proposals_per_frame": len(found) / len(images),
-                **dict(zip(COCO_FIGURES, _coco_figures(found, boxes), strict=True)),
+                **dict(zip(COCO_FIGURES, coco_figures(found, boxes), strict=True)),
                 "recall_ceiling": triplets["reached"][triplets["object_class"] == name].mean(),
             }
         )
@@ -67,7 +67,7 @@ def _true_boxes(truth: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(boxes).drop_duplicates()
 
 
-def _coco_figures(proposed: pd.DataFrame, annotated: pd.DataFrame) -> list[float]:
+def coco_figures(proposed: pd.DataFrame, annotated: pd.DataFrame) -> list[float]:
     """COCO_FIGURES of one class.
 
     pycocotools visits every image for every class and size, so it is given one class at a time,
@@ -98,7 +98,7 @@ def _as_coco(boxes: pd.DataFrame, images: list[int]) -> COCO:
             "area": xywh[:, 2:].prod(axis=1),
             "score": boxes["confidence"].to_numpy(),
             "category_id": 1,
-            "iscrowd": 0,
+            "iscrowd": boxes["crowd"].to_numpy(int) if "crowd" in boxes else 0,
         }
     )
     coco = COCO()

@@ -37,7 +37,7 @@ def triplet_map(
         hit = (ranked["truth"].notna() & ~ranked.duplicated(["truth", "predicate"])).to_numpy()
         places = ranked.groupby("triplet_class").indices
         precisions = pd.Series(
-            _eleven_point_ap(hit[places.get(kind, [])], count) for kind, count in truths.items()
+            eleven_point_ap(hit[places.get(kind, [])], count) for kind, count in truths.items()
         )
         rows += [
             (affinity, subset, 100 * precisions[chosen].mean(), chosen.sum())
@@ -76,7 +76,7 @@ def _ranked(candidates: Candidates, affinity: bool) -> pd.DataFrame:
     return rows.iloc[(-scores).argsort(kind="stable")]
 
 
-def _eleven_point_ap(hit: NDArray[np.bool_], truths: int) -> float:
+def eleven_point_ap(hit: NDArray[np.bool_], truths: int) -> float:
     """The mean, at recalls 0, 0.1 … 1, of the best precision at that recall or beyond."""
     found = hit.cumsum()
     precision = found / np.arange(1, len(hit) + 1)

@@ -4,7 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from boxless.datasets.registry import ALL_FORMATS, FORMATS, RENDERED_FORMATS, SOURCE_FORMATS
+from boxless.datasets.registry import (
+    ALL_FORMATS,
+    FORMATS,
+    RENDERED_FORMATS,
+    SOURCE_FORMATS,
+    TARGET_FORMATS,
+)
 from boxless.errors import BoxlessError, suggestion
 from boxless.installation import WORKFLOW_ROOT
 from boxless.settings.base import Section
@@ -13,7 +19,7 @@ from boxless.settings.detectors import HubSettings, ProposalSettings
 from boxless.settings.experiments import BUILT_IN, VARIANTS, Experiment
 from boxless.settings.layers import merged, read_layer
 from boxless.settings.learning import ModelSettings, TrainingSettings
-from boxless.settings.localization import METHODS, ImageSetSettings, Localizer
+from boxless.settings.localization import COMPARED, METHODS, ImageSetSettings, Localizer
 from boxless.settings.matchers import MatcherSettings, Thresholds
 from boxless.settings.schema import DatasetEntry, ExperimentEntry, Preset, Schema
 
@@ -86,6 +92,11 @@ class Config:
                 f"Choose from: {', '.join(name for name in names if name != dataset)}."
             )
         return str(source)
+
+    def methods(self, dataset: str) -> list[str]:
+        """Those of a target's report."""
+        entry = self.dataset(dataset)
+        return entry.compare if entry.compare and entry.format in TARGET_FORMATS else [*COMPARED]
 
     def localizer_name(self, dataset: str) -> str:
         return self.dataset(dataset).localizer or self.preset(dataset).localizer
@@ -161,7 +172,9 @@ class Config:
                 raise BoxlessError(f"datasets.{name}.classes is for targets, and this is a source.")
             if entry.format not in RENDERED_FORMATS and entry.root is None:
                 raise BoxlessError(f"datasets.{name}.root is needed: the dataset's folder.")
-            for experiment in self.compared(name):
+            for method in self.methods(name):
+                _require(method, METHODS, f"method in datasets.{name}.compare")
+            for experiment in () if entry.format in TARGET_FORMATS else self.compared(name):
                 _require(experiment, [*BUILT_IN, *self.experiments], "experiment in compare")
         for name, own in values.experiments.items():
             if name in (*BUILT_IN, *METHODS, *STAGE_FOLDERS, "source", "localization"):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from boxless.requirements import RequiredModel, Requirement
 from boxless.settings.base import Section, UserPath
 
 Side = Annotated[int, Field(ge=32, le=2048)]
@@ -24,6 +25,9 @@ class BackboneSettings(Section):
     model: str | None
     side: Side
     tuned_layers: PositiveInt
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        return [RequiredModel(self.model, f"{setting}.model")] if self.model else []
 
 
 class WindowSettings(Section):
@@ -77,6 +81,7 @@ class Localizer(Section):
 
 
 SCHEMES = ("lw", "cw", "aw")  # label, contrast and area weighting
+NEAREST_DETECTORS = 3
 
 
 class Method(NamedTuple):
@@ -105,7 +110,7 @@ _DEEP = {
     "deep_tst_app": Method(transfer="app", starts_from="tst_app"),
     "deep_tst_sem": Method(transfer="sem", starts_from="tst_sem"),
     "deep_tst_app_dets": Method(
-        transfer="app", detectors="sem", nearest_detectors=3, starts_from="tst_app"
+        transfer="app", detectors="sem", nearest_detectors=NEAREST_DETECTORS, starts_from="tst_app"
     ),
 }
 _PARTIAL = {
@@ -114,4 +119,5 @@ _PARTIAL = {
     for schemes in combinations(SCHEMES, count)
 }
 METHODS = _BASIC | _DEEP | _PARTIAL
+COMPARED = ("mil_objectness", "tst_app")  # in a report, unless the dataset has its own `compare`
 ABLATION = ("mil", *_PARTIAL, "tst_app_plain")

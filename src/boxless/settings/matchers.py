@@ -46,8 +46,17 @@ class LayoutSettings(BaseMatcherSettings):
     seed: NonNegativeInt
 
 
+class TransferMatcherSettings(BaseMatcherSettings):
+    """The dataset's `source` and `localizer` decide all of it."""
+
+    opens_pictures: ClassVar[bool] = True
+
+    backend: Literal["tst"]
+
+
 MatcherSettings = Annotated[
-    ClassSettings | GroundingDinoSettings | LayoutSettings, Field(discriminator="backend")
+    ClassSettings | GroundingDinoSettings | LayoutSettings | TransferMatcherSettings,
+    Field(discriminator="backend"),
 ]
 
 

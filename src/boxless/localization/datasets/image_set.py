@@ -20,7 +20,14 @@ from boxless.errors import BoxlessError, suggestion
 from boxless.localization.arrays import write_image_arrays
 from boxless.localization.datasets.entries import Entry, Listing, Mask
 from boxless.localization.datasets.geometry import Shape, read_shape, regions_as_instances
-from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, LABEL_KEY, MASK_SIDE, TRUE_BOXES
+from boxless.localization.tables import (
+    CLASSES,
+    IMAGE_LABELS,
+    IMAGES,
+    LABEL_KEY,
+    MASK_SIDE,
+    TRUE_BOXES,
+)
 from boxless.settings.localization import ImageSetSettings
 from boxless.tables import write_csv
 
@@ -38,6 +45,10 @@ class ImageSet:
     masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by image; a target has none
     exclusions: pd.DataFrame  # `image`, `reason`
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        return self.images.groupby("split").size().reset_index(name="images")
+
     def write(self, folder: Path) -> None:
         CLASSES.write(self.classes, folder / "classes.parquet")
         IMAGES.write(self.images, folder / "images.parquet")
@@ -46,6 +57,7 @@ class ImageSet:
         masks = ({"mask": mask} for mask in self.masks.values())
         write_image_arrays(list(self.masks), masks, folder / "masks")
         write_csv(self.exclusions, folder / "exclusions.csv")
+        write_csv(self.summary, folder / "summary.csv")
 
 
 def read_image_set(settings: ImageSetSettings) -> ImageSet:

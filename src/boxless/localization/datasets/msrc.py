@@ -11,10 +11,31 @@ from boxless.localization.datasets.matlab import read_matrix
 from boxless.video.pictures import PICTURE_SUFFIXES
 
 # By id, from 1. MSRC's face and body are both a person here.
-NAMES = (
-    "building, grass, tree, cow, horse, sheep, sky, mountain, aeroplane, water, person, car, "
-    "bicycle, flower, sign, bird, book, chair, road, cat, dog, person, boat"
-).split(", ")
+NAMES = [
+    "building",
+    "grass",
+    "tree",
+    "cow",
+    "horse",
+    "sheep",
+    "sky",
+    "mountain",
+    "aeroplane",
+    "water",
+    "person",
+    "car",
+    "bicycle",
+    "flower",
+    "sign",
+    "bird",
+    "book",
+    "chair",
+    "road",
+    "cat",
+    "dog",
+    "person",
+    "boat",
+]
 STUFF = ["building", "grass", "mountain", "road", "sky", "tree", "water"]
 
 

@@ -11,16 +11,69 @@ from boxless.localization.datasets.voc import listed_images
 from boxless.video.names import path_inside
 
 # The paper gives the counts, 40 and 19, and six examples. The rest of the split is our guess.
-THINGS = (
-    "aeroplane, bag, bed, bench, bicycle, bird, boat, book, bottle, bus, cabinet, car, cat, chair, "
-    "computer, cow, cup, curtain, dog, door, fence, flower, food, horse, keyboard, light, "
-    "motorbike, mouse, person, plate, pottedplant, sheep, shelves, sign, sofa, table, train, "
-    "truck, tvmonitor, window"
-).split(", ")
-STUFF = (
-    "bedclothes, building, ceiling, cloth, floor, grass, ground, mountain, platform, road, rock, "
-    "sidewalk, sky, snow, track, tree, wall, water, wood"
-).split(", ")
+THINGS = [
+    "aeroplane",
+    "bag",
+    "bed",
+    "bench",
+    "bicycle",
+    "bird",
+    "boat",
+    "book",
+    "bottle",
+    "bus",
+    "cabinet",
+    "car",
+    "cat",
+    "chair",
+    "computer",
+    "cow",
+    "cup",
+    "curtain",
+    "dog",
+    "door",
+    "fence",
+    "flower",
+    "food",
+    "horse",
+    "keyboard",
+    "light",
+    "motorbike",
+    "mouse",
+    "person",
+    "plate",
+    "pottedplant",
+    "sheep",
+    "shelves",
+    "sign",
+    "sofa",
+    "table",
+    "train",
+    "truck",
+    "tvmonitor",
+    "window",
+]
+STUFF = [
+    "bedclothes",
+    "building",
+    "ceiling",
+    "cloth",
+    "floor",
+    "grass",
+    "ground",
+    "mountain",
+    "platform",
+    "road",
+    "rock",
+    "sidewalk",
+    "sky",
+    "snow",
+    "track",
+    "tree",
+    "wall",
+    "water",
+    "wood",
+]
 LISTS = {"train": "train.txt", "test": "val.txt"}
 
 

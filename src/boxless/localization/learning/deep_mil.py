@@ -37,7 +37,9 @@ class Sample(NamedTuple):
     shifts: Tensor  # [foreground, 4]
 
 
-def sample_windows(proposals: Tensor, boxes: Tensor, kinds: Tensor, classes: int, count: int) -> Sample:
+def sample_windows(
+    proposals: Tensor, boxes: Tensor, kinds: Tensor, classes: int, count: int
+) -> Sample:
     """Up to `count` windows of a picture that has `boxes` [B, 4] of the classes `kinds` [B].
 
     A window far from every box may be an instance that nobody chose, so it is only taught that

@@ -102,5 +102,7 @@ def detect(
         corners = boxes[kept].numpy() * (width, height, width, height)
         names = np.array(detector.classes)[kind[kept].numpy()]
         table = pd.DataFrame(corners, columns=list(CORNERS))
-        found.append(table.assign(image=image, class_name=names, confidence=confidence[kept].numpy()))
+        found.append(
+            table.assign(image=image, class_name=names, confidence=confidence[kept].numpy())
+        )
     return DETECTED_BOXES.concat(found)

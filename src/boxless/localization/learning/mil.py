@@ -67,7 +67,9 @@ class _ClassModel:
         features = torch.cat([self.bags.at(chosen), negatives[hardest]])
         signs = features.new_ones(len(features))
         signs[len(chosen) :] = -1
-        shares = torch.cat([self.shares, self.shares.new_full((count, self.shares.shape[1]), 1 / count)])
+        shares = torch.cat(
+            [self.shares, self.shares.new_full((count, self.shares.shape[1]), 1 / count)]
+        )
         self.weights = fit_svms(features, signs, shares, self.settings.regularisation, self.weights)
 
     def add_negatives(self, best_windows: Indices) -> None:

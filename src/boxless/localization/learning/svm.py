@@ -20,7 +20,9 @@ def fit_svms(
         pull = -2 * shares * slack * signs[:, None]
         normal = weights[:-1]
         # By hand: autograd would double the cost.
-        weights.grad = torch.cat([(pull.T @ features).T + regularisation * normal, pull.sum(0)[None]])
+        weights.grad = torch.cat(
+            [(pull.T @ features).T + regularisation * normal, pull.sum(0)[None]]
+        )
         return (shares * slack**2).sum() + regularisation / 2 * (normal**2).sum()
 
     solver = torch.optim.LBFGS(

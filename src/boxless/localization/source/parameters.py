@@ -19,6 +19,7 @@ from boxless.localization.metrics import MIN_IOU
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
 from boxless.localization.transfer.maps import Guide
 from boxless.localization.transfer.scores import Measures, Parameters, Weighting, weigh
+from boxless.settings.localization import TransferSettings
 
 ALPHAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 THETAS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
@@ -85,12 +86,18 @@ def proxies(scores: Floats, correct: NDArray[np.bool_]) -> dict[str, float]:
     return {"corloc": 100 * float(first.mean()), "rank": 1 - float(ahead.mean())}
 
 
-def learn_parameters(validation: Validation, criterion: str) -> tuple[Parameters, pd.DataFrame]:
-    """The best by `criterion`, and a table of the best for each criterion and each sign.
+def learn_parameters(
+    validation: Validation, settings: TransferSettings
+) -> tuple[Parameters, pd.DataFrame]:
+    """The best by the criterion, and a table of the best for each criterion and each sign.
 
     Rows with a sign of 0, which leaves stuff out, are there for comparison and are never chosen.
     """
-    found = {key: _ascend(validation, *key) for key in product(CRITERIA, (-1, 1, 0))}
+    criterion = settings.criterion
+    found = {
+        (name, sign): _ascend(validation, name, Parameters(START, START, sign, settings.neighbours))
+        for name, sign in product(CRITERIA, (-1, 1, 0))
+    }
     _, chosen = max((found[criterion, sign] for sign in (-1, 1)), key=lambda result: result[0])
     rows = [
         {
@@ -112,7 +119,7 @@ def _scores(validation: Validation, parameters: Parameters) -> Floats:
 
 
 def _ascend(
-    validation: Validation, criterion: str, sign: int
+    validation: Validation, criterion: str, start: Parameters
 ) -> tuple[tuple[float, ...], Parameters]:
     """One parameter at a time over its grid, until none improves. The other proxy breaks ties."""
 
@@ -120,7 +127,7 @@ def _ascend(
         figures = proxies(_scores(validation, parameters), validation.correct)
         return figures[criterion], *figures.values()
 
-    best = Parameters(START, START, sign)
+    best = start
     highest, before = merit(best), None
     grids = dict(zip(Weighting._fields, (ALPHAS, THETAS, SIGMAS), strict=True))
     while best != before:

@@ -1,6 +1,7 @@
 """How classes relate: a target's to the source's things, and those things to the source's stuff."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,31 @@ from boxless.boxes import Floats
 from boxless.errors import BoxlessError
 from boxless.localization.source.nouns import Synonyms, is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
-from boxless.localization.tables import COOCCURRENCE, SIMILARITY, things_and_stuff
+from boxless.localization.tables import (
+    COOCCURRENCE,
+    SIMILARITY,
+    class_names,
+    positives,
+    things_and_stuff,
+)
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
+
+
+def class_similarity(
+    labels: pd.DataFrame,
+    features: Mapping[str, Floats],
+    source_labels: pd.DataFrame,
+    source_features: Mapping[str, Floats],
+    wordnet_files: Sequence[Path],
+    synonyms: Synonyms,
+) -> pd.DataFrame:
+    """SIMILARITY by WordNet if its files are given, and otherwise by appearance."""
+    own, source = positives(labels), positives(source_labels)
+    if wordnet_files:
+        wordnet = WordNet(wordnet_files[0].parent)
+        return semantic_similarity(class_names(own), class_names(source), wordnet, synonyms)
+    return appearance_similarity(own, features, source, source_features, synonyms)
 
 
 def appearance_similarity(
@@ -85,7 +108,9 @@ def _other_things(name: str, things: Sequence[str], synonyms: Synonyms) -> list[
 
 def _features_by_class(labels: pd.DataFrame, features: Mapping[str, Floats]) -> dict[str, Floats]:
     return {
-        str(name): np.array([features[image] for image in images[:IMAGES_PER_CLASS]], np.float64)
+        str(name): np.array(
+            [features[image] for image in images.head(IMAGES_PER_CLASS)], np.float64
+        )
         for name, images in labels.groupby("class_name")["image"]
     }
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from boxless.localization.datasets.entries import UNLABELLED
 from boxless.localization.regions import as_tensor
 from boxless.localization.tables import MASK_SIDE
 from boxless.localization.weights import load_weights, read_blueprint, save_network
-from boxless.settings.localization import SegmenterSettings
+from boxless.settings.localization import BackboneSettings, SegmenterSettings
 
 IMAGES_PER_STEP = 8
 DROPOUT, WEIGHT_DECAY = 0.1, 0.05
@@ -46,14 +46,19 @@ class Segmenter(nn.Module):
         maps = as_tensor(feature_map, next(self.parameters()).device)[None]
         return self(maps, MASK_SIDE)[0].contiguous().cpu().numpy()
 
-    def save(self, folder: Path) -> None:
-        save_network(self, self.blueprint, folder)
+    def save(self, folder: Path, backbone: Mapping[str, Any]) -> None:
+        """`backbone` holds the settings of the one whose maps this reads."""
+        save_network(self, {"head": self.blueprint, "backbone": backbone}, folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        segmenter = cls(**read_blueprint(folder))
+        segmenter = cls(**read_blueprint(folder)["head"])
         load_weights(segmenter, folder)
         return segmenter
+
+
+def read_backbone(segmenter: Path) -> BackboneSettings:
+    return BackboneSettings(**read_blueprint(segmenter)["backbone"])
 
 
 def train_segmenter(
@@ -81,7 +86,9 @@ def train_segmenter(
             wanted = as_tensor(np.stack([masks[name][::2, ::2] for name in names]), device).long()
             logits = segmenter(inputs, wanted.shape[-1])
             optimizer.zero_grad()
-            F.cross_entropy(logits, wanted, ignore_index=UNLABELLED, reduction="none").mean().backward()
+            F.cross_entropy(
+                logits, wanted, ignore_index=UNLABELLED, reduction="none"
+            ).mean().backward()
             optimizer.step()
             schedule.step()
     return segmenter.eval()

@@ -25,7 +25,9 @@ class WordNet:
             for fields in _records(folder / "data.noun"):
                 pointers = fields[5 + 2 * int(fields[3], 16) :]
                 self._parents[fields[0]] = [
-                    pointers[at + 1] for at in range(0, len(pointers), 4) if pointers[at] in HYPERNYMS
+                    pointers[at + 1]
+                    for at in range(0, len(pointers), 4)
+                    if pointers[at] in HYPERNYMS
                 ]
                 if fields[1] in VISIBLE:
                     self._visible.add(fields[0])

@@ -11,21 +11,8 @@ from boxless.boxes import Floats
 from boxless.localization.arrays import ImageArrays
 from boxless.localization.tables import label_names
 from boxless.localization.transfer.maps import Guide
-from boxless.localization.transfer.scores import Parameters, combined, window_terms
+from boxless.localization.transfer.scores import combined
 from boxless.settings.localization import CueWeights, Method
-
-
-def transfer_cues(
-    labels: pd.DataFrame,
-    windows: Mapping[str, Floats],
-    logits: Callable[[str], Floats],
-    guides: Mapping[str, Guide],
-    parameters: Parameters,
-) -> Iterator[dict[str, Floats]]:
-    """`window_terms` for each label. `logits` segments an image."""
-    logits = lru_cache(1)(logits)
-    for image, name in labels.to_numpy():
-        yield window_terms(guides[name].maps(logits(image)), windows[image], parameters)
 
 
 def detector_cues(

@@ -62,5 +62,7 @@ def guides(
         usable = ~np.isnan(values)
         nearest = np.argsort(-values, kind="stable")[: min(neighbours, usable.sum())]
         beside = np.isin(np.arange(len(stuff)), frequency[nearest].argmax(1))
-        found[str(name)] = Guide(usable, np.nan_to_num(values), nearest, frequency[nearest[0]], beside)
+        found[str(name)] = Guide(
+            usable, np.nan_to_num(values), nearest, frequency[nearest[0]], beside
+        )
     return found

@@ -36,15 +36,17 @@ class Parameters(NamedTuple):
     thing: Weighting
     stuff: Weighting
     stuff_sign: int
+    neighbours: int  # the K that they were learned with
 
     def write(self, path: Path) -> None:
         weightings = {"thing": self.thing._asdict(), "stuff": self.stuff._asdict()}
-        write_document({**weightings, "stuff_sign": self.stuff_sign}, path, FORMAT_VERSION)
+        write_document(self._asdict() | weightings, path, FORMAT_VERSION)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         stored = read_document(path, FORMAT_VERSION)
-        return cls(Weighting(**stored["thing"]), Weighting(**stored["stuff"]), stored["stuff_sign"])
+        thing, stuff = (Weighting(**stored.pop(name)) for name in ("thing", "stuff"))
+        return cls(thing, stuff, **stored)
 
 
 class Measures:
@@ -66,7 +68,9 @@ class Measures:
         margin = (self._windows[:, 2:] - self._windows[:, :2]) * (theta - 1) / 2
         outer = to_cells(self._windows + np.hstack([-margin, margin]), self._shape)
         ring = _sums(self._histograms, outer) - self._inside
-        a, b = (counts / counts.sum(1, keepdims=True).clip(min=1) for counts in (self._inside, ring))
+        a, b = (
+            counts / counts.sum(1, keepdims=True).clip(min=1) for counts in (self._inside, ring)
+        )
         return ((a - b) ** 2 / (a + b).clip(min=1e-12)).sum(1) / 2 * ring.any(1)
 
     def weighted(self, weighting: Weighting) -> Floats:

@@ -70,7 +70,7 @@ def _card(account: Account) -> dict[str, Any]:
         {
             "role": prompt.role,
             "text": prompt.text,
-            "source": _data_url(attention_layer(prompt.attention), ATTENTION_SIDE),
+            "source": data_url(attention_layer(prompt.attention), ATTENTION_SIDE),
         }
         for prompt in account.prompts
     ]
@@ -84,10 +84,10 @@ def _card(account: Account) -> dict[str, Any]:
 def _picture(path: Path) -> dict[str, Any]:
     """`width` and `height` are the original's, which boxes refer to."""
     image = Image.fromarray(read_picture(path))
-    return {"width": image.width, "height": image.height, "source": _data_url(image, PICTURE_SIDE)}
+    return {"width": image.width, "height": image.height, "source": data_url(image, PICTURE_SIDE)}
 
 
-def _data_url(image: Image.Image, side: int) -> str:
+def data_url(image: Image.Image, side: int) -> str:
     image.thumbnail((side, side))
     image.save(encoded := BytesIO(), "WEBP", quality=65, method=2)
     return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"

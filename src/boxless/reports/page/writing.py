@@ -56,7 +56,7 @@ def write_report(
         **{name: read_result_csv(files[name]) for name in ("splits", "sweep", "baselines")},
         "breakdown": read_result_csv(files["breakdown"]),
     }
-    template = _environment().get_template("report.html")
+    template = environment().get_template("report.html")
     room = max_bytes - SPARE_BYTES - len(template.render(content, gallery=Gallery([], [])).encode())
     with atomic_path(path) as partial:
         partial.write_bytes(template.render(content, gallery=build_gallery(records, room)).encode())
@@ -70,25 +70,25 @@ def _by_reason(dropped: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return examples.sort_values("total", ascending=False, kind="stable")
 
 
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    jinja = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
+    jinja.globals.update(
         affinity_chart=affinity_chart,
         loss_chart=loss_chart,
         mean_and_spread=mean_and_spread,
         most_rows=MOST_ROWS,
     )
-    environment.tests["known"] = pd.notna
-    environment.filters.update(
+    jinja.tests["known"] = pd.notna
+    jinja.filters.update(
         count=lambda value: f"{value:,.0f}" if pd.notna(value) else "–",
         percent=lambda value, digits=1: f"{100 * value:.{digits}f}" if pd.notna(value) else "–",
         json=as_json,
         yaml=lambda value: yaml.safe_dump(value, sort_keys=False, allow_unicode=True),
     )
-    return environment
+    return jinja

@@ -1,0 +1,179 @@
+# The first four rules learn from a source, and they alone may train on true boxes or masks.
+rule segmenter:
+    """Train the segmenter of things and stuff, and give its IoU on the validation split."""
+    input:
+        unpack(localization.own("classes", "images", "masks", "feature_maps")),
+    output:
+        segmenter=directory(SHARED + "/{localizer}/segmenter"),
+        iou=SHARED + "/{localizer}/segmenter_iou.csv",
+    log:
+        SHARED_LOGS + "/{localizer}/segmenter.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
+    params:
+        settings=localization.settings("backbone", "segmenter", "seed"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/segmenter.py"
+
+
+rule cooccurrence:
+    """How often each stuff is in a training image of each thing."""
+    input:
+        unpack(localization.own("classes", "images", "masks")),
+    output:
+        table=SHARED + "/cooccurrence.parquet",
+    log:
+        SHARED_LOGS + "/cooccurrence.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/localization/cooccurrence.py"
+
+
+rule score_parameters:
+    """Learn the window score's parameters on the validation split."""
+    input:
+        unpack(localization.own("classes", "images", "labels", "truth", "windows", "feature_maps")),
+        unpack(localization.own("segmenter", "cooccurrence")),
+        wordnet=localization.wordnet,
+    output:
+        parameters=SHARED + "/{localizer}/{measure}/parameters.json",
+        search=SHARED + "/{localizer}/{measure}/parameter_search.csv",
+    log:
+        SHARED_LOGS + "/{localizer}/{measure}/parameters.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        settings=localization.settings("transfer"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/score_parameters.py"
+
+
+rule source_detector:
+    """Train a Fast R-CNN on the source's things, for direct transfer."""
+    input:
+        unpack(localization.own("classes", "images", "windows", "feature_maps")),
+        boxes=rules.image_annotations.output.truth,
+    output:
+        detector=directory(SHARED + "/{localizer}/detector"),
+    log:
+        SHARED_LOGS + "/{localizer}/detector.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
+    params:
+        settings=localization.settings("backbone", "fast_rcnn", "seed"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/source_detector.py"
+
+
+rule similarity:
+    """How like each of the source's things each target class is."""
+    input:
+        unpack(localization.own("labels")),
+        unpack(localization.source("labels")),
+        unpack(localization.similarity_features),
+        wordnet=localization.wordnet,
+    output:
+        table=SHARED + "/{localizer}/{measure}/similarity.parquet",
+    log:
+        SHARED_LOGS + "/{localizer}/{measure}/similarity.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        settings=localization.settings("synonyms"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/similarity.py"
+
+
+rule vocabulary_similarity:
+    """The same by WordNet for the classes of a scene-graph dataset, for the matcher tst."""
+    input:
+        unpack(localization.source("labels")),
+        vocabulary=rules.annotations.output.vocabulary,
+        wordnet=localization.wordnet,
+    output:
+        table=SHARED + "/vocabulary_similarity.parquet",
+    log:
+        SHARED_LOGS + "/vocabulary_similarity.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        settings=localization.settings("synonyms"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/vocabulary_similarity.py"
+
+
+rule transfer_cues:
+    """Label, contrast and area weighting of every window, for each training label."""
+    input:
+        unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
+        unpack(localization.source("classes", "segmenter", "cooccurrence", "parameters")),
+    output:
+        cues=directory(SHARED + "/{localizer}/{measure}/transfer_cues"),
+    log:
+        SHARED_LOGS + "/{localizer}/{measure}/transfer_cues.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/localization/transfer_cues.py"
+
+
+rule detector_cues:
+    """What the detectors of the nearest source things say of every window."""
+    input:
+        unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
+        unpack(localization.source("classes", "detector", "cooccurrence")),
+    output:
+        cues=directory(SHARED + "/{localizer}/{measure}/detector_cues"),
+    log:
+        SHARED_LOGS + "/{localizer}/{measure}/detector_cues.log",
+    conda:
+        ENVIRONMENT
+    threads: data.threads
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/localization/detector_cues.py"

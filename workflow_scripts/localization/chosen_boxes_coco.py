@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from boxless.dag.job import running
+from boxless.exports.chosen_boxes import write_chosen_boxes
+from boxless.localization.tables import CHOSEN_BOXES, CLASSES, IMAGES
+
+with running(snakemake) as job:
+    write_chosen_boxes(
+        job.output.coco,
+        CHOSEN_BOXES.read(job.input.boxes),
+        IMAGES.read(job.input.images),
+        CLASSES.read(job.input.classes)["class_name"].tolist(),
+        Path(job.settings["root"]),
+        job.wildcards.method,
+    )

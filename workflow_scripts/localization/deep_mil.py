@@ -1,0 +1,9 @@
+from boxless.dag.job import running
+from boxless.dag.localization_job import detector_trainer_of, prior_of
+from boxless.localization.tables import CHOSEN_BOXES
+
+with running(snakemake) as job:
+    first = CHOSEN_BOXES.read(job.input.boxes)
+    chosen, detector = detector_trainer_of(job).deep_mil(first, prior_of(job, first))
+    detector.save(job.output.detector)
+    CHOSEN_BOXES.write(chosen, job.output.boxes)

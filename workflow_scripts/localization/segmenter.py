@@ -1,0 +1,16 @@
+from boxless.dag.job import running
+from boxless.devices import best_device
+from boxless.localization.arrays import ImageArrays
+from boxless.localization.source.segmenter import segmentation_iou, train_segmenter
+from boxless.localization.tables import CLASSES, IMAGES, images_of
+from boxless.settings.localization import SegmenterSettings
+from boxless.tables import write_csv
+
+with running(snakemake) as job:
+    images, classes = IMAGES.read(job.input.images), CLASSES.read(job.input.classes)["class_name"]
+    arrays = ImageArrays(job.input.feature_maps, "map"), ImageArrays(job.input.masks, "mask")
+    settings, seed = SegmenterSettings(**job.settings["segmenter"]), job.settings["seed"]
+    training, validation = images_of(images, "train"), images_of(images, "test")
+    segmenter = train_segmenter(training, *arrays, len(classes), settings, seed, best_device())
+    segmenter.save(job.output.segmenter, job.settings["backbone"])
+    write_csv(segmentation_iou(segmenter, validation, *arrays, list(classes)), job.output.iou)
