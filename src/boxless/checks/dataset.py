@@ -6,7 +6,7 @@ from pathlib import Path
 from boxless.checks.findings import Findings, listing
 from boxless.checks.media import check_media
 from boxless.datasets.annotations import Annotations, read_annotations
-from boxless.datasets.registry import media_folders, required_files
+from boxless.datasets.registry import FORMATS, media_folders, required_files
 from boxless.datasets.table_faults import row_faults
 from boxless.errors import BoxlessError
 from boxless.requirements import RequiredFile, RequiredModel, Requirement
@@ -14,11 +14,16 @@ from boxless.settings.config import Config
 from boxless.settings.datasets import AnnotationSettings
 from boxless.settings.detectors import ImportedSettings
 from boxless.settings.experiments import Experiment
+from boxless.settings.localization import wordnet_files
 from boxless.vocabulary import Vocabulary
 
 
 def check_dataset(config: Config, dataset: str) -> Findings:
     """A check is left out only if it needs something that an error has shown to be missing."""
+    if config.dataset(dataset).format not in FORMATS:
+        from boxless.checks.localization import check_localization
+
+        return check_localization(config, dataset)
     findings, settings = Findings(), config.annotations(dataset)
     experiments = [config.experiment(dataset, name) for name in config.compared(dataset)]
     findings.facts.append(f"Experiments: {', '.join(config.compared(dataset))}.")
@@ -79,6 +84,8 @@ def _all_met(requirements: Iterable[Requirement], findings: Findings) -> bool:
 def _other_requirements(config: Config, experiments: Sequence[Experiment]) -> Iterator[Requirement]:
     for experiment in experiments:
         yield from config.matcher(experiment.matcher).requirements(f"matchers.{experiment.matcher}")
+        if config.matcher(experiment.matcher).backend == "tst":
+            yield from wordnet_files(config.values.wordnet)
         if experiment.model.class_embeddings == "text_encoder":
             yield RequiredModel(config.values.text_encoder, "text_encoder")
         elif experiment.model.class_embeddings == "glove":

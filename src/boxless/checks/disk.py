@@ -52,14 +52,19 @@ def estimate_parts(
     return {"proposals": proposals, "experiments": models}
 
 
-def check_space(parts: Mapping[str, float], results: Path, findings: Findings) -> None:
+def check_space(
+    parts: Mapping[str, float],
+    results: Path,
+    findings: Findings,
+    lever: str = "the detector's union_grid",
+) -> None:
     total, written = sum(parts.values()), _folder_bytes(results)
     place = next(folder for folder in (results, *results.parents) if folder.is_dir())
     free = shutil.disk_usage(place).free
     shares = ", ".join(f"{name} {_size(size)}" for name, size in parts.items())
     so_far = f" {results} holds {_size(written)} so far." if written else ""
     findings.facts.append(f"Disk: about {_size(total)} ({shares}); {_size(free)} is free.{so_far}")
-    advice = "Free some, link results/ to a larger disk, or lower the detector's union_grid."
+    advice = f"Free some, link results/ to a larger disk, or lower {lever}."
     if total / MARGIN - written > free:
         findings.errors.append(f"The disk is too small. {advice}")
     elif total * MARGIN - written > free:

@@ -36,7 +36,7 @@ class DataPlan:
         if settings.format == "demo":
             return [settings.root]
         setting = f"datasets.{wildcards.dataset}.root"
-        return _present(required_files(settings.format, settings.root, setting))
+        return present(required_files(settings.format, settings.root, setting))
 
     @plain_errors()
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
@@ -65,7 +65,7 @@ class DataPlan:
     def detector_files(self, wildcards: Wildcards) -> list[Path]:
         detector = self.config.proposals(wildcards.dataset, wildcards.detector).detector
         needed = detector.requirements(f"detectors.{wildcards.detector}")
-        return _present([file for file in needed if isinstance(file, RequiredFile)])
+        return present([file for file in needed if isinstance(file, RequiredFile)])
 
     @plain_errors()
     def proposal_settings(self, wildcards: Wildcards) -> Settings:
@@ -104,7 +104,7 @@ class DataPlan:
     def glove_file(self, wildcards: Wildcards) -> list[Path]:
         origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
         file = RequiredFile(self.config.values.glove, origin, "glove")
-        return _present([file] if wildcards.kind == "glove" else [])
+        return present([file] if wildcards.kind == "glove" else [])
 
     def embedding_settings(self, wildcards: Wildcards) -> Settings:
         return {"kind": wildcards.kind, "source": str(getattr(self.config.values, wildcards.kind))}
@@ -121,7 +121,7 @@ class DataPlan:
         return media_fingerprint(folders)
 
 
-def _present(files: list[RequiredFile]) -> list[Path]:
+def present(files: list[RequiredFile]) -> list[Path]:
     for file in files:
         file.check()
     return [file.path for file in files]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from boxless.dag.data_plan import DataPlan, Settings, Wildcards
+from boxless.dag.data_plan import DataPlan, Settings, Wildcards, present
 from boxless.dag.media import media_fingerprint
 from boxless.dag.session import plain_errors
 from boxless.datasets.registry import (
@@ -18,18 +18,12 @@ from boxless.datasets.registry import (
     media_folders,
     required_files,
 )
-from boxless.requirements import RequiredFile
-from boxless.settings.localization import ABLATION, METHODS
+from boxless.settings.localization import ABLATION, METHODS, wordnet_files
 
 Files = dict[str, str | list[str]]
 
 SHARDED = ("feature_maps", "windows", "regions")
 KNOWLEDGE = ("classes", "segmenter", "cooccurrence", "parameters")
-WORDNET_FILES = ("data.noun", "index.noun", "cntlist.rev")
-WORDNET_ORIGIN = (
-    "WordNet 3.0: the package wordnet-base of Debian and Ubuntu, or the dict folder from "
-    "https://wordnet.princeton.edu"
-)
 
 
 class LocalizationPlan:
@@ -58,7 +52,7 @@ class LocalizationPlan:
         if settings.format in RENDERED_FORMATS:
             return [settings.root]
         needed = required_files(settings.format, settings.root, _root_setting(wildcards.dataset))
-        return _present(needed)
+        return present(needed)
 
     @plain_errors()
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
@@ -95,10 +89,7 @@ class LocalizationPlan:
         """Only semantic similarity needs it."""
         if wildcards.get("measure") == "app":
             return []
-        folder = self.config.values.wordnet
-        return _present(
-            [RequiredFile(folder / n, WORDNET_ORIGIN, "wordnet") for n in WORDNET_FILES]
-        )
+        return present(wordnet_files(self.config.values.wordnet))
 
     def similarity_features(self, wildcards: Wildcards) -> Files:
         """Only appearance similarity needs them."""
@@ -210,9 +201,3 @@ class LocalizationPlan:
 
 def _root_setting(dataset: str) -> str:
     return f"datasets.{dataset}.root"
-
-
-def _present(files: list[RequiredFile]) -> list[Path]:
-    for file in files:
-        file.check()
-    return [file.path for file in files]

@@ -57,7 +57,7 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
         ids=(given.get("subject_id", ""), given.get("object_id", "")),
         frame=_frame(given["frame"]) if "frame" in given else None,
         time=_seconds(given["time"], decimal_comma) if "time" in given else None,
-        split=_split(given["split"]) if "split" in given else None,
+        split=parse_split(given["split"]) if "split" in given else None,
         boxes=_boxes(given, decimal_comma),
     )
 
@@ -80,13 +80,13 @@ def _seconds(text: str, decimal_comma: bool) -> float:
     match = re.fullmatch(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?([\d.,][\d.,e+-]*) ?(?:s|secs?)?", text)
     if match:
         hours, minutes = int(match[1] or 0), int(match[2] or 0)
-        seconds = _number("time", match[3], decimal_comma or bool(match[2]))
+        seconds = parse_number("time", match[3], decimal_comma or bool(match[2]))
         if not (match[2] and seconds >= 60) and not (match[1] and minutes >= 60):
             return 3600 * hours + 60 * minutes + seconds
     raise CellError(f"the time '{text}' is not of the form 65.5, 1:05.5 or 0:01:05.5.")
 
 
-def _number(column: str, text: str, decimal_comma: bool) -> float:
+def parse_number(column: str, text: str, decimal_comma: bool) -> float:
     if not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         thousands, decimal = text.replace(",", ""), text.replace(",", ".")
         raise CellError(f"{column} '{text}' is ambiguous. Write {thousands} or {decimal}.")
@@ -95,7 +95,7 @@ def _number(column: str, text: str, decimal_comma: bool) -> float:
     return float(text.replace(",", "."))
 
 
-def _split(text: str) -> str:
+def parse_split(text: str) -> str:
     if text not in SPLITS:
         raise CellError(f"the split '{text}' is neither train nor test.")
     return SPLITS[text]
@@ -107,7 +107,7 @@ def _boxes(given: Mapping[str, str], decimal_comma: bool) -> tuple[Box, Box] | N
         return None
     if missing:
         raise CellError(f"it has no {', '.join(missing)}. Give all eight corners, or none.")
-    corners = tuple(_number(column, given[column], decimal_comma) for column in BOX_COLUMNS)
+    corners = tuple(parse_number(column, given[column], decimal_comma) for column in BOX_COLUMNS)
     if max(corners) <= 1:
         raise CellError("its boxes look like fractions of the picture. Give them in pixels.")
     for role, (x1, y1, x2, y2) in (("subject", corners[:4]), ("object", corners[4:])):

@@ -66,18 +66,20 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def _find_header(path: Path, text: str) -> tuple[int, str]:
+def _find_header(
+    path: Path, text: str, required: tuple[str, ...] = REQUIRED_COLUMNS
+) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter that the header uses."""
     candidates = []
     for index, line in enumerate(islice(io.StringIO(text), MAX_TITLE_LINES + 1)):
         for delimiter in DELIMITERS:
             names = {_column_name(cell) for cell in line[:10_000].split(delimiter)}
-            missing = [name for name in REQUIRED_COLUMNS if name not in names]
+            missing = [name for name in required if name not in names]
             if not missing:
                 return index, delimiter
             candidates.append((len(missing), index, missing))
-    wanted = f"the columns {', '.join(REQUIRED_COLUMNS)}, parted by commas, semicolons or tabs"
-    if candidates and min(candidates)[0] < len(REQUIRED_COLUMNS):
+    wanted = f"the columns {', '.join(required)}, parted by commas, semicolons or tabs"
+    if candidates and min(candidates)[0] < len(required):
         _, index, missing = min(candidates)
         raise BoxlessError(
             f"{path}, row {index + 1}: the header has no {' and no '.join(missing)}. "

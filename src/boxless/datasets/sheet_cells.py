@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
 
+from boxless.datasets.label_cells import REQUIRED_COLUMNS
 from boxless.datasets.label_sheet import _column_name, _find_header, _read_text, blaming_row
 
 column_name = _column_name
@@ -19,9 +20,9 @@ class Sheet:
     decimal_comma: bool
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, required: tuple[str, ...] = REQUIRED_COLUMNS) -> Sheet:
     text = _read_text(path)
-    title_lines, delimiter = _find_header(path, text)
+    title_lines, delimiter = _find_header(path, text, required)
     lines = islice(io.StringIO(text), title_lines, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     records = {}

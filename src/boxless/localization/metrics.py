@@ -55,7 +55,7 @@ def window_recall(
 
 
 def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """`class`, `ap`: VOC 2007's 11-point kind, which neither counts nor faults difficult objects."""
+    """`class`, `ap`: VOC 2007's 11-point kind, which ignores difficult objects."""
     _require_boxes(truth, "test", "AP")
     ranked = detections.sort_values("confidence", ascending=False, kind="stable", ignore_index=True)
     best = best_overlaps(ranked, truth)

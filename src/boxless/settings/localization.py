@@ -1,11 +1,12 @@
 """Settings of localization, and what a method's name stands for."""
 
 from itertools import combinations
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from boxless.requirements import RequiredModel, Requirement
+from boxless.requirements import RequiredFile, RequiredModel, Requirement
 from boxless.settings.base import Section, UserPath
 
 Side = Annotated[int, Field(ge=32, le=2048)]
@@ -78,6 +79,15 @@ class Localizer(Section):
     weights: CueWeights
     fast_rcnn: FastRcnnSettings
     seed: NonNegativeInt
+
+
+def wordnet_files(folder: Path) -> list[RequiredFile]:
+    origin = (
+        "WordNet 3.0: the package wordnet-base of Debian and Ubuntu, or the dict folder from "
+        "https://wordnet.princeton.edu"
+    )
+    names = ("data.noun", "index.noun", "cntlist.rev")
+    return [RequiredFile(folder / name, origin, "wordnet") for name in names]
 
 
 SCHEMES = ("lw", "cw", "aw")  # label, contrast and area weighting

@@ -11,7 +11,6 @@ NOUNS = {
     "aeroplane": "airplane",
     "body": "person.n.01",
     "couch": "sofa",
-    "cow": "cow.n.02",
     "diningtable": "table.n.02",
     "face": "person.n.01",
     "flower": "flower.n.01",

@@ -1,0 +1,80 @@
+"""Every check of a localization target and its source, or of a source alone."""
+
+from pathlib import Path
+
+from boxless.checks.findings import Findings
+from boxless.datasets.registry import (
+    RENDERED_FORMATS,
+    SOURCE_FORMATS,
+    media_folders,
+    required_files,
+)
+from boxless.localization.datasets.image_set import ImageSet, read_image_set
+from boxless.localization.source.relations import semantic_similarity
+from boxless.localization.source.wordnet import WordNet
+from boxless.localization.tables import class_names
+from boxless.settings.config import Config
+from boxless.settings.localization import METHODS, Localizer, wordnet_files
+
+CHANNELS, PATCH = 384, 14  # of dinov2-small, for the estimate of disk space
+
+
+def check_localization(config: Config, dataset: str) -> Findings:
+    findings = Findings()
+    own = _read(config, dataset, findings)
+    if config.dataset(dataset).format in SOURCE_FORMATS:
+        return findings
+    methods, name = config.methods(dataset), config.localizer_name(dataset)
+    findings.facts.append(f"Methods: {', '.join(methods)}.")
+    source = None
+    with findings.noting():
+        source = _read(config, config.source(dataset), findings)
+    with findings.noting():
+        for model in config.localizer(name).backbone.requirements(f"localizers.{name}.backbone"):
+            model.check()
+    if any("sem" in (METHODS[method].transfer, METHODS[method].detectors) for method in methods):
+        with findings.noting():
+            for file in wordnet_files(config.values.wordnet):
+                file.check()
+            if own and source:
+                classes, things = class_names(own.labels), class_names(source.labels)
+                wordnet = WordNet(config.values.wordnet)
+                semantic_similarity(classes, things, wordnet, config.dataset(dataset).synonyms)
+    if own:
+        if own.truth.empty:
+            findings.warnings.append("No image has boxes: there will be no CorLoc and no AP.")
+        from boxless.checks.disk import check_space  # which imports torch
+
+        parts = _cache_bytes(config.localizer(name), own, source)
+        check_space(parts, Path("results", dataset), findings, "the localizer's windows.count")
+    return findings
+
+
+def _read(config: Config, dataset: str, findings: Findings) -> ImageSet | None:
+    settings, setting = config.image_set(dataset), f"datasets.{dataset}.root"
+    if settings.format in RENDERED_FORMATS:
+        return None
+    errors = len(findings.errors)
+    for file in required_files(settings.format, settings.root, setting):
+        with findings.noting():
+            file.check()
+    with findings.noting():
+        media_folders(settings.format, settings.root, setting)
+        if len(findings.errors) == errors:
+            found = read_image_set(settings)
+            counts = (f"{count:,} {split} images" for split, count in found.summary.to_numpy())
+            findings.facts.append(
+                f"{dataset}: {', '.join(counts)}, {len(found.classes)} classes; "
+                f"{len(found.exclusions):,} images left out."
+            )
+            return found
+    return None
+
+
+def _cache_bytes(localizer: Localizer, own: ImageSet, source: ImageSet | None) -> dict[str, float]:
+    vector = 2 * 2 * CHANNELS  # two halves of a region's feature, or a cell of the trunk and map
+    images = len(own.images) + (len(source.images) if source else 0)
+    return {
+        "feature maps": images * (localizer.backbone.side // PATCH) ** 2 * vector,
+        "regions": (own.images["split"] == "train").sum() * localizer.windows.count * vector,
+    }
