@@ -9,7 +9,10 @@ Synonyms = Mapping[str, Sequence[str]]
 # otherwise, or that differ between them. `name.n.04` is WordNet's fourth sense of the noun.
 NOUNS = {
     "aeroplane": "airplane",
+    "banana": "banana.n.02",
     "body": "person.n.01",
+    "broccoli": "broccoli.n.02",
+    "cake": "cake.n.03",
     "couch": "sofa",
     "diningtable": "table.n.02",
     "face": "person.n.01",
@@ -26,6 +29,7 @@ NOUNS = {
     "sportsball": "ball",
     "stopsign": "sign",
     "table": "table.n.02",
+    "toilet": "toilet.n.02",
     "turtle": "turtle.n.02",
     "tv": "television.n.03",
     "television": "television.n.03",
