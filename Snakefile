@@ -1,5 +1,4 @@
-"""boxless: video scene graphs from labels that have no boxes. With no target, it runs the demo."""
-
+# Scene graphs and object locations from labels that have no boxes. With no target: the demo.
 from snakemake.utils import min_version
 
 from boxless.dag import session
@@ -51,9 +50,9 @@ rule demo:
         histogram="results/demo/sttran_full/affinity_histogram.png",
     log:
         "results/demo/logs/demo.log",
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     script:
         "workflow_scripts/demo.py"
 

@@ -14,9 +14,9 @@ rule paper_tables:
         folder=directory("results/{dataset}/paper"),
     log:
         "results/{dataset}/logs/paper.log",
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     threads: 1
     resources:
         mem_mb=needs.memory,
@@ -39,9 +39,9 @@ rule summary:
         ),
     log:
         "results/{dataset}/logs/summary.log",
+    localrule: True
     conda:
         ENVIRONMENT
-    localrule: True
     threads: 1
     resources:
         mem_mb=needs.memory,

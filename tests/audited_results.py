@@ -113,7 +113,7 @@ def _write_labels(made, files):
     write_csv(quality_beside_class(partition, *known[1:], "groundingdino"), *files["quality"])
     trained_on = labelled_training_pairs(partition)
     breakdown = precision_breakdown(decisions, partition, trained_on, made.pairs, truth, WORDS)
-    write_csv(breakdown.astype(object), files["breakdown"])
+    write_csv(breakdown, files["breakdown"])
 
 
 def _write_models(made, files):

@@ -3,4 +3,4 @@ from boxless.tables import EXCLUSIONS, write_csv
 
 with running(snakemake) as job:
     rows = EXCLUSIONS.read([job.input.annotations, *job.input.frames])
-    write_csv(rows.astype({"frame": "Int64"}).astype(object), job.output.table)
+    write_csv(rows.astype({"frame": "Int64"}), job.output.table)

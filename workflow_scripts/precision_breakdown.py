@@ -13,4 +13,4 @@ with running(snakemake) as job:
         TRUTH.read(job.input.truth_train),
         Vocabulary.read(job.input.vocabulary),
     )
-    write_csv(breakdown.astype(object), job.output.table)
+    write_csv(breakdown, job.output.table)

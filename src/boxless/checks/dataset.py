@@ -9,11 +9,12 @@ from boxless.datasets.annotations import Annotations, read_annotations
 from boxless.datasets.registry import FORMATS, media_folders, required_files
 from boxless.datasets.table_faults import row_faults
 from boxless.errors import BoxlessError
-from boxless.requirements import RequiredFile, RequiredModel, Requirement
+from boxless.requirements import RequiredModel, Requirement
 from boxless.settings.config import Config
 from boxless.settings.datasets import AnnotationSettings
 from boxless.settings.detectors import ImportedSettings
 from boxless.settings.experiments import Experiment
+from boxless.settings.learning import glove_file
 from boxless.settings.localization import wordnet_files
 from boxless.vocabulary import Vocabulary
 
@@ -89,8 +90,7 @@ def _other_requirements(config: Config, experiments: Sequence[Experiment]) -> It
         if experiment.model.class_embeddings == "text_encoder":
             yield RequiredModel(config.values.text_encoder, "text_encoder")
         elif experiment.model.class_embeddings == "glove":
-            origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
-            yield RequiredFile(config.values.glove, origin, "glove")
+            yield glove_file(config.values.glove)
 
 
 def _read(

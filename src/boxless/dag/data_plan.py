@@ -14,6 +14,7 @@ from boxless.dag.shards import shard_names
 from boxless.datasets.registry import media_folders, required_files
 from boxless.requirements import RequiredFile
 from boxless.settings.config import Config
+from boxless.settings.learning import glove_file
 
 Wildcards = Any
 Settings = dict[str, Any]
@@ -102,9 +103,7 @@ class DataPlan:
 
     @plain_errors()
     def glove_file(self, wildcards: Wildcards) -> list[Path]:
-        origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
-        file = RequiredFile(self.config.values.glove, origin, "glove")
-        return present([file] if wildcards.kind == "glove" else [])
+        return present([glove_file(self.config.values.glove)] if wildcards.kind == "glove" else [])
 
     def embedding_settings(self, wildcards: Wildcards) -> Settings:
         return {"kind": wildcards.kind, "source": str(getattr(self.config.values, wildcards.kind))}

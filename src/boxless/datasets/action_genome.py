@@ -70,7 +70,7 @@ def read(root: Path) -> Reading:
         for key in objects:
             video, picture = key.split("/")
             keys_by_video[video][int(picture.partition(".")[0])] = key
-        for video, keys in tqdm(keys_by_video.items(), "Annotations", unit="video"):
+        for video, keys in tqdm(keys_by_video.items(), "Annotations", unit="video", disable=None):
             frames = {n: (objects[key], person_boxes.get(key)) for n, key in keys.items()}
             _add_video(collector, video, frames)
         return collector.finish(VOCABULARY)

@@ -37,7 +37,7 @@ def read(root: Path) -> Reading:
     folder = next((name for name in layout.media_folders if (root / name).is_dir()), "video")
     collector = Collector()
     for split, files in zip(("train", "test"), layout.annotation_files(root), strict=True):
-        for path in tqdm(files, f"Annotations ({split})", unit="file"):
+        for path in tqdm(files, f"Annotations ({split})", unit="file", disable=None):
             with parsing(path, "VidHOI or VidOR"):
                 content = json.loads(path.read_bytes())
                 is_vidor = isinstance(content, dict)

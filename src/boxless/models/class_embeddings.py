@@ -42,12 +42,17 @@ def _encoded(classes: Sequence[str], name: str) -> Floats:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
+    from boxless.pretrained import load_quietly
+
+    encoder, lacking = load_quietly(AutoModel, name)
+    if needed := [key for key in lacking if not key.startswith("pooler.")]:
+        raise BoxlessError(f"The text_encoder '{name}' has no weights for {needed[0]}.")
     texts = [text.replace("_", " ").replace("/", " or ") for text in classes]
     tokens = AutoTokenizer.from_pretrained(name)(
         texts, padding=True, truncation=True, return_tensors="pt"
     )
     with torch.no_grad():
-        states = AutoModel.from_pretrained(name).eval()(**tokens).last_hidden_state
+        states = encoder.eval()(**tokens).last_hidden_state
     mask = tokens["attention_mask"][..., None]
     return ((states * mask).sum(1) / mask.sum(1)).float().numpy()
 

@@ -23,7 +23,19 @@ from boxless.settings.localization import COMPARED, METHODS, ImageSetSettings, L
 from boxless.settings.matchers import MatcherSettings, Thresholds
 from boxless.settings.schema import DatasetEntry, ExperimentEntry, Preset, Schema
 
-STAGE_FOLDERS = ("annotations", "frames", "proposals", "grounding", "embeddings", "logs", "paper")
+# Folders of a dataset's results, whose names an experiment cannot take.
+STAGE_FOLDERS = (
+    "annotations",
+    "embeddings",
+    "frames",
+    "grounding",
+    "localization",
+    "logs",
+    "outside",
+    "paper",
+    "proposals",
+    "source",
+)
 SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
     "model": ModelSettings,
@@ -177,7 +189,7 @@ class Config:
             for experiment in () if entry.format in TARGET_FORMATS else self.compared(name):
                 _require(experiment, [*BUILT_IN, *self.experiments], "experiment in compare")
         for name, own in values.experiments.items():
-            if name in (*BUILT_IN, *METHODS, *STAGE_FOLDERS, "source", "localization"):
+            if name in (*BUILT_IN, *METHODS, *STAGE_FOLDERS):
                 raise BoxlessError(f"experiments.{name}: boxless uses this name. Choose another.")
             if (own.matcher or own.ram) and not VARIANTS[BUILT_IN[own.extends][1]].ram:
                 raise BoxlessError(

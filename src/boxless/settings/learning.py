@@ -1,5 +1,6 @@
 """Settings of the relation model and of its training."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -11,10 +12,15 @@ from pydantic import (
     model_validator,
 )
 
+from boxless.requirements import RequiredFile
 from boxless.settings.base import Section
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 BackboneName = Literal["sttran", "dsgdetr"]
+
+
+def glove_file(path: Path) -> RequiredFile:
+    return RequiredFile(path, "GloVe 6B, at https://nlp.stanford.edu/projects/glove", "glove")
 
 
 class ModelSettings(Section):

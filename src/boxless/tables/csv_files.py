@@ -13,7 +13,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_csv(rows: pd.DataFrame, path: Path) -> None:
     """Write `rows` with a format version, flags as true and false, and no text as a formula."""
     with atomic_path(path) as partial:
-        cells = rows.round(6).map(_cell).assign(format_version=FORMAT_VERSION)
+        # As objects, or integers with a gap among them would become floats.
+        cells = rows.round(6).astype(object).map(_cell).assign(format_version=FORMAT_VERSION)
         cells.to_csv(partial, index=False, lineterminator="\n")
 
 
