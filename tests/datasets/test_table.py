@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from video_files import grey_ramp, write_video
 
-from boxless.datasets import label_sheet
+from boxless.datasets import sheet_cells
 from boxless.datasets.label_cells import BOX_COLUMNS
-from boxless.datasets.table import MAX_CONTEXT_FRAMES, _context_frames
+from boxless.datasets.table import MAX_CONTEXT_FRAMES, context_frames
 from boxless.errors import BoxlessError
 from boxless.video.decoding import VideoInfo
 from boxless.video.extraction import extract_frames
@@ -172,7 +172,7 @@ def test_another_encoding_is_refused_with_the_remedy(read_text, encoding, row):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
 def test_a_file_past_a_limit_is_refused(read_text, monkeypatch, limit):
-    monkeypatch.setattr(label_sheet, limit, 3)
+    monkeypatch.setattr(sheet_cells, limit, 3)
     with pytest.raises(BoxlessError, match="than the limit"):
         read_text(CLEAN)
 
@@ -226,7 +226,7 @@ def test_a_corrupt_video_is_left_to_skip_unreadable(read_text, tmp_path):
 
 @given(st.sets(st.integers(1, 2000), min_size=1, max_size=30))
 def test_context_frames_are_bounded_spaced_and_near_a_label(labelled):
-    context = _context_frames(sorted(labelled), VideoInfo(30, 2000, 48, 32))
+    context = context_frames(sorted(labelled), VideoInfo(30, 2000, 48, 32))
     assert 0 < len(set(context)) == len(context) <= MAX_CONTEXT_FRAMES
     for frame in context:
         assert 1 <= frame <= 2000

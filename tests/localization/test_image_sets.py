@@ -132,11 +132,110 @@ def test_a_table_as_a_spreadsheet_saves_it_equals_a_clean_one(voc):
         ("image,class,split\ntrain000,a,train\ntrain000,b,test", "row 3: .* both"),
         ("image,class,x1,y1,x2,y2\ntrain000,a,50,50,20,20", "bottom right"),
         ("image,class,split\ntrain000,a,test", "no training image"),
+        ("image,class,x1,y1,x2,y2\ntrain000,a,5,5,,20", "it has no x2"),
+        ("image,class,x1,y1,x2,y2\ntrain000,a,.1,.1,.5,.5", "fractions"),
+        ("image;class;x1;y1;x2;y2\ntrain000;a;1.100;5;1200;20", "Write 1100 or 1,100"),
+        ("image,class,x,y,width,height\ntrain000,a,1,2,30,40", "'x' looks like a box"),
+        ("image,class,set\ntrain000,a,train\ntest000,a,Test", "'set' holds train and test"),
+        ("image,class,class 2\ntrain000,cat,dog", "'class_2' would be ignored"),
+        ("image,class\ntrain000,['cat']", "several classes"),
+        ('image,class\ntrain000,"cat\ndog"', "several lines"),
+        ("image,class\ntrain000,cat\0", "control character"),
+        ("image,class\nz,a\ntrain000,a\n,a", "row 2: there is no .*\n.*row 4: it has no image"),
     ],
 )
 def test_a_faulty_table_says_why(voc, text, message):
     with pytest.raises(BoxlessError, match=message):
         table(voc, text)
+
+
+def test_joined_tables_with_xmin_give_each_box_once(voc):
+    rows = "image,width,class,xmin,y_min,xmax,ymax\ntrain000,160,tea_cup,1,2,30,40\n"
+    assert boxes_in(table(voc, rows + rows.upper()), "train000.jpg") == [[1, 2, 30, 40]]
+    chosen = read("image_table", voc / "JPEGImages", classes=["Tea_Cup"])
+    assert chosen.classes["class_name"].tolist() == ["tea cup"]
+
+
+def test_a_name_that_lost_its_zeros_is_explained(voc):
+    (voc / "JPEGImages/train000.jpg").rename(voc / "JPEGImages/000012.jpg")
+    with pytest.raises(BoxlessError, match=r"'000012.jpg'\? A spreadsheet drops leading zeros"):
+        table(voc, "image,class\n12,cat")
+
+
+def test_a_test_label_without_a_box_is_not_scored_against(voc):
+    rows = "image,class,split,x1,y1,x2,y2\ntrain000,cat\ntest000,cat,test\n"
+    assert table(voc, rows).exclusions.empty
+    found = table(voc, rows + "test001,cat,test,1,2,30,40")
+    assert found.images["image"].tolist() == ["test001.jpg", "train000.jpg"]
+    assert found.exclusions["image"].tolist() == ["test000.jpg"]
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+def test_a_sideways_picture_has_its_upright_size(voc, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (80, 48)).save(voc / f"JPEGImages/turned.{suffix}", exif=exif)
+    found = table(voc, "image,class\nturned,cat")
+    assert found.images[["width", "height"]].to_numpy().tolist() == [[48, 80]]
+
+
+def test_cut_and_missing_pictures_are_named_together(voc):
+    cut = voc / "JPEGImages/train001.jpg"
+    cut.write_bytes(cut.read_bytes()[:-300])
+    (voc / "JPEGImages/train002.jpg").unlink()
+    with pytest.raises(BoxlessError, match=r"train001.jpg .*truncated.*\n.*train002.jpg"):
+        read("voc", voc)
+    skipping = read("voc", voc, skip_unreadable=True)
+    assert skipping.exclusions["image"].tolist() == ["train001", "train002"]
+
+
+def test_boxes_that_may_not_fit_get_one_warning_a_cause(voc, caplog):
+    for image in ("train000", "train001"):
+        annotate(voc, image, [("bag", (1, 1, 300, 20), 0)], size=(320, 224))
+    annotate(voc, "train002", [("bag", (1, 1, 300, 20), 0)])
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    Image.new("RGB", (160, 112)).save(voc / "JPEGImages/train003.jpg", exif=exif)
+    read("voc", voc)
+    for ending in ("not scaled: train000, train001.", "edge: train002.", "upright: train003."):
+        assert caplog.text.count(ending) == 1
+
+
+@pytest.mark.parametrize("batch", ["ILSVRC2014_train_0000", "ILSVRC2014_DET_train_0000"])
+def test_ilsvrc_trains_on_its_fully_annotated_images_alone(tmp_path, batch):
+    (tmp_path / "devkit/data").mkdir(parents=True)
+    (tmp_path / "devkit/data/map_det.txt").write_text("n01 1 baby_bed\n")
+    annotated = [f"train/{batch}/a", "train/ILSVRC2013_train/n01/b", "val/c"]
+    for image in [*annotated, f"train/{batch}/empty"]:
+        (picture := tmp_path / f"Data/DET/{image}.JPEG").parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (160, 112)).save(picture)
+    for image in annotated:
+        (tmp_path / "Annotations/DET" / image).parent.mkdir(parents=True)
+        annotate(tmp_path, f"DET/{image}", [("n01", (0, 0, 9, 19), 0)])
+
+    found = read("ilsvrc", tmp_path)
+
+    assert found.images["image"].tolist() == [f"train/{batch}/a", f"train/{batch}/empty", "val/c"]
+    assert found.labels.to_numpy().tolist() == [[f"train/{batch}/a", "baby bed", False]]
+    assert boxes_in(found, "val/c") == [[0, 0, 10, 20]]
+    shutil.rmtree(tmp_path / "Annotations/DET/train" / batch)
+    with pytest.raises(BoxlessError, match=f"{batch} have no annotations"):
+        read("ilsvrc", tmp_path)
+
+
+def test_a_coco_archive_that_is_not_unpacked_is_named(tmp_path):
+    render_source(root := tmp_path / "source", {"train": 2, "test": 1}, seed=0)
+    [pngs] = (path for path in root.glob("annotations/panoptic_val*") if path.is_dir())
+    beside = pngs.rename(root / pngs.name)
+    assert len(read("coco_panoptic", root).masks) == 3
+    with pytest.raises(BoxlessError, match="only a target takes `classes`"):
+        read("coco_panoptic", root, classes=["bag"])
+    shutil.rmtree(beside)
+    with pytest.raises(BoxlessError, match=f"Unpack COCO's {pngs.name}.zip"):
+        read("coco_panoptic", root)
+    shutil.rmtree(pictures := next(root.glob("train*")))
+    with pytest.raises(BoxlessError, match=f"Unpack COCO's {pictures.name}.zip"):
+        read("coco_panoptic", root, skip_unreadable=True)
 
 
 def test_the_demo_source_has_masks_and_their_boxes(tmp_path):

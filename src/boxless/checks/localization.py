@@ -1,8 +1,9 @@
 """Every check of a localization target and its source, or of a source alone."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from boxless.checks.findings import Findings
+from boxless.checks.findings import Findings, listing
 from boxless.datasets.registry import (
     RENDERED_FORMATS,
     SOURCE_FORMATS,
@@ -12,7 +13,7 @@ from boxless.datasets.registry import (
 from boxless.localization.datasets.image_set import ImageSet, read_image_set
 from boxless.localization.source.relations import semantic_similarity
 from boxless.localization.source.wordnet import WordNet
-from boxless.localization.tables import class_names
+from boxless.localization.tables import boxes_of, class_names, images_of
 from boxless.settings.config import Config
 from boxless.settings.localization import METHODS, Localizer, wordnet_files
 
@@ -41,8 +42,7 @@ def check_localization(config: Config, dataset: str) -> Findings:
                 wordnet = WordNet(config.values.wordnet)
                 semantic_similarity(classes, things, wordnet, config.dataset(dataset).synonyms)
     if own:
-        if own.truth.empty:
-            findings.warnings.append("No image has boxes: there will be no CorLoc and no AP.")
+        _check_labels(own, methods, findings)
         from boxless.checks.disk import check_space  # which imports torch
 
         parts = _cache_bytes(config.localizer(name), own, source)
@@ -63,12 +63,25 @@ def _read(config: Config, dataset: str, findings: Findings) -> ImageSet | None:
         if len(findings.errors) == errors:
             found = read_image_set(settings)
             counts = (f"{count:,} {split} images" for split, count in found.summary.to_numpy())
-            findings.facts.append(
-                f"{dataset}: {', '.join(counts)}, {len(found.classes)} classes; "
-                f"{len(found.exclusions):,} images left out."
-            )
+            findings.facts.append(f"{dataset}: {', '.join(counts)}, {len(found.classes)} classes.")
+            if len(reasons := found.exclusions["reason"].value_counts()):
+                counted = [f"{count:,} × {reason}" for reason, count in reasons.items()]
+                findings.facts.append(listing("Reasons for leaving images out", counted))
             return found
     return None
+
+
+def _check_labels(target: ImageSet, methods: Sequence[str], findings: Findings) -> None:
+    for split, figure in {"train": "CorLoc", "test": "AP"}.items():
+        if boxes_of(target.truth, target.images, split).empty:
+            findings.warnings.append(f"No {split} image has boxes: there will be no {figure}.")
+    counts = target.labels["class_name"].value_counts()
+    everywhere = sorted(counts.index[counts == len(images_of(target.images, "train"))])
+    if everywhere and any(METHODS[method].learns for method in methods):
+        findings.errors.append(
+            f"Every training image holds: {', '.join(everywhere)}. MIL needs some that do not. "
+            "Add images of another class."
+        )
 
 
 def _cache_bytes(localizer: Localizer, own: ImageSet, source: ImageSet | None) -> dict[str, float]:

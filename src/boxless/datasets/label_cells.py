@@ -38,12 +38,7 @@ class LabelRow:
 def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> LabelRow:
     """`cells` are by column, and stripped. `decimal_comma` says that 1,234 is not a thousand."""
     for column, text in cells.items():
-        if len(text) > MAX_CELL_LENGTH:
-            raise CellError(f"{column} is longer than the limit of {MAX_CELL_LENGTH} characters.")
-        if "\n" in text:
-            raise CellError(f"{column} runs over several lines. Is a quotation mark left open?")
-        if re.search(r"[\x00-\x08\x0e-\x1f]", text):
-            raise CellError(f"{column} {text!r} holds a control character.")
+        check_cell(column, text)
     tidied = {column: plain(text) for column, text in cells.items()}
     given = {column: text for column, text in tidied.items() if text not in BLANKS}
     if missing := [column for column in REQUIRED_COLUMNS if column not in given]:
@@ -60,6 +55,15 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
         split=parse_split(given["split"]) if "split" in given else None,
         boxes=_boxes(given, decimal_comma),
     )
+
+
+def check_cell(column: str, text: str) -> None:
+    if len(text) > MAX_CELL_LENGTH:
+        raise CellError(f"{column} is longer than the limit of {MAX_CELL_LENGTH} characters.")
+    if "\n" in text:
+        raise CellError(f"{column} runs over several lines. Is a quotation mark left open?")
+    if re.search(r"[\x00-\x08\x0e-\x1f]", text):
+        raise CellError(f"{column} {text!r} holds a control character.")
 
 
 def plain(text: str) -> str:
@@ -95,6 +99,14 @@ def parse_number(column: str, text: str, decimal_comma: bool) -> float:
     return float(text.replace(",", "."))
 
 
+def parse_corner(column: str, text: str, decimal_comma: bool) -> float:
+    """Where commas are decimal, 1.250 pixels may be a spreadsheet's 1250."""
+    if decimal_comma and re.fullmatch(r"[1-9]\d?\.\d{3}", text):
+        thousands, decimal = text.replace(".", ""), text.replace(".", ",")
+        raise CellError(f"{column} '{text}' is ambiguous. Write {thousands} or {decimal}.")
+    return parse_number(column, text, decimal_comma)
+
+
 def parse_split(text: str) -> str:
     if text not in SPLITS:
         raise CellError(f"the split '{text}' is neither train nor test.")
@@ -107,7 +119,7 @@ def _boxes(given: Mapping[str, str], decimal_comma: bool) -> tuple[Box, Box] | N
         return None
     if missing:
         raise CellError(f"it has no {', '.join(missing)}. Give all eight corners, or none.")
-    corners = tuple(parse_number(column, given[column], decimal_comma) for column in BOX_COLUMNS)
+    corners = tuple(parse_corner(column, given[column], decimal_comma) for column in BOX_COLUMNS)
     if max(corners) <= 1:
         raise CellError("its boxes look like fractions of the picture. Give them in pixels.")
     for role, (x1, y1, x2, y2) in (("subject", corners[:4]), ("object", corners[4:])):

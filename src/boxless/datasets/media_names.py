@@ -55,5 +55,8 @@ class MediaFinder:
     def _hint(self, name: str) -> str:
         seen = {name for listing in self._listings.values() for name in listing}
         media = [name for name in seen if PurePosixPath(name).suffix in MEDIA_SUFFIXES]
+        padded = (file for file in sorted(media) if PurePosixPath(file).stem.lstrip("0") == name)
+        if meant := next(padded, None):
+            return f" Did you mean '{meant}'? A spreadsheet drops leading zeros."
         near = get_close_matches(plain(name), media, n=1)
         return f" Did you mean '{near[0]}'?" if near else ""

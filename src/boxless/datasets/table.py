@@ -9,10 +9,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from boxless.datasets.label_cells import CellError, LabelRow
-from boxless.datasets.label_sheet import blaming_row, read_label_sheet
+from boxless.datasets.label_sheet import read_label_sheet
 from boxless.datasets.media_names import MediaFinder
 from boxless.datasets.reading import Collector, Pair, Reading
 from boxless.datasets.registry import FORMATS
+from boxless.datasets.sheet_cells import blaming_row
 from boxless.errors import BoxlessError
 from boxless.video.decoding import VideoInfo, probe_video
 from boxless.video.pictures import PICTURE_SUFFIXES
@@ -28,7 +29,7 @@ MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at o
 
 def read(root: Path) -> Reading:
     [[path]] = FORMATS["table"].annotation_files(root)
-    rows = _with_one_spelling(read_label_sheet(path))
+    rows = with_one_spelling(read_label_sheet(path))
     find = cache(MediaFinder(root).find)
     rows_by_video: dict[str, list[LabelRow]] = defaultdict(list)
     for row in rows:
@@ -36,11 +37,11 @@ def read(root: Path) -> Reading:
             rows_by_video[find(row.video)].append(row)
     collector = Collector()
     for video, its_rows in tqdm(rows_by_video.items(), "Annotations", unit="video"):
-        _add_video(collector, path, video, its_rows)
-    return collector.finish(_vocabulary(rows))
+        add_video(collector, path, video, its_rows)
+    return collector.finish(vocabulary_of(rows))
 
 
-def _with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
+def with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
     """A file that has both `sitting_on` and `sitting on` means one word."""
     words = {word for row in rows for word in (row.subject, row.predicate, row.object)}
     spelling = {w: spaced if (spaced := w.replace("_", " ")) in words else w for w in words}
@@ -55,7 +56,7 @@ def _with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
     ]
 
 
-def _vocabulary(rows: Sequence[LabelRow]) -> Vocabulary:
+def vocabulary_of(rows: Sequence[LabelRow]) -> Vocabulary:
     subjects, objects = {row.subject for row in rows}, {row.object for row in rows}
     predicates = tuple(sorted({row.predicate for row in rows}))
     return Vocabulary(
@@ -69,9 +70,9 @@ def _vocabulary(rows: Sequence[LabelRow]) -> Vocabulary:
     )
 
 
-def _add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[LabelRow]) -> None:
+def add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[LabelRow]) -> None:
     is_picture = Path(video).suffix.lower() in PICTURE_SUFFIXES
-    info = None if is_picture else _probe(sheet.parent / video)
+    info = None if is_picture else probe_or_none(sheet.parent / video)
     split = next((row.split for row in rows if row.split), "train")
     rows_by_frame: dict[int, list[LabelRow]] = defaultdict(list)
     for row in rows:
@@ -80,7 +81,7 @@ def _add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[Lab
                 raise CellError(f"{video} is in {row.split} here, but in {split} further up.")
             if is_picture and (row.time or row.frame not in (None, 1)):
                 raise CellError(f"{video} is a picture, so leave its frame and time empty.")
-            rows_by_frame[_frame_of(row, info) if info else row.frame or 1].append(row)
+            rows_by_frame[frame_of(row, info) if info else row.frame or 1].append(row)
 
     training = split == "train"
     files = (video, None) if is_picture else (None, video)
@@ -88,18 +89,18 @@ def _add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[Lab
         collector.add_frame(video, frame, split, training, *files)
         _add_frame_labels(collector, video, frame, its_rows, training)
     if training and info:
-        for frame in _context_frames(sorted(rows_by_frame), info):
+        for frame in context_frames(sorted(rows_by_frame), info):
             collector.add_frame(video, frame, split, False, *files)
 
 
-def _probe(path: Path) -> VideoInfo | None:
+def probe_or_none(path: Path) -> VideoInfo | None:
     try:
         return probe_video(path)
     except BoxlessError:
         return None  # extraction meets the same fault, and knows whether to stop or to skip
 
 
-def _frame_of(row: LabelRow, info: VideoInfo) -> int:
+def frame_of(row: LabelRow, info: VideoInfo) -> int:
     duration = info.frame_count / info.rate
     if row.time is not None and row.time > duration + 1 / info.rate:
         hint = " A spreadsheet may have turned m:ss into h:mm:00." if row.time % 60 == 0 else ""
@@ -149,7 +150,7 @@ def _merged(rows: Sequence[LabelRow], *, with_boxes: bool) -> list[Pair]:
     return [pairs[0] for pairs in groups] + [pair for pairs in groups for pair in pairs[1:]]
 
 
-def _context_frames(labelled: Sequence[int], info: VideoInfo) -> list[int]:
+def context_frames(labelled: Sequence[int], info: VideoInfo) -> list[int]:
     """Frames at even steps from the labelled ones, the nearest first, none crowding another."""
     step = max(round(CONTEXT_INTERVAL * info.rate), 1)
     last = info.frame_count - 2  # the count can be a little high

@@ -7,11 +7,17 @@ from functools import cache
 from pathlib import Path
 
 from boxless.datasets.label_cells import LabelRow, parse_row
-from boxless.datasets.label_sheet import _cells_by_column, _check_header, blaming_row
+from boxless.datasets.label_sheet import cells_by_column, check_header
 from boxless.datasets.media_names import MediaFinder
 from boxless.datasets.reading import Collector
-from boxless.datasets.sheet_cells import read_sheet
-from boxless.datasets.table import _add_video, _frame_of, _probe, _vocabulary, _with_one_spelling
+from boxless.datasets.sheet_cells import blaming_row, read_sheet
+from boxless.datasets.table import (
+    add_video,
+    frame_of,
+    probe_or_none,
+    vocabulary_of,
+    with_one_spelling,
+)
 from boxless.errors import BoxlessError
 from boxless.video.decoding import VIDEO_SUFFIXES
 from boxless.vocabulary import Vocabulary
@@ -31,23 +37,23 @@ def row_faults(root: Path) -> tuple[list[str], Vocabulary | None]:
             faults.append((number, str(error)))
 
     with noting(sheet.header_row), blaming_row(path, sheet.header_row):
-        _check_header(sheet.header)
+        check_header(sheet.header)
     rows: list[LabelRow] = []
     for number, record in sheet.records.items():
         with noting(number), blaming_row(path, number):
-            if cells := _cells_by_column(record, sheet.header):
+            if cells := cells_by_column(record, sheet.header):
                 rows.append(parse_row(number, cells, decimal_comma=sheet.decimal_comma))
 
-    find, probe = cache(MediaFinder(root).find), cache(_probe)
+    find, probe = cache(MediaFinder(root).find), cache(probe_or_none)
     sound: dict[str, list[LabelRow]] = defaultdict(list)
     for row in rows:
         with noting(row.number), blaming_row(path, row.number):
             video = find(row.video)
             if Path(video).suffix.lower() in VIDEO_SUFFIXES and (info := probe(root / video)):
-                _frame_of(row, info)
+                frame_of(row, info)
             sound[video].append(row)
     for video, its_rows in sound.items():
         with noting(its_rows[-1].number):
-            _add_video(Collector(), path, video, its_rows)
-    vocabulary = _vocabulary(_with_one_spelling(rows)) if rows else None
+            add_video(Collector(), path, video, its_rows)
+    vocabulary = vocabulary_of(with_one_spelling(rows)) if rows else None
     return [fault for _, fault in sorted(faults)], vocabulary

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ def read(root: Path) -> Listing:
     classes: dict[str, None] = {}
     for split, path in annotation_files(root, "coco"):
         with parsing(path, "COCO instances"):
-            content = json.loads(path.read_bytes())
+            content = json.loads(path.read_bytes(), object_hook=_without_outline)
             names = {kind["id"]: kind["name"] for kind in content["categories"]}
             instances = defaultdict(list)
             for found in content["annotations"]:
@@ -52,7 +52,20 @@ def annotation_files(root: Path, format: str) -> Iterator[tuple[str, Path]]:
 
 def picture_folder(root: Path, annotation_file: Path) -> Path:
     name = annotation_file.stem.partition("_")[2]
-    return root / "images" / name if (root / "images" / name).is_dir() else root / name
+    return existing_folder([root / "images" / name, root / name], f"{name}.zip")
+
+
+def existing_folder(places: Sequence[Path], archive: str) -> Path:
+    for folder in places:
+        if folder.is_dir():
+            return folder
+    raise BoxlessError(f"There is no {' or '.join(map(str, places))}. Unpack COCO's {archive}.")
+
+
+def _without_outline(record: dict[str, Any]) -> dict[str, Any]:
+    """The polygons would be most of the memory."""
+    record.pop("segmentation", None)
+    return record
 
 
 def _instance(annotation: dict[str, Any], class_name: str) -> Instance:

@@ -1,4 +1,4 @@
-"""COCO panoptic: annotations/panoptic_SET.json, its PNGs in annotations/panoptic_SET/."""
+"""COCO panoptic: annotations/panoptic_SET.json, its PNGs in [annotations/]panoptic_SET/."""
 
 import json
 from functools import partial
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from boxless.datasets.reading import parsing
-from boxless.localization.datasets.coco import annotation_files, picture_folder
+from boxless.localization.datasets.coco import annotation_files, existing_folder, picture_folder
 from boxless.localization.datasets.entries import UNLABELLED, Entry, Listing, Mask
 from boxless.video.names import path_inside
 from boxless.video.pictures import read_picture
@@ -26,13 +26,15 @@ def read(root: Path) -> Listing:
             places = listing.places(names, max(names) + 1)
             records = {record["image_id"]: record for record in content["annotations"]}
             folder = picture_folder(root, path)
+            # The annotations' archive holds the PNGs as a second archive.
+            pngs = existing_folder([path.with_suffix(""), root / path.stem], f"{path.stem}.zip")
             for image in content["images"]:
                 name = image["file_name"]
                 entry = partial(Entry, f"{folder.name}/{name}", split, path_inside(folder, name))
                 if (record := records.get(image["id"])) is None:
                     listing.entries.append(entry(missing=f"its record in {path}"))
                     continue
-                png = path_inside(path.with_suffix(""), record["file_name"])
+                png = path_inside(pngs, record["file_name"])
                 segments = {s["id"]: places[s["category_id"]] for s in record["segments_info"]}
                 missing = None if png.is_file() else str(png)
                 listing.entries.append(entry(mask=partial(_mask, png, segments), missing=missing))

@@ -30,6 +30,13 @@ class Shape(NamedTuple):
         swapped = annotated_size == (self.height, self.width) and self.width != self.height
         return swapped and self.orientation in SIDEWAYS
 
+    @property
+    def turns_unseen(self) -> bool:
+        """Whether turning it upright moves its pixels, yet keeps its size."""
+        return self.orientation in (2, 3, 4) or (
+            self.orientation in SIDEWAYS and self.width == self.height
+        )
+
     def upright_box(self, box: Box) -> Box:
         y1, x1, y2, x2 = box
         reverse_x, reverse_y = SIDEWAYS[self.orientation]
@@ -43,18 +50,18 @@ class Shape(NamedTuple):
 
 
 def read_shape(path: Path) -> Shape:
-    """From the file's header alone."""
+    """The picture is decoded too, so that a cut file is found before any long job."""
     try:
         with Image.open(path) as stored:
-            (width, height), orientation = (
-                stored.size,
-                stored.getexif().get(ExifTags.Base.Orientation, 1),
-            )
+            width, height = stored.size
+            check_pixel_count(path, width, height)
+            orientation = stored.getexif().get(ExifTags.Base.Orientation, 1)
+            if orientation in SIDEWAYS and stored.format != "TIFF":  # Pillow turns a TIFF's size
+                width, height = height, width
+            stored.draft(None, (1, 1))  # a JPEG at an eighth of its size
+            stored.load()
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise BoxlessError(f"The picture {path} is missing or corrupt: {error}.") from error
-    check_pixel_count(path, width, height)
-    if orientation in SIDEWAYS:
-        width, height = height, width
     return Shape(width, height, orientation)
 
 

@@ -1,17 +1,20 @@
 """ILSVRC's detection data, in the layout of its 2015 release. `val` is the test split."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from boxless.datasets.reading import parsing
+from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Entry, Listing
 from boxless.localization.datasets.voc import xml_entry
 
-FOLDERS = {"train": "train", "test": "val"}
+logger = logging.getLogger(__name__)
+
 # The paper's train60k: the only training images in which every class is annotated.
-FULLY_ANNOTATED = "ILSVRC2014_train_*"
+FULLY_ANNOTATED = "ILSVRC2014_*train_*"  # with or without DET_, which the devkit's readme has
 
 
 def read(root: Path) -> Listing:
@@ -33,11 +36,22 @@ def read(root: Path) -> Listing:
         # The devkit says that a training image with no object may have no XML.
         return replace(found, instances=named, missing=found.missing if split == "test" else None)
 
+    training = [path for path in sorted(data.glob(f"train/{FULLY_ANNOTATED}")) if path.is_dir()]
+    if task == "DET" and not training:
+        logger.warning(
+            "%s has no ILSVRC2014_train folders, so all of it is read. Its other images are "
+            "annotated for some classes only, and count as negatives for the rest.",
+            data / "train",
+        )
+    folders = dict.fromkeys(training or [data / "train"], "train") | {data / "val": "test"}
+    for folder in folders:
+        # Otherwise all its images would pass for images with no object.
+        if folder.is_dir() and not (wanted := annotations / folder.relative_to(data)).is_dir():
+            raise BoxlessError(f"The images of {folder} have no annotations: there is no {wanted}.")
     pictures = [
         (picture, split)
-        for split, name in FOLDERS.items()
-        for folder in sorted((data / name).glob(FULLY_ANNOTATED)) or [data / name]
-        for picture in sorted(folder.rglob("*.JPEG"))
+        for folder, split in folders.items()
+        for picture in sorted(folder.rglob("[!.]*.JPEG"))
     ]
     shown = tqdm(pictures, "annotations", unit="image", disable=None)
     return Listing([entry(picture, split) for picture, split in shown], sorted(names.values()))

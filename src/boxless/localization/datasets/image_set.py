@@ -2,8 +2,8 @@
 
 import hashlib
 import logging
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from boxless.boxes import CORNERS
 from boxless.datasets.label_cells import plain
-from boxless.datasets.registry import find_format
+from boxless.datasets.registry import SOURCE_FORMATS, find_format
 from boxless.errors import BoxlessError, suggestion
 from boxless.localization.arrays import write_image_arrays
 from boxless.localization.datasets.entries import Entry, Listing, Mask
@@ -34,6 +34,7 @@ from boxless.tables import write_csv
 logger = logging.getLogger(__name__)
 
 NAMED_AT_MOST = 5
+OVERHANG = 2  # pixels by which rounding may put a box outside its picture
 
 
 @dataclass(frozen=True)
@@ -66,21 +67,15 @@ def read_image_set(settings: ImageSetSettings) -> ImageSet:
     dropped: dict[str, str] = {}
     entries = _annotated(listing.entries, settings, dropped)
     things = listing.things
+    if settings.classes and settings.format in SOURCE_FORMATS:
+        raise BoxlessError(f"{settings.root} is a source, and only a target takes `classes`.")
     if settings.classes:
         things = _chosen_classes(settings.classes, things, entries)
         entries = _holding(things, entries, dropped)
-    entries = _limited(entries, settings.limit, dropped)
+    entries = _limited(_scorable(entries, dropped), settings.limit, dropped)
 
     images, instances, masks = [], [], {}
-    for entry in tqdm(entries, "pictures", unit="image", disable=None):
-        try:
-            shape = read_shape(entry.picture)
-            entry, mask = _upright(entry, shape, things)
-        except BoxlessError as error:
-            if not settings.skip_unreadable:
-                raise BoxlessError(f"{error} Set skip_unreadable to go on without it.") from error
-            dropped[entry.image] = str(error)
-            continue
+    for entry, shape, mask in _readable(entries, things, settings.skip_unreadable, dropped):
         row = {"image": entry.image, "split": entry.split}
         images.append({**row, "path": str(entry.picture), **shape._asdict()})
         instances += [
@@ -127,11 +122,11 @@ def _annotated(
 
 
 def _chosen_classes(wanted: list[str], known: list[str], entries: list[Entry]) -> list[str]:
-    spelling = {plain(name): name for name in known}
+    spelling = {_spaced(name): name for name in known}
     for name in wanted:
-        if plain(name) not in spelling:
+        if _spaced(name) not in spelling:
             raise BoxlessError(f"The dataset has no class '{name}'. {suggestion(name, known)}")
-    chosen = sorted({spelling[plain(name)] for name in wanted})
+    chosen = sorted({spelling[_spaced(name)] for name in wanted})
     training = (found for e in entries if e.split == "train" for found in e.instances)
     present = {found.class_name for found in training if not found.difficult}
     if absent := [name for name in chosen if name not in present]:
@@ -140,6 +135,10 @@ def _chosen_classes(wanted: list[str], known: list[str], entries: list[Entry]) -
             "take these out of the dataset's `classes`."
         )
     return chosen
+
+
+def _spaced(name: str) -> str:
+    return plain(name.replace("_", " ").replace("-", " "))
 
 
 def _holding(classes: list[str], entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
@@ -152,6 +151,17 @@ def _holding(classes: list[str], entries: list[Entry], dropped: dict[str, str]) 
     return kept
 
 
+def _scorable(entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
+    """Where a test label has no box, AP would count a right detection as wrong."""
+    test = [entry for entry in entries if entry.split == "test"]
+    if any(found.box for entry in test for found in entry.instances):
+        for entry in test:
+            boxed = {found.class_name for found in entry.instances if found.box}
+            if any(found.class_name not in boxed for found in entry.instances):
+                dropped[entry.image] = "it is a test image, and one of its classes has no box"
+    return [entry for entry in entries if entry.image not in dropped]
+
+
 def _limited(entries: list[Entry], limit: int | None, dropped: dict[str, str]) -> list[Entry]:
     """By a hash of the name, since datasets are often listed class by class."""
     counts: Counter[str] = Counter()
@@ -162,6 +172,32 @@ def _limited(entries: list[Entry], limit: int | None, dropped: dict[str, str]) -
     return sorted((e for e in entries if e.image not in dropped), key=lambda entry: entry.image)
 
 
+def _readable(
+    entries: list[Entry], things: list[str], skips: bool, dropped: dict[str, str]
+) -> Iterator[tuple[Entry, Shape, Mask | None]]:
+    """Each upright entry. Faults and doubts are told together, at the end."""
+    faults: list[str] = []
+    doubted: dict[str, list[str]] = defaultdict(list)
+    for entry in tqdm(entries, "pictures", unit="image", disable=None):
+        try:
+            shape = read_shape(entry.picture)
+            upright, mask = _upright(entry, shape, things)
+        except BoxlessError as error:
+            dropped[entry.image] = str(error)
+            faults.append(str(error))
+            if len(faults) == NAMED_AT_MOST and not skips:
+                faults.append("Later images were not checked.")
+                break
+            continue
+        for doubt in _doubts(upright, shape):
+            doubted[doubt].append(entry.image)
+        yield upright, shape, mask
+    if faults and not skips:
+        raise BoxlessError("\n".join([*faults, "Set skip_unreadable to go on without them."]))
+    for doubt, images in doubted.items():
+        logger.warning("These pictures %s: %s.", doubt, _few(images))
+
+
 def _upright(entry: Entry, shape: Shape, things: list[str]) -> tuple[Entry, Mask | None]:
     if entry.mask is None:
         if shape.is_sideways(entry.annotated_size):
@@ -170,26 +206,28 @@ def _upright(entry: Entry, shape: Shape, things: list[str]) -> tuple[Entry, Mask
                 for found in entry.instances
             ]
             return replace(entry, instances=turned), None
-        if entry.annotated_size and all(entry.annotated_size):
-            _check_size(entry, entry.annotated_size, shape)
         return entry, None
     mask = entry.mask()
     if shape.is_sideways(mask.shape[::-1]):
         mask = np.ascontiguousarray(shape.upright_mask(mask))
-    _check_size(entry, mask.shape[::-1], shape, strict=True)
+    if mask.shape[::-1] != shape[:2]:
+        raise BoxlessError(
+            f"{entry.picture} has {shape.width} × {shape.height} pixels, and its mask has "
+            f"{' × '.join(map(str, mask.shape[::-1]))}."
+        )
     return replace(entry, instances=regions_as_instances(mask, things)), mask
 
 
-def _check_size(entry: Entry, size: tuple[int, ...], shape: Shape, strict: bool = False) -> None:
-    """Only a mask must fit: published box files misstate a size now and then."""
-    if size != shape[:2]:
-        message = (
-            f"{entry.picture} has {shape.width} × {shape.height} pixels, and its annotation is "
-            f"for {' × '.join(map(str, size))}."
-        )
-        if strict:
-            raise BoxlessError(message)
-        logger.warning("%s", message)
+def _doubts(entry: Entry, shape: Shape) -> Iterator[str]:
+    """Why the upright entry's boxes or mask may not fit. Published files have a few such."""
+    boxes = [found.box for found in entry.instances if found.box]
+    size = entry.annotated_size
+    if size and all(size) and size != shape[:2] and not shape.is_sideways(size):
+        yield "are annotated for another size, and their boxes are not scaled"
+    elif any(x2 > shape.width + OVERHANG or y2 > shape.height + OVERHANG for *_, x2, y2 in boxes):
+        yield "have a box that runs past their edge"
+    if shape.turns_unseen and (entry.mask or (size and boxes)):
+        yield "are turned or mirrored by EXIF data, and their annotations are taken to be upright"
 
 
 def _few(names: Iterable[str]) -> str:
