@@ -21,6 +21,7 @@ STAGES = [
     "vinvl",
     "grounding",
     "training",
+    "windows",
 ]
 RESULTS = Path("results/benchmarks.csv")
 
