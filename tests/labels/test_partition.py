@@ -91,6 +91,14 @@ def test_the_subject_is_grounded_too(subject_reliability, taken):
     assert np.flatnonzero(result.pairs.partition == "P+").tolist() == taken
 
 
+@pytest.mark.parametrize(("second_subject", "subjects"), [(0.4, [0, 1]), (0.1, [1, 1])])
+def test_twin_labels_take_a_subject_each_if_both_stand_out(second_subject, subjects):
+    pairs = table(PAIRS, *(pair(subject=s, object=o) for s in (0, 1) for o in (2, 3)))
+    scores = {"score": [0.3, 0.5] * 4, "subject_score": ([second_subject] * 2 + [0.6] * 2) * 2}
+    result = decide([HOLD, HOLD], pairs, reliability=0.9, subject_reliability=0.8, **scores)
+    assert result.pairs.subject[result.pairs.partition == "P+"].tolist() == subjects
+
+
 @given(
     st.lists(st.floats(0, 1, width=32), min_size=9, max_size=9), st.randoms(use_true_random=False)
 )

@@ -57,6 +57,11 @@ def test_trust_peaks_at_the_labelled_frame_wherever_it_is():
     assert result.pairs.trust.tolist() == pytest.approx([1, 0.216, 0.008, 0, 0], rel=1e-5)
 
 
+def test_frames_that_are_passed_over_cost_no_trust():
+    result = walk([cup_at(0, frame) for frame in (1, 4, 5, 8, 9)], (5,), range(1, 10))
+    assert result.pairs.trust.tolist() == pytest.approx([0.008, 0.216, 1, 0.216, 0.008], rel=1e-5)
+
+
 def test_each_frame_hears_from_its_nearest_labelled_one():
     rows = [
         cup_at(0, frame, predicates=["kick" if frame == 5 else "hold"]) for frame in range(1, 6)

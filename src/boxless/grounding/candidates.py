@@ -4,11 +4,8 @@ import pandas as pd
 
 from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY
 
-CLASS_KEY = [*FRAME_KEY, "subject_class", "object_class"]
-
-
-def pairs_on_labelled_frames(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> pd.DataFrame:
-    return pairs.merge(weak_labels[FRAME_KEY].drop_duplicates(), on=FRAME_KEY)
+PAIR_CLASSES = ["subject_class", "object_class"]
+CLASS_KEY = [*FRAME_KEY, *PAIR_CLASSES]
 
 
 def candidates_of(weak_labels: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:

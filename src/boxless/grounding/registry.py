@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from boxless.grounding.attention_table import ATTENTION
-from boxless.grounding.candidates import candidates_of, class_evidence, pairs_on_labelled_frames
+from boxless.grounding.candidates import candidates_of, class_evidence
+from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import MatcherSettings
 from boxless.vocabulary import Vocabulary
 
@@ -72,7 +73,7 @@ def gather_evidence(
     progress: Path | None = None,
     files: Mapping[str, Any] | None = None,
 ) -> Findings:
-    pairs = pairs_on_labelled_frames(pairs, weak_labels)
+    pairs = on_frames(pairs, weak_labels)
     scene = Scene(
         candidates_of(weak_labels, pairs), pairs, pictures, vocabulary, files or {}, progress
     )

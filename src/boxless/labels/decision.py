@@ -54,14 +54,18 @@ class Contest:
             ranked[name].to_numpy(np.float32)
             for name in ("reliability", "score", "subject_reliability", "subject_score")
         )
-        best = pd.Series(self._subject_score).groupby(self._label).transform("max")
-        self._best_subject = self._subject_score == best.to_numpy()
+        scores = pd.Series(self._subject_score).groupby(self._label)
+        rank = scores.rank(method="dense", ascending=False).to_numpy()
+        self._best_subject, self._own_subject = rank == 1, rank == _turns(ranked)
 
     def decide(self, thresholds: Thresholds) -> Outcome:
         # Evidence is stored in single precision, where 0.7 is less than the double 0.7.
         tau_r, tau_gs = np.float32(thresholds.tau_r), np.float32(thresholds.tau_gs)
         subject_grounded = self._subject_reliability >= tau_r
-        allowed = ~subject_grounded | (self._best_subject & (self._subject_score >= tau_gs))
+        strong = self._subject_score >= tau_gs
+        has_own = self._any_of(self._label, self._own_subject & strong)
+        chosen = np.where(has_own, self._own_subject, self._best_subject)
+        allowed = ~subject_grounded | (chosen & strong)
 
         grounded = self._reliability >= tau_r
         taken = self._claim(allowed & grounded & (self._score >= tau_gs))
@@ -92,3 +96,12 @@ class Contest:
         found = np.zeros_like(flags)
         found[groups[flags]] = True
         return found[groups]
+
+
+def _turns(evidence: pd.DataFrame) -> NDArray[np.float64]:
+    """Each row's label, counted from 1 among its twins: those with the very same evidence.
+
+    Two people who each ride a horse give one prompt twice, and both would pick the same rider.
+    """
+    twins = evidence.groupby([*FRAME_KEY, "reliability", "subject_reliability"])
+    return twins.label.rank(method="dense").to_numpy()

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from boxless.grounding.candidates import candidates_of, class_evidence, pairs_on_labelled_frames
+from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.labels.decision import Contest, Reason
+from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import Thresholds
 from boxless.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION
 
@@ -55,7 +56,7 @@ def assemble(pairs: pd.DataFrame, weak_labels: pd.DataFrame, verdicts: pd.DataFr
     )
     matches = ranked[ranked.taken].merge(weak_labels[[*LABEL_KEY, "predicates"]], on=LABEL_KEY)
 
-    table = pairs_on_labelled_frames(pairs, weak_labels).merge(
+    table = on_frames(pairs, weak_labels).merge(
         ranked.drop_duplicates(PAIR_KEY)[[*PAIR_KEY, "taken", "reason"]], how="left", on=PAIR_KEY
     )
     table = table.assign(

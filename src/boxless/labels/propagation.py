@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.boxes import iou, object_boxes, subject_boxes
-from boxless.grounding.candidates import CLASS_KEY
+from boxless.grounding.candidates import PAIR_CLASSES
 from boxless.labels.partition import IGNORED, POSITIVE
 from boxless.tables import EXCLUSIONS, FRAME_KEY, PAIR_KEY, TRAINING_PAIRS
 from boxless.vocabulary import Vocabulary
@@ -42,9 +42,9 @@ def propagate(
     table["positive"] = table.source != UNMATCHED
 
     # Where the matcher abstained, any pair of those classes may be the real one.
-    doubt_key = ["video", "origin", *CLASS_KEY[2:]]
+    doubt_key = ["video", "origin", *PAIR_CLASSES]
     doubted = table.assign(ignored=table.partition == IGNORED).groupby(doubt_key).ignored
-    doubtful = doubted.transform("any") & (table.offset != 0) | (table.partition == IGNORED)
+    doubtful = (doubted.transform("any") & (table.offset != 0)) | (table.partition == IGNORED)
     has_match = table.groupby(FRAME_KEY).positive.transform("any")
     long_enough = (
         table.frame.where(has_match).groupby(table.video).transform("nunique")
@@ -53,13 +53,21 @@ def propagate(
     kept = table[has_match & long_enough & (table.positive | ~doubtful)]
 
     predicates = table.predicates.to_numpy()
-    half_span = kept.groupby(["video", "origin"]).frame.transform("nunique") / 2
     kept = kept.assign(
         predicates=[predicates[row] if row != UNMATCHED else [] for row in kept.source],
-        trust=(1 - kept.offset.abs() / half_span).clip(lower=0) ** 3,
+        trust=_trust(kept),
     )
     exclusions = _exclusions(listed, table[has_match], kept, vocabulary.min_clip_frames)
     return Propagation(TRAINING_PAIRS.concat([kept]), exclusions)
+
+
+def _trust(kept: pd.DataFrame) -> pd.Series:
+    """From 1 at the labelled frame to 0 half a clip away, counting only the frames trained on."""
+    clip = [kept.video, kept.origin]
+    rank = kept.offset.groupby(clip).rank(method="dense")
+    origin = rank.where(kept.offset == 0).groupby(clip).transform("first")
+    half_span = rank.groupby(clip).transform("max") / 2
+    return (1 - (rank - origin).abs() / half_span).clip(lower=0) ** 3
 
 
 def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +83,7 @@ def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
 def _sources(table: pd.DataFrame, vocabulary: Vocabulary) -> Rows:
     """For each row, the matched row on the labelled frame whose label reaches it."""
     sources = np.where(table.partition == POSITIVE, np.arange(len(table)), UNMATCHED)
-    classes = table.groupby(CLASS_KEY[2:]).ngroup().to_numpy()
+    classes = table.groupby(PAIR_CLASSES).ngroup().to_numpy()
     tracked = [object_boxes(table), *[subject_boxes(table)] * (vocabulary.max_subjects > 1)]
     boxes = np.stack(tracked, axis=1)
     for origin, walk in _walks(table):

@@ -4,6 +4,7 @@ from math import nan
 
 import pandas as pd
 
+from boxless.labels.partition import POSITIVE
 from boxless.metrics.matching import on_frames, true_pairs
 from boxless.vocabulary import Vocabulary
 
@@ -32,7 +33,7 @@ def label_quality(
     Precision is over `checked_matches`, those on frames that have any truth.
     """
     truth = on_frames(truth, labelled_frames)
-    matches = on_frames(partition[partition["partition"] == "P+"], labelled_frames)
+    matches = on_frames(partition[partition["partition"] == POSITIVE], labelled_frames)
     row: dict[str, object] = {"matcher": matcher, "matches": len(matches)}
     if len(truth):
         checked = on_frames(matches, truth)
