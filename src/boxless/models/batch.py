@@ -11,6 +11,7 @@ from torch import Tensor
 
 from boxless.boxes import object_boxes, subject_boxes
 from boxless.detection.cache import PairFeatures
+from boxless.devices import send
 from boxless.pair_layout import layout_features
 from boxless.vocabulary import Vocabulary
 
@@ -70,10 +71,10 @@ class PairSource:
         _, first, members = np.unique(identities.ravel(), return_index=True, return_inverse=True)
         features = np.concatenate([subject, object_])[first]
         return PairBatch(
-            features=torch.from_numpy(features).to(device).float(),
-            members=torch.from_numpy(members.reshape(2, -1).T.copy()).to(device),
-            union_features=None if union is None else torch.tensor(union).to(device).float(),
-            layouts=torch.from_numpy(self._layouts[rows]).to(device),
+            features=send(torch.from_numpy(features), device).float(),
+            members=send(torch.from_numpy(members.reshape(2, -1).T.copy()), device),
+            union_features=None if union is None else send(torch.tensor(union), device).float(),
+            layouts=send(torch.from_numpy(self._layouts[rows]), device),
             boxes_xyxy=torch.from_numpy(self._boxes[rows]),
             classes=torch.from_numpy(self._classes[rows]),
             clip=torch.from_numpy(clip),

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from boxless.devices import send
 from boxless.models.batch import PairBatch
 from boxless.models.dropout import Dropout
 from boxless.models.gated_attention import Gate, LayerStack, Streams
@@ -23,7 +24,8 @@ class ClassSequenceStage(nn.Module):
         keys, order = (batch.clip * (classes.max() + 1) + classes).sort(stable=True)
         sequences = Sequences(order, keys, batch.device)
         relation, affinity = pairs.at(sequences.pairs)
-        code = sinusoids(frame_ranks(keys, batch.frame[order]).to(batch.device), relation.shape[1])
+        ranks = send(frame_ranks(keys, batch.frame[order]), batch.device)
+        code = sinusoids(ranks, relation.shape[1])
         tokens, gate = self.layers(Streams(self.dropout(relation + code), affinity), sequences)
         return pairs.replaced(sequences.pairs, tokens), gate
 

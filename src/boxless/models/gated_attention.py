@@ -90,7 +90,7 @@ class GatedAttentionLayer(nn.Module):
 
         gate = None
         if self.pam and tokens.affinity is not None:
-            gate = Gate([part @ part.mT for part in sequences.pad(tokens.affinity)], sequences)
+            gate = Gate([_gram(part) for part in sequences.pad(tokens.affinity)], sequences)
         attended = sequences.pack(
             self._attend(part, sequences.present[bucket], gate.logits[bucket] if gate else None)
             for bucket, part in enumerate(sequences.pad(torch.cat([query_key, value], dim=1)))
@@ -111,7 +111,7 @@ class GatedAttentionLayer(nn.Module):
         if gate is None:
             logits = logits + padding
         else:
-            logits = torch.addcmul(padding, logits, gate.sigmoid()[:, None])
+            logits = torch.addcmul(padding, logits, gate.sigmoid().to(logits.dtype)[:, None])
         return (self.dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
 
 
@@ -133,6 +133,14 @@ class LayerStack(nn.ModuleList):
             streams, _ = layer(streams, sequences, positions, sources)
             sources = None
         return last(streams, sequences, positions, sources, wanted)
+
+
+@torch.autocast("cpu", enabled=False)
+@torch.autocast("cuda", enabled=False)
+def _gram(affinity: Tensor) -> Tensor:
+    """PPᵀ in float32. Its entries reach 100, where bfloat16's steps are half the ranking margin."""
+    exact = affinity.float()
+    return exact @ exact.mT
 
 
 def _take(values: Tensor, rows: Tensor | None) -> Tensor:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from boxless.devices import send
 from boxless.models.batch import PairBatch
 from boxless.models.dropout import Dropout
 from boxless.pair_layout import LAYOUT_FEATURES
@@ -60,13 +61,13 @@ class PairEncoder(nn.Module):
 
     def forward(self, batch: PairBatch) -> Tensor:
         """R₀ [N, width]."""
-        masks = coverage_masks(batch.boxes_xyxy.to(batch.device))
+        masks = coverage_masks(send(batch.boxes_xyxy, batch.device))
         region = self.masks(masks.contiguous(memory_format=torch.channels_last))
         if self.union is not None:
             # A coarser union grid is spread over the masks' 7×7.
             union = self.union(self.feature_dropout(batch.union_features).movedim(1, -1))
             region = region + F.interpolate(union.movedim(-1, 1), MASK_GRID, mode="nearest-exact")
-        features, classes = self.feature_dropout(batch.features), batch.classes.to(batch.device)
+        features, classes = self.feature_dropout(batch.features), send(batch.classes, batch.device)
         parts = [
             self.subject(features).index_select(0, batch.members[:, 0]),
             self.object(features).index_select(0, batch.members[:, 1]),

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from boxless.devices import send
+
 # Sequences are padded together while that wastes fewer cells of attention than this. Below it,
 # one more call costs more than the waste.
 SPARE_CELLS = {"cpu": 4_000, "other": 4_000_000}
@@ -24,10 +26,10 @@ class Sequences:
         real = torch.cat([flags.flatten() for flags in present]).nonzero()[:, 0]
         tokens = torch.cat([bucket.flatten() for bucket in slots])
 
-        self.pairs = pairs.to(device)  # [T]: the batch's pair that each token stands for
-        self.present = [flags.to(device) for flags in present]  # [S, L] for each bucket
-        self._tokens = tokens.to(device)
-        self._slots = real[tokens[real].argsort()].to(device)
+        self.pairs = send(pairs, device)  # [T]: the batch's pair that each token stands for
+        self.present = [send(flags, device) for flags in present]  # [S, L] for each bucket
+        self._tokens = send(tokens, device)
+        self._slots = send(real[tokens[real].argsort()], device)
 
     def pad(self, tokens: Tensor) -> list[Tensor]:
         """[T, ...] -> [S, L, ...] for each bucket. Only the slots that are `present` count."""

@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from boxless.devices import send
 from boxless.models.batch import PairBatch
 from boxless.models.gated_attention import Gate, LayerStack, Positions, Streams
 from boxless.models.sequences import Sequences
@@ -30,9 +31,9 @@ class WindowStage(nn.Module):
         # A window is named by its first frame.
         windows, order = torch.cat([batch.frame[earlier], batch.frame[later] - 1]).sort(stable=True)
         members, second = torch.cat([earlier, later])[order], order >= len(earlier)
-        read = (second | ~has_previous[members]).nonzero()[:, 0].to(batch.device)
+        read = send((second | ~has_previous[members]).nonzero()[:, 0], batch.device)
 
         sequences = Sequences(members, windows, batch.device)
-        positions = Positions(self.positions, second.long().to(batch.device))
+        positions = Positions(self.positions, send(second.long(), batch.device))
         (relation, affinity), gate = self.layers(pairs, sequences, positions, sequences.pairs, read)
         return pairs.replaced(sequences.pairs[read], Streams(self.norm(relation), affinity)), gate

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from boxless.devices import send
 from boxless.models.batch import PairBatch
 from boxless.models.relation_model import RelationModel
 from boxless.training.clips import PseudoLabels
@@ -23,8 +24,8 @@ class Objective(nn.Module):
         """Each loss by name, and their weighted sum as `total`."""
         vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
         logits, affinity_logits, gate = self.model(batch)
-        matched = labels.positive.nonzero()[:, 0].to(batch.device)
-        positive, predicates, trust, propagated = (part.to(batch.device) for part in labels)
+        matched = send(labels.positive.nonzero()[:, 0], batch.device)
+        positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
         affinities, losses = positive.float(), {}
         if self.teacher is None:
             losses["relation"] = label_loss(logits[matched], predicates[matched], vocabulary)

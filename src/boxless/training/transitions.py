@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import box_iou
 
+from boxless.devices import send
 from boxless.labels.propagation import MIN_OVERLAP
 from boxless.models.batch import PairBatch
 from boxless.vocabulary import Vocabulary
@@ -45,7 +46,7 @@ class Transitions(nn.Module):
         earlier, later = links(batch, positive, check_subject=self.check_subject)
         clips = int(batch.clip[-1]) + 1
         earlier, later, clip, classes = (
-            part.to(batch.device) for part in (earlier, later, batch.clip, batch.classes[:, 1])
+            send(part, batch.device) for part in (earlier, later, batch.clip, batch.classes[:, 1])
         )
         targets, loss = teacher.clone(), teacher.new_zeros(())
         for span, matrices in zip(self.columns, self.matrices, strict=True):
