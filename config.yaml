@@ -118,7 +118,10 @@ localizers:
       model: facebook/dinov2-small  # any DINOv2: a hub name or a folder; null is random colour filters
       side: 686           # pictures are stretched to a square of this many pixels
       tuned_layers: 12    # the last layers, which Fast R-CNN fine-tunes
-    windows: {count: 5000, long_side: 500}  # Edge Boxes, on a picture scaled to this size
+    windows:              # Edge Boxes
+      count: 5000
+      long_side: 500      # on a picture scaled to this size
+      smallest_area: 0.005  # as a share of the picture
     segmenter: {width: 512, epochs: 20, learning_rate: 2.0e-3}
     transfer:
       neighbours: 3       # K, the source things that area weighting looks for

@@ -2,6 +2,8 @@ rule proposals:
     """Cache one shard's boxes, pairs and features."""
     input:
         pictures=rules.frames.output.pictures,
+        # A corrupt video in any shard stops the run before detection starts.
+        all_pictures=ancient(data.pictures),
         vocabulary=rules.annotations.output.vocabulary,
         weights=data.detector_files,
     output:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from boxless.errors import BoxlessError
 
+WEIGHT_SUFFIXES = (".safetensors", ".bin")
+
 
 @dataclass(frozen=True)
 class RequiredFile:
@@ -27,6 +29,11 @@ class RequiredModel:
 
     def check(self) -> None:
         if (Path(self.name) / "config.json").is_file():
+            if not any(file.suffix in WEIGHT_SUFFIXES for file in Path(self.name).iterdir()):
+                raise BoxlessError(
+                    f"{self.name} has a config.json but no weights, such as model.safetensors. "
+                    f"Download the whole model. The setting {self.setting} points to it."
+                )
             return
         # Imported here, since planning a run must stay quick.
         from huggingface_hub import hf_hub_download

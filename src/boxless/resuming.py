@@ -1,4 +1,4 @@
-"""Work that is stored video by video, so that a killed job loses only the video in hand."""
+"""Work that is stored by video or by image, so that a killed job loses only the one in hand."""
 
 import hashlib
 import logging
@@ -13,29 +13,29 @@ log = logging.getLogger(__name__)
 Part = TypeVar("Part")
 
 
-def part_path(progress: Path, video: str) -> Path:
-    """A video's place in `progress`. Its own name may be long, or hold slashes."""
-    return progress / hashlib.sha256(video.encode()).hexdigest()[:16]
+def part_path(progress: Path, name: str) -> Path:
+    """A part's place in `progress`. Its own name may be long, or hold slashes."""
+    return progress / hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
-def video_by_video(
-    videos: Sequence[str],
+def one_by_one(
+    names: Sequence[str],
     compute: Callable[[Sequence[str]], Iterable[Part]],
     progress: Path | None,
     write: Callable[[Part, Path], None],
     read: Callable[[Path], Part],
 ) -> Iterable[Part]:
-    """Each video's part, in order. `compute` gets the videos that `progress` lacks, if any.
+    """Each name's part, in order. `compute` gets the names that `progress` lacks, if any.
 
     `progress` must belong to these settings and inputs alone, and `write` must be atomic.
     """
     if progress is None:
-        return compute(videos) if videos else ()
-    if pending := [video for video in videos if not _intact(part_path(progress, video), read)]:
-        log.info("%d of %d videos are left to do.", len(pending), len(videos))
-        for video, part in zip(pending, compute(pending), strict=True):
-            write(part, part_path(progress, video))
-    return (read(part_path(progress, video)) for video in videos)
+        return compute(names) if names else ()
+    if pending := [name for name in names if not _intact(part_path(progress, name), read)]:
+        log.info("%d of %d are left to do.", len(pending), len(names))
+        for name, part in zip(pending, compute(pending), strict=True):
+            write(part, part_path(progress, name))
+    return (read(part_path(progress, name)) for name in names)
 
 
 def _intact(path: Path, read: Callable[[Path], object]) -> bool:
@@ -44,6 +44,6 @@ def _intact(path: Path, read: Callable[[Path], object]) -> bool:
     try:
         read(path)
     except BoxlessError as error:
-        log.warning("One video will be done again. %s", error)
+        log.warning("One part will be done again. %s", error)
         return False
     return True

@@ -11,9 +11,9 @@ from boxless.grounding.transfer import judge
 from boxless.localization.arrays import ImageArrays, shard_of, write_image_arrays
 from boxless.localization.backbone import load_backbone
 from boxless.localization.edge_boxes import propose
-from boxless.localization.learning.deep_mil import sample_windows
 from boxless.localization.learning.fast_rcnn import shift_units
 from boxless.localization.learning.mil import basic_mil
+from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.learning.svm import fit_svms
 from boxless.localization.regions import pool
 from boxless.settings.config import Config
@@ -24,7 +24,10 @@ MIL = MilSettings(rounds=3, folds=3, negatives=30, regularisation=1e-2)
 
 
 def test_edge_boxes_find_a_square_and_fill_up_on_a_blank():
-    rgb, settings = np.full((100, 160, 3), 255, np.uint8), WindowSettings(count=20, long_side=160)
+    rgb, settings = (
+        np.full((100, 160, 3), 255, np.uint8),
+        WindowSettings(count=20, long_side=160, smallest_area=0.005),
+    )
     blank = propose(rgb, settings)
     assert (blank["windows"] == [0, 0, 1, 1]).all()
     assert not blank["objectness"].any()
@@ -113,6 +116,11 @@ def test_a_far_window_may_be_an_instance_that_was_not_chosen():
     assert sample.allowed.int().tolist() == [[0, 1, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]]
     moved = sample.windows[:2] + sample.shifts * shift_units(sample.windows[:2])
     torch.testing.assert_close(moved, box.expand(2, 4))
+
+
+def test_every_window_of_a_picture_without_boxes_is_background():
+    sample = sample_windows(torch.rand(5, 4), torch.zeros(0, 4), torch.zeros(0).long(), 2, 3)
+    assert (sample.allowed.int().tolist(), len(sample.shifts)) == ([[0, 0, 1]] * 3, 0)
 
 
 def test_the_matcher_counts_a_box_once_and_scales_by_the_picture():

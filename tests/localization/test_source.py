@@ -36,6 +36,8 @@ def labels(**images):
         ("sofa/couch", "sofa", True),
         ("person", "face", True),
         ("puppy", "dog", True),
+        ("Dogs", "dog", True),
+        ("domestic cat", "cat", True),
         ("hot dog", "dog", False),
         ("motorbike", "bicycle", False),
     ],

@@ -58,7 +58,9 @@ def test_every_match_is_exported(project):
 
 def test_the_model_predicts_in_the_users_words(project):
     arguments = ["tiny/videos/test000.mp4", "--model", f"{FULL}/model", "--out", "graphs"]
-    subprocess.run([sys.executable, "-m", "boxless", "predict", *arguments], cwd=project, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "boxless", "predict", *arguments], cwd=project, check=True
+    )
     predicted = pd.read_parquet(project / "graphs/test000.parquet")
     typed = pd.read_csv(project / "tiny/labels.csv")
     assert set(predicted.subject) == {"person"}

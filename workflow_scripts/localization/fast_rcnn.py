@@ -3,4 +3,5 @@ from boxless.dag.localization_job import detector_trainer_of
 from boxless.localization.tables import CHOSEN_BOXES
 
 with running(snakemake) as job:
-    detector_trainer_of(job).train(CHOSEN_BOXES.read(job.input.boxes)).save(job.output.detector)
+    detector = detector_trainer_of(job).train(CHOSEN_BOXES.read(job.input.boxes), job.progress)
+    detector.save(job.output.detector)

@@ -10,7 +10,7 @@ import pandas as pd
 from boxless.checks.findings import Findings, listing
 from boxless.errors import BoxlessError
 from boxless.video.decoding import decode_frames, probe_video
-from boxless.video.extraction import SKIP_ADVICE, _find_sources
+from boxless.video.extraction import SKIP_ADVICE, find_sources
 from boxless.video.pictures import read_picture, write_picture
 
 OPENING_SECONDS = 4  # every file must exist, but Action Genome's would take minutes to open
@@ -21,7 +21,7 @@ COUNT_TOLERANCE = 2  # frames by which a header may be wrong
 def check_media(frames: pd.DataFrame, root: Path, findings: Findings, *, skips: bool) -> int:
     """Return the bytes that extraction will write."""
     files: dict[Path, set[int]] = {}  # a picture has no frames to decode
-    for sources in _find_sources(frames, root).values():
+    for sources in find_sources(frames, root).values():
         files |= {path: set() for path in sources.pictures.values()} | sources.videos
     present = [path for path in files if path.is_file()]
     missing = sorted(map(str, files.keys() - present))

@@ -14,6 +14,7 @@ from boxless.dag.data_plan import UNSHARDED, Wildcards
 from boxless.dag.hardware import cluster_has_gpus, visible_gpus
 from boxless.dag.session import plain_errors
 from boxless.settings.config import Config
+from boxless.settings.detectors import ImportedSettings
 
 # MB of memory at the start, and for each MB of input tables: about 1.5 times the measured peak.
 MEMORY = {
@@ -44,7 +45,7 @@ class Work(NamedTuple):
     gpu_seconds: float | None = None  # None if a GPU is of no use
 
 
-DECODING = Work(0, 0.2)
+DECODING, COPYING = Work(0, 0.2), Work(0, 0.05)
 BACKENDS = {
     "pixels": Work(0, 0.1),
     "imported": Work(1000, 1, 0.1),
@@ -96,6 +97,8 @@ class Needs:
     def gpus(self, wildcards: Wildcards, rulename: str) -> int:
         if self._work(rulename, wildcards).gpu_seconds is None:
             return 0
+        if self.workflow.resource_settings.resources.get("gpu") == 0:
+            return 0
         return int(cluster_has_gpus() if self.workflow.non_local_exec else bool(visible_gpus()))
 
     def _work(self, rule: str, wildcards: Wildcards) -> Work:
@@ -103,6 +106,8 @@ class Needs:
             return DECODING
         if rule == "proposals":
             detector = self.config.proposals(wildcards.dataset, wildcards.detector).detector
+            if isinstance(detector, ImportedSettings) and detector.union_backbone is None:
+                return COPYING
             return BACKENDS.get(detector.backend, BACKENDS["hub"])
         if rule == "grounding" and wildcards.shard != UNSHARDED:
             return BACKENDS["groundingdino"]

@@ -18,7 +18,7 @@ from boxless.detection.interface import ClassMap, Picture
 from boxless.detection.registry import backend
 from boxless.detection.shard import Proposals, read_proposals, write_proposals
 from boxless.errors import BoxlessError
-from boxless.resuming import video_by_video
+from boxless.resuming import one_by_one
 from boxless.settings.detectors import ProposalSettings
 from boxless.tables.schemas import DETECTIONS, PAIRS
 from boxless.video.pictures import read_pictures
@@ -139,7 +139,7 @@ def write_shard(
             yield islice(found, len(rows_of[video]))
         next(found, None)  # completes the bar
 
-    parts = video_by_video(
+    parts = one_by_one(
         sorted(rows_of), detect, progress, write_proposals, lambda part: [read_proposals(part)]
     )
     write_proposals(chain.from_iterable(parts), folder)

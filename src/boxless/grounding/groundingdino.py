@@ -18,7 +18,7 @@ from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.attention_table import ATTENTION, map_columns
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.grounding.prompts import object_prompt, subject_prompt
-from boxless.resuming import video_by_video
+from boxless.resuming import one_by_one
 from boxless.settings.matchers import GroundingDinoSettings
 from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY
 from boxless.video.pictures import read_pictures
@@ -76,7 +76,7 @@ def ground(
         next(rgbs, None)  # completes the bar
 
     videos = frames["video"].unique().tolist()
-    parts = video_by_video(videos, ground_videos, progress, _write_findings, _read_findings)
+    parts = one_by_one(videos, ground_videos, progress, _write_findings, _read_findings)
     evidence, attention = zip(*parts, strict=True)
     order = np.concatenate([rows_of[video] for video in videos]).argsort()
     return EVIDENCE.concat(evidence).iloc[order].reset_index(drop=True), ATTENTION.concat(attention)

@@ -13,7 +13,6 @@ from boxless.settings.localization import WindowSettings
 WHOLE_PICTURE = 0  # the first window of every picture
 BLUR = 1.2  # pixels
 CANNY_THRESHOLDS = (30, 80)
-SMALLEST_AREA = 0.005  # of the picture
 
 
 def propose(rgb: NDArray[np.uint8], settings: WindowSettings) -> dict[str, Floats]:
@@ -25,7 +24,7 @@ def propose(rgb: NDArray[np.uint8], settings: WindowSettings) -> dict[str, Float
     height, width = (max(16, round(side * scale)) for side in rgb.shape[:2])
     edges, orientations = _thin_edges(cv2.resize(rgb, (width, height), None, 0, 0, cv2.INTER_AREA))
     search = cv2.ximgproc.createEdgeBoxes(
-        maxBoxes=settings.count - 1, minBoxArea=SMALLEST_AREA * width * height
+        maxBoxes=settings.count - 1, minBoxArea=settings.smallest_area * width * height
     )
     xywh, scores = search.getBoundingBoxes(edges, orientations)
 

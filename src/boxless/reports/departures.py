@@ -35,6 +35,8 @@ TRAINING = (
     "The ranking loss compares anchored triplets, as in the paper; the released code compares "
     "unanchored cells.",
     "Trust in propagated labels peaks at the labelled frame, not at the centre of those kept.",
+    "On a GPU that has it, training is in bfloat16 unless `training.precision` is set.",
+    "The PLA rows use PAWS's propagation, distillation loss and norm, not PLA's own code.",
     "The transition loss links all consecutive frames; the released code skips the last two.",
 )
 

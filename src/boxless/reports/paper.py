@@ -14,7 +14,7 @@ from boxless.tables import write_csv
 
 SET_UP = ["experiment", "detector", "matcher", "union_features"]
 LABEL_EXPERIMENTS = {"PLA": "sttran_full", "TRKT": "trkt_sttran_full"}
-SUPERVISED_NOTE = "lacks the paper's fine-tuned detector"
+SUPERVISED_NOTE = "lacks the paper's fine-tuned detector; has PALS and PAM"
 
 Results = Mapping[str, ExperimentResult]
 Row = dict[str, object]

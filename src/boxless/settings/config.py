@@ -91,7 +91,7 @@ class Config:
         elif entry.format in FORMATS:
             raise BoxlessError(
                 f"'{dataset}' has the format {entry.format}, which is for scene graphs. "
-                "docs/localization.md lists the formats for localization."
+                "docs/localization-data.md lists the formats for localization."
             )
         return ImageSetSettings.model_validate(values)
 

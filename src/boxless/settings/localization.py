@@ -34,6 +34,7 @@ class BackboneSettings(Section):
 class WindowSettings(Section):
     count: Annotated[int, Field(ge=2, le=10_000)]
     long_side: Side
+    smallest_area: Annotated[float, Field(gt=0, lt=1)]
 
 
 class SegmenterSettings(Section):

@@ -7,10 +7,10 @@ from pickle import UnpicklingError
 
 import torch
 from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
 
 from boxless.atomic import atomic_path
 from boxless.errors import BoxlessError
-from boxless.training.objectives import Objective
 
 logger = logging.getLogger(__name__)
 
@@ -20,13 +20,11 @@ History = list[dict[str, float]]
 
 
 class Checkpoints:
-    def __init__(self, folder: Path | None, objective: Objective, optimizer: Optimizer) -> None:
+    def __init__(
+        self, folder: Path | None, **parts: torch.nn.Module | Optimizer | LRScheduler
+    ) -> None:
         self._path = folder / "checkpoint.pt" if folder else None
-        self._parts: dict[str, torch.nn.Module | Optimizer] = {
-            "model": objective.model,
-            "transitions": objective.transitions,
-            "optimizer": optimizer,
-        }
+        self._parts = parts
         self._saved_at = time.monotonic()
 
     @property

@@ -37,7 +37,12 @@ def fit(
     recipe = objective.model.blueprint.recipe
     schedule = Schedule(recipe.training, len(clips), recipe.seed)
     stepper = Stepper(objective, device)
-    checkpoints = Checkpoints(progress, objective, stepper.optimizer)
+    checkpoints = Checkpoints(
+        progress,
+        model=objective.model,
+        transitions=objective.transitions,
+        optimizer=stepper.optimizer,
+    )
     history = checkpoints.restore()  # the losses of each step so far
 
     unread: list[dict[str, Tensor]] = []

@@ -43,7 +43,7 @@ def extract_frames(
     written to `folder`/VIDEO/000089.png, in one pass over each video. Videos that are
     marked as finished in the folder `progress` are not read again.
     """
-    sources = _find_sources(frames, root)
+    sources = find_sources(frames, root)
     folders = [path_inside(folder, video) for video in sources]
     marks = [progress and part_path(progress, video) for video in sources]
     pictures: list[dict[str, Any]] = []
@@ -65,7 +65,7 @@ def extract_frames(
     return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
 
 
-def _find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
+def find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
     sources: dict[str, _Sources] = defaultdict(_Sources)
     columns = (frames[name].tolist() for name in ("video", "frame", "picture_file", "video_file"))
     for video, frame, picture_file, video_file in zip(*columns, strict=True):

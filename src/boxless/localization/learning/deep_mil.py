@@ -1,65 +1,33 @@
 """Training a Fast R-CNN on boxes, and Deep MIL, which then chooses the boxes again with it."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torchvision.ops import box_iou
 from tqdm import tqdm
 
 from boxless.boxes import Floats
 from boxless.errors import BoxlessError
 from boxless.localization.learning.choices import choose
-from boxless.localization.learning.fast_rcnn import FastRcnn, shift_units
+from boxless.localization.learning.fast_rcnn import FastRcnn
+from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.regions import as_tensor
 from boxless.localization.tables import LABEL_KEY, as_windows
 from boxless.localization.transfer.cues import unit_range
 from boxless.settings.localization import BackboneSettings, FastRcnnSettings
+from boxless.training.checkpoints import Checkpoints
 
 logger = logging.getLogger(__name__)
 
-FOREGROUND_IOU, BACKGROUND_IOU = 0.5, 0.1
-FOREGROUND_SHARE, BACKGROUND_SHARE = 0.25, 0.5  # at most; far windows fill the rest
 IMAGES_PER_STEP = 2
 WEIGHT_DECAY, GRADIENT_NORM = 0.05, 5.0
-
-
-class Sample(NamedTuple):
-    windows: Tensor  # [N, 4], the foreground first
-    allowed: Tensor  # [N, classes + 1]: the answers that are not wrong
-    shifts: Tensor  # [foreground, 4]
-
-
-def sample_windows(
-    proposals: Tensor, boxes: Tensor, kinds: Tensor, classes: int, count: int
-) -> Sample:
-    """Up to `count` windows of a picture that has `boxes` [B, 4] of the classes `kinds` [B].
-
-    A window far from every box may be an instance that nobody chose, so it is only taught that
-    it is none of the classes that the picture lacks.
-    """
-    windows = torch.cat([boxes, proposals])
-    windows = windows[torch.randperm(len(windows))]
-    overlap, nearest = box_iou(windows, boxes).nan_to_num().max(1)
-    is_foreground, is_far = overlap >= FOREGROUND_IOU, overlap < BACKGROUND_IOU
-    foreground = is_foreground.nonzero()[: int(count * FOREGROUND_SHARE), 0]
-    background = (~is_foreground & ~is_far).nonzero()[: int(count * BACKGROUND_SHARE), 0]
-    far = is_far.nonzero()[: count - len(foreground) - len(background), 0]
-
-    taken, near = torch.cat([foreground, background, far]), len(foreground) + len(background)
-    allowed = torch.zeros(len(taken), classes + 1, dtype=torch.bool)
-    allowed[torch.arange(len(foreground)), kinds[nearest[foreground]]] = True
-    allowed[len(foreground) :, -1] = True
-    allowed[near:, kinds] = True
-    shifts = (boxes[nearest[foreground]] - windows[foreground]) / shift_units(windows[foreground])
-    return Sample(windows[taken], allowed, shifts)
 
 
 @dataclass(frozen=True)
@@ -74,48 +42,64 @@ class DetectorTrainer:
     seed: int
     device: torch.device
 
-    def train(self, boxes: pd.DataFrame) -> FastRcnn:
-        """A new detector, from the pretrained backbone and any table of boxes."""
+    def train(self, boxes: pd.DataFrame, progress: Path | None = None) -> FastRcnn:
+        """A new detector, from the pretrained backbone and any table of boxes.
+
+        With a `progress` folder, a killed run goes on from its last checkpoint.
+        """
         torch.manual_seed(self.seed)
-        settings = self.settings
-        windows = as_tensor(as_windows(boxes, self.images))
-        kinds = torch.tensor(pd.Index(self.classes).get_indexer(pd.Index(boxes["class_name"])))
-        rows_of = boxes.groupby("image").indices
-        examples = [(str(image), windows[rows], kinds[rows]) for image, rows in rows_of.items()]
+        settings, examples = self.settings, self._examples(boxes)
         channels = self.maps[examples[0][0]].shape[-1]
         detector = FastRcnn(self.backbone, channels, settings.width, self.classes).to(self.device)
-
         head = [p for name, p in detector.named_parameters() if not name.startswith("tail.")]
         tail = {"params": detector.tail.parameters(), "lr": settings.backbone_learning_rate}
         optimizer = torch.optim.AdamW(
             [{"params": head}, tail], settings.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
         )
-        epochs = settings.head_epochs + settings.epochs
-        steps = epochs * math.ceil(len(examples) / IMAGES_PER_STEP)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / steps)
-        for epoch in range(epochs):
-            total, tunes = 0.0, epoch >= settings.head_epochs
-            batches = torch.randperm(len(examples)).split(IMAGES_PER_STEP)
-            for batch in tqdm(batches, f"Fast R-CNN, epoch {epoch + 1}", leave=False, disable=None):
-                optimizer.zero_grad()
-                for index in batch:
-                    loss = self._loss(detector, *examples[index], tunes)
-                    (loss / len(batch)).backward()
-                    total += loss.item()
-                if not math.isfinite(total):
-                    raise BoxlessError("The loss is not finite. Lower fast_rcnn's learning rates.")
-                torch.nn.utils.clip_grad_norm_(detector.parameters(), GRADIENT_NORM)
-                optimizer.step()
-                schedule.step()
-            logger.info("epoch %d: loss %.4f", epoch + 1, total / len(examples))
+        steps = [
+            (epoch, batch)
+            for epoch in range(settings.head_epochs + settings.epochs)
+            for batch in torch.randperm(len(examples)).split(IMAGES_PER_STEP)
+        ]
+        seeds = np.random.SeedSequence(self.seed).generate_state(len(steps))
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / len(steps))
+        checkpoints = Checkpoints(progress, model=detector, optimizer=optimizer, schedule=schedule)
+        history = checkpoints.restore()
+        for epoch, batch in tqdm(steps[len(history) :], "Fast R-CNN", unit="step", disable=None):
+            torch.manual_seed(seeds[len(history)])
+            tunes = epoch >= settings.head_epochs
+            loss = torch.stack([self._loss(detector, *examples[i], tunes) for i in batch]).mean()
+            if not loss.isfinite():
+                raise BoxlessError("The loss is not finite. Lower fast_rcnn's learning rates.")
+            optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(detector.parameters(), GRADIENT_NORM)
+            optimizer.step()
+            schedule.step()
+            history.append({"epoch": epoch + 1, "loss": loss.item()})
+            # The last one spares a later round of Deep MIL from repeating this one.
+            if checkpoints.due or (progress and len(history) == len(steps)):
+                checkpoints.save(history)
+        for number, mean in pd.DataFrame(history).groupby("epoch")["loss"].mean().items():
+            logger.info("epoch %d: loss %.4f", number, mean)
         return detector.eval()
 
-    def deep_mil(self, chosen: pd.DataFrame, prior: Floats) -> tuple[pd.DataFrame, FastRcnn]:
+    def deep_mil(
+        self, chosen: pd.DataFrame, prior: Floats, progress: Path | None = None
+    ) -> tuple[pd.DataFrame, FastRcnn]:
         """CHOSEN_BOXES after some more rounds, and the last round's detector."""
-        for _ in range(self.settings.rounds):
-            detector = self.train(chosen)
+        for number in range(self.settings.rounds):
+            detector = self.train(chosen, progress and progress / f"round_{number}")
             chosen = self._relocalize(detector, chosen[LABEL_KEY], prior)
         return chosen, detector
+
+    def _examples(self, boxes: pd.DataFrame) -> list[tuple[str, Tensor, Tensor]]:
+        """Images with their windows [B, 4] and classes [B]. Those with none teach background."""
+        windows = as_tensor(as_windows(boxes, self.images))
+        kinds = torch.tensor(pd.Index(self.classes).get_indexer(pd.Index(boxes["class_name"])))
+        training = self.images["image"][self.images["split"] == "train"]
+        rows_of = dict.fromkeys(training, np.empty(0, int)) | boxes.groupby("image").indices
+        return [(str(image), windows[rows], kinds[rows]) for image, rows in rows_of.items()]
 
     def _relocalize(self, detector: FastRcnn, labels: pd.DataFrame, prior: Floats) -> pd.DataFrame:
         @lru_cache(1)

@@ -15,6 +15,7 @@ NOUNS = {
     "cake": "cake.n.03",
     "couch": "sofa",
     "diningtable": "table.n.02",
+    "domesticcat": "cat",
     "face": "person.n.01",
     "flower": "flower.n.01",
     "groceries": "grocery.n.02",
@@ -54,4 +55,5 @@ def nouns_of(name: str, synonyms: Synonyms) -> list[Noun]:
 
 def is_same_class(name: str, source_thing: str, synonyms: Synonyms) -> bool:
     words = {word for word, _ in nouns_of(source_thing, {})}
+    words |= {word + ending for word in words for ending in ("s", "es")}
     return any(word in words for word, _ in nouns_of(name, synonyms))

@@ -69,7 +69,8 @@ def semantic_similarity(
         if unknown := [name for name, senses in found.items() if not senses]:
             raise BoxlessError(
                 f"WordNet has no noun for: {', '.join(unknown)}. Give each one under the dataset's "
-                f"synonyms, as in {{{unknown[0]}: [dog]}}, or with a sense: [mouse.n.01]."
+                f"synonyms, as in {{{unknown[0]}: [bottle]}}, or with a sense: [mouse.n.01]. "
+                "A synonym that the source has counts as the class itself, and is not transferred."
             )
         return found
 
