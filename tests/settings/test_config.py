@@ -59,10 +59,6 @@ def test_a_new_detector_takes_the_rest_from_its_back_end():
         ({"ram": {"tau_r": 1.5}}, "ram.tau_r: .* less than or equal to 1; found 1.5"),
         ({"ram": 0.3}, "ram: .* found 0.3"),
         ({"training": {"epoch": 1}}, "training: unknown key 'epoch'. Did you mean 'epochs'"),
-        (
-            {"datasets": {"ag": {"model": {"heads": 7}}}},
-            r"datasets.ag.model: heads \(7\) must divide",
-        ),
         ({"datasets": {"ag": {"detector": "vinvll"}}}, "datasets.ag.detector.* mean 'vinvl'"),
         ({"datasets": {"vcocco": {"root": "x"}}}, "needs a format.* mean 'vcoco'"),
         ({"datasets": {"mine": {"format": "table"}}}, "datasets.mine.root is needed"),
@@ -96,3 +92,10 @@ def test_a_heading_given_twice_is_refused_rather_than_dropped(tmp_path):
 
 def test_the_sample_overlay_is_valid(shared):
     assert Config.load([shared / "sample.yaml"]).experiment("ag", "sttran_full").matcher == "layout"
+
+
+def test_heads_need_only_suit_the_dataset_that_is_asked_for():
+    config = Config.load(overrides={"model": {"heads": 11}})
+    assert config.experiment("ag", "sttran_full").model.heads == 11
+    with pytest.raises(BoxlessError, match=r"on demo, model.heads \(11\) must divide"):
+        config.experiment("demo", "sttran_full")

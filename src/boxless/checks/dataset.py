@@ -50,6 +50,10 @@ def check_dataset(config: Config, dataset: str) -> Findings:
         if _all_met(proposals.detector.requirements(f"detectors.{name}"), findings)
     ]
     _all_met(dict.fromkeys(_other_requirements(config, experiments)), findings)
+    if any(config.matcher(each.matcher).backend == "tst" for each in experiments):
+        from boxless.checks.localization import check_source
+
+        check_source(config, dataset, findings)
     if vocabulary is None:
         return findings
 

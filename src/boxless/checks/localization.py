@@ -27,12 +27,7 @@ def check_localization(config: Config, dataset: str) -> Findings:
         return findings
     methods, name = config.methods(dataset), config.localizer_name(dataset)
     findings.facts.append(f"Methods: {', '.join(methods)}.")
-    source = None
-    with findings.noting():
-        source = _read(config, config.source(dataset), findings)
-    with findings.noting():
-        for model in config.localizer(name).backbone.requirements(f"localizers.{name}.backbone"):
-            model.check()
+    source = check_source(config, dataset, findings)
     if any("sem" in (METHODS[method].transfer, METHODS[method].detectors) for method in methods):
         with findings.noting():
             for file in wordnet_files(config.values.wordnet):
@@ -48,6 +43,17 @@ def check_localization(config: Config, dataset: str) -> Findings:
         parts = _cache_bytes(config.localizer(name), own, source)
         check_space(parts, Path("results", dataset), findings, "the localizer's windows.count")
     return findings
+
+
+def check_source(config: Config, dataset: str, findings: Findings) -> ImageSet | None:
+    """The source of `dataset` if it can be read, and the backbone that is to describe it."""
+    name, source = config.localizer_name(dataset), None
+    with findings.noting():
+        source = _read(config, config.source(dataset), findings)
+    with findings.noting():
+        for model in config.localizer(name).backbone.requirements(f"localizers.{name}.backbone"):
+            model.check()
+    return source
 
 
 def _read(config: Config, dataset: str, findings: Findings) -> ImageSet | None:

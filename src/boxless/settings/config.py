@@ -50,7 +50,7 @@ class Config:
         self._check_names()
         for dataset in self.values.datasets:
             for experiment in ("sttran_full", *self.experiments):
-                self.experiment(dataset, experiment)
+                self._resolved(dataset, experiment)
 
     @classmethod
     def load(cls, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Self:
@@ -129,6 +129,16 @@ class Config:
         return self.values.matchers[name]
 
     def experiment(self, dataset: str, name: str) -> Experiment:
+        experiment = self._resolved(dataset, name)
+        # Checked on request, since heads meant for one preset need not suit every dataset's.
+        if (model := experiment.model).width % model.heads:
+            raise BoxlessError(
+                f"For {name} on {dataset}, model.heads ({model.heads}) must divide 3 × "
+                f"feature_width + 2 × class_width + layout_width ({model.width})."
+            )
+        return experiment
+
+    def _resolved(self, dataset: str, name: str) -> Experiment:
         _require(name, [*BUILT_IN, *self.experiments], "experiment")
         entry = self.dataset(dataset)
         own = self.experiments.get(name) or ExperimentEntry(extends=name)

@@ -1,16 +1,9 @@
 """Settings of the relation model and of its training."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from boxless.requirements import RequiredFile
 from boxless.settings.base import Section
@@ -41,15 +34,6 @@ class ModelSettings(Section):
     def width(self) -> int:
         """Of a pair's vector."""
         return 3 * self.feature_width + 2 * self.class_width + self.layout_width
-
-    @model_validator(mode="after")
-    def _heads_share_the_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(
-                f"heads ({self.heads}) must divide 3 × feature_width + 2 × class_width + "
-                f"layout_width ({self.width})."
-            )
-        return self
 
 
 class TrainingSettings(Section):
