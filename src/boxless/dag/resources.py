@@ -97,7 +97,7 @@ class Needs:
     def gpus(self, wildcards: Wildcards, rulename: str) -> int:
         if self._work(rulename, wildcards).gpu_seconds is None:
             return 0
-        if self.workflow.resource_settings.resources.get("gpu") == 0:
+        if self.workflow.global_resources.get("gpu").value == 0:
             return 0
         return int(cluster_has_gpus() if self.workflow.non_local_exec else bool(visible_gpus()))
 
