@@ -1,13 +1,11 @@
-SHARED = "results/{dataset}/localization"
-SHARED_LOGS = "results/{dataset}/logs/localization"
 
 
 rule render_scenes:
     """Render synthetic pictures: a target in VOC's layout, or a source in COCO panoptic's."""
     output:
-        root=directory(SHARED + "/scenes"),
+        root=directory("results/{dataset}/localization/scenes"),
     log:
-        SHARED_LOGS + "/render_scenes.log",
+        "results/{dataset}/logs/localization/render_scenes.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -26,15 +24,15 @@ rule image_annotations:
     input:
         files=localization.annotation_files,
     output:
-        classes=SHARED + "/annotations/classes.parquet",
-        images=SHARED + "/annotations/images.parquet",
-        labels=SHARED + "/annotations/labels.parquet",
-        truth=SHARED + "/annotations/truth.parquet",
-        masks=directory(SHARED + "/annotations/masks"),
-        exclusions=SHARED + "/annotations/exclusions.csv",
-        summary=SHARED + "/annotations/summary.csv",
+        classes="results/{dataset}/localization/annotations/classes.parquet",
+        images="results/{dataset}/localization/annotations/images.parquet",
+        labels="results/{dataset}/localization/annotations/labels.parquet",
+        truth="results/{dataset}/localization/annotations/truth.parquet",
+        masks=directory("results/{dataset}/localization/annotations/masks"),
+        exclusions="results/{dataset}/localization/annotations/exclusions.csv",
+        summary="results/{dataset}/localization/annotations/summary.csv",
     log:
-        SHARED_LOGS + "/annotations.log",
+        "results/{dataset}/logs/localization/annotations.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -53,9 +51,9 @@ rule windows:
     input:
         unpack(localization.own("images")),
     output:
-        shard=directory(SHARED + "/{localizer}/windows/{shard}"),
+        shard=directory("results/{dataset}/localization/{localizer}/windows/{shard}"),
     log:
-        SHARED_LOGS + "/{localizer}/windows/{shard}.log",
+        "results/{dataset}/logs/localization/{localizer}/windows/{shard}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -74,9 +72,9 @@ rule feature_maps:
     input:
         unpack(localization.own("images")),
     output:
-        shard=directory(SHARED + "/{localizer}/feature_maps/{shard}"),
+        shard=directory("results/{dataset}/localization/{localizer}/feature_maps/{shard}"),
     log:
-        SHARED_LOGS + "/{localizer}/feature_maps/{shard}.log",
+        "results/{dataset}/logs/localization/{localizer}/feature_maps/{shard}.log",
     conda:
         ENVIRONMENT
     threads: data.threads
@@ -98,9 +96,9 @@ rule regions:
         windows=rules.windows.output.shard,
         feature_maps=rules.feature_maps.output.shard,
     output:
-        shard=directory(SHARED + "/{localizer}/regions/{shard}"),
+        shard=directory("results/{dataset}/localization/{localizer}/regions/{shard}"),
     log:
-        SHARED_LOGS + "/{localizer}/regions/{shard}.log",
+        "results/{dataset}/logs/localization/{localizer}/regions/{shard}.log",
     conda:
         ENVIRONMENT
     threads: data.threads

@@ -49,7 +49,7 @@ rule window_recall:
     output:
         table="results/{dataset}/window_recall.csv",
     log:
-        SHARED_LOGS + "/window_recall.log",
+        "results/{dataset}/logs/localization/window_recall.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -70,7 +70,7 @@ rule ablation:
     output:
         table="results/{dataset}/ablation.csv",
     log:
-        SHARED_LOGS + "/ablation.log",
+        "results/{dataset}/logs/localization/ablation.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -90,9 +90,9 @@ rule localization_page:
         unpack(localization.page_files),
         exclusions=rules.image_annotations.output.exclusions,
     output:
-        page=SHARED + "/report.html",
+        page="results/{dataset}/localization/report.html",
     log:
-        SHARED_LOGS + "/report.log",
+        "results/{dataset}/logs/localization/report.log",
     conda:
         ENVIRONMENT
     threads: 1

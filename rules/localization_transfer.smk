@@ -4,10 +4,10 @@ rule segmenter:
     input:
         unpack(localization.own("classes", "images", "masks", "feature_maps")),
     output:
-        segmenter=directory(SHARED + "/{localizer}/segmenter"),
-        iou=SHARED + "/{localizer}/segmenter_iou.csv",
+        segmenter=directory("results/{dataset}/localization/{localizer}/segmenter"),
+        iou="results/{dataset}/localization/{localizer}/segmenter_iou.csv",
     log:
-        SHARED_LOGS + "/{localizer}/segmenter.log",
+        "results/{dataset}/logs/localization/{localizer}/segmenter.log",
     conda:
         ENVIRONMENT
     threads: data.threads
@@ -27,9 +27,9 @@ rule cooccurrence:
     input:
         unpack(localization.own("classes", "images", "masks")),
     output:
-        table=SHARED + "/cooccurrence.parquet",
+        table="results/{dataset}/localization/cooccurrence.parquet",
     log:
-        SHARED_LOGS + "/cooccurrence.log",
+        "results/{dataset}/logs/localization/cooccurrence.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -49,10 +49,10 @@ rule score_parameters:
         unpack(localization.own("segmenter", "cooccurrence")),
         wordnet=localization.wordnet,
     output:
-        parameters=SHARED + "/{localizer}/{measure}/parameters.json",
-        search=SHARED + "/{localizer}/{measure}/parameter_search.csv",
+        parameters="results/{dataset}/localization/{localizer}/{measure}/parameters.json",
+        search="results/{dataset}/localization/{localizer}/{measure}/parameter_search.csv",
     log:
-        SHARED_LOGS + "/{localizer}/{measure}/parameters.log",
+        "results/{dataset}/logs/localization/{localizer}/{measure}/parameters.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -72,9 +72,9 @@ rule source_detector:
         unpack(localization.own("classes", "images", "windows", "feature_maps")),
         boxes=rules.image_annotations.output.truth,
     output:
-        detector=directory(SHARED + "/{localizer}/detector"),
+        detector=directory("results/{dataset}/localization/{localizer}/detector"),
     log:
-        SHARED_LOGS + "/{localizer}/detector.log",
+        "results/{dataset}/logs/localization/{localizer}/detector.log",
     conda:
         ENVIRONMENT
     threads: data.threads
@@ -97,9 +97,9 @@ rule similarity:
         unpack(localization.similarity_features),
         wordnet=localization.wordnet,
     output:
-        table=SHARED + "/{localizer}/{measure}/similarity.parquet",
+        table="results/{dataset}/localization/{localizer}/{measure}/similarity.parquet",
     log:
-        SHARED_LOGS + "/{localizer}/{measure}/similarity.log",
+        "results/{dataset}/logs/localization/{localizer}/{measure}/similarity.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -120,9 +120,9 @@ rule vocabulary_similarity:
         vocabulary=rules.annotations.output.vocabulary,
         wordnet=localization.wordnet,
     output:
-        table=SHARED + "/vocabulary_similarity.parquet",
+        table="results/{dataset}/localization/vocabulary_similarity.parquet",
     log:
-        SHARED_LOGS + "/vocabulary_similarity.log",
+        "results/{dataset}/logs/localization/vocabulary_similarity.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -142,9 +142,9 @@ rule transfer_cues:
         unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
         unpack(localization.source("classes", "segmenter", "cooccurrence", "parameters")),
     output:
-        cues=directory(SHARED + "/{localizer}/{measure}/transfer_cues"),
+        cues=directory("results/{dataset}/localization/{localizer}/{measure}/transfer_cues"),
     log:
-        SHARED_LOGS + "/{localizer}/{measure}/transfer_cues.log",
+        "results/{dataset}/logs/localization/{localizer}/{measure}/transfer_cues.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -163,9 +163,9 @@ rule detector_cues:
         unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
         unpack(localization.source("classes", "detector", "cooccurrence")),
     output:
-        cues=directory(SHARED + "/{localizer}/{measure}/detector_cues"),
+        cues=directory("results/{dataset}/localization/{localizer}/{measure}/detector_cues"),
     log:
-        SHARED_LOGS + "/{localizer}/{measure}/detector_cues.log",
+        "results/{dataset}/logs/localization/{localizer}/{measure}/detector_cues.log",
     conda:
         ENVIRONMENT
     threads: data.threads

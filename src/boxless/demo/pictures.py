@@ -50,7 +50,8 @@ def render_source(root: Path, counts: Mapping[str, int], seed: int) -> None:
             masks = partial / f"annotations/panoptic_{folder}"
             masks.mkdir(parents=True)
             (partial / folder).mkdir()
-            images, records = [], []
+            images: list[dict[str, object]] = []
+            records: list[dict[str, object]] = []
             for name, rgb, regions in _scenes(SOURCE_THINGS, split, counts[split], seed):
                 segments = np.zeros_like(rgb)
                 for class_name, region in regions:

@@ -91,7 +91,7 @@ class Contest:
         return taken
 
     @staticmethod
-    def _any_of(groups: NDArray[np.int64], flags: Flags) -> Flags:
+    def _any_of(groups: NDArray[np.integer], flags: Flags) -> Flags:
         """Whether any row of each row's group is flagged."""
         found = np.zeros_like(flags)
         found[groups[flags]] = True

@@ -75,11 +75,11 @@ def assemble(pairs: pd.DataFrame, weak_labels: pd.DataFrame, verdicts: pd.DataFr
     return Partition(PARTITION.concat([table]), DECISIONS.concat([decisions]))
 
 
-def lists_by_pair(pairs: pd.DataFrame, rows: pd.DataFrame, column: str) -> list[list[object]]:
+def lists_by_pair(pairs: pd.DataFrame, rows: pd.DataFrame, column: str) -> pd.Series:
     """For each of `pairs`, the distinct values of `column` among the `rows` with its key."""
     positions = pairs[PAIR_KEY].assign(position=np.arange(len(pairs)))
     found = rows[[*PAIR_KEY, column]].drop_duplicates().merge(positions, on=PAIR_KEY)
     lists: list[list[object]] = [[] for _ in range(len(pairs))]
     for position, value in zip(found.position, found[column], strict=True):
         lists[position].append(value)
-    return lists
+    return pd.Series(lists, pairs.index, object)

@@ -53,10 +53,8 @@ def propagate(
     kept = table[has_match & long_enough & (table.positive | ~doubtful)]
 
     predicates = table.predicates.to_numpy()
-    kept = kept.assign(
-        predicates=[predicates[row] if row != UNMATCHED else [] for row in kept.source],
-        trust=_trust(kept),
-    )
+    carried: list[object] = [predicates[row] if row != UNMATCHED else [] for row in kept.source]
+    kept = kept.assign(predicates=pd.Series(carried, kept.index, object), trust=_trust(kept))
     exclusions = _exclusions(listed, table[has_match], kept, vocabulary.min_clip_frames)
     return Propagation(TRAINING_PAIRS.concat([kept]), exclusions)
 

@@ -22,7 +22,8 @@ def propose(rgb: NDArray[np.uint8], settings: WindowSettings) -> dict[str, Float
     """
     scale = settings.long_side / max(rgb.shape[:2])
     height, width = (max(16, round(side * scale)) for side in rgb.shape[:2])
-    edges, orientations = _thin_edges(cv2.resize(rgb, (width, height), None, 0, 0, cv2.INTER_AREA))
+    scaled = cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA)
+    edges, orientations = _thin_edges(np.asarray(scaled, np.uint8))
     search = cv2.ximgproc.createEdgeBoxes(
         maxBoxes=settings.count - 1, minBoxArea=settings.smallest_area * width * height
     )

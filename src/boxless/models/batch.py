@@ -55,7 +55,7 @@ class PairSource:
         self._layouts = layout_features(pairs)
         columns = (pairs.subject_class.factorize(), pairs.object_class.factorize())
         self._classes = np.column_stack(
-            [vocabulary.class_indices(names.tolist())[codes] for codes, names in columns]
+            [vocabulary.class_indices(list(map(str, names)))[codes] for codes, names in columns]
         )
 
     def batch(self, clips: Sequence[Rows], device: torch.device) -> PairBatch:

@@ -1,6 +1,6 @@
 """The one attention layer of both backbones, with pair affinity modulation (PAM)."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,14 +17,15 @@ class Streams(NamedTuple):
     relation: Tensor  # R [N, width]
     affinity: Tensor | None  # P [N, affinity_width]; None without PALS
 
-    def at(self, rows: Tensor | None) -> Self:
-        return self._make(None if part is None else _take(part, rows) for part in self)
+    def at(self, rows: Tensor | None) -> "Streams":
+        affinity = None if self.affinity is None else _take(self.affinity, rows)
+        return Streams(_take(self.relation, rows), affinity)
 
-    def replaced(self, rows: Tensor, new: Self) -> Self:
-        return self._make(
-            None if old is None or part is None else old.index_copy(0, rows, part.to(old.dtype))
-            for old, part in zip(self, new, strict=True)
-        )
+    def replaced(self, rows: Tensor, new: "Streams") -> "Streams":
+        relation = _put(self.relation, rows, new.relation)
+        if self.affinity is None or new.affinity is None:
+            return Streams(relation, None)
+        return Streams(relation, _put(self.affinity, rows, new.affinity))
 
 
 class Positions(NamedTuple):
@@ -135,12 +136,15 @@ class LayerStack(nn.ModuleList):
         return last(streams, sequences, positions, sources, wanted)
 
 
-@torch.autocast("cpu", enabled=False)
-@torch.autocast("cuda", enabled=False)
 def _gram(affinity: Tensor) -> Tensor:
     """PPᵀ in float32. Its entries reach 100, where bfloat16's steps are half the ranking margin."""
-    exact = affinity.float()
-    return exact @ exact.mT
+    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        exact = affinity.float()
+        return exact @ exact.mT
+
+
+def _put(values: Tensor, rows: Tensor, new: Tensor) -> Tensor:
+    return values.index_copy(0, rows, new.to(values.dtype))
 
 
 def _take(values: Tensor, rows: Tensor | None) -> Tensor:

@@ -84,10 +84,11 @@ def read_image_set(settings: ImageSetSettings) -> ImageSet:
         ]
         if mask is not None:
             size = (MASK_SIDE, MASK_SIDE)
-            masks[entry.image] = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            scaled = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            masks[entry.image] = np.asarray(scaled, np.int16)
 
     training = IMAGE_LABELS.from_rows(row for row in instances if row["split"] == "train")
-    labels = training.groupby(LABEL_KEY, as_index=False)["difficult"].all()
+    labels = training.groupby(LABEL_KEY, as_index=False).agg(difficult=("difficult", "all"))
     present = set(labels["class_name"][~labels["difficult"]])
     if not present:
         raise BoxlessError(f"{settings.root} has no training image with a label.")

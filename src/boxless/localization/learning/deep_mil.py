@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,12 +53,13 @@ class DetectorTrainer:
         channels = self.maps[examples[0][0]].shape[-1]
         detector = FastRcnn(self.backbone, channels, settings.width, self.classes).to(self.device)
         head = [p for name, p in detector.named_parameters() if not name.startswith("tail.")]
-        tail = {"params": detector.tail.parameters(), "lr": settings.backbone_learning_rate}
-        optimizer = torch.optim.AdamW(
-            [{"params": head}, tail], settings.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": head, "lr": settings.learning_rate},
+            {"params": detector.tail.parameters(), "lr": settings.backbone_learning_rate},
+        ]
+        optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
         steps = [
-            (epoch, batch)
+            (epoch, [examples[index] for index in batch])
             for epoch in range(settings.head_epochs + settings.epochs)
             for batch in torch.randperm(len(examples)).split(IMAGES_PER_STEP)
         ]
@@ -68,7 +70,9 @@ class DetectorTrainer:
         for epoch, batch in tqdm(steps[len(history) :], "Fast R-CNN", unit="step", disable=None):
             torch.manual_seed(seeds[len(history)])
             tunes = epoch >= settings.head_epochs
-            loss = torch.stack([self._loss(detector, *examples[i], tunes) for i in batch]).mean()
+            loss = torch.stack(
+                [self._loss(detector, *example, tunes=tunes) for example in batch]
+            ).mean()
             if not loss.isfinite():
                 raise BoxlessError("The loss is not finite. Lower fast_rcnn's learning rates.")
             optimizer.zero_grad()
@@ -98,7 +102,8 @@ class DetectorTrainer:
         windows = as_tensor(as_windows(boxes, self.images))
         kinds = torch.tensor(pd.Index(self.classes).get_indexer(pd.Index(boxes["class_name"])))
         training = self.images["image"][self.images["split"] == "train"]
-        rows_of = dict.fromkeys(training, np.empty(0, int)) | boxes.groupby("image").indices
+        rows_of: dict[object, list[int]] = {image: [] for image in training}
+        rows_of |= {image: list(rows) for image, rows in boxes.groupby("image").indices.items()}
         return [(str(image), windows[rows], kinds[rows]) for image, rows in rows_of.items()]
 
     def _relocalize(self, detector: FastRcnn, labels: pd.DataFrame, prior: Floats) -> pd.DataFrame:
@@ -114,7 +119,7 @@ class DetectorTrainer:
         return choose(labels, scores, self.images, self.windows)
 
     def _loss(
-        self, detector: FastRcnn, image: str, boxes: Tensor, kinds: Tensor, tunes: bool
+        self, detector: FastRcnn, image: str, boxes: Tensor, kinds: Tensor, *, tunes: bool
     ) -> Tensor:
         """Until the tail is tuned its output is the cached map, which costs nothing."""
         proposals, count = as_tensor(self.windows[image]), self.settings.windows_per_image
