@@ -160,7 +160,7 @@ def test_a_full_disk_is_named_and_loses_nothing(detect, unbroken, opened, tmp_pa
 
 
 def test_a_full_disk_is_named_in_grounding(ground, tmp_path):
-    with files_limited_to(100), pytest.raises(BoxlessError, match=r"evidence\.parquet could not"):
+    with files_limited_to(100), pytest.raises(BoxlessError, match=f"{tmp_path}.* could not"):
         ground(tmp_path)
     assert list(tmp_path.iterdir()) == []
 
