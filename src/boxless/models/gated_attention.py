@@ -82,10 +82,7 @@ class GatedAttentionLayer(nn.Module):
 
         Both default to all rows. They spare work where tokens repeat a pair, or are never read.
         """
-        query_key = _take(self.query_key(streams.relation), sources)
-        if positions is not None:
-            shifts = F.linear(positions.table, self.query_key.weight)
-            query_key = query_key + _take(shifts, positions.rows)
+        query_key = self._query_key(streams.relation, positions, sources)
         value = _take(self.value(streams.relation), sources)
         tokens = streams.at(sources)
 
@@ -103,6 +100,18 @@ class GatedAttentionLayer(nn.Module):
             affinity = affinity + self.affinity_update(mixed)
         relation = self.feedforward_norm(mixed + self.dropout(self.feedforward(mixed)))
         return Streams(relation, affinity), gate
+
+    def _query_key(
+        self, relation: Tensor, positions: Positions | None, sources: Tensor | None
+    ) -> Tensor:
+        """Of each token [T, 2 × width]. A pair that is in two windows is projected once."""
+        if positions is None:
+            return _take(self.query_key(relation), sources)
+        # In one product, since a second would give the weight a second gradient of full size.
+        projected = F.linear(torch.cat([relation, positions.table]), self.query_key.weight)
+        own, shifts = projected.split([len(relation), len(positions.table)])
+        shifts = shifts + self.query_key.bias.to(shifts.dtype)
+        return _take(own, sources) + _take(shifts, positions.rows)
 
     def _attend(self, projected: Tensor, present: Tensor, gate: Tensor | None) -> Tensor:
         """Queries, keys and values [S, L, 3 × width] -> [S, L, width]."""

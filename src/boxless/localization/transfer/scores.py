@@ -60,7 +60,7 @@ class Measures:
         self.mean = _sums(_integral(scores * weights[labels]), cells) / area
         self.ratio = _area_ratio(nearest[labels], cells)
         bins = np.minimum((scores * BINS).astype(np.intp), BINS - 1)
-        self._histograms = _integral(bins[..., None] == np.arange(BINS))
+        self._histograms = _integral(np.eye(BINS, dtype=bool).take(bins, 0))
         self._inside = _sums(self._histograms, cells)
 
     def contrast(self, theta: float) -> Floats:
@@ -112,13 +112,14 @@ def to_cells(windows: Floats, shape: tuple[int, ...]) -> Cells:
 
 def _area_ratio(members: NDArray[np.bool_], cells: Cells) -> Floats:
     """Each window's member pixels, over the area of the connected regions that they are in."""
-    count, regions, stats, _ = cv2.connectedComponentsWithStats(members.astype(np.uint8))
+    _, regions, stats, _ = cv2.connectedComponentsWithStats(members.astype(np.uint8))
     touched = np.zeros(len(cells))
-    for region in range(1, count):
-        x, y, width, height, area = stats[region]
+    x1, y1, x2, y2 = cells.T.copy()
+    for region, (x, y, width, height, area) in enumerate(stats[1:].tolist(), 1):
+        near = np.flatnonzero((x1 < x + width) & (x2 > x) & (y1 < y + height) & (y2 > y))
         own = _integral(regions[y : y + height, x : x + width] == region)
-        within = (cells - (x, y, x, y)).clip(0, (width, height, width, height))
-        touched += area * (_sums(own, within) > 0)
+        within = (cells[near] - (x, y, x, y)).clip(0, (width, height, width, height))
+        touched[near] += area * (_sums(own, within) > 0)
     return _sums(_integral(members), cells) / touched.clip(min=1)
 
 
@@ -129,4 +130,8 @@ def _integral(values: NDArray[Any]) -> NDArray[Any]:
 
 def _sums(integral: NDArray[Any], cells: Cells) -> NDArray[Any]:
     x1, y1, x2, y2 = cells.T
-    return integral[y2, x2] - integral[y1, x2] - integral[y2, x1] + integral[y1, x1]
+    stride, flat = integral.shape[1], integral.reshape(-1, *integral.shape[2:])
+    top, bottom = y1 * stride, y2 * stride
+    # `take` on one axis is several times quicker than indexing on two.
+    a, b, c, d = (flat.take(at, 0) for at in (bottom + x2, top + x2, bottom + x1, top + x1))
+    return a - b - c + d
