@@ -91,9 +91,12 @@ def _check_labels(target: ImageSet, methods: Sequence[str], findings: Findings) 
 
 
 def _cache_bytes(localizer: Localizer, own: ImageSet, source: ImageSet | None) -> dict[str, float]:
-    vector = 2 * 2 * CHANNELS  # two halves of a region's feature, or a cell of the trunk and map
+    vector = 2 * CHANNELS  # in half precision
     images = len(own.images) + (len(source.images) if source else 0)
     return {
-        "feature maps": images * (localizer.backbone.side // PATCH) ** 2 * vector,
+        "feature maps": images
+        * (localizer.backbone.side // PATCH) ** 2
+        * 2
+        * vector,  # trunk and map
         "regions": (own.images["split"] == "train").sum() * localizer.windows.count * vector,
     }

@@ -10,8 +10,8 @@ from boxless.boxes import Floats
 RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and height
 
 
-def region_features(feature_map: Tensor, windows: Tensor) -> Tensor:
-    """[N, 2C] for a map [g, g, C] and windows [N, 4]: each one's mean, and that less its ring's.
+def mean_and_contrast(feature_map: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
+    """Of windows [N, 4] on a map [g, g, C]: each one's mean [N, C], and that less its ring's.
 
     The mean alone is highest on an object's most telling part. The contrast is highest where
     the window holds all of the object (Cinbis, Verbeek and Schmid, 2014).
@@ -19,11 +19,13 @@ def region_features(feature_map: Tensor, windows: Tensor) -> Tensor:
     cells = F.normalize(feature_map, dim=-1)
     inside, outer = (pool(cells, grown(windows, by), 1)[:, 0] for by in (1, RING_GROWTH))
     ring = (outer * RING_GROWTH**2 - inside) / (RING_GROWTH**2 - 1)
-    return torch.cat([inside, inside - ring], dim=1)
+    return inside, inside - ring
 
 
 def stored_region_features(feature_map: Floats, windows: Floats) -> dict[str, Floats]:
-    return {"regions": region_features(as_tensor(feature_map), as_tensor(windows)).numpy()}
+    """The contrast alone. Given the mean too, an SVM stays near the whole pictures it starts on."""
+    _, contrast = mean_and_contrast(as_tensor(feature_map), as_tensor(windows))
+    return {"regions": contrast.numpy()}
 
 
 def as_tensor(stored: Floats, device: torch.device | None = None) -> Tensor:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from boxless.boxes import CORNERS, Floats
 from boxless.localization.backbone import as_maps, load_backbone
-from boxless.localization.regions import RING_GROWTH, as_tensor, grown, pool, region_features
+from boxless.localization.regions import RING_GROWTH, as_tensor, grown, mean_and_contrast, pool
 from boxless.localization.tables import DETECTED_BOXES
 from boxless.localization.weights import load_weights, read_blueprint, save_network
 from boxless.settings.localization import BackboneSettings
@@ -54,8 +54,8 @@ class FastRcnn(nn.Module):
     def forward(self, feature_map: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [N, classes + 1], the background's last, and shifts [N, 4] of the corners."""
         layout = pool(self.narrow(feature_map), grown(windows, RING_GROWTH), BINS).flatten(1)
-        features = torch.cat([self.norm(region_features(feature_map, windows)), layout], 1)
-        outputs = self.head(features)
+        region = self.norm(torch.cat(mean_and_contrast(feature_map, windows), 1))
+        outputs = self.head(torch.cat([region, layout], 1))
         return outputs[:, :-4], outputs[:, -4:]
 
     @torch.inference_mode()
