@@ -131,7 +131,7 @@ localizers:
       folds: 10           # 1 turns multifolding off
       negatives: 5000     # hard negatives kept for each class
       regularisation: 1.0e-3
-    weights: {objectness: 1, transfer: 1, detectors: 1}  # beside 1 for the appearance model
+    weights: {objectness: 0.5, transfer: 0.25, detectors: 0.25}  # beside 1 for the appearance model
     fast_rcnn:
       rounds: 2           # of Deep MIL
       width: 4096
