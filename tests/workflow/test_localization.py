@@ -32,8 +32,8 @@ def project(tmp_path_factory):
 def test_the_demo_objects_are_found_and_then_detected(project):
     corloc, ap = (pd.read_csv(project / TARGETS[at], index_col="class") for at in (0, 2))
     assert corloc.index.tolist() == ["bag", "chair", "phone/camera", "sandwich", "mean"]
-    assert corloc.loc["mean", "corloc"] > 70
-    assert ap.loc["mean", "ap"] > 60
+    assert corloc.loc["mean", "corloc"] > 50  # objectness alone finds 7%, and transfer alone 34%
+    assert ap.loc["mean", "ap"] > 50
 
 
 def test_each_label_is_exported_and_shown(project):

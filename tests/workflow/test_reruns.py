@@ -43,7 +43,7 @@ def test_results_have_the_promised_rows_and_columns(finished):
 def test_a_new_threshold_remakes_the_partition_and_all_after_it(project):
     before = modification_times(project / "results")
     positives = PARTITION.read(project / FULL / "partition.parquet").partition.eq("P+").sum()
-    run(project, *TARGETS, "--config", "ram={tau_r: 0.8}")
+    run(project, *TARGETS, "--config", "ram={tau_r: 0.99}")
 
     after = modification_times(project / "results")
     remade = {path for path in before if after[path] != before[path] and "logs" not in path.parts}
