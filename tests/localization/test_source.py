@@ -47,12 +47,13 @@ def test_a_class_is_known_under_other_names(name, thing, same):
 
 
 def test_appearance_similarity_is_scaled_and_leaves_out_the_class_itself():
-    places = {"t": 0, "a": 1, "b": 2, "c": 4, "d": 0.1}
-    features = {image: np.array([place, 0.0]) for image, place in places.items()}
+    # At unit length, a, b and c are 1, √2 and 2 from t. As they stand, b is the nearest.
+    places = {"t": (1, 0), "a": (5, 5 * 3**0.5), "b": (0, 0.1), "c": (-1, 0), "d": (1, 0.1)}
+    features = {image: np.array(place) for image, place in places.items()}
     source = labels(cat="a", cow="b", car="c", dog="d")
     found = appearance_similarity(labels(dog="t"), features, source, features, {})
     assert dict(zip(found["thing"], found["similarity"], strict=True)) == pytest.approx(
-        {"cat": 1, "cow": (1 / 2 - 1 / 4) / (1 - 1 / 4), "car": 0}
+        {"cat": 1, "cow": (2**-0.5 - 1 / 2) / (1 - 1 / 2), "car": 0}
     )
     with pytest.raises(BoxlessError, match="no thing other than 'dog'"):
         appearance_similarity(labels(dog="t"), features, labels(dog="d"), features, {})

@@ -117,6 +117,8 @@ def _features_by_class(labels: pd.DataFrame, features: Mapping[str, Floats]) -> 
 
 
 def _mean_inverse_distance(a: Floats, b: Floats) -> float:
-    squares = (a**2).sum(1)[:, None] + (b**2).sum(1) - 2 * a @ b.T
+    """At unit length, or the class with the shortest features would be the nearest to all."""
+    a, b = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (a, b))
+    squares = 2 - 2 * a @ b.T
     apart = squares[squares > 1e-6]  # a picture that is in both sets would outweigh all others
     return float(np.mean(apart**-0.5)) if apart.size else 0.0
