@@ -36,7 +36,7 @@ def read(root: Path) -> Reading:
         with blaming_row(path, row.number):
             rows_by_video[find(row.video)].append(row)
     collector = Collector()
-    for video, its_rows in tqdm(rows_by_video.items(), "Annotations", unit="video"):
+    for video, its_rows in tqdm(rows_by_video.items(), "Annotations", unit="video", disable=None):
         add_video(collector, path, video, its_rows)
     return collector.finish(vocabulary_of(rows))
 
