@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import av
 import numpy as np
@@ -117,3 +120,16 @@ def test_only_a_cup_at_the_mouth_is_drunk_from():
             below_crown = bounds(pose.in_hand.drawing)[1] - bounds(pose.body)[1]
             depths["drinking_from" in pose.in_hand.contacting].append(below_crown)
     assert max(depths[True]) < min(depths[False])
+
+
+def test_the_videos_do_not_depend_on_what_memory_held(tmp_path):
+    render = (
+        "import pathlib, sys; from boxless.demo.dataset import render_dataset;"
+        "render_dataset(pathlib.Path(sys.argv[1]), train_videos=1, test_videos=1, seed=0)"
+    )
+    fills = ("1", "200")  # glibc fills new memory with these
+    for fill in fills:
+        command = [sys.executable, "-c", render, tmp_path / fill]
+        subprocess.run(command, env=os.environ | {"MALLOC_PERTURB_": fill}, check=True)
+    first, second = ((tmp_path / fill / "videos/train000.mp4").read_bytes() for fill in fills)
+    assert first == second

@@ -53,8 +53,8 @@ def render_dataset(root: Path, *, train_videos: int, test_videos: int, seed: int
 
 def _write_video(scene: Scene, path: Path) -> None:
     with av.open(path, "w") as container:
-        # The encoder's output depends on its number of threads.
-        options = {"crf": "14", "preset": "veryfast", "threads": "1"}
+        # The encoder's output depends on its number of threads, and with mbtree on unset memory.
+        options = {"crf": "14", "preset": "veryfast", "threads": "1", "mbtree": "0"}
         stream = container.add_stream("libx264", FRAME_RATE, options)
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for index in range(len(scene.poses)):
