@@ -160,7 +160,8 @@ def test_a_full_disk_is_named_and_loses_nothing(detect, unbroken, opened, tmp_pa
 
 
 def test_a_full_disk_is_named_in_grounding(ground, tmp_path):
-    with files_limited_to(100), pytest.raises(BoxlessError, match=f"{tmp_path}.* could not"):
+    message = rf"{tmp_path}/[0-9a-f]{{16}} could not be written: File too large"
+    with files_limited_to(100), pytest.raises(BoxlessError, match=message):
         ground(tmp_path)
     assert list(tmp_path.iterdir()) == []
 

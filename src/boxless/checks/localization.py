@@ -93,10 +93,8 @@ def _check_labels(target: ImageSet, methods: Sequence[str], findings: Findings) 
 def _cache_bytes(localizer: Localizer, own: ImageSet, source: ImageSet | None) -> dict[str, float]:
     vector = 2 * CHANNELS  # in half precision
     images = len(own.images) + (len(source.images) if source else 0)
+    cells = 2 * (localizer.backbone.side // PATCH) ** 2  # of the trunk and of the map
     return {
-        "feature maps": images
-        * (localizer.backbone.side // PATCH) ** 2
-        * 2
-        * vector,  # trunk and map
+        "feature maps": images * cells * vector,
         "regions": (own.images["split"] == "train").sum() * localizer.windows.count * vector,
     }
