@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,6 +36,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
             "what was finished is kept."
         ) from error
     finally:
-        if partial.is_dir():
-            shutil.rmtree(partial)
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def discard_partials(folder: Path, names: Container[str]) -> None:
+    """Remove what killed writers of these files left in `folder`. No live one may be at work."""
+    for partial in folder.glob(".partial-*-*"):
+        if partial.name.split("-", 2)[2] in names:
+            _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)

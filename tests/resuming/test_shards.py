@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from killed_writers import kill_while_writing
 from tiny_grounding_dino import save_tiny_grounding_dino
 from video_files import grey_ramp, write_video
 
@@ -210,3 +211,10 @@ def test_only_unfinished_or_damaged_videos_are_decoded_again(extract, tmp_path, 
 def test_a_full_disk_is_not_skipped_as_an_unreadable_video(extract):
     with files_limited_to(10), pytest.raises(BoxlessError, match=r"000002\.png could not be writ"):
         extract()
+
+
+def test_a_picture_that_a_killed_job_was_writing_is_cleared(extract, tmp_path):
+    folder = tmp_path / "out" / VIDEOS[1]
+    kill_while_writing(folder / "000004.png")
+    extract()
+    assert contents(folder).keys() == {"000002.png", "000004.png"}

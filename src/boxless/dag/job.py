@@ -14,6 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from boxless.atomic import discard_partials
 from boxless.dag.hardware import visible_gpus
 from boxless.dag.locks import watch_the_run
 from boxless.dag.progress import progress_folder
@@ -40,6 +41,8 @@ def running(snakemake: Any) -> Iterator[Job]:
     gc.freeze()  # no later collection need look at the modules
     watch_the_run()
     _log_to(Path(snakemake.log[0]))
+    for output in map(Path, snakemake.output):
+        discard_partials(output.parent, {output.name})
     job = Job(
         input=_paths(snakemake.input),
         output=_paths(snakemake.output),

@@ -22,7 +22,4 @@ def progress_folder(output: Path, params: Any, inputs: Iterable[Path]) -> Path:
     for other in output.parent.glob(f".progress-{output.name}-{'?' * len(key)}"):
         if other != folder:
             shutil.rmtree(other)
-    # What a killed writer left half done (see boxless.atomic).
-    for partial in output.parent.glob(f".partial-*-{output.name}"):
-        shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
     return folder

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from boxless.atomic import NoRoomError, atomic_path
+from boxless.atomic import NoRoomError, atomic_path, discard_partials
 from boxless.errors import BoxlessError
 from boxless.resuming import part_path
 from boxless.tables import EXCLUSIONS, PICTURES
@@ -90,6 +90,7 @@ def _extract_once(
 
     if mark and mark.exists() and mark.read_bytes() == sizes():
         return paths, {}
+    discard_partials(folder, {path.name for path in decoded.values()})
     found, faults = _extract_video(sources, folder)
     if mark and not faults:
         with atomic_path(mark) as partial:
