@@ -31,5 +31,6 @@ lint: .venv/installed
 .venv/installed: pyproject.toml envs/boxless.yaml envs/development.txt
 	$(PYTHON) -m venv .venv
 	sed -n 's/^ *- \(.*==.*\)/\1/p' envs/boxless.yaml > .venv/pins.txt
+	.venv/bin/pip install --upgrade -c envs/development.txt pip
 	.venv/bin/pip install -c .venv/pins.txt -c envs/development.txt -e '.[dev]'
 	touch $@
