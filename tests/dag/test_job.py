@@ -1,23 +1,51 @@
+import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 from killed_writers import kill_while_writing
 
 # In a process of its own, since a job takes over the logger and the garbage collector.
-EMPTY_JOB = """
-import sys, types
+IDLE_JOB = """
+import os, sys, types
 from snakemake.iocontainers import Namedlist
 from boxless.dag.job import running
-given = dict.fromkeys(["input", "wildcards", "params", "resources"], Namedlist())
-job = types.SimpleNamespace(output=Namedlist(sys.argv[1:]), log=["log"], threads=1, **given)
+job = types.SimpleNamespace(
+    output=Namedlist(sys.argv[1:]), log=["log"], threads=1, resources={"gpu": 1},
+    **dict.fromkeys(["input", "wildcards", "params"], Namedlist()),
+)
 with running(job):
-    pass
+    print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
+    sys.stdin.read()
 """
+
+
+def start_job(folder, *outputs):
+    """It prints its cards, and runs until its input is closed."""
+    (folder / ".snakemake").mkdir(exist_ok=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", IDLE_JOB, *outputs],
+        cwd=folder,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": "3,5"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
 
 
 def test_a_job_clears_its_own_half_written_outputs_and_no_other_jobs(tmp_path):
     outputs = [tmp_path / name for name in ("recall.csv", "losses.csv", "seed_1/model")]
     own = [kill_while_writing(path) for path in outputs]
     others = [kill_while_writing(tmp_path / name) for name in ("a-recall.csv", "seed_1/teacher")]
-    subprocess.run([sys.executable, "-c", EMPTY_JOB, *outputs], cwd=tmp_path, check=True)
+    start_job(tmp_path, *outputs).communicate()
     assert [path for path in own + others if path.exists()] == others
+
+
+def test_each_job_takes_a_card_of_its_own_and_a_killed_one_frees_it(tmp_path):
+    with ExitStack() as stack:
+        first = stack.enter_context(start_job(tmp_path))
+        assert first.stdout.readline() == "3\n"
+        assert stack.enter_context(start_job(tmp_path)).stdout.readline() == "5\n"
+        first.kill()
+        first.wait()
+        assert stack.enter_context(start_job(tmp_path)).stdout.readline() == "3\n"
