@@ -43,3 +43,12 @@ def test_faults_of_the_target_and_of_the_source_come_at_once():
     errors = "\n".join(checked("z,cat", "a,cat", "b,dog,val", source="msrc").errors)
     for part in ("row 2: there is no file", "row 4: the split 'val'", "newsegmentations_mats"):
         assert part in errors
+
+
+def test_the_source_of_a_scene_graph_dataset_is_checked_only_for_the_tst_matcher():
+    def errors(matcher):
+        demo = {"matcher": matcher, "source": "msrc"}
+        return check_dataset(Config.load(overrides={"datasets": {"demo": demo}}), "demo").errors
+
+    assert "newsegmentations_mats" in "\n".join(errors("tst"))
+    assert errors("layout") == []
