@@ -2,9 +2,8 @@ from boxless.dag.job import running
 from boxless.detection.cache import read_pairs
 from boxless.labels.partition import partition_by_evidence
 from boxless.labels.supervised import partition_by_truth
-from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import Thresholds
-from boxless.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS
+from boxless.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
 from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:

@@ -9,9 +9,8 @@ import pandas as pd
 
 from boxless.audit.verdicts import judged_candidates, judged_labels
 from boxless.grounding.attention_table import ATTENTION
-from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import Thresholds
-from boxless.tables import DECISIONS, EVIDENCE, PAIR_KEY, PARTITION, PICTURES, TRUTH
+from boxless.tables import DECISIONS, EVIDENCE, PAIR_KEY, PARTITION, PICTURES, TRUTH, on_frames
 from boxless.vocabulary import Vocabulary
 
 TABLES = {

@@ -10,9 +10,9 @@ from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.labels.decision import Contest
 from boxless.labels.partition import POSITIVE
 from boxless.metrics.label_quality import COLUMNS, f1, label_quality
-from boxless.metrics.matching import on_frames, true_pairs
+from boxless.metrics.matching import true_pairs
 from boxless.settings.matchers import Thresholds
-from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, PAIR_KEY, on_frames
 from boxless.vocabulary import Vocabulary
 
 GRID = [step / 10 for step in range(10)]

@@ -17,7 +17,7 @@ from boxless.detection.shard import (
     open_array,
 )
 from boxless.errors import BoxlessError
-from boxless.tables.schemas import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS
+from boxless.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, on_frames
 
 
 def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -29,8 +29,7 @@ def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.Da
     if on is None or not files:
         pairs = PAIRS.read(files)
     else:
-        frames = on[FRAME_KEY].drop_duplicates()
-        pairs = pd.concat(PAIRS.read(file).merge(frames, on=FRAME_KEY) for file in files)
+        pairs = pd.concat(on_frames(PAIRS.read(file), on) for file in files)
     return pairs.sort_values(PAIR_KEY, ignore_index=True)
 
 

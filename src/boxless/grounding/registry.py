@@ -9,8 +9,8 @@ import pandas as pd
 
 from boxless.grounding.attention_table import ATTENTION
 from boxless.grounding.candidates import candidates_of, class_evidence
-from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import MatcherSettings
+from boxless.tables import on_frames
 from boxless.vocabulary import Vocabulary
 
 Findings = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION

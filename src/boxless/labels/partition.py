@@ -7,9 +7,8 @@ import pandas as pd
 
 from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.labels.decision import Contest, Reason
-from boxless.metrics.matching import on_frames
 from boxless.settings.matchers import Thresholds
-from boxless.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION
+from boxless.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
 
 POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"
 

@@ -8,8 +8,8 @@ from boxless.grounding.candidates import candidates_of
 from boxless.labels.decision import Reason
 from boxless.labels.partition import Partition, assemble
 from boxless.labels.propagation import Propagation, labelled_training_pairs
-from boxless.metrics.matching import on_frames, true_pairs
-from boxless.tables import EXCLUSIONS, LABEL_KEY, PAIR_KEY, WEAK_LABELS
+from boxless.metrics.matching import true_pairs
+from boxless.tables import EXCLUSIONS, LABEL_KEY, PAIR_KEY, WEAK_LABELS, on_frames
 from boxless.vocabulary import Vocabulary
 
 

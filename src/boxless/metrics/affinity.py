@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from boxless.errors import BoxlessError
-from boxless.metrics.matching import on_frames, require_truth, true_pairs
+from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.ranking import has_affinity
+from boxless.tables import on_frames
 from boxless.vocabulary import Vocabulary
 
 BINS = 20

@@ -5,7 +5,8 @@ from math import nan
 import pandas as pd
 
 from boxless.labels.partition import POSITIVE
-from boxless.metrics.matching import on_frames, true_pairs
+from boxless.metrics.matching import true_pairs
+from boxless.tables import on_frames
 from boxless.vocabulary import Vocabulary
 
 COLUMNS = [

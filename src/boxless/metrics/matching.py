@@ -36,11 +36,6 @@ def pair_overlaps(
     return links.assign(iou=np.min(overlaps, axis=0))
 
 
-def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
-    """The `rows` whose frame occurs in `frames`, in their order."""
-    return rows.merge(frames[FRAME_KEY].drop_duplicates(), on=FRAME_KEY)
-
-
 def require_truth(truth: pd.DataFrame) -> None:
     if truth.empty:
         raise BoxlessError(

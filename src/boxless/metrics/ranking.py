@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from boxless.boxes import Floats
 from boxless.errors import BoxlessError
-from boxless.metrics.matching import on_frames
-from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, PAIR_KEY, on_frames
 from boxless.vocabulary import Vocabulary
 
 CONSTRAINTS = ("with", "semi", "no")

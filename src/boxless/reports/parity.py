@@ -4,8 +4,8 @@ from math import nan
 
 import pandas as pd
 
-from boxless.metrics.matching import on_frames
 from boxless.reports.published import BY_CLASS, PROPOSALS_PER_FRAME, WITH_RAM
+from boxless.tables import on_frames
 
 # As a share of the published figure. Chance alone moves a precision of 0.4 on 600 matches by 5%.
 WIDE_GAP = 0.15

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from boxless.metrics.matching import on_frames, require_truth, true_pairs
+from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.ranking import UNRANKED, true_triplets
 from boxless.metrics.recall import KS
 from boxless.metrics.seeds import over_seeds
 from boxless.scoring.files import BOXES
-from boxless.tables import FRAME_KEY
+from boxless.tables import FRAME_KEY, on_frames
 from boxless.vocabulary import Vocabulary
 
 PAIR = [*FRAME_KEY, "subject_class", "object_class", *BOXES]

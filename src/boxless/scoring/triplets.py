@@ -12,9 +12,9 @@ from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.datasets.label_cells import plain
 from boxless.datasets.media_names import MEDIA_SUFFIXES
 from boxless.errors import BoxlessError, suggestion
-from boxless.metrics.matching import on_frames, require_truth
+from boxless.metrics.matching import require_truth
 from boxless.scoring.files import BOXES, read_triplet_file, refuse
-from boxless.tables import FRAME_KEY, Table
+from boxless.tables import FRAME_KEY, Table, on_frames
 from boxless.vocabulary import Vocabulary
 
 OUTSIDE_TRIPLETS = Table(

@@ -19,6 +19,7 @@ from boxless.tables.schemas import (
     TRUTH,
     WEAK_LABELS,
 )
+from boxless.tables.selection import on_frames
 
 __all__ = [
     "DECISIONS",
@@ -37,5 +38,6 @@ __all__ = [
     "TRUTH",
     "WEAK_LABELS",
     "Table",
+    "on_frames",
     "write_csv",
 ]
