@@ -8,7 +8,7 @@ import pandas as pd
 from boxless.boxes import CORNERS, Floats, iou
 from boxless.errors import BoxlessError
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
-from boxless.metrics.proposal_quality import coco_figures
+from boxless.metrics.coco import coco_figures
 from boxless.metrics.triplet_map import eleven_point_ap
 from boxless.settings.localization import METHODS, SCHEMES
 
