@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from boxless.boxes import Floats
@@ -16,7 +17,7 @@ from boxless.vocabulary import Vocabulary
 CONSTRAINTS = ("with", "semi", "no")
 SEMI_THRESHOLD = 0.9
 UNRANKED = np.iinfo(np.int32).max
-CELLS_AT_ONCE = 1_000_000  # bounds the memory of sorting
+CELLS_AT_ONCE = 100_000  # bounds the memory of sorting
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,12 @@ class Candidates:
 
     def allowed(self, constraint: str) -> NDArray[np.bool_]:
         """The triplets [pairs, predicates] that may compete under `constraint`."""
-        allowed = np.full(self.probabilities.shape, constraint == "no")
+        if constraint == "no":
+            return np.ones(self.probabilities.shape, bool)
+        allowed = self._best_of_groups.copy()
         for group, columns in self.vocabulary.group_columns:
-            of_group = self.probabilities[:, columns]
-            if constraint == "with" or group.exclusive:
-                allowed[np.arange(len(allowed)), columns.start + of_group.argmax(axis=1)] = True
-            elif constraint == "semi":
-                allowed[:, columns] = of_group > SEMI_THRESHOLD
+            if constraint == "semi" and not group.exclusive:
+                allowed[:, columns] = self.probabilities[:, columns] > SEMI_THRESHOLD
         return allowed
 
     def ranks(self, constraint: str, affinity: bool) -> NDArray[np.int32]:
@@ -61,38 +61,49 @@ class Candidates:
 
         Ties go to the lower subject, then object, then predicate.
         """
-        allowed, weights = self.allowed(constraint), self.weights(affinity)
-        ranks = np.empty(allowed.shape, np.int32)
-        for rows in self._equal_frames:
-            costs = self.probabilities[rows] * -weights[rows, None]
-            if constraint != "no":
-                costs = np.where(allowed[rows], costs, np.inf)
-            ranks[rows] = _places(costs.reshape(len(rows), -1)).reshape(costs.shape)
-        ranks[~allowed] = UNRANKED
+        allowed = self.allowed(constraint)
+        of_pairs = np.count_nonzero(allowed, axis=1)
+        costs = np.repeat(-self.weights(affinity), of_pairs)
+        costs *= self.probabilities[allowed]
+        ranks = np.full(allowed.shape, UNRANKED, np.int32)
+        ranks[allowed] = _places(costs, np.bincount(self._frames, of_pairs).astype(np.int64))
         return ranks
 
     @cached_property
-    def _equal_frames(self) -> list[NDArray[np.int64]]:
-        """Row positions [frames, pairs] of frames with equally many pairs, which sort as one."""
-        sizes = self.pairs.groupby(FRAME_KEY, sort=False).size().to_numpy()
-        starts = sizes.cumsum() - sizes
-        blocks: list[NDArray[np.int64]] = []
-        for size in np.unique(sizes):
-            rows = starts[sizes == size, None] + np.arange(size)
-            step = max(1, CELLS_AT_ONCE // (size * len(self.vocabulary.predicates)))
-            blocks += [rows[first : first + step] for first in range(0, len(rows), step)]
-        return blocks
+    def _best_of_groups(self) -> NDArray[np.bool_]:
+        """Flags [pairs, predicates] of each pair's first best predicate in each group."""
+        best = np.zeros(self.probabilities.shape, bool)
+        for _, columns in self.vocabulary.group_columns:
+            first = self.probabilities[:, columns].argmax(axis=1)
+            best[np.arange(len(best)), columns.start + first] = True
+        return best
+
+    @cached_property
+    def _frames(self) -> NDArray[np.int64]:
+        """Each pair's frame, from 0."""
+        return self.pairs.groupby(FRAME_KEY, sort=False).ngroup().to_numpy()
 
 
-def _places(costs: Floats) -> NDArray[np.int32]:
-    """Each finite cell's place in its row of `costs` [frames, cells]. Ties go to the first."""
-    order, ordered = costs.argsort(axis=1), np.sort(costs, axis=1)
-    # A stable sort takes thrice as long, and only frames with a tie need it.
-    tied = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] < np.inf)).any(axis=1)
-    order[tied] = costs[tied].argsort(axis=1, kind="stable")
-    places = np.empty(costs.shape, np.int32)
-    np.put_along_axis(places, order, np.arange(costs.shape[1], dtype=np.int32), axis=1)
+def _places(costs: Floats, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Each cost's place in its frame, where frames of these `sizes` lie end to end.
+
+    Frames of one size are sorted as one array.
+    """
+    places, starts = np.empty(len(costs), np.int32), sizes.cumsum() - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        alike, step = starts[sizes == size], max(1, CELLS_AT_ONCE // size)
+        for block in np.split(alike, range(step, len(alike), step)):
+            order = _stable_order(sliding_window_view(costs, size)[block])
+            places[block[:, None] + order] = np.arange(size, dtype=np.int32)
     return places
+
+
+def _stable_order(costs: Floats) -> NDArray[np.intp]:
+    """Of each row. A stable sort takes thrice as long, and only rows with a tie need it."""
+    order, ordered = costs.argsort(axis=1), np.sort(costs, axis=1)
+    tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    order[tied] = costs[tied].argsort(axis=1, kind="stable")
+    return order
 
 
 def has_affinity(predictions: pd.DataFrame) -> bool:

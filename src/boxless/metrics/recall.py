@@ -42,7 +42,7 @@ def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabul
     recall, by_predicate, by_object_class = [], [], []
     for constraint, affinity in _protocols(has_affinity(predictions)):
         ranks = candidates.ranks(constraint, affinity)[links["pair"], links["predicate"]]
-        best_rank = np.full(len(triplets), UNRANKED)
+        best_rank = np.full(len(triplets), UNRANKED, ranks.dtype)  # `at` is slow to cast
         np.minimum.at(best_rank, links["triplet"].to_numpy(), ranks)
         for k in KS:
             key = {"constraint": constraint, "affinity": affinity, "k": k}
