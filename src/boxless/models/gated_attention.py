@@ -56,7 +56,7 @@ class GatedAttentionLayer(nn.Module):
         self.attention_norm = nn.LayerNorm(width)
         self.feedforward = nn.Sequential(
             nn.Linear(width, settings.feedforward_width),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             Dropout(settings.dropout),
             nn.Linear(settings.feedforward_width, width),
         )

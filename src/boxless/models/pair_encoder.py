@@ -30,11 +30,11 @@ class MaskBranch(nn.Sequential):
     def __init__(self, channels: int) -> None:
         super().__init__(
             nn.Conv2d(2, channels // 2, 7, stride=2, padding=3),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             nn.BatchNorm2d(channels // 2, momentum=0.01),
             nn.MaxPool2d(3, stride=2, padding=1),
             nn.Conv2d(channels // 2, channels, 3, padding=1),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             nn.BatchNorm2d(channels, momentum=0.01),
         )
 
