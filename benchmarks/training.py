@@ -4,10 +4,11 @@ The clip has 30 frames of 5 to 25 pairs, with random features. Both sides have t
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import SimpleNamespace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -23,7 +24,7 @@ from boxless.training.clips import PseudoLabels
 from boxless.training.objectives import Objective
 from boxless.training.step import Stepper
 
-FRAMES, FEATURE_WIDTH, TIMED_STEPS = 30, 2048, 2
+FRAMES, FEATURE_WIDTH, TIMED_STEPS = 30, 2048, 7
 
 
 def measure(bench: Bench) -> Iterator[Result]:
@@ -34,22 +35,26 @@ def measure(bench: Bench) -> Iterator[Result]:
     padded.temporal.layers = PaddedStack(padded.temporal.layers)
     expected, _ = padded.infer(batch)
     optimizer = torch.optim.AdamW(padded.parameters(), 1e-5)
-    step = partial(plain_step, Objective(padded, None).train(), optimizer, batch, labels)
-    baseline = seconds_per_step(step, device)
+    steps = [partial(plain_step, Objective(padded, None).train(), optimizer, batch, labels)]
 
+    agreements = {}
     for stage, precision in (("training_fp32", "float32"), ("training_bf16", "bfloat16")):
         model = seeded_model(bench, precision)
         with torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16"):
             error = (model.infer(batch)[0] - expected).abs().max().item()
         require(error < (1e-4 if precision == "float32" else 0.05), f"they differ by {error}")
-        step = partial(Stepper(Objective(model, None), device), batch, labels)
-        seconds = seconds_per_step(step, device)
-        yield Result(stage, baseline, seconds, device.type, f"probabilities within {error:.1e}")
+        agreements[stage] = f"probabilities within {error:.1e}"
+        steps.append(partial(Stepper(Objective(model, None), device), batch, labels))
+
+    baseline, *medians = median_seconds(steps, device)
+    for (stage, agreement), seconds in zip(agreements.items(), medians, strict=True):
+        yield Result(stage, baseline, seconds, device.type, agreement)
 
 
-def seconds_per_step(step, device: torch.device) -> float:
-    step()  # the first allocates the optimizer's state
-    return timed(lambda: [step() for _ in range(TIMED_STEPS)], device)[0] / TIMED_STEPS
+def median_seconds(steps: list[Callable[[], object]], device: torch.device) -> list[float]:
+    """The steps take turns, since a machine's speed drifts by more than their ratio's margin."""
+    rounds = [[timed(step, device)[0] for step in steps] for _ in range(1 + TIMED_STEPS)]
+    return np.median(rounds[1:], axis=0).tolist()  # the first allocates the optimizers' state
 
 
 def plain_step(objective: Objective, optimizer, batch: PairBatch, labels: PseudoLabels) -> None:
