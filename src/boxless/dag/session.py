@@ -46,8 +46,8 @@ def fit_to_machine(workflow: Any) -> None:
         for name, total in {"mem_mb": memory_mb(), "gpu": len(visible_gpus())}.items():
             if total and name not in workflow.global_resources:
                 workflow.register_resource(name, total)
-    if workflow.global_resources.get("gpu").value == 0:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or jobs would use a card without asking for one
+        if workflow.global_resources.get("gpu").value == 0:
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or jobs would use a card unasked
     if (source := WORKFLOW_ROOT / "src").is_dir():
         # A conda environment holds the dependencies alone.
         os.environ["PYTHONPATH"] = os.pathsep.join(
