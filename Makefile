@@ -10,7 +10,7 @@ demo: .venv/installed
 	snakemake --cores $(CORES)
 
 test: .venv/installed
-	pytest --numprocesses $(CORES) --dist loadfile
+	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder
 
 bench: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks

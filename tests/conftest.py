@@ -16,3 +16,8 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the sample data in ../shared")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests first, so that no worker ends with one while the others idle."""
+    items.sort(key=lambda item: item.get_closest_marker("workflow") is None)
