@@ -81,7 +81,7 @@ class Candidates:
     @cached_property
     def _frames(self) -> NDArray[np.int64]:
         """Each pair's frame, from 0."""
-        return self.pairs.groupby(FRAME_KEY, sort=False).ngroup().to_numpy(np.int64)
+        return np.asarray(self.pairs.groupby(FRAME_KEY, sort=False).ngroup(), np.int64)
 
 
 def _places(costs: Floats, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
