@@ -23,6 +23,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove(partial)  # in a container, a killed writer had the same process id
         yield partial
         if partial.is_dir() and path.is_dir():
             shutil.rmtree(path)

@@ -40,7 +40,7 @@ class Proposals:
 def write_proposals(frames: Iterable[Proposals], folder: Path) -> None:
     """Stream `frames` to disk: features at once, and tables a row group at a time."""
     with atomic_path(folder) as partial, ExitStack() as stack:
-        partial.mkdir(exist_ok=True)  # in a container, a killed job had the same process id
+        partial.mkdir()
         detections = stack.enter_context(_growing_table(DETECTIONS, partial / DETECTIONS_FILE))
         pairs = stack.enter_context(_growing_table(PAIRS, partial / PAIRS_FILE))
         features = _GrowingArray(stack.enter_context((partial / FEATURES_FILE).open("wb")))
