@@ -141,6 +141,7 @@ def random_clip(device: torch.device) -> tuple[PairBatch, PseudoLabels]:
         classes=torch.randint(len(VOCABULARY.classes), (count, 2)),
         clip=torch.zeros_like(frame),
         frame=frame,
+        position=frame,
     )
     predicates = (torch.rand(count, len(VOCABULARY.predicates)) < 0.2).float()
     return batch, PseudoLabels(torch.rand(count) < 0.15, predicates, torch.ones(count), frame < 0)

@@ -44,7 +44,7 @@ rule propagation:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/propagation.py"
 

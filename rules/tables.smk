@@ -58,6 +58,7 @@ rule parity:
     input:
         proposals=data.proposals,
         quality="results/{dataset}/sttran_full/pseudo_label_quality.csv",
+        pairs="results/{dataset}/sttran_full/training_pairs.parquet",
         frames=rules.annotations.output.frames,
     output:
         table="results/{dataset}/parity.csv",
@@ -70,6 +71,6 @@ rule parity:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/parity.py"

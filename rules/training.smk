@@ -41,7 +41,7 @@ rule teacher:
         gpu=needs.gpus,
     params:
         settings=experiment.training_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/teacher.py"
 
@@ -68,7 +68,7 @@ rule student:
         gpu=needs.gpus,
     params:
         settings=experiment.training_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/student.py"
 
@@ -91,6 +91,6 @@ rule predictions:
         runtime=needs.minutes,
         gpu=needs.gpus,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/predictions.py"

@@ -73,7 +73,9 @@ def cache(clips):
 
 def batch(proposals, videos=None, device=CPU):
     clips = list(proposals.pairs.groupby("video").indices.values())
-    source = PairSource(proposals.pairs, proposals.features, VOCABULARY)
+    source = PairSource(
+        proposals.pairs.eval("position = frame - 1"), proposals.features, VOCABULARY
+    )
     return source.batch([clips[video] for video in videos or range(len(clips))], device)
 
 
@@ -84,6 +86,7 @@ def training_pairs(proposals):
         positive=pairs.object == 1,
         predicates=[["watch", "hold"] if number == 1 else [] for number in pairs.object],
         offset=pairs.frame - 2,
+        position=pairs.frame - 1,
         trust=np.where(pairs.frame == 2, 1, 0.5),
     )
     return TRAINING_PAIRS.concat([rows])

@@ -2,8 +2,9 @@ from boxless.dag.job import running
 from boxless.detection.cache import read_detections
 from boxless.reports.parity import parity
 from boxless.reports.summary import read_result_csv
-from boxless.tables import FRAMES, write_csv
+from boxless.tables import FRAMES, TRAINING_PAIRS, write_csv
 
 with running(snakemake) as job:
     detections, frames = read_detections(job.input.proposals), FRAMES.read(job.input.frames)
-    write_csv(parity(detections, frames, read_result_csv(job.input.quality)), job.output.table)
+    quality, pairs = read_result_csv(job.input.quality), TRAINING_PAIRS.read(job.input.pairs)
+    write_csv(parity(detections, frames, quality, pairs), job.output.table)

@@ -1,8 +1,8 @@
 from boxless.dag.job import running
-from boxless.detection.cache import read_pairs
+from boxless.detection.cache import read_detections, read_pairs
 from boxless.labels.propagation import propagate
 from boxless.labels.supervised import supervised_training_pairs
-from boxless.tables import EXCLUSIONS, FRAMES, PARTITION, TRAINING_PAIRS, TRUTH
+from boxless.tables import EXCLUSIONS, FRAMES, PARTITION, TRAINING_PAIRS, TRUTH, off_frames
 from boxless.vocabulary import Vocabulary
 
 with running(snakemake) as job:
@@ -11,6 +11,7 @@ with running(snakemake) as job:
     if job.input.truth:
         result = supervised_training_pairs(TRUTH.read(job.input.truth), pairs, frames, vocabulary)
     else:
-        result = propagate(PARTITION.read(job.input.partition), pairs, frames, vocabulary)
+        unpaired = read_detections(job.input.proposals, on=off_frames(frames, pairs))
+        result = propagate(PARTITION.read(job.input.partition), pairs, unpaired, frames, vocabulary)
     TRAINING_PAIRS.write(result.pairs, job.output.pairs)
     EXCLUSIONS.write(result.exclusions, job.output.exclusions)

@@ -1,24 +1,28 @@
 import pytest
-from scored_scenes import ELSEWHERE, RIGHT, pair, table, vocabulary
+from scored_scenes import ELSEWHERE, LEFT, RIGHT, pair, table, vocabulary
 
 from boxless.labels.propagation import labelled_training_pairs, propagate
-from boxless.tables import FRAMES, PAIR_KEY, PAIRS, PARTITION
+from boxless.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION
 
 
 def cup_at(x, frame, **changes):
     return pair((x, 0, x + 29, 29), frame=frame, **changes)
 
 
-def walk(rows, labelled=(3,), frames=range(1, 6), words=None):
+def walk(rows, labelled=(3,), frames=range(1, 6), words=None, lone_cups=()):
     """Rows on a labelled frame are in P+ unless they say otherwise."""
     pairs, partition = (table(kind, *rows).sort_values(PAIR_KEY) for kind in (PAIRS, PARTITION))
     listed = FRAMES.from_rows(
         {"video": "v", "frame": frame, "split": "train", "labelled": frame in labelled}
         for frame in frames
     )
-    return propagate(
-        partition[partition.frame.isin(labelled)], pairs, listed, words or vocabulary()
+    detections = DETECTIONS.from_rows(
+        {"video": "v", "frame": frame, "detection": 0, "class_name": "cup"}
+        | {"x1": x, "y1": 0, "x2": x + 29, "y2": 29}
+        for frame, x in lone_cups
     )
+    matches = partition[partition.frame.isin(labelled)]
+    return propagate(matches, pairs, detections, listed, words or vocabulary())
 
 
 def positives(result):
@@ -106,3 +110,17 @@ def test_a_clip_that_is_too_short_is_dropped_with_its_reason():
 def test_no_pairs_at_all_is_ordinary():
     result = walk([])
     assert (len(result.pairs), len(result.exclusions)) == (0, 5)
+
+
+def test_two_subjects_of_one_object_both_pass_a_frame_where_neither_is_seen():
+    rows = [
+        cup_at(x, frame, subject=subject, subject_box=box, predicates=[predicate])
+        for frame, x in ((3, 0), (5, 16))
+        for subject, (box, predicate) in enumerate([(LEFT, "hold"), (RIGHT, "watch")])
+    ]
+    assert positives(walk(rows, words=vocabulary(max_subjects=2))) == [3, 3]
+
+    result = walk(rows, words=vocabulary(max_subjects=2), lone_cups=[(4, 8)])
+    assert [names[0] for names in result.pairs.predicates] == ["hold", "watch"] * 2
+    assert result.pairs.position.tolist() == [0, 0, 2, 2]
+    assert "no subject" in result.exclusions.set_index("frame").reason[4]

@@ -89,7 +89,7 @@ def test_sttran_reads_each_frame_from_the_window_in_which_it_is_second():
     def window(rows, second):
         positions = Positions(stage.positions, torch.tensor(second))
         tokens, _ = stage.layers(pairs.at(torch.tensor(rows)), one_sequence(len(rows)), positions)
-        return stage.norm(tokens.relation)
+        return tokens.relation
 
     expected = torch.cat(
         [window([0, 1, 2, 3, 4], [0, 0, 1, 1, 1]), window([2, 3, 4, 5], [0, 0, 0, 1])[3:]]

@@ -77,16 +77,19 @@ def test_the_published_figures_are_the_papers(shared):
         assert f"{row.f1_published:.4f}" in line
 
 
-def parity_of(*qualities, proposals=30):
+def parity_of(*qualities, proposals=60, taught=2):
     splits = enumerate(["train", "train", "test"], start=1)
     frames = table(FRAMES, *({"video": "v", "frame": n, "split": split} for n, split in splits))
     detections = table(DETECTIONS, *[{"video": "v", "frame": n} for n in [1] * proposals + [3] * 9])
-    return parity(detections, frames, pd.DataFrame(qualities))
+    others = table(FRAMES, *({"video": f"v{n}", "split": "train"} for n in range(2)))
+    pairs = pd.DataFrame({"video": [f"v{n}" for n in range(taught)] * 2})
+    return parity(detections, pd.concat([frames, others]), pd.DataFrame(qualities), pairs)
 
 
 def test_parity_passes_figures_near_the_published():
     rows = parity_of(quality("class", 100, 40, 90), quality("groundingdino", 50, 36, 90))
-    assert rows.ours.tolist() == pytest.approx([15, 0.4, 4 / 9, 0.72, 0.4, 0.5])
+    assert rows.ours.tolist() == pytest.approx([15, 0.4, 4 / 9, 0.72, 0.4, 0.5, 2])
+    assert rows.published[6] == pytest.approx(3 * 4786 / 7464)
     assert rows.gap[0] == pytest.approx(-0.15)
     assert not rows.wide.any()
     assert rows.hint.isna().all()
@@ -94,7 +97,7 @@ def test_parity_passes_figures_near_the_published():
 
 def test_parity_flags_wide_and_unmeasured_figures():
     unchecked = quality("layout", 50) | {"precision": None, "recall_published": None}
-    rows = parity_of(quality("class", 100, 40, 90), unchecked, proposals=10)
-    assert rows.wide.tolist() == [True, False, False, True, True, False]
+    rows = parity_of(quality("class", 100, 40, 90), unchecked, proposals=10, taught=1)
+    assert rows.wide.tolist() == [True, False, False, True, True, False, True]
     assert "score_threshold" in rows.hint[0]
     assert "Not measured" in rows.hint[3]

@@ -45,7 +45,7 @@ def test_a_student_learns_predicates_and_affinity(name, device):
         part.cpu() for part in model.infer(small.batch(cache, device=device))
     )
     used = torch.tensor(cache.pairs.object == 1)
-    assert affinity[used].min() > affinity[~used].max()
+    assert affinity[used].min() > 0.5 > affinity[~used].max()
     assert (probabilities[used].round() == torch.tensor([1, 0, 1, 0, 0])).all()
     assert losses.notna().all(axis=None)
     assert losses.step.tolist() == list(range(2, 41, 2))
@@ -148,3 +148,21 @@ def test_bfloat16_follows_float32_closely():
     )
     assert not exact.equals(coarse)
     np.testing.assert_allclose(coarse, exact, rtol=0.05)
+
+
+def test_temporal_layers_start_as_copies_and_transitions_as_uniform():
+    student, teacher = small.model(), small.model(single_frames=True)
+    for first, second in (student.temporal.layers, teacher.spatial[1:]):
+        assert torch.equal(first.value.weight, second.value.weight)
+        assert first.value.weight is not second.value.weight
+    assert not torch.equal(teacher.spatial[0].value.weight, teacher.spatial[1].value.weight)
+    [matrices] = Objective(student, teacher).transitions.matrices
+    torch.testing.assert_close(matrices.softmax(-1), torch.full((3, 3, 3), 1 / 3))
+
+
+def test_a_student_starts_from_other_weights_than_its_teacher():
+    cache = small.cache(CLIPS)
+    stages = trainer(cache, epochs=1, learning_rate=1e-9)
+    teacher = stages.teacher(partition(cache)).model
+    student = stages.student(small.training_pairs(cache), teacher).model
+    assert (teacher.encoder.subject.weight - student.encoder.subject.weight).abs().mean() > 0.1

@@ -17,7 +17,7 @@ from boxless.detection.shard import (
     open_array,
 )
 from boxless.errors import BoxlessError
-from boxless.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, on_frames
+from boxless.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, Table, on_frames
 
 
 def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -25,18 +25,22 @@ def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.Da
 
     With `on`, only those on its frames are kept, and one shard at a time is in memory.
     """
-    files = [Path(folder, PAIRS_FILE) for folder in folders]
-    if on is None or not files:
-        pairs = PAIRS.read(files)
-    else:
-        pairs = pd.concat(on_frames(PAIRS.read(file), on) for file in files)
-    return pairs.sort_values(PAIR_KEY, ignore_index=True)
+    return _rows(PAIRS, PAIRS_FILE, folders, on).sort_values(PAIR_KEY, ignore_index=True)
 
 
-def read_detections(folders: Iterable[Path]) -> pd.DataFrame:
-    """DETECTIONS of all shards, by video, frame and detection."""
-    detections = DETECTIONS.read(Path(folder, DETECTIONS_FILE) for folder in folders)
+def read_detections(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
+    """DETECTIONS of all shards, by video, frame and detection. `on` is as for `read_pairs`."""
+    detections = _rows(DETECTIONS, DETECTIONS_FILE, folders, on)
     return detections.sort_values([*FRAME_KEY, "detection"], ignore_index=True)
+
+
+def _rows(
+    table: Table, name: str, folders: Iterable[Path], on: pd.DataFrame | None
+) -> pd.DataFrame:
+    files = [Path(folder, name) for folder in folders]
+    if on is None or not files:
+        return table.read(files)
+    return pd.concat(on_frames(table.read(file), on) for file in files)
 
 
 class PairFeatures(NamedTuple):

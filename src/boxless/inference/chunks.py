@@ -23,6 +23,7 @@ CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran 
 class Sample(NamedTuple):
     """A frame once its picture has been let go."""
 
+    position: int  # among the sampled frames, from 0
     frame: int
     time: float
     width: int
@@ -41,7 +42,7 @@ def scene_graphs(
             clip = [*context, *paired]
             ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
             context = clip[-CONTEXT_FRAMES:]
-        for frame, time, width, height, proposals in chunk:
+        for _, frame, time, width, height, proposals in chunk:
             entities = entities_of(proposals.detections)
             triplets = ranked.of_frame(frame, entities) if ranked else ()
             yield SceneGraph(frame, round(time, 4), width, height, entities, triplets)
@@ -64,6 +65,7 @@ def _predictions(
 ) -> pd.DataFrame:
     frames = [sample.proposals for sample in clip]
     pairs = PAIRS.concat(frame.pairs for frame in frames)
+    pairs["position"] = pairs.frame.map({sample.frame: sample.position for sample in clip})
     subjects, objects = (
         np.concatenate([frame.features[frame.pairs[role].to_numpy()] for frame in frames])
         for role in ("subject", "object")

@@ -60,7 +60,7 @@ class Predictor:
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
         still = is_picture(file)
         frames = [Frame(1, 0.0, read_picture(file))] if still else sample_frames(file, interval)
-        for number, time, rgb in frames:
+        for position, (number, time, rgb) in enumerate(frames):
             proposals = self._propose(Picture(printable(file.name), number, rgb))
             if proposals.features.shape[1] != self._model.blueprint.feature_width:
                 raise BoxlessError(
@@ -68,4 +68,4 @@ class Predictor:
                     f"model was trained on {self._model.blueprint.feature_width}. Restore the "
                     "detector that its settings.json names."
                 )
-            yield Sample(number, time, rgb.shape[1], rgb.shape[0], proposals)
+            yield Sample(position, number, time, rgb.shape[1], rgb.shape[0], proposals)

@@ -9,7 +9,16 @@ from boxless.labels.decision import Reason
 from boxless.labels.partition import Partition, assemble
 from boxless.labels.propagation import Propagation, labelled_training_pairs
 from boxless.metrics.matching import true_pairs
-from boxless.tables import EXCLUSIONS, LABEL_KEY, PAIR_KEY, WEAK_LABELS, on_frames
+from boxless.tables import (
+    EXCLUSIONS,
+    FRAME_KEY,
+    LABEL_KEY,
+    PAIR_KEY,
+    WEAK_LABELS,
+    frame_positions,
+    off_frames,
+    on_frames,
+)
 from boxless.vocabulary import Vocabulary
 
 
@@ -36,9 +45,10 @@ def partition_by_truth(
 def supervised_training_pairs(
     truth: pd.DataFrame, pairs: pd.DataFrame, frames: pd.DataFrame, vocabulary: Vocabulary
 ) -> Propagation:
-    """Every training frame has its own labels, so nothing is carried."""
+    """Each training frame has its own labels, so nothing is carried. One with no pair is a gap."""
     kept = labelled_training_pairs(partition_by_truth(pairs, truth, vocabulary).pairs)
     listed = frames[frames.split == "train"]
-    dropped = listed.drop(on_frames(listed.reset_index(), kept)["index"])
-    reason = "no pair overlaps a true one"
-    return Propagation(kept, EXCLUSIONS.concat([dropped.assign(label=None, reason=reason)]))
+    clips = pd.concat([on_frames(listed, kept), off_frames(listed, pairs)], ignore_index=True)
+    positions = clips[FRAME_KEY].assign(position=frame_positions(clips))
+    dropped = off_frames(listed, kept).assign(label=None, reason="no pair overlaps a true one")
+    return Propagation(kept.drop(columns="position").merge(positions), EXCLUSIONS.concat([dropped]))

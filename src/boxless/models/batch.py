@@ -33,6 +33,7 @@ class PairBatch:
     classes: Tensor  # [N, 2]
     clip: Tensor  # [N], from 0
     frame: Tensor  # [N], from 0, counting on through the clips without gaps
+    position: Tensor  # [N] of the frame in its clip, where frames without pairs count too
 
     @property
     def device(self) -> torch.device:
@@ -43,13 +44,16 @@ class PairBatch:
 
 
 class PairSource:
-    """Makes batches from rows of a table of pairs, fetching their features as needed."""
+    """Makes batches from rows of a table of pairs, fetching their features as needed.
+
+    The table has PAIRS' columns, and each frame's `position` in its clip.
+    """
 
     def __init__(
         self, pairs: pd.DataFrame, features: Callable[[Rows], PairFeatures], vocabulary: Vocabulary
     ) -> None:
         self._features = features
-        self._frames = pairs.frame.to_numpy()
+        self._frames, self._positions = pairs.frame.to_numpy(), pairs.position.to_numpy(np.int64)
         self._detections = pairs[["subject", "object"]].to_numpy(np.int64)
         self._boxes = np.stack([subject_boxes(pairs), object_boxes(pairs)], axis=1)
         self._layouts = layout_features(pairs)
@@ -79,4 +83,5 @@ class PairSource:
             classes=torch.from_numpy(self._classes[rows]),
             clip=torch.from_numpy(clip),
             frame=torch.from_numpy(frame),
+            position=torch.from_numpy(self._positions[rows]),
         )

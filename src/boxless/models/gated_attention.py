@@ -1,6 +1,7 @@
 """The one attention layer of both backbones, with pair affinity modulation (PAM)."""
 
-from typing import NamedTuple
+from copy import deepcopy
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -126,8 +127,11 @@ class GatedAttentionLayer(nn.Module):
 
 
 class LayerStack(nn.ModuleList):
-    def __init__(self, depth: int, settings: ModelSettings, *, pals: bool, pam: bool) -> None:
-        super().__init__(GatedAttentionLayer(settings, pals=pals, pam=pam) for _ in range(depth))
+    @classmethod
+    def fresh(cls, depth: int, settings: ModelSettings, *, pals: bool, pam: bool) -> Self:
+        """The layers start as copies of one, as published."""
+        first = GatedAttentionLayer(settings, pals=pals, pam=pam)
+        return cls(deepcopy(first) for _ in range(depth))
 
     def forward(
         self,

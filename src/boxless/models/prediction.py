@@ -10,7 +10,7 @@ from tqdm import tqdm
 from boxless.detection.cache import ProposalCache
 from boxless.models.batch import PairSource, Rows
 from boxless.models.relation_model import RelationModel
-from boxless.tables import FRAME_KEY, PREDICTIONS
+from boxless.tables import FRAME_KEY, PREDICTIONS, frame_positions
 
 
 def predict_test_split(
@@ -18,6 +18,7 @@ def predict_test_split(
 ) -> pd.DataFrame:
     """PREDICTIONS for every pair on the test frames."""
     test = frames.loc[frames.split == "test", FRAME_KEY]
+    test = test.assign(position=frame_positions(test))
     pairs = cache.pairs.reset_index(names="cache_row").merge(test, on=FRAME_KEY)
     cache_rows = pairs.cache_row.to_numpy()
     clips = [np.asarray(rows) for rows in pairs.groupby("video").indices.values()]

@@ -10,7 +10,7 @@ from boxless.models.dsgdetr import ClassSequenceStage
 from boxless.models.gated_attention import Gate, LayerStack, Streams
 from boxless.models.pair_encoder import PairEncoder
 from boxless.models.sequences import Sequences
-from boxless.models.sttran import WindowStage
+from boxless.models.sttran import Format1WindowStage, WindowStage
 from boxless.settings.base import Section
 from boxless.settings.learning import Recipe
 from boxless.vocabulary import Vocabulary
@@ -28,6 +28,7 @@ class Blueprint(Section):
     feature_width: int
     union_channels: int  # 0 without union features
     single_frames: bool  # it learns from one frame at a time, as a teacher does
+    trained_as_format_1: bool = False
 
 
 class Output(NamedTuple):
@@ -44,18 +45,20 @@ class RelationModel(nn.Module):
         width, narrow = settings.width, settings.affinity_width
 
         def layers(depth: int) -> LayerStack:
-            return LayerStack(depth, settings, pals=recipe.pals, pam=recipe.pam)
+            return LayerStack.fresh(depth, settings, pals=recipe.pals, pam=recipe.pam)
 
         stage = BACKBONES[recipe.backbone]
-        spatial, temporal = settings.spatial_layers, settings.temporal_layers
-        if blueprint.single_frames and stage.needs_several_frames:
-            spatial, temporal = spatial + temporal, 0
+        if blueprint.trained_as_format_1 and stage is WindowStage:
+            stage = Format1WindowStage
 
         self.encoder = PairEncoder(
             settings, len(vocabulary.classes), blueprint.feature_width, blueprint.union_channels
         )
-        self.spatial = layers(spatial)
-        self.temporal = stage(settings, layers(temporal)) if temporal else None
+        self.spatial, self.temporal = layers(settings.spatial_layers), None
+        if settings.temporal_layers and blueprint.single_frames and stage.needs_several_frames:
+            self.spatial.extend(layers(settings.temporal_layers))
+        elif settings.temporal_layers:
+            self.temporal = stage(settings, layers(settings.temporal_layers))
         self.predicate_head = nn.Linear(width, len(vocabulary.predicates))
         if recipe.pals:
             self.first_affinity = nn.Sequential(

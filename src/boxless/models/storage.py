@@ -14,7 +14,7 @@ from boxless.models.relation_model import Blueprint, RelationModel
 from boxless.settings.detectors import ProposalSettings
 from boxless.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoredModel(NamedTuple):
@@ -37,7 +37,8 @@ def save_model(model: RelationModel, proposals: ProposalSettings, folder: Path) 
 def load_model(folder: Path) -> StoredModel:
     """The model on the CPU, ready for inference."""
     settings = read_document(folder / "settings.json", FORMAT_VERSION)
-    blueprint = Blueprint.model_validate(settings["blueprint"])
+    # Every later format states this key.
+    blueprint = Blueprint.model_validate({"trained_as_format_1": True} | settings["blueprint"])
     model = RelationModel(blueprint, Vocabulary.read(folder / "vocabulary.json"))
     weights = folder / "weights.safetensors"
     try:

@@ -4,7 +4,13 @@ from math import nan
 
 import pandas as pd
 
-from boxless.reports.published import BY_CLASS, PROPOSALS_PER_FRAME, WITH_RAM
+from boxless.reports.published import (
+    BY_CLASS,
+    PROPOSALS_PER_FRAME,
+    STUDENT_VIDEOS,
+    TRAINING_VIDEOS,
+    WITH_RAM,
+)
 from boxless.tables import on_frames
 
 # As a share of the published figure. Chance alone moves a precision of 0.4 on 600 matches by 5%.
@@ -13,10 +19,14 @@ WIDE_GAP = 0.15
 DETECTOR = "Check the checkpoint, its label map, score_threshold and the synonyms or class_map."
 CLASSES = "Check the synonyms or class_map: proposal_quality.csv shows the classes that are missed."
 GROUNDING = "Mend any gap by class first; then check the matcher's model, ram.tau_r and ram.tau_gs."
+PROPAGATION = "Mend the gaps above first; training_exclusions.parquet says why frames were lost."
 
 
 def parity(
-    detections: pd.DataFrame, frames: pd.DataFrame, label_quality: pd.DataFrame
+    detections: pd.DataFrame,
+    frames: pd.DataFrame,
+    label_quality: pd.DataFrame,
+    training_pairs: pd.DataFrame,
 ) -> pd.DataFrame:
     """Rows of `figure`, `ours`, `published`, `gap`, `wide` and, where it is wide, a `hint`.
 
@@ -36,6 +46,10 @@ def parity(
         rows.append((f"recall {how}", ours["recall_published"], paper.recall_published, hint))
     published_kept = WITH_RAM.matches / BY_CLASS.matches
     rows.append((f"share of matches kept by RAM ({matcher})", kept, published_kept, GROUNDING))
+    # In proportion, so that a trial on some of the videos can be compared too.
+    expected = STUDENT_VIDEOS * training["video"].nunique() / TRAINING_VIDEOS
+    figure = f"videos that the student trains on ({STUDENT_VIDEOS:,} of {TRAINING_VIDEOS:,})"
+    rows.append((figure, training_pairs["video"].nunique(), expected, PROPAGATION))
 
     table = pd.DataFrame(rows, columns=["figure", "ours", "published", "hint"])
     gap = table["ours"] - table["published"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 PROTOCOLS = [(constraint, k) for constraint in ("with", "no") for k in (10, 20, 50)]
 
 PROPOSALS_PER_FRAME = 15.15
+TRAINING_VIDEOS, STUDENT_VIDEOS = 7_464, 4_786  # the second: those that propagation leaves
 
 
 class RecallRow(NamedTuple):

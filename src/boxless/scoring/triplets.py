@@ -14,7 +14,7 @@ from boxless.datasets.media_names import MEDIA_SUFFIXES
 from boxless.errors import BoxlessError, suggestion
 from boxless.metrics.matching import require_truth
 from boxless.scoring.files import BOXES, read_triplet_file, refuse
-from boxless.tables import FRAME_KEY, Table, on_frames
+from boxless.tables import FRAME_KEY, Table, off_frames, on_frames
 from boxless.vocabulary import Vocabulary
 
 OUTSIDE_TRIPLETS = Table(
@@ -51,9 +51,9 @@ def read_triplets(
         )
     notes = []
     if ignored := len(triplets) - len(counted):
-        example = _example(_off_frames(triplets[FRAME_KEY], frames))
+        example = _example(off_frames(triplets[FRAME_KEY], frames))
         notes.append(f"Rows ignored, as not on a test frame: {ignored:,}, such as {example}.")
-    if len(missed := _off_frames(frames, counted)):
+    if len(missed := off_frames(frames, counted)):
         notes.append(
             f"Test frames with no prediction, which count as 0: {len(missed):,} of "
             f"{len(frames):,}, such as {_example(missed)}."
@@ -110,11 +110,6 @@ def _path_key(video: str) -> str:
 def _stem_key(video: str) -> str:
     path = PurePosixPath(_path_key(video))
     return path.stem if path.suffix in MEDIA_SUFFIXES else path.name
-
-
-def _off_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
-    marked = rows.merge(frames[FRAME_KEY].drop_duplicates(), how="left", indicator=True)
-    return marked[marked["_merge"] == "left_only"]
 
 
 def _example(rows: pd.DataFrame) -> str:

@@ -19,7 +19,7 @@ from boxless.tables.schemas import (
     TRUTH,
     WEAK_LABELS,
 )
-from boxless.tables.selection import on_frames
+from boxless.tables.selection import frame_positions, off_frames, on_frames
 
 __all__ = [
     "DECISIONS",
@@ -38,6 +38,8 @@ __all__ = [
     "TRUTH",
     "WEAK_LABELS",
     "Table",
+    "frame_positions",
+    "off_frames",
     "on_frames",
     "write_csv",
 ]

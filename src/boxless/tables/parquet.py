@@ -68,4 +68,7 @@ class Table:
         if stamp.get(b"boxless.table") != self.name.encode():
             raise BoxlessError(f"{path} is not a boxless table of {self.name}.")
         check_format_version(path, int(stamp[b"boxless.format_version"]), self.version)
+        for name, kind in self.types.items():
+            if name not in stored.column_names:  # a later release added it
+                stored = stored.append_column(name, pa.nulls(len(stored), kind))
         return stored

@@ -97,6 +97,7 @@ TRAINING_PAIRS = Table(
         "predicates": _NAMES,
         "offset": _INT,  # in listed frames from the labelled one; negative before it
         "trust": _FLOAT,  # the weight of `positive` against the teacher's affinity
+        "position": _INT,  # of the frame in its clip, from 0; a frame without pairs counts
     },
 )
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from boxless.detection.cache import ProposalCache
 from boxless.errors import BoxlessError
 from boxless.models.batch import PairBatch, PairSource, Rows
-from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, PAIR_KEY, frame_positions
 from boxless.vocabulary import Vocabulary
 
 
@@ -43,6 +43,7 @@ class TrainingClips:
             )
         used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
         table = cache.pairs.reset_index(names="cache_row").merge(used, on=PAIR_KEY)
+        table["position"] = table.position.fillna(frame_positions(table))  # format 1 has none
         cache_rows = table.cache_row.to_numpy()
         self._source = PairSource(table, lambda rows: cache.features(cache_rows[rows]), vocabulary)
         groups = table.groupby(FRAME_KEY if single_frames else "video").indices

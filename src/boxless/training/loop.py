@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
 from boxless.errors import BoxlessError
@@ -24,18 +25,24 @@ logger = logging.getLogger(__name__)
 
 STEPS_PER_ROW = 200  # at most; an epoch's end also closes a row of the loss table
 STEPS_PER_READING = 20  # reading a loss makes the host wait for the GPU
+# At the published momentum of 0.01, a batch norm's statistics keep 1% of their start this long.
+STEPS_TO_SETTLE_NORMS = 460
 LOSS_COLUMNS = ["epoch", "step", "total", "relation", "affinity", "ranking", "transition"]
 
 
 def fit(
-    objective: Objective, clips: TrainingClips, device: torch.device, progress: Path | None = None
+    objective: Objective,
+    clips: TrainingClips,
+    seed: int,
+    device: torch.device,
+    progress: Path | None = None,
 ) -> pd.DataFrame:
     """Train `objective.model` in place, and return the table of mean losses.
 
     With a `progress` folder, a killed run goes on from its last checkpoint to the same weights.
     """
     recipe = objective.model.blueprint.recipe
-    schedule = Schedule(recipe.training, len(clips), recipe.seed)
+    schedule = Schedule(recipe.training, len(clips), seed)
     stepper = Stepper(objective, device)
     checkpoints = Checkpoints(
         progress,
@@ -67,6 +74,10 @@ def fit(
         logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
         if checkpoints.due:
             checkpoints.save(history)
+
+    if schedule.steps < STEPS_TO_SETTLE_NORMS:
+        one_epoch = _batches(clips, schedule, range(schedule.steps_per_epoch), device)
+        update_bn(one_epoch, objective.model.encoder)
     objective.eval()
     return _loss_table(history, schedule.steps_per_epoch)
 

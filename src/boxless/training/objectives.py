@@ -1,5 +1,7 @@
 """What each stage of training minimises."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -11,6 +13,12 @@ from boxless.training.losses import affinity_loss, distillation_loss, label_loss
 from boxless.training.transitions import Transitions
 
 
+class Targets(NamedTuple):
+    predicates: Tensor  # [N, predicates]; only the positives' rows count
+    affinities: Tensor  # [N]
+    transition_loss: Tensor | None  # D, which set the blend; None without a teacher
+
+
 class Objective(nn.Module):
     """Hard labels alone; or, given a teacher, its beliefs blended with the propagated labels."""
 
@@ -20,24 +28,28 @@ class Objective(nn.Module):
         self.teacher = None if teacher is None else teacher.requires_grad_(False)
         self.transitions = Transitions(model.vocabulary)
 
+    def targets(self, batch: PairBatch, labels: PseudoLabels) -> Targets:
+        positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
+        affinities = positive.float()
+        if self.teacher is None:
+            return Targets(predicates, affinities, None)
+        beliefs, believed_affinities = self.teacher.infer(batch)
+        fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
+        if believed_affinities is not None:
+            affinities = torch.lerp(believed_affinities, affinities, trust)
+        predicates = torch.where(propagated[:, None], fused, predicates)
+        return Targets(predicates, affinities, transition_loss)
+
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         """Each loss by name, and their weighted sum as `total`."""
         vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
         logits, affinity_logits, gate = self.model(batch)
+        predicates, affinities, transition_loss = self.targets(batch, labels)
         matched = send(labels.positive.nonzero()[:, 0], batch.device)
-        positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
-        affinities, losses = positive.float(), {}
-        if self.teacher is None:
-            losses["relation"] = label_loss(logits[matched], predicates[matched], vocabulary)
-        else:
-            beliefs, believed_affinities = self.teacher.infer(batch)
-            fused, losses["transition"] = self.transitions(
-                batch, labels.positive, beliefs, predicates
-            )
-            targets = torch.where(propagated[:, None], fused, predicates)
-            losses["relation"] = distillation_loss(logits[matched], targets[matched], vocabulary)
-            if believed_affinities is not None:
-                affinities = torch.lerp(believed_affinities, affinities, trust)
+
+        losses = {} if transition_loss is None else {"transition": transition_loss}
+        relation_loss = label_loss if self.teacher is None else distillation_loss
+        losses["relation"] = relation_loss(logits[matched], predicates[matched], vocabulary)
         if affinity_logits is not None:
             losses["affinity"] = affinity_loss(affinity_logits, affinities)
         if gate is not None:

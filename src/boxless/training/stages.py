@@ -20,6 +20,8 @@ from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
+STUDENT_SEED_OFFSET = 2**31  # torch reads only the low 32 bits of a seed on a CPU
+
 
 class Trained(NamedTuple):
     model: RelationModel
@@ -69,9 +71,13 @@ class Trainer:
             union_channels=cache.union_shape[0] if cache.union_shape else 0,
             single_frames=single_frames,
         )
-        torch.manual_seed(recipe.seed)
+        # With its teacher's seed, a student would start from the weights that its teacher did.
+        seed = recipe.seed if teacher is None else recipe.seed + STUDENT_SEED_OFFSET
+        torch.manual_seed(seed)
         model = RelationModel(blueprint, self.vocabulary)
         if self.class_embeddings is not None:
             vectors = fitted_to_width(self.class_embeddings, recipe.model.class_width)
             model.encoder.start_from(torch.tensor(vectors))
-        return Trained(model, fit(Objective(model, teacher), clips, self.device, self.progress))
+        return Trained(
+            model, fit(Objective(model, teacher), clips, seed, self.device, self.progress)
+        )

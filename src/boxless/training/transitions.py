@@ -14,7 +14,7 @@ from boxless.vocabulary import Vocabulary
 def links(batch: PairBatch, positive: Tensor, *, check_subject: bool) -> tuple[Tensor, Tensor]:
     """Each positive pair [K] with the first that continues it in its clip's next frame [K]."""
     rows = positive.nonzero()[:, 0]
-    clip, frame, classes = batch.clip[rows], batch.frame[rows], batch.classes[rows]
+    clip, frame, classes = batch.clip[rows], batch.position[rows], batch.classes[rows]
     linked = (clip[:, None] == clip) & (frame[:, None] + 1 == frame)
     linked &= (classes[:, None] == classes).all(-1)
     inclusive = batch.boxes_xyxy[rows] + batch.boxes_xyxy.new_tensor([0, 0, 1, 1])
@@ -32,7 +32,7 @@ class Transitions(nn.Module):
         self.check_subject = vocabulary.max_subjects > 1
         self.columns = [span for group, span in vocabulary.group_columns if not group.exclusive]
         self.matrices = nn.ParameterList(
-            torch.eye(span.stop - span.start).repeat(len(vocabulary.classes), 1, 1)
+            torch.zeros(len(vocabulary.classes), *[span.stop - span.start] * 2)  # uniform rows
             for span in self.columns
         )
 
