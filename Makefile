@@ -4,13 +4,16 @@ CORES ?= 2
 FRAME_LISTS ?= ../shared/data/action-genome-metadata
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint bench full-size test-slurm
+.PHONY: demo test lint bench record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake --cores $(CORES)
 
 test: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder
+
+record-outputs: .venv/installed
+	python tests/rule_outputs.py
 
 bench: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks

@@ -37,9 +37,9 @@ dataset_defaults:
   preset: paper           # a name under `presets`
   source: null            # the dataset whose masks lend knowledge to localization
   localizer: null         # a name under `localizers`; null takes the preset's
-  classes: null           # localize only these, on the images that hold one
+  classes: null           # only these object classes, on the frames or images that have one
   limit: null             # keep only this many videos a split, for a trial
-  holdout: 0              # score on this share of the training videos, leaving the test split unseen
+  holdout: 0              # score on this share of the training split, leaving the test split unseen
   subjects: null          # most subjects a frame; null leaves it to the format
   synonyms: {}            # more detector labels for a class: {sofa/couch: [bench]}
   skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
@@ -56,6 +56,9 @@ detectors:
     max_detections: 100
     union_grid: 1         # side of the stored union feature: 1, 2, 7 as published, or 0 for none
     precision: float32    # bfloat16 is faster, and changes a few detections: docs/speed.md
+  # Open-vocabulary models, which are asked for each class by name.
+  owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
+  groundingdino: {backend: hub, model: IDEA-Research/grounding-dino-base, score_threshold: 0.25}
   vinvl:
     backend: vinvl
     weights: data/vinvl/vinvl_vg_x152c4.pth
@@ -110,6 +113,9 @@ glove: data/glove.6B.200d.txt
 
 # WordNet's dictionary files, for the semantic similarity of classes.
 wordnet: /usr/share/wordnet
+
+# The Slurm partition of every job that asks for a GPU. null finds one with `sinfo`.
+gpu_partition: null
 
 # Named settings of localization. A new name takes what it leaves out from `paper`.
 localizers:

@@ -13,6 +13,7 @@ dependencies:
       - argparse-dataclass==2.0.0
       - attrs==26.1.0
       - av==18.1.1
+      - beautifulsoup4==4.15.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
@@ -23,6 +24,7 @@ dependencies:
       - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
+      - et-xmlfile==2.0.0
       - fastjsonschema==2.22.3
       - filelock==4.7.0
       - fonttools==4.69.1
@@ -51,6 +53,7 @@ dependencies:
       - nbformat==5.11.1
       - numpy==2.4.6
       - opencv-contrib-python-headless==5.1.0.95
+      - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
@@ -84,6 +87,7 @@ dependencies:
       - snakemake-interface-report-plugins==1.3.0
       - snakemake-interface-scheduler-plugins==2.0.2
       - snakemake-interface-storage-plugins==4.4.1
+      - soupsieve==4.1.6
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - tabulate==0.10.0

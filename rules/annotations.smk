@@ -20,6 +20,6 @@ rule annotations:
         runtime=needs.minutes,
     params:
         settings=data.annotation_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/annotations.py"

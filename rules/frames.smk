@@ -15,7 +15,7 @@ rule frames:
         runtime=needs.minutes,
     params:
         settings=data.frame_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/frames.py"
 

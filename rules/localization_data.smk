@@ -82,6 +82,7 @@ rule feature_maps:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone"),
         version=1,

@@ -3,7 +3,7 @@ rule corloc:
     """How often a method's box is right, by class."""
     input:
         unpack(localization.own("truth")),
-        boxes="results/{dataset}/{method}/boxes.parquet",
+        boxes=localization.of_each_seed("boxes.parquet"),
     output:
         table="results/{dataset}/{method}/corloc.csv",
     log:
@@ -15,7 +15,7 @@ rule corloc:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/localization/corloc.py"
 
@@ -24,7 +24,7 @@ rule average_precision:
     """Of a method's detector on the test split, by class."""
     input:
         unpack(localization.own("classes", "images", "truth")),
-        detections="results/{dataset}/{method}/detections.parquet",
+        detections=localization.of_each_seed("detections.parquet"),
     output:
         table="results/{dataset}/{method}/map.csv",
     log:
@@ -37,7 +37,7 @@ rule average_precision:
         runtime=needs.minutes,
     params:
         settings=localization.metric,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/localization/average_precision.py"
 

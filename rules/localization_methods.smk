@@ -5,9 +5,9 @@ rule basic_mil:
         unpack(localization.mil_regions),
         unpack(localization.cues),
     output:
-        boxes="results/{dataset}/{method}/boxes.parquet",
+        boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
     log:
-        "results/{dataset}/logs/{method}/basic_mil.log",
+        "results/{dataset}/logs/{method}{repeat}/basic_mil.log",
     wildcard_constraints:
         method=localization.BASIC,
     conda:
@@ -17,6 +17,7 @@ rule basic_mil:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("mil", "weights", "seed"),
         version=1,
@@ -31,10 +32,10 @@ rule deep_mil:
         unpack(localization.cues),
         boxes=localization.first_boxes,
     output:
-        boxes="results/{dataset}/{method}/boxes.parquet",
-        detector=directory("results/{dataset}/{method}/detector"),
+        boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
+        detector=directory("results/{dataset}/{method}{repeat}/detector"),
     log:
-        "results/{dataset}/logs/{method}/deep_mil.log",
+        "results/{dataset}/logs/{method}{repeat}/deep_mil.log",
     wildcard_constraints:
         method=localization.DEEP,
     conda:
@@ -44,6 +45,7 @@ rule deep_mil:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone", "fast_rcnn", "weights", "seed"),
         version=1,
@@ -55,11 +57,11 @@ rule fast_rcnn:
     """Train the detector of a method that has none, on the boxes that it chose."""
     input:
         unpack(localization.own("classes", "images", "windows", "feature_maps")),
-        boxes="results/{dataset}/{method}/boxes.parquet",
+        boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
     output:
-        detector=directory("results/{dataset}/{method}/detector"),
+        detector=directory("results/{dataset}/{method}{repeat}/detector"),
     log:
-        "results/{dataset}/logs/{method}/fast_rcnn.log",
+        "results/{dataset}/logs/{method}{repeat}/fast_rcnn.log",
     wildcard_constraints:
         method=localization.BASIC,
     conda:
@@ -69,6 +71,7 @@ rule fast_rcnn:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone", "fast_rcnn", "seed"),
         version=1,
@@ -80,11 +83,11 @@ rule detected_boxes:
     """Run a method's detector on the test split."""
     input:
         unpack(localization.own("images", "windows", "feature_maps")),
-        detector="results/{dataset}/{method}/detector",
+        detector="results/{dataset}/{method}{repeat}/detector",
     output:
-        detections="results/{dataset}/{method}/detections.parquet",
+        detections="results/{dataset}/{method}{repeat}/detections.parquet",
     log:
-        "results/{dataset}/logs/{method}/detections.log",
+        "results/{dataset}/logs/{method}{repeat}/detections.log",
     conda:
         ENVIRONMENT
     threads: data.threads
@@ -92,6 +95,7 @@ rule detected_boxes:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         version=1,
     script:

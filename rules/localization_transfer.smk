@@ -15,6 +15,7 @@ rule segmenter:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone", "segmenter", "seed"),
         version=1,
@@ -82,6 +83,7 @@ rule source_detector:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone", "fast_rcnn", "seed"),
         version=1,
@@ -173,6 +175,7 @@ rule detector_cues:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         version=1,
     script:

@@ -17,6 +17,7 @@ rule proposals:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=data.proposal_settings,
         version=1,

@@ -39,6 +39,7 @@ rule teacher:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=experiment.training_settings,
         version=2,
@@ -66,6 +67,7 @@ rule student:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         settings=experiment.training_settings,
         version=2,
@@ -90,6 +92,7 @@ rule predictions:
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
+        slurm_partition=needs.partition,
     params:
         version=2,
     script:

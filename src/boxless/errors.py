@@ -14,3 +14,10 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(word.lower(), options, n=1):
         return f"Did you mean '{near[0]}'?"
     return f"Choose from: {', '.join(options)}."
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few `names`, and how many more there are."""
+    listed = list(names)
+    more = len(listed) - most
+    return ", ".join(listed[:most]) + (f" and {more:,} more" if more > 0 else "")

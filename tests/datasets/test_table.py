@@ -164,10 +164,11 @@ def test_a_faulty_file_is_refused_with_its_cause(read_text, text, message):
         read_text(text)
 
 
-@pytest.mark.parametrize(("encoding", "row"), [("cp1252", 3), ("utf-16", 1)])
-def test_another_encoding_is_refused_with_the_remedy(read_text, encoding, row):
-    with pytest.raises(BoxlessError, match=f"row {row}: .*CSV UTF-8"):
-        read_text(CLEAN, encoding)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_another_encoding_gives_the_same_labels(read_text, encoding):
+    labels = read_text(CLEAN, encoding).weak_labels
+    assert records(labels) == records(read_text(CLEAN).weak_labels)
+    assert "café cup" in set(labels.object_class)
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])

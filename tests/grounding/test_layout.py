@@ -13,7 +13,7 @@ PLACES = {"hold": (50, 40), "kick": (50, 130)}  # from the subject's corner
 
 def evidence_of(labels, pairs):
     settings = Config.load().matcher("layout")
-    return gather_evidence(labels, pairs, PICTURES.from_rows(), vocabulary(), settings)[0]
+    return gather_evidence(labels, pairs, PICTURES.from_rows(), vocabulary(), settings, None)[0]
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -107,7 +107,15 @@ def ground(pictures, unbroken, tmp_path_factory):
     labels = WEAK_LABELS.from_rows(
         row | label | {"predicates": ["holding"]} for row in pictures.to_dict("records")
     )
-    return partial(gather_evidence, labels, read_pairs([unbroken]), pictures, VOCABULARY, settings)
+    return partial(
+        gather_evidence,
+        labels,
+        read_pairs([unbroken]),
+        pictures,
+        VOCABULARY,
+        settings,
+        partial(torch.device, "cpu"),
+    )
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from boxless.localization.transfer.scores import Parameters
 from boxless.models.prediction import predict_test_split
 from boxless.models.storage import load_model
 
+HERE = Path(__file__).parent
 READERS = {
     "scene_graphs/attention": ATTENTION,
     "scene_graphs/decisions": tables.DECISIONS,
@@ -40,31 +41,34 @@ READERS = {
 }
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
-def stored(request):
-    return request.param
-
-
-@pytest.mark.parametrize("name", READERS)
-def test_a_table_opens_whole(stored, name):
-    path = stored / f"{name}.parquet"
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [(name, path) for name in READERS for path in sorted(HERE.glob(f"format-*/{name}.parquet"))],
+)
+def test_a_table_opens_whole(name, path):
     table, written = READERS[name].read(path), pq.read_table(path)
     assert len(table) == written.num_rows
     assert set(table.columns) >= set(written.column_names)
 
 
-def test_a_model_on_its_cache_predicts_what_it_did(stored):
-    folder = stored / "scene_graphs"
-    model, cache = load_model(folder / "model").model, ProposalCache([folder / "proposals"])
-    frames = tables.FRAMES.read(folder / "frames.parquet")
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format-*/scene_graphs")), ids=str)
+def test_a_model_on_its_cache_predicts_what_it_did(folder):
+    first = HERE / "format-1/scene_graphs"  # the cache's format has not changed
+    model, cache = load_model(folder / "model").model, ProposalCache([first / "proposals"])
+    frames = tables.FRAMES.read(first / "frames.parquet")
     now = predict_test_split(model, cache, frames, torch.device("cpu"))
     then = tables.PREDICTIONS.read(folder / "predictions.parquet")
     for column in ("affinity", "probabilities"):
         np.testing.assert_allclose(now[column].tolist(), then[column].tolist(), atol=1e-4)
 
 
-def test_localizations_networks_and_arrays_open(stored):
-    folder = stored / "localization"
+def test_a_model_of_format_1_keeps_its_last_norm():
+    old, new = (load_model(HERE / f"format-{n}/scene_graphs/model").model for n in (1, 2))
+    assert "temporal.norm.weight" in old.state_dict().keys() - new.state_dict().keys()
+
+
+def test_localizations_networks_and_arrays_open():
+    folder = HERE / "format-1/localization"
     detector = FastRcnn.load(folder / "detector")
     assert detector.classes == ["bag", "chair", "phone/camera", "sandwich"]
     assert not Segmenter.load(folder / "segmenter").training

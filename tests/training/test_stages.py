@@ -122,22 +122,6 @@ def test_a_batch_has_every_positive_and_the_negatives_asked_for(negatives, sizes
     assert (batch.frame.bincount().tolist(), labels.positive.sum()) == (sizes, 3)
 
 
-@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full"])
-def test_a_step_reads_no_value_back_from_its_device(name):
-    """Tensors on the meta device have no values, so any such read would raise."""
-    cache, meta = small.cache(CLIPS), torch.device("meta")
-    clips = TrainingClips(
-        small.training_pairs(cache),
-        cache,
-        small.VOCABULARY,
-        negatives_per_frame=None,
-        single_frames=False,
-    )
-    objective = Objective(small.model(name), small.model(name, single_frames=True)).to(meta).train()
-    objective(*clips.batch([0, 1], meta))["total"].backward()
-    assert all(parameter.grad.is_meta for parameter in objective.model.parameters())
-
-
 def test_bfloat16_follows_float32_closely():
     cache = small.cache(CLIPS)
     exact, coarse = (

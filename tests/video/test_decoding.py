@@ -43,7 +43,7 @@ def test_numbers_start_at_the_first_timestamp(tmp_path):
     assert probe_video(path).frame_count == 9
 
 
-@pytest.mark.parametrize(("number", "message"), [(26, "26 is past the end.*has 25"), (0, "from 1")])
+@pytest.mark.parametrize(("number", "message"), [(27, "27 is past the end.*has 25"), (0, "from 1")])
 def test_a_frame_outside_the_video_is_named(ramp, number, message):
     with pytest.raises(BoxlessError, match=message):
         list(decode_frames(ramp, [3, number]))

@@ -68,7 +68,7 @@ def test_existing_pictures_are_used_where_they_lie(tmp_path):
 @pytest.mark.parametrize(
     ("video", "number", "message"),
     [
-        ("good.mp4", 6, r"Frame 6 is past the end of .*good\.mp4"),
+        ("good.mp4", 7, r"Frame 7 is past the end of .*good\.mp4"),
         ("corrupt.mp4", 1, r"corrupt\.mp4 is missing or corrupt"),
         ("absent.mp4", 1, r"absent\.mp4 is missing"),
         ("good.mp4", 4, r"4\.png is missing or corrupt"),

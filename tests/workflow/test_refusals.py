@@ -28,7 +28,12 @@ def project(tmp_path_factory):
         ([RECALL, "--config", "ram={tau: 0.1}"], ["ram: unknown key 'tau'", "tau_r"]),
         (
             [RECALL, "--config", "datasets={tiny: {detector: vinvl}}"],
-            ["vinvl_vg_x152c4.pth", "scene_graph_benchmark", "detectors.vinvl.weights"],
+            [
+                "vinvl_vg_x152c4.pth",
+                "VinVL/issues/32",
+                "detectors.vinvl.weights",
+                "datasets: {tiny: {detector: owlv2}}",
+            ],
         ),
         (
             [

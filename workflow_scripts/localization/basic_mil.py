@@ -1,6 +1,5 @@
 from boxless.dag.job import running
 from boxless.dag.localization_job import prior_of
-from boxless.devices import best_device
 from boxless.localization.arrays import ImageArrays
 from boxless.localization.learning.choices import choose
 from boxless.localization.learning.mil import basic_mil
@@ -13,6 +12,6 @@ with running(snakemake) as job:
     if METHODS[job.wildcards.method].learns:
         regions = ImageArrays(job.input.regions, "regions")
         settings, seed = MilSettings(**job.settings["mil"]), job.settings["seed"]
-        scores = basic_mil(labels, regions, scores, settings, seed, best_device())
+        scores = basic_mil(labels, regions, scores, settings, seed, job.device)
     images, windows = IMAGES.read(job.input.images), ImageArrays(job.input.windows, "windows")
     CHOSEN_BOXES.write(choose(positives(labels), scores, images, windows), job.output.boxes)

@@ -1,5 +1,4 @@
 from boxless.dag.job import running
-from boxless.devices import best_device
 from boxless.localization.arrays import ImageArrays
 from boxless.localization.learning.fast_rcnn import FastRcnn, detect
 from boxless.localization.tables import DETECTED_BOXES, IMAGES
@@ -7,7 +6,7 @@ from boxless.localization.tables import DETECTED_BOXES, IMAGES
 with running(snakemake) as job:
     images = IMAGES.read(job.input.images)
     detections = detect(
-        FastRcnn.load(job.input.detector).to(best_device()),
+        FastRcnn.load(job.input.detector).to(job.device),
         images[images["split"] == "test"],
         ImageArrays(job.input.feature_maps, "trunk"),
         ImageArrays(job.input.windows, "windows"),

@@ -1,5 +1,4 @@
 from boxless.dag.job import running
-from boxless.devices import best_device
 from boxless.localization.arrays import ImageArrays, write_image_arrays
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.tables import IMAGE_LABELS, label_names, positives
@@ -9,7 +8,7 @@ from boxless.settings.localization import NEAREST_DETECTORS
 
 with running(snakemake) as job:
     labels = positives(IMAGE_LABELS.read(job.input.labels))
-    detector = FastRcnn.load(job.input.source_detector).to(best_device())
+    detector = FastRcnn.load(job.input.source_detector).to(job.device)
     trunks = ImageArrays(job.input.feature_maps, "trunk")
     windows = ImageArrays(job.input.windows, "windows")
     cues = detector_cues(

@@ -1,5 +1,4 @@
 from boxless.dag.job import running
-from boxless.devices import best_device
 from boxless.localization.arrays import ImageArrays
 from boxless.localization.source.segmenter import segmentation_iou, train_segmenter
 from boxless.localization.tables import CLASSES, IMAGES, images_of
@@ -11,6 +10,6 @@ with running(snakemake) as job:
     arrays = ImageArrays(job.input.feature_maps, "map"), ImageArrays(job.input.masks, "mask")
     settings, seed = SegmenterSettings(**job.settings["segmenter"]), job.settings["seed"]
     training, validation = images_of(images, "train"), images_of(images, "test")
-    segmenter = train_segmenter(training, *arrays, len(classes), settings, seed, best_device())
+    segmenter = train_segmenter(training, *arrays, len(classes), settings, seed, job.device)
     segmenter.save(job.output.segmenter, job.settings["backbone"])
     write_csv(segmentation_iou(segmenter, validation, *arrays, list(classes)), job.output.iou)

@@ -15,7 +15,8 @@ from boxless.audit.wording import decision_in_words, fate_in_words, verdict_in_w
 from boxless.boxes import Floats
 from boxless.grounding.attention_table import attention_map
 from boxless.grounding.candidates import CLASS_KEY
-from boxless.tables import FRAME_KEY, LABEL_KEY
+from boxless.tables import FRAME_KEY, LABEL_KEY, on_frames
+from boxless.video.extraction import on_disk
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
     candidates = _rows_by(LABEL_KEY, ranked, labels)
     attention = _rows_by(LABEL_KEY, records.attention.sort_values("role"), labels)
     truths = _rows_by(CLASS_KEY, records.truth_train, labels)
-    pictures = _rows_by(FRAME_KEY, records.pictures, labels)
+    pictures = _rows_by(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
     several_subjects = records.vocabulary.max_subjects > 1
     label: Any
     for label in labels.itertuples():

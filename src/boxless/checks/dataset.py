@@ -3,28 +3,38 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from boxless.checks.devices import check_devices
 from boxless.checks.findings import Findings, listing
 from boxless.checks.media import check_media
 from boxless.datasets.annotations import Annotations, read_annotations
 from boxless.datasets.registry import FORMATS, media_folders, required_files
 from boxless.datasets.table_faults import row_faults
 from boxless.errors import BoxlessError
-from boxless.requirements import RequiredModel, Requirement
+from boxless.requirements import Requirement
 from boxless.settings.config import Config
 from boxless.settings.datasets import AnnotationSettings
 from boxless.settings.detectors import ImportedSettings
 from boxless.settings.experiments import Experiment
-from boxless.settings.learning import glove_file
+from boxless.settings.learning import glove_file, text_encoder
 from boxless.settings.localization import wordnet_files
 from boxless.vocabulary import Vocabulary
+
+MEASURED_VIDEOS = 200  # all of Action Genome's would take minutes
 
 
 def check_dataset(config: Config, dataset: str) -> Findings:
     """A check is left out only if it needs something that an error has shown to be missing."""
-    if config.dataset(dataset).format not in FORMATS:
+    if config.dataset(dataset).format in FORMATS:
+        findings = _check_scene_graphs(config, dataset)
+    else:
         from boxless.checks.localization import check_localization
 
-        return check_localization(config, dataset)
+        findings = check_localization(config, dataset)
+    check_devices(findings)
+    return findings
+
+
+def _check_scene_graphs(config: Config, dataset: str) -> Findings:
     findings, settings = Findings(), config.annotations(dataset)
     experiments = [config.experiment(dataset, name) for name in config.compared(dataset)]
     findings.facts.append(f"Experiments: {', '.join(config.compared(dataset))}.")
@@ -47,7 +57,7 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     usable = [
         name
         for name, proposals in detectors.items()
-        if _all_met(proposals.detector.requirements(f"detectors.{name}"), findings)
+        if _all_met(config.detector_requirements(dataset, name), findings)
     ]
     _all_met(dict.fromkeys(_other_requirements(config, experiments)), findings)
     if any(config.matcher(each.matcher).backend == "tst" for each in experiments):
@@ -64,7 +74,7 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     for name in usable:
         with findings.noting():
             labels = annotations.weak_labels if annotations else None
-            check_classes(name, detectors[name], vocabulary, labels, findings)
+            check_classes(dataset, name, detectors[name], vocabulary, labels, findings)
         detector = detectors[name].detector
         if annotations and isinstance(detector, ImportedSettings):
             with findings.noting():
@@ -92,7 +102,7 @@ def _other_requirements(config: Config, experiments: Sequence[Experiment]) -> It
         if config.matcher(experiment.matcher).backend == "tst":
             yield from wordnet_files(config.values.wordnet)
         if experiment.model.class_embeddings == "text_encoder":
-            yield RequiredModel(config.values.text_encoder, "text_encoder")
+            yield text_encoder(config.values.text_encoder)
         elif experiment.model.class_embeddings == "glove":
             yield glove_file(config.values.glove)
 
@@ -103,7 +113,7 @@ def _read(
     """A labels.csv with faulty rows still has a vocabulary."""
     with findings.noting():
         try:
-            annotations = read_annotations(settings)
+            annotations = read_annotations(settings, MEASURED_VIDEOS)
         except BoxlessError:
             if settings.format != "table":
                 raise

@@ -5,11 +5,12 @@ import pandas as pd
 from boxless.checks.findings import Findings, listing
 from boxless.detection.imported import DETECTIONS_FILE, FEATURES_FILE, frame_folder
 from boxless.detection.registry import backend
-from boxless.settings.detectors import ImportedSettings, ProposalSettings
+from boxless.settings.detectors import ImportedSettings, ProposalSettings, another_detector
 from boxless.vocabulary import Vocabulary
 
 
 def check_classes(
+    dataset: str,
     name: str,
     settings: ProposalSettings,
     vocabulary: Vocabulary,
@@ -35,7 +36,8 @@ def check_classes(
         fatal |= lost == len(labels)
     (findings.errors if fatal else findings.warnings).append(
         f"The detector '{name}' can never propose: {', '.join(missed)}.{cost} "
-        "The dataset's setting synonyms gives a class some of the detector's labels."
+        "The dataset's setting synonyms gives a class some of the detector's labels. "
+        + another_detector(dataset)
     )
 
 

@@ -15,7 +15,6 @@ from boxless.video.pictures import read_picture, write_picture
 
 OPENING_SECONDS = 4  # every file must exist, but Action Genome's would take minutes to open
 WEIGHED_VIDEOS = 12
-COUNT_TOLERANCE = 2  # frames by which a header may be wrong
 
 
 def check_media(frames: pd.DataFrame, root: Path, findings: Findings, *, skips: bool) -> int:
@@ -59,8 +58,8 @@ def check_media(frames: pd.DataFrame, root: Path, findings: Findings, *, skips: 
 
 
 def _check_length(video: Path, last: int) -> None:
-    count = probe_video(video).frame_count
-    if last > count + COUNT_TOLERANCE:
+    count = probe_video(video, trust_header=False).frame_count
+    if last > count + 1:  # the last picture stands in for one more
         raise BoxlessError(f"Frame {last} is past the end of {video}, which has {count} frames.")
 
 

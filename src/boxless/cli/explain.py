@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from boxless.atomic import sweeping
 from boxless.cli.options import ConfigFiles
 from boxless.errors import BoxlessError
 
@@ -44,7 +45,8 @@ def explain(
         print("There is no picture: the frame was skipped as unreadable.")
         return
     out = out or Path(f"{Path(first.video).stem}-{first.frame}.png")
-    draw_accounts(accounts[:MOST_DRAWN], first.picture, out)
+    with sweeping([out]):
+        draw_accounts(accounts[:MOST_DRAWN], first.picture, out)
     rest = f", of the first {MOST_DRAWN} labels. Choose another with --label"
     print(f"Picture: {out}{rest if len(accounts) > MOST_DRAWN else ''}")
 

@@ -3,19 +3,22 @@
 import os
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from boxless.atomic import atomic_path
 from boxless.errors import BoxlessError
 from boxless.installation import WORKFLOW_ROOT
+from boxless.text import read_text
 
 
 def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Run the workflow in the current directory. All arguments go to Snakemake."""
     snakefile = f"--snakefile={WORKFLOW_ROOT / 'Snakefile'}"
     # Not `arguments`: the parser drops a `--`, which Snakemake needs before a late target.
-    typed = with_packaged_profile(sys.argv[sys.argv.index("run") + 1 :])
+    typed = with_utf8_settings(with_packaged_profile(sys.argv[sys.argv.index("run") + 1 :]))
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", snakefile, *typed])
 
 
@@ -25,6 +28,22 @@ def with_packaged_profile(typed: list[str]) -> list[str]:
     for position, pair in enumerate(zip(["", *typed], typed, strict=False)):
         if pair == ("--profile", "slurm") or pair[1] == "--profile=slurm":
             arguments[position] = pair[1].removesuffix("slurm") + _slurm_profile()
+    return arguments
+
+
+def with_utf8_settings(typed: list[str]) -> list[str]:
+    """Snakemake reads each --configfile too, and as UTF-8 alone, so it gets a copy of any other."""
+    arguments, option = list(typed), ""
+    for position, word in enumerate(typed):
+        option = word.partition("=")[0] if word.startswith("-") else option
+        name = word.removeprefix(f"{option}=")
+        if option.startswith("--configfile") and Path(name).is_file():
+            text = read_text(Path(name)).encode()
+            if not Path(name).read_bytes().endswith(text):
+                copy = Path(".snakemake", "settings", f"{position}-{Path(name).name}")
+                with atomic_path(copy) as partial:
+                    partial.write_bytes(text)
+                arguments[position] = word.removesuffix(name) + str(copy)
     return arguments
 
 

@@ -42,9 +42,7 @@ class DataPlan:
     @plain_errors()
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
         settings = self.config.annotations(wildcards.dataset).model_dump(mode="json")
-        if settings["format"] == "table":  # its reader looks at the videos too
-            settings["media"] = self._media(wildcards.dataset)
-        return settings
+        return settings | {"media": self._media(wildcards.dataset)}  # boxes follow their sizes
 
     @plain_errors()
     def frame_settings(self, wildcards: Wildcards) -> Settings:
@@ -64,8 +62,7 @@ class DataPlan:
 
     @plain_errors()
     def detector_files(self, wildcards: Wildcards) -> list[Path]:
-        detector = self.config.proposals(wildcards.dataset, wildcards.detector).detector
-        needed = detector.requirements(f"detectors.{wildcards.detector}")
+        needed = self.config.detector_requirements(wildcards.dataset, wildcards.detector)
         return present([file for file in needed if isinstance(file, RequiredFile)])
 
     @plain_errors()

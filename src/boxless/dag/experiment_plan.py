@@ -59,14 +59,14 @@ class ExperimentPlan:
         }
 
     def predictions(self, wildcards: Wildcards) -> list[str]:
-        folders = run_folders(wildcards.dataset, self.of(wildcards))
+        folders = run_folders(wildcards.dataset, wildcards.experiment, self.of(wildcards).seeds)
         return [f"{folder}/predictions.parquet" for folder in folders]
 
     def seeds(self, wildcards: Wildcards) -> Settings:
         return {"seeds": self.of(wildcards).seeds}
 
 
-def run_folders(dataset: str, experiment: Experiment) -> list[str]:
+def run_folders(dataset: str, experiment: str, seeds: list[int]) -> list[str]:
     """The first seed's run is the experiment's own folder, and the others lie within it."""
-    folder = f"results/{dataset}/{experiment.name}"
-    return [folder, *(f"{folder}/seed_{seed}" for seed in experiment.seeds[1:])]
+    folder = f"results/{dataset}/{experiment}"
+    return [folder, *(f"{folder}/seed_{seed}" for seed in seeds[1:])]

@@ -10,15 +10,19 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from boxless.atomic import discard_partials
-from boxless.dag.hardware import visible_gpus
 from boxless.dag.locks import watch_the_run
 from boxless.dag.progress import progress_folder
 from boxless.errors import BoxlessError
+from boxless.hardware import visible_gpus
+
+if TYPE_CHECKING:
+    import torch
 
 logger = logging.getLogger("boxless")
 
@@ -34,6 +38,15 @@ class Job:
     settings: Any
     threads: int
     progress: Path  # a folder, not yet made, that outlives the job unless it succeeds
+    given_gpu: bool
+
+    @cached_property
+    def device(self) -> "torch.device":
+        from boxless.devices import best_device, device_name, usable_gpu
+
+        device = usable_gpu() if self.given_gpu else best_device()
+        logger.info("Computing on %s.", device_name(device))
+        return device
 
 
 @contextmanager
@@ -49,6 +62,7 @@ def running(snakemake: Any) -> Iterator[Job]:
         wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
         settings=snakemake.params.get("settings"),
         threads=snakemake.threads,
+        given_gpu=bool(snakemake.resources.get("gpu")),
         progress=progress_folder(
             Path([*snakemake.output, *snakemake.log][0]),
             dict(snakemake.params.items()),
@@ -57,7 +71,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     )
     try:
         with ExitStack() as held:
-            if snakemake.resources.get("gpu"):
+            if job.given_gpu:
                 _take_a_card(held)
             yield job
         logger.info("Done in %.1f s of CPU time.", time.process_time())

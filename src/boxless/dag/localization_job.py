@@ -8,7 +8,6 @@ import pandas as pd
 
 from boxless.boxes import Floats
 from boxless.dag.job import Job
-from boxless.devices import best_device
 from boxless.localization.arrays import ImageArrays
 from boxless.localization.tables import CLASSES, IMAGES, things_and_stuff
 from boxless.localization.transfer.cues import prior
@@ -41,5 +40,5 @@ def detector_trainer_of(job: Job) -> DetectorTrainer:
         backbone=BackboneSettings(**job.settings["backbone"]),
         settings=FastRcnnSettings(**job.settings["fast_rcnn"]),
         seed=job.settings["seed"],
-        device=best_device(),
+        device=job.device,
     )

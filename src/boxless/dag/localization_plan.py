@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from boxless.dag.data_plan import DataPlan, Settings, Wildcards, present
+from boxless.dag.experiment_plan import run_folders
 from boxless.dag.media import media_fingerprint
 from boxless.dag.session import plain_errors
 from boxless.datasets.registry import (
@@ -56,7 +57,8 @@ class LocalizationPlan:
 
     @plain_errors()
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
-        settings = self.config.image_set(wildcards.dataset).model_dump(mode="json")
+        image_set = self.config.image_set(wildcards.dataset)
+        settings = image_set.model_dump(mode="json", exclude_defaults=True)
         return {"image_set": settings, "media": self._media(wildcards.dataset)}
 
     def settings(self, *sections: str) -> Callable[[Wildcards], Settings]:
@@ -65,6 +67,9 @@ class LocalizationPlan:
         @plain_errors()
         def chosen(wildcards: Wildcards) -> Settings:
             values = self.config.localizer(self._localizer(wildcards)).model_dump(mode="json")
+            if (repeat := wildcards.get("repeat")) is not None:  # a method's own job
+                first = self.config.seeds(wildcards.dataset)[0]
+                values["seed"] += int(repeat.removeprefix("/seed_") or first)
             values["synonyms"] = self.config.dataset(wildcards.dataset).synonyms
             return {name: values[name] for name in sections}
 
@@ -113,7 +118,17 @@ class LocalizationPlan:
         )
 
     def first_boxes(self, wildcards: Wildcards) -> str:
-        return f"results/{wildcards.dataset}/{METHODS[wildcards.method].starts_from}/boxes.parquet"
+        basic = METHODS[wildcards.method].starts_from
+        return f"results/{wildcards.dataset}/{basic}{wildcards.repeat}/boxes.parquet"
+
+    def of_each_seed(self, file: str) -> Callable[[Wildcards], list[str]]:
+        @plain_errors()
+        def files(wildcards: Wildcards) -> list[str]:
+            seeds = self.config.seeds(wildcards.dataset)
+            folders = run_folders(wildcards.dataset, wildcards.method, seeds)
+            return [f"{folder}/{file}" for folder in folders]
+
+        return files
 
     @plain_errors()
     def metric(self, wildcards: Wildcards) -> Settings:

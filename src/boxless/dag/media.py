@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from boxless.video.names import MEDIA_SUFFIXES
+
 
 def media_fingerprint(folders: Iterable[Path]) -> str:
     """Of names and sizes. Times are left out, so that copying a dataset changes nothing."""
@@ -31,4 +33,4 @@ def _entries(folder: Path) -> Iterator[str]:
 @lru_cache
 def _is_media(suffix: str) -> bool:
     kind = mimetypes.guess_type(f"file.{suffix}")[0] or ""
-    return kind.startswith(("video/", "image/")) or suffix in ("mkv", "m4v", "mts", "webp")
+    return kind.startswith(("video/", "image/")) or f".{suffix}" in MEDIA_SUFFIXES

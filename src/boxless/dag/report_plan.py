@@ -58,7 +58,7 @@ class ReportPlan:
         dataset = wildcards.dataset
         audited, compared = self.audited(dataset), self._compared(dataset)
         folders = [f"results/{dataset}/{experiment.name}" for experiment in compared]
-        runs = [run for experiment in compared for run in run_folders(dataset, experiment)]
+        runs = [run for each in compared for run in run_folders(dataset, each.name, each.seeds)]
         taught = [
             folder
             for folder, experiment in zip(folders, compared, strict=True)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from boxless.dag.data_plan import UNSHARDED, Wildcards
-from boxless.dag.hardware import cluster_has_gpus, visible_gpus
 from boxless.dag.session import plain_errors
+from boxless.hardware import gpu_partitions, visible_gpus
 from boxless.settings.config import Config
 from boxless.settings.detectors import ImportedSettings
 
@@ -99,7 +99,19 @@ class Needs:
             return 0
         if self.workflow.global_resources.get("gpu").value == 0:
             return 0
-        return int(cluster_has_gpus() if self.workflow.non_local_exec else bool(visible_gpus()))
+        if self.workflow.non_local_exec:  # of a cluster other than Slurm's, assume that it has some
+            return int(bool(self.config.values.gpu_partition) or gpu_partitions() != [])
+        return int(bool(visible_gpus()))
+
+    def partition(self, wildcards: Wildcards, rulename: str) -> str | None:
+        """Slurm sends no job to a GPU unless it is told which partition has one."""
+        usual = (self.workflow.resource_settings.default_resources or {}).get("slurm_partition")
+        usual = getattr(usual, "raw", usual)
+        if not self.gpus(wildcards, rulename):
+            return usual
+        found = gpu_partitions()
+        best = usual if not found or usual in found else found[0]
+        return self.config.values.gpu_partition or best
 
     def _work(self, rule: str, wildcards: Wildcards) -> Work:
         if rule == "frames":

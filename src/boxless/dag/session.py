@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from boxless.dag.hardware import memory_mb, real_cores, visible_gpus
 from boxless.dag.locks import claim_folder, stop_if_orphaned
 from boxless.errors import BoxlessError
+from boxless.hardware import memory_mb, real_cores, visible_gpus
 from boxless.installation import WORKFLOW_ROOT
-from boxless.requirements import RequiredModel
+from boxless.settings.base import without_braces
 from boxless.settings.config import Config
+from boxless.settings.learning import text_encoder
 
 
 @contextmanager
@@ -26,6 +27,13 @@ def plain_errors() -> Iterator[None]:
 
 @plain_errors()
 def load_config(workflow: Any) -> Config:
+    try:
+        without_braces(WORKFLOW_ROOT)
+    except ValueError:
+        raise BoxlessError(
+            f"boxless lies in {WORKFLOW_ROOT}, and Snakemake cannot run a workflow whose own path "
+            "has braces. Move it."
+        ) from None
     return Config.load(map(Path, workflow.configfiles), workflow.config)
 
 
@@ -62,15 +70,14 @@ def check_models(config: Config, workflow: Any) -> None:
     for job in workflow.dag.needrun_jobs():
         names = job.wildcards
         if job.name == "proposals":
-            detector = config.values.detectors[names.detector]
-            needed.update(detector.requirements(f"detectors.{names.detector}"))
+            needed.update(config.detector_requirements(names.dataset, names.detector))
         elif job.name == "grounding":
             needed.update(config.matcher(names.matcher).requirements(f"matchers.{names.matcher}"))
         elif job.name == "feature_maps":
             backbone = config.localizer(names.localizer).backbone
             needed.update(backbone.requirements(f"localizers.{names.localizer}.backbone"))
         elif job.name == "class_embeddings" and names.kind == "text_encoder":
-            needed.add(RequiredModel(config.values.text_encoder, "text_encoder"))
+            needed.add(text_encoder(config.values.text_encoder))
     for requirement in sorted(needed, key=lambda requirement: requirement.setting):
         requirement.check()
 

@@ -2,7 +2,6 @@
 
 from boxless.dag.job import Job
 from boxless.detection.cache import ProposalCache
-from boxless.devices import best_device
 from boxless.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.models.storage import save_model
 from boxless.settings.detectors import ProposalSettings
@@ -19,7 +18,7 @@ def trainer_of(job: Job) -> Trainer:
         cache=ProposalCache(job.input.proposals),
         vocabulary=Vocabulary.read(job.input.vocabulary),
         class_embeddings=CLASS_EMBEDDINGS.read(embeddings) if embeddings else None,
-        device=best_device(),
+        device=job.device,
         progress=job.progress,
     )
 

@@ -58,13 +58,18 @@ VOCABULARY = Vocabulary(
 def read(root: Path) -> Reading:
     [objects_file], [people_file] = FORMATS["action_genome"].annotation_files(root)
     objects, people = load_pickle(objects_file), load_pickle(people_file)
+    collector = Collector()
     with parsing(people_file, "Action Genome's people"):
         person_boxes = {
             key: tuple(float(corner) for corner in person["bbox"][0])
             for key, person in people.items()
             if len(person["bbox"])
         }
-    collector = Collector()
+        collector.annotated_sizes = {
+            key.partition("/")[0]: (float(size[0]), float(size[1]))
+            for key, person in people.items()
+            if (size := person.get("bbox_size")) is not None
+        }
     with parsing(objects_file, "Action Genome's objects"):
         keys_by_video: dict[str, dict[int, str]] = defaultdict(dict)
         for key in objects:

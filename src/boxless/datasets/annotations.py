@@ -1,17 +1,28 @@
 """A dataset as tables, with the weak labels apart from the truth."""
 
-import hashlib
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 
+from boxless.datasets.box_sizes import fitted_to_pictures, measured_sizes
+from boxless.datasets.choosing import UNSEEN, chosen_classes, held_out
 from boxless.datasets.reading import Reading
 from boxless.datasets.registry import find_format, required_files
 from boxless.errors import BoxlessError
 from boxless.settings.datasets import AnnotationSettings
-from boxless.tables import EXCLUSIONS, FRAME_KEY, FRAMES, LABEL_KEY, TRUTH, WEAK_LABELS, write_csv
+from boxless.tables import (
+    EXCLUSIONS,
+    FRAME_KEY,
+    FRAMES,
+    LABEL_KEY,
+    TRUTH,
+    WEAK_LABELS,
+    off_frames,
+    on_frames,
+    write_csv,
+)
 from boxless.vocabulary import Vocabulary
 
 SPLITS = ("train", "test")
@@ -36,16 +47,22 @@ class Annotations:
         return pd.DataFrame({"split": SPLITS, **counts})
 
 
-def read_annotations(settings: AnnotationSettings) -> Annotations:
+def read_annotations(settings: AnnotationSettings, most_measured: int | None = None) -> Annotations:
+    """True boxes are fitted to their videos, or to the first `most_measured` for a quick look."""
     for file in required_files(settings.format, settings.root, "root"):
         file.check()
     reader = import_module(f"boxless.datasets.{find_format(settings.format).reader}")
     reading: Reading = reader.read(settings.root)
+    if settings.classes:
+        reading = _of_classes(reading, settings.classes)
     splits, dropped = _choose_videos(reading.frames, settings)
 
     frames = reading.frames.assign(split=reading.frames["video"].map(splits)).dropna(subset="split")
     frames["labelled"] &= frames["split"] == "train"
-    truth_splits = reading.truth["video"].map(splits)
+    truth = on_frames(reading.truth, frames)
+    boxed = on_frames(frames, truth).drop_duplicates("video")[:most_measured]
+    truth = fitted_to_pictures(truth, reading.annotated_sizes, measured_sizes(boxed, settings.root))
+    truth_splits = truth["video"].map(splits)
     vocabulary = reading.vocabulary
     if settings.subjects:
         vocabulary = vocabulary.model_copy(update={"max_subjects": settings.subjects})
@@ -53,8 +70,8 @@ def read_annotations(settings: AnnotationSettings) -> Annotations:
         vocabulary,
         _sorted(frames, FRAME_KEY),
         _sorted(reading.labels.merge(frames.loc[frames["labelled"], FRAME_KEY]), LABEL_KEY),
-        _sorted(reading.truth[truth_splits == "train"], LABEL_KEY),
-        _sorted(reading.truth[truth_splits == "test"], LABEL_KEY),
+        _sorted(truth[truth_splits == "train"], LABEL_KEY),
+        _sorted(truth[truth_splits == "test"], LABEL_KEY),
         _sorted(EXCLUSIONS.concat([reading.exclusions, dropped]), FRAME_KEY),
     )
 
@@ -78,8 +95,8 @@ def _choose_videos(
         raise BoxlessError(f"{min(both)} of {settings.root} is in both the train and test splits.")
     reasons: dict[str, str] = {}
     if settings.holdout:
-        reasons = dict.fromkeys(test, "in the test split, which holdout leaves unseen")
-        test = _held_out(train, settings.holdout)
+        reasons = dict.fromkeys(test, UNSEEN)
+        test = held_out(train, settings.holdout)
         train -= test
     splits: dict[str, str] = {}
     for split, videos in zip(SPLITS, (sorted(train), sorted(test)), strict=True):
@@ -89,12 +106,25 @@ def _choose_videos(
     return splits, EXCLUSIONS.from_rows({"video": v, "reason": why} for v, why in reasons.items())
 
 
-def _held_out(videos: set[str], share: float) -> set[str]:
-    """Chosen by name alone, so that no seed or order matters and a larger share only adds."""
-    if len(videos) < 2:
-        raise BoxlessError(f"holdout needs two training videos or more, and found {len(videos)}.")
-    count = min(max(round(share * len(videos)), 1), len(videos) - 1)
-    return set(sorted(videos, key=lambda name: hashlib.sha256(name.encode()).digest())[:count])
+def _of_classes(reading: Reading, wanted: list[str]) -> Reading:
+    """Only the labels whose object is of these classes, and the frames that still have one."""
+    words, labels, truth = reading.vocabulary, reading.labels, reading.truth
+    training = on_frames(labels, reading.frames[reading.frames["labelled"]])
+    chosen = chosen_classes(wanted, words.object_classes, set(training["object_class"]))
+    kept = [name for name in words.classes if name in {*chosen, *words.subject_classes}]
+    words = words.model_copy(update={"classes": tuple(kept), "object_classes": tuple(chosen)})
+
+    stated = pd.concat([labels, truth]).drop_duplicates(LABEL_KEY)
+    other = ~stated["object_class"].isin(chosen)
+    labels, truth = (rows[rows["object_class"].isin(chosen)] for rows in (labels, truth))
+    frames = off_frames(reading.frames, off_frames(stated[other], stated[~other]))
+    untaught = (frames["split"] == "train") & ~frames["video"].isin(labels["video"])
+    dropped = [
+        stated[other].assign(label=stated["object_class"][other], reason="not a chosen class"),
+        frames[untaught].assign(label=None, reason="its video has no label of a chosen class"),
+    ]
+    exclusions = EXCLUSIONS.concat([reading.exclusions, *dropped])
+    return Reading(words, frames[~untaught], labels, truth, exclusions, reading.annotated_sizes)
 
 
 def _sorted(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """One row of a user's labels.csv, from its cells as typed."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.datasets.reading import Box
+from boxless.text import plain
 
 REQUIRED_COLUMNS = ("video", "subject", "predicate", "object")
 BOX_COLUMNS = (*SUBJECT_BOX, *OBJECT_BOX)
@@ -46,9 +46,9 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
     return LabelRow(
         number=number,
         video=cells["video"],
-        subject=given["subject"],
-        predicate=given["predicate"],
-        object=given["object"],
+        subject=one_name("subject", given["subject"]),
+        predicate=one_name("predicate", given["predicate"]),
+        object=one_name("object", given["object"]),
         ids=(given.get("subject_id", ""), given.get("object_id", "")),
         frame=_frame(given["frame"]) if "frame" in given else None,
         time=_seconds(given["time"], decimal_comma) if "time" in given else None,
@@ -66,9 +66,11 @@ def check_cell(column: str, text: str) -> None:
         raise CellError(f"{column} {text!r} holds a control character.")
 
 
-def plain(text: str) -> str:
-    """In lower case, with single spaces, one form of each letter and no closing full stop."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(". ")
+def one_name(column: str, text: str) -> str:
+    if re.search(r"[,;|]|^\[.*\]$", text):
+        several = "classes" if column != "predicate" else "predicates"
+        raise CellError(f"'{text}' looks like several {several}. Give each its own row.")
+    return text
 
 
 def _frame(text: str) -> int:

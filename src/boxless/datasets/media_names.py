@@ -4,14 +4,11 @@ from collections import defaultdict
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
-from boxless.datasets.label_cells import plain
 from boxless.errors import BoxlessError
-from boxless.video.decoding import VIDEO_SUFFIXES
-from boxless.video.names import path_inside
-from boxless.video.pictures import PICTURE_SUFFIXES
+from boxless.text import plain
+from boxless.video.names import MEDIA_SUFFIXES, path_inside
 
 SEARCHED_FOLDERS = (".", "videos", "images")
-MEDIA_SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 
 
 class MediaFinder:

@@ -14,6 +14,7 @@ from boxless.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
 from boxless.vocabulary import Vocabulary
 
 Box = tuple[float, ...]  # x1, y1, x2, y2
+Size = tuple[float, float]  # width, height
 
 
 class Pair(NamedTuple):
@@ -35,6 +36,8 @@ class Reading:
     labels: pd.DataFrame  # WEAK_LABELS, of every frame that has any
     truth: pd.DataFrame  # TRUTH
     exclusions: pd.DataFrame  # EXCLUSIONS
+    # By video, the width and height that its boxes refer to, where the files say.
+    annotated_sizes: Mapping[str, Size] = field(default_factory=dict)
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Collector:
     labels: list[dict[str, Any]] = field(default_factory=list)
     truth: list[dict[str, Any]] = field(default_factory=list)
     exclusions: list[dict[str, Any]] = field(default_factory=list)
+    annotated_sizes: dict[str, Size] = field(default_factory=dict)
 
     def add_clip(
         self,
@@ -101,6 +105,7 @@ class Collector:
             WEAK_LABELS.from_rows(self.labels),
             TRUTH.from_rows(self.truth),
             EXCLUSIONS.from_rows(self.exclusions),
+            self.annotated_sizes,
         )
 
 

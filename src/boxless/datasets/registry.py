@@ -6,6 +6,8 @@ from pathlib import Path
 from boxless.errors import BoxlessError, suggestion
 from boxless.requirements import RequiredFile
 
+LABEL_FILES = ("labels.csv", "labels.xlsx", "labels.tsv", "labels.txt")  # the first that exists
+
 
 @dataclass(frozen=True)
 class Format:
@@ -45,7 +47,7 @@ FORMATS = {
     "demo": _ACTION_GENOME,  # on a folder that the workflow renders
     "table": Format(
         reader="table",
-        annotation_sets=(("labels.csv",),),
+        annotation_sets=tuple((name,) for name in LABEL_FILES),
         annotation_origin="you: a table with the columns video, subject, predicate and object",
         media_folders=(".",),
         media_origin="you: the files that labels.csv names",
@@ -107,7 +109,7 @@ TARGET_FORMATS = {
     ),
     "image_table": Format(
         reader="image_table",
-        annotation_sets=(("labels.csv",),),
+        annotation_sets=tuple((name,) for name in LABEL_FILES),
         annotation_origin="you: a table with the columns image and class",
         media_folders=(".",),
         media_origin="you: the files that labels.csv names",

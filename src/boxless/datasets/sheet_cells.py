@@ -2,15 +2,23 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import pandas as pd
 
 from boxless.datasets.label_cells import REQUIRED_COLUMNS, CellError
-from boxless.errors import BoxlessError
+from boxless.datasets.registry import LABEL_FILES
+from boxless.errors import BoxlessError, some_of
+from boxless.text import plain, read_text
+
+logger = logging.getLogger(__name__)
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
@@ -26,22 +34,34 @@ class Sheet:
     decimal_comma: bool
 
 
+def label_file(root: Path) -> Path:
+    first, *others = [root / name for name in LABEL_FILES if (root / name).exists()]
+    if others:
+        logger.warning("%s is read, and not %s.", first, some_of(map(str, others)))
+    return first
+
+
 def read_sheet(path: Path, required: tuple[str, ...] = REQUIRED_COLUMNS) -> Sheet:
     text = _read_text(path)
     title_lines, delimiter = _find_header(path, text, required)
-    lines = islice(io.StringIO(text), title_lines, None)
+    lines = islice(io.StringIO(text, newline=None), title_lines, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    header: list[str] = []
     records = {}
     for number in count(title_lines + 1):
         with blaming_row(path, number):
             record = next(reader, None)
-        if record is None:
-            break
+            if record is None:
+                break
+            header = header or [column_name(cell) for cell in record]
+            if not _is_workbook(path):
+                _check_quotes(record, delimiter, len(required) - 1)
         if any(cells := [cell.strip() for cell in record]):
             records[number] = cells
+    if max(records) > title_lines + 1 + MAX_ROWS:
+        raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     typed = records[title_lines + 1]
     body = {number: cells for number, cells in records.items() if cells != typed}
-    header = [column_name(cell) for cell in typed]
     return Sheet(header, title_lines + 1, body, decimal_comma=delimiter == ";")
 
 
@@ -55,27 +75,57 @@ def blaming_row(path: Path, number: int) -> Iterator[None]:
         raise BoxlessError(f"{path}, row {number}: check its quotation marks ({error}).") from None
 
 
+def _check_quotes(record: list[str], delimiter: str, fewest: int) -> None:
+    """Two stray quotation marks would make one cell of all the rows between them."""
+    for place, cell in enumerate(record):
+        if "\n" in cell and any(
+            line.count(delimiter) >= max(place, fewest) for line in cell.split("\n")
+        ):
+            raise CellError(
+                f"the quotation mark before {cell[:20]!r} takes the next rows into its cell. "
+                "Remove it, or put that cell on one line."
+            )
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
 def _read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise BoxlessError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BoxlessError(
-            f"{path}, row {line}: the text is not UTF-8. Save the file as 'CSV UTF-8'."
-        ) from None
+        _check_size(path, path.stat().st_size)
+        text = _first_worksheet(path) if _is_workbook(path) else read_text(path)
     except OSError as error:
-        raise BoxlessError(f"{path} cannot be read: {error.strerror}.") from None
-    if text.count("\n") > MAX_ROWS:
+        raise BoxlessError(f"{path} cannot be read: {error.strerror or error}.") from None
+    if text.count("\n") > MAX_TITLE_LINES + 1 + MAX_ROWS:
         raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     return text
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise BoxlessError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+
+
+def _first_worksheet(path: Path) -> str:
+    """As the text of a CSV file."""
+    try:
+        with ZipFile(path) as parts:
+            _check_size(path, sum(part.file_size for part in parts.infolist()))
+        with pd.ExcelFile(path, engine="openpyxl") as book:
+            first, *others = map(str, book.sheet_names)
+            cells = pd.read_excel(book, first, header=None, dtype=str, na_filter=False)
+    except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise BoxlessError(f"{path} cannot be read as a workbook: {error}.") from None
+    if others:
+        logger.warning("%s: only the first sheet is read, not %s.", path, some_of(others))
+    return cells.to_csv(header=False, index=False)
 
 
 def _find_header(path: Path, text: str, required: tuple[str, ...]) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter that the header uses."""
     candidates = []
-    for index, line in enumerate(islice(io.StringIO(text), MAX_TITLE_LINES + 1)):
+    for index, line in enumerate(islice(io.StringIO(text, newline=None), MAX_TITLE_LINES + 1)):
         for delimiter in DELIMITERS:
             names = {column_name(cell) for cell in line[:10_000].split(delimiter)}
             missing = [name for name in required if name not in names]
@@ -94,5 +144,5 @@ def _find_header(path: Path, text: str, required: tuple[str, ...]) -> tuple[int,
 
 def column_name(cell: str) -> str:
     """`Subject X1`, `subject-x1` and `subject_x1` are one name."""
-    name = "_".join(re.findall(r"[^\W_]+", cell.lower()))
+    name = "_".join(re.findall(r"[^\W_]+", plain(cell)))
     return "time" if name in ("time_s", "time_sec", "time_seconds") else name

@@ -12,11 +12,10 @@ from boxless.datasets.label_cells import CellError, LabelRow
 from boxless.datasets.label_sheet import read_label_sheet
 from boxless.datasets.media_names import MediaFinder
 from boxless.datasets.reading import Collector, Pair, Reading
-from boxless.datasets.registry import FORMATS
-from boxless.datasets.sheet_cells import blaming_row
+from boxless.datasets.sheet_cells import blaming_row, label_file
 from boxless.errors import BoxlessError
 from boxless.video.decoding import VideoInfo, probe_video
-from boxless.video.pictures import PICTURE_SUFFIXES
+from boxless.video.names import is_picture
 from boxless.vocabulary import Phrase, PredicateGroup, Vocabulary
 
 MAX_SUBJECTS = 8
@@ -28,7 +27,7 @@ MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at o
 
 
 def read(root: Path) -> Reading:
-    [[path]] = FORMATS["table"].annotation_files(root)
+    path = label_file(root)
     rows = with_one_spelling(read_label_sheet(path))
     find = cache(MediaFinder(root).find)
     rows_by_video: dict[str, list[LabelRow]] = defaultdict(list)
@@ -71,20 +70,20 @@ def vocabulary_of(rows: Sequence[LabelRow]) -> Vocabulary:
 
 
 def add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[LabelRow]) -> None:
-    is_picture = Path(video).suffix.lower() in PICTURE_SUFFIXES
-    info = None if is_picture else probe_or_none(sheet.parent / video)
+    still = is_picture(Path(video))
+    info = None if still else probe_or_none(sheet.parent / video)
     split = next((row.split for row in rows if row.split), "train")
     rows_by_frame: dict[int, list[LabelRow]] = defaultdict(list)
     for row in rows:
         with blaming_row(sheet, row.number):
             if row.split not in (None, split):
                 raise CellError(f"{video} is in {row.split} here, but in {split} further up.")
-            if is_picture and (row.time or row.frame not in (None, 1)):
+            if still and (row.time or row.frame not in (None, 1)):
                 raise CellError(f"{video} is a picture, so leave its frame and time empty.")
             rows_by_frame[frame_of(row, info) if info else row.frame or 1].append(row)
 
     training = split == "train"
-    files = (video, None) if is_picture else (None, video)
+    files = (video, None) if still else (None, video)
     for frame, its_rows in rows_by_frame.items():
         collector.add_frame(video, frame, split, training, *files)
         _add_frame_labels(collector, video, frame, its_rows, training)

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from boxless.datasets.label_cells import LabelRow, parse_row
-from boxless.datasets.label_sheet import cells_by_column, check_header
+from boxless.datasets.label_cells import COLUMNS, LabelRow, parse_row
+from boxless.datasets.label_sheet import check_header
 from boxless.datasets.media_names import MediaFinder
 from boxless.datasets.reading import Collector
-from boxless.datasets.sheet_cells import blaming_row, read_sheet
+from boxless.datasets.sheet_cells import blaming_row, label_file, read_sheet
+from boxless.datasets.sheet_columns import known_cells
 from boxless.datasets.table import (
     add_video,
     frame_of,
@@ -19,13 +20,13 @@ from boxless.datasets.table import (
     with_one_spelling,
 )
 from boxless.errors import BoxlessError
-from boxless.video.decoding import VIDEO_SUFFIXES
+from boxless.video.names import is_picture
 from boxless.vocabulary import Vocabulary
 
 
 def row_faults(root: Path) -> tuple[list[str], Vocabulary | None]:
     """The faults, and the vocabulary of the rows that could be read."""
-    path = root / "labels.csv"
+    path = label_file(root)
     sheet = read_sheet(path)
     faults: list[tuple[int, str]] = []
 
@@ -36,12 +37,12 @@ def row_faults(root: Path) -> tuple[list[str], Vocabulary | None]:
         except BoxlessError as error:
             faults.append((number, str(error)))
 
-    with noting(sheet.header_row), blaming_row(path, sheet.header_row):
-        check_header(sheet.header)
+    with noting(sheet.header_row):
+        check_header(path, sheet)
     rows: list[LabelRow] = []
     for number, record in sheet.records.items():
         with noting(number), blaming_row(path, number):
-            if cells := cells_by_column(record, sheet.header):
+            if cells := known_cells(record, sheet.header, COLUMNS):
                 rows.append(parse_row(number, cells, decimal_comma=sheet.decimal_comma))
 
     find, probe = cache(MediaFinder(root).find), cache(probe_or_none)
@@ -49,7 +50,7 @@ def row_faults(root: Path) -> tuple[list[str], Vocabulary | None]:
     for row in rows:
         with noting(row.number), blaming_row(path, row.number):
             video = find(row.video)
-            if Path(video).suffix.lower() in VIDEO_SUFFIXES and (info := probe(root / video)):
+            if not is_picture(Path(video)) and (info := probe(root / video)):
                 frame_of(row, info)
             sound[video].append(row)
     for video, its_rows in sound.items():

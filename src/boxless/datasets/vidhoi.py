@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from boxless.datasets.reading import Box, Collector, Pair, Reading, known_word, parsing
+from boxless.datasets.reading import Box, Collector, Pair, Reading, Size, known_word, parsing
 from boxless.datasets.registry import FORMATS
 from boxless.datasets.vidhoi_vocabulary import CLASSES, PREDICATES, VOCABULARY
 
@@ -20,6 +20,7 @@ NOMINAL_RATES = (24, 30)
 @dataclass
 class _Video:
     file: str  # FOLDER/ID.mp4
+    size: Size  # that its boxes refer to
     # By frame, then by the track ids of the subject and the object.
     pairs: dict[int, dict[tuple[int, int], Pair]] = field(default_factory=lambda: defaultdict(dict))
 
@@ -58,6 +59,7 @@ def _add_video(collector: Collector, video: _Video, split: str, video_file: str)
         ]
         for frame, pairs in video.pairs.items()
     }
+    collector.annotated_sizes[video.name] = video.size
     collector.add_clip(video.name, split, pairs_by_frame, video_file=video_file)
 
 
@@ -67,7 +69,7 @@ def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
     for record in records:
         file = f"{record['video_folder']}/{record['video_id']}.mp4"
         if file not in videos:
-            videos[file] = _Video(file)
+            videos[file] = _Video(file, _size(record))
         boxes = _box(record["person_box"]), _box(record["object_box"])
         predicates = [PREDICATES[record["action_class"]]]
         triplet = Pair("person", CLASSES[record["object_class"]], predicates, *boxes)
@@ -78,15 +80,17 @@ def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
 
 def _from_vidor(content: dict[str, Any], collector: Collector) -> _Video:
     """The relations of people, on one keyframe a second."""
-    video = _Video(content["video_path"])
+    video = _Video(content["video_path"], _size(content))
     classes = {
         track["tid"]: "person" if track["category"] in PEOPLE else track["category"]
         for track in content["subject/objects"]
     }
     rate = min(NOMINAL_RATES, key=lambda nominal: abs(nominal - content["fps"]))
+    # The trajectories may stop before the video does.
+    tracked = dict(enumerate(content["trajectories"], 1))
     keyframes = {
-        frame: {entry["tid"]: _box(entry["bbox"]) for entry in content["trajectories"][frame - 1]}
-        for frame in range(rate // 2, len(content["trajectories"]) + 1, rate)
+        frame: {entry["tid"]: _box(entry["bbox"]) for entry in tracked.get(frame, ())}
+        for frame in range(rate // 2, max(len(tracked), content.get("frame_count", 0)) + 1, rate)
     }
     for relation in content["relation_instances"]:
         tracks = subject, other = relation["subject_tid"], relation["object_tid"]
@@ -109,6 +113,10 @@ def _from_vidor(content: dict[str, Any], collector: Collector) -> _Video:
             else:
                 collector.exclude("no box on the keyframe", video.name, frame, words)
     return video
+
+
+def _size(record: dict[str, Any]) -> Size:
+    return float(record.get("width", 0)), float(record.get("height", 0))
 
 
 def _box(corners: dict[str, float]) -> Box:

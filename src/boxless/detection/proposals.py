@@ -19,7 +19,7 @@ from boxless.detection.registry import backend
 from boxless.detection.shard import Proposals, read_proposals, write_proposals
 from boxless.errors import BoxlessError
 from boxless.resuming import one_by_one
-from boxless.settings.detectors import ProposalSettings
+from boxless.settings.detectors import ProposalSettings, another_detector
 from boxless.tables.schemas import DETECTIONS, PAIRS
 from boxless.video.pictures import read_pictures
 from boxless.vocabulary import Vocabulary
@@ -33,11 +33,15 @@ class Proposer:
     """A detector at the service of one dataset."""
 
     def __init__(
-        self, settings: ProposalSettings, vocabulary: Vocabulary, device: torch.device
+        self,
+        settings: ProposalSettings,
+        vocabulary: Vocabulary,
+        device: torch.device,
+        dataset: str = "NAME",
     ) -> None:
         source = backend(settings.detector.backend)
         self.class_map = source.class_map(settings.detector, vocabulary, settings.synonyms)
-        check_reach(self.class_map, vocabulary)
+        check_reach(self.class_map, vocabulary, dataset)
         self.detector = source.load(settings.detector, vocabulary, device)
         self.vocabulary = vocabulary
         self.union_grid = settings.detector.union_grid
@@ -99,7 +103,7 @@ def candidate_pairs(
     return subjects[rows], objects[columns]
 
 
-def check_reach(class_map: ClassMap, vocabulary: Vocabulary) -> None:
+def check_reach(class_map: ClassMap, vocabulary: Vocabulary, dataset: str) -> None:
     """Refuse a detector that could never yield a pair, and name the classes it cannot find."""
     reached = {name for classes in class_map.values() for name in classes}
     roles = {"subject": vocabulary.subject_classes, "object": vocabulary.object_classes}
@@ -107,11 +111,15 @@ def check_reach(class_map: ClassMap, vocabulary: Vocabulary) -> None:
         if reached.isdisjoint(classes):
             raise BoxlessError(
                 f"No label of the detector counts as any {role} class ({', '.join(classes)}), so "
-                "no frame would have a pair. Add labels to the dataset's setting synonyms, or "
-                "choose another detector."
+                "no frame would have a pair. Add labels to the dataset's setting synonyms. "
+                + another_detector(dataset)
             )
     if missed := [name for name in vocabulary.classes if name not in reached]:
-        log.warning("The detector has no label for these classes: %s", ", ".join(missed))
+        log.warning(
+            "The detector has no label for these classes: %s. %s",
+            ", ".join(missed),
+            another_detector(dataset),
+        )
 
 
 def write_shard(
@@ -121,6 +129,7 @@ def write_shard(
     device: torch.device,
     folder: Path,
     progress: Path | None = None,
+    dataset: str = "NAME",
 ) -> None:
     """Detect in each of `pictures` (a table of PICTURES), and store the result as `folder`.
 
@@ -129,7 +138,7 @@ def write_shard(
     rows_of: Any = pictures.groupby("video").indices
 
     def detect(videos: Sequence[str]) -> Iterator[Iterable[Proposals]]:
-        propose = Proposer(settings, vocabulary, device)
+        propose = Proposer(settings, vocabulary, device, dataset)
         rows = pictures.iloc[np.concatenate([rows_of[video] for video in videos])]
         loaded = map(
             Picture, rows["video"], rows["frame"], read_pictures(rows["path"], device.type)

@@ -8,7 +8,8 @@ import pandas as pd
 from boxless.boxes import CORNERS
 from boxless.exports.coco import write_coco
 from boxless.labels.partition import POSITIVE
-from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, PAIR_KEY, on_frames
+from boxless.video.extraction import on_disk
 from boxless.vocabulary import Vocabulary
 
 BOX_KEY = [*FRAME_KEY, "detection"]
@@ -21,7 +22,8 @@ def write_pseudo_labels(
     """A frame with no match is left out: in COCO, it would claim to show nothing."""
     matches = partition[partition["partition"] == POSITIVE].sort_values(PAIR_KEY, ignore_index=True)
     images = matches[[*FRAME_KEY, "width", "height"]].drop_duplicates(FRAME_KEY)
-    images = images.merge(pictures.rename(columns={"path": "file_name"}), on=FRAME_KEY)
+    shown = on_disk(on_frames(pictures, images))[[*FRAME_KEY, "path"]]
+    images = images.merge(shown.rename(columns={"path": "file_name"}), on=FRAME_KEY)
 
     # One annotation for each detection, however many pairs it is in.
     ends = pd.concat([_end(matches, role) for role in ROLES], ignore_index=True)

@@ -24,6 +24,7 @@ class Scene:
     pairs: pd.DataFrame  # of the labelled frames
     pictures: pd.DataFrame
     vocabulary: Vocabulary
+    device: Callable[[], Any]  # called only by a matcher that uses torch
     files: Mapping[str, Any]  # what a matcher learned elsewhere
     progress: Path | None = None  # where a costly matcher keeps finished videos
 
@@ -40,19 +41,17 @@ def _by_layout(scene: Scene, settings: Any) -> Findings:
 
 
 def _by_grounding_dino(scene: Scene, settings: Any) -> Findings:
-    from boxless.devices import best_device
     from boxless.grounding.groundingdino import ground
 
     return ground(
-        scene.candidates, scene.pictures, scene.vocabulary, settings, best_device(), scene.progress
+        scene.candidates, scene.pictures, scene.vocabulary, settings, scene.device(), scene.progress
     )
 
 
 def _by_transfer(scene: Scene, settings: Any) -> Findings:
-    from boxless.devices import best_device
     from boxless.grounding.transfer import transfer_evidence
 
-    evidence = transfer_evidence(scene.candidates, scene.pictures, scene.files, best_device())
+    evidence = transfer_evidence(scene.candidates, scene.pictures, scene.files, scene.device())
     return evidence, ATTENTION.from_rows()
 
 
@@ -70,11 +69,18 @@ def gather_evidence(
     pictures: pd.DataFrame,
     vocabulary: Vocabulary,
     settings: MatcherSettings,
+    device: Callable[[], Any],
     progress: Path | None = None,
     files: Mapping[str, Any] | None = None,
 ) -> Findings:
     pairs = on_frames(pairs, weak_labels)
     scene = Scene(
-        candidates_of(weak_labels, pairs), pairs, pictures, vocabulary, files or {}, progress
+        candidates_of(weak_labels, pairs),
+        pairs,
+        pictures,
+        vocabulary,
+        device,
+        files or {},
+        progress,
     )
     return MATCHERS[settings.backend](scene, settings)

@@ -41,7 +41,7 @@ def headlines(graph: SceneGraph, vocabulary: Vocabulary, count: int) -> list[Tri
 class Canvas:
     """The size of an overlay. Both sides are even, as H.264 needs."""
 
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: float, height: float) -> None:
         longest = max(width, height)
         scale = min(max(longest, LONG_SIDE[0]), LONG_SIDE[1]) / longest
         self.picture = tuple(max(2 * round(side * scale / 2), 2) for side in (width, height))

@@ -8,8 +8,8 @@ import av
 
 from boxless.inference.graphs import SceneGraph, Triplet
 from boxless.inference.overlay import Canvas
-from boxless.inference.sources import is_picture
 from boxless.video.decoding import Frame, probe_video, sample_frames
+from boxless.video.names import is_picture
 from boxless.video.pictures import read_picture
 
 Choice = Callable[[SceneGraph], Sequence[Triplet]]
@@ -23,7 +23,8 @@ def write_overlay(source: Path, graphs: Iterable[SceneGraph], choose: Choice, pa
         return
 
     info = probe_video(source)
-    canvas, rate = Canvas(info.width, info.height), Fraction(info.rate).limit_denominator(1001)
+    canvas = Canvas(info.width * info.pixel_aspect, info.height)
+    rate = Fraction(info.rate).limit_denominator(1001)
     with av.open(path.absolute(), "w", "mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
         stream.width, stream.height, stream.pix_fmt = canvas.width, canvas.height, "yuv420p"

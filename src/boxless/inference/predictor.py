@@ -13,10 +13,11 @@ from boxless.errors import BoxlessError
 from boxless.inference import DEFAULT_INTERVAL, MAX_INTERVAL
 from boxless.inference.chunks import Sample, scene_graphs
 from boxless.inference.graphs import SceneGraph
-from boxless.inference.sources import is_picture, printable, require_file
+from boxless.inference.sources import printable, require_file
 from boxless.models.storage import load_model
 from boxless.settings.detectors import ImportedSettings
 from boxless.video.decoding import Frame, sample_frames
+from boxless.video.names import is_picture
 from boxless.video.pictures import read_picture
 
 

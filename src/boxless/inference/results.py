@@ -13,15 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from boxless.atomic import atomic_path
+from boxless.atomic import atomic_path, sweeping
 from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.inference.graphs import SceneGraph, Triplet
 from boxless.inference.overlay import headlines
 from boxless.inference.overlay_files import write_overlay
 from boxless.inference.predictor import Predictor
-from boxless.inference.sources import HEADER_END, Source, is_picture, printable
+from boxless.inference.sources import HEADER_END, Source, printable
 from boxless.tables import Table
 from boxless.video.decoding import probe_video
+from boxless.video.names import is_picture
 
 FORMAT_VERSION = 1
 ROWS_A_GROUP = 10_000
@@ -55,6 +56,7 @@ def write_results(
     header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
     related: list[bool] = []
     with ExitStack() as stack:
+        stack.enter_context(sweeping(source.results))
         # The JSON file is put in place first, since it marks the other two as ours.
         overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
         add_to_table = stack.enter_context(_growing_table(source.result(".parquet"), name))

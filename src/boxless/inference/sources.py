@@ -1,14 +1,16 @@
 """The files that the user means, and a name for the results of each that harms no other file."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from boxless.errors import BoxlessError
-from boxless.video.decoding import VIDEO_SUFFIXES
-from boxless.video.pictures import PICTURE_SUFFIXES
+from boxless.errors import BoxlessError, some_of
+from boxless.video.names import MEDIA_SUFFIXES, is_picture
+
+logger = logging.getLogger(__name__)
 
 HEADER_END = ', "frames": [\n'  # of the first line of NAME.json
 
@@ -33,10 +35,6 @@ class Source(NamedTuple):
         return printable(str(self.file.resolve()))
 
 
-def is_picture(file: Path) -> bool:
-    return file.suffix.lower() in PICTURE_SUFFIXES
-
-
 def printable(name: str) -> str:
     """A file's name may hold bytes that are not text."""
     return name.encode(errors="replace").decode()
@@ -55,7 +53,10 @@ def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[
     faults = []
     for path in inputs:
         if path.is_dir():
-            found = [(file, file.relative_to(path)) for file in _media_in(path, out.resolve())]
+            inside = list(_files_in(path, out.resolve()))
+            if others := [printable(str(file)) for file in inside if not _is_media(file)]:
+                logger.warning("Passed over, as not a video or picture: %s", some_of(others, 20))
+            found = [(file, file.relative_to(path)) for file in inside if _is_media(file)]
             if not found:
                 faults.append(f"The folder {path} holds no videos or pictures.")
         elif path.is_file():
@@ -76,20 +77,21 @@ def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[
     return sources, faults
 
 
-def _media_in(folder: Path, out: Path) -> Iterator[Path]:
+def _files_in(folder: Path, out: Path) -> Iterator[Path]:
+    """All that is neither hidden nor a result. A link to a folder is not followed."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if path.name.startswith(".") or path.resolve() == out or _is_result(path):
             continue
-        if path.is_dir():
-            if not path.is_symlink() and path.resolve() != out:
-                yield from _media_in(path, out)
-        elif path.suffix.lower() in VIDEO_SUFFIXES | PICTURE_SUFFIXES and not _is_overlay(path):
-            yield path
+        yield from _files_in(path, out) if path.is_dir() and not path.is_symlink() else [path]
 
 
-def _is_overlay(path: Path) -> bool:
+def _is_media(path: Path) -> bool:
+    return path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir()
+
+
+def _is_result(path: Path) -> bool:
     origin = _origin(path.with_suffix(".json"))
-    return origin is not None and path == Source(Path(origin), path.with_suffix("")).overlay
+    return origin is not None and path in Source(Path(origin), path.with_suffix("")).results
 
 
 def _is_free(source: Source, taken: set[str]) -> bool:

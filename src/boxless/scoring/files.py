@@ -9,11 +9,13 @@ import pyarrow.parquet as pq
 
 from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.datasets.sheet_cells import column_name, read_sheet
+from boxless.datasets.sheet_columns import name_unused_columns, warn_of_columns
 from boxless.errors import BoxlessError
 
 WORDS = ["video", "subject", "predicate", "object"]
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 NUMBERS = ["frame", "score", *BOXES]
+KNOWN = [*WORDS, *NUMBERS]
 MAX_PARQUET_ROWS = 20_000_000
 
 
@@ -62,6 +64,7 @@ def _read_csv(path: Path) -> tuple[pd.DataFrame, bool]:
     sheet = read_sheet(path)
     width = len(sheet.header)
     places = _places(path, sheet.header)
+    name_unused_columns(path, sheet, KNOWN)
     overfull = pd.Series({row: any(cells[width:]) for row, cells in sheet.records.items()})
     refuse(path, overfull, "it has more cells than the header. Quote a cell with the delimiter.")
     columns = {
@@ -78,6 +81,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             raise BoxlessError(f"{path} has more than the limit of {MAX_PARQUET_ROWS:,} rows.")
         stored = file.schema_arrow.names
         places = _places(path, [column_name(name) for name in stored])
+        warn_of_columns(path, [name for name in stored if column_name(name) not in KNOWN])
         table = file.read([stored[place] for place in places.values()])
     except (OSError, pa.ArrowException) as error:
         raise BoxlessError(f"{path} cannot be read as Parquet: {error}") from None
@@ -86,14 +90,13 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _places(path: Path, header: list[str]) -> dict[str, int]:
-    known = [*WORDS, *NUMBERS]
-    if missing := [name for name in known if name not in header and name != "frame"]:
+    if missing := [name for name in KNOWN if name not in header and name != "frame"]:
         raise BoxlessError(
-            f"{path} has no column {', '.join(missing)}. It needs {', '.join(known)}."
+            f"{path} has no column {', '.join(missing)}. It needs {', '.join(KNOWN)}."
         )
-    if twice := [name for name in known if header.count(name) > 1]:
+    if twice := [name for name in KNOWN if header.count(name) > 1]:
         raise BoxlessError(f"{path} has the column {twice[0]} twice.")
-    return {name: header.index(name) for name in known if name in header}
+    return {name: header.index(name) for name in KNOWN if name in header}
 
 
 def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:

@@ -1,13 +1,16 @@
 """Another model among a dataset's results."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from boxless.atomic import sweeping
 from boxless.dag.table_plan import OUTSIDE_FOLDER
 from boxless.datasets.annotations import read_annotations
+from boxless.datasets.registry import required_files
 from boxless.errors import BoxlessError
 from boxless.reports.summary import ExperimentResult
 from boxless.scoring.recall import listed_recall
@@ -17,6 +20,8 @@ from boxless.settings.config import Config
 from boxless.settings.experiments import BUILT_IN
 from boxless.tables import TRUTH, write_csv
 from boxless.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
 
 
 def outside_result(name: str, recall: pd.DataFrame) -> ExperimentResult:
@@ -46,8 +51,10 @@ def score_files(
     triplets, notes = read_triplets(paths, truth, vocabulary)
     recall = listed_recall(triplets, truth, vocabulary)
     folder = Path("results", dataset, OUTSIDE_FOLDER, name)
-    OUTSIDE_TRIPLETS.write(triplets, folder / "triplets.parquet")
-    write_csv(recall, folder / "recall.csv")
+    stored, scores = folder / "triplets.parquet", folder / "recall.csv"
+    with sweeping([stored, scores]):
+        OUTSIDE_TRIPLETS.write(triplets, stored)
+        write_csv(recall, scores)
     return outside_result(name, recall), notes
 
 
@@ -56,6 +63,21 @@ def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]
     folder = Path("results", dataset, "annotations")
     stored = folder / "truth_test.parquet"
     if re.fullmatch(NAME_PATTERN, dataset) and stored.is_file():
+        _warn_if_stale(stored, config, dataset)
         return TRUTH.read(stored), Vocabulary.read(folder / "vocabulary.json")
     annotations = read_annotations(config.annotations(dataset))
     return annotations.truth_test, annotations.vocabulary
+
+
+def _warn_if_stale(truth: Path, config: Config, dataset: str) -> None:
+    entry = config.values.datasets.get(dataset)
+    if entry is None or entry.root is None:
+        return
+    for file in required_files(str(entry.format), entry.root, "root"):
+        if file.path.exists() and file.path.stat().st_mtime > truth.stat().st_mtime:
+            logger.warning(
+                "%s has changed since %s was made, so these figures are of the earlier truth. "
+                "`boxless run results/%s/summary.csv` brings both up to date.",
+                *(file.path, truth, dataset),
+            )
+            return

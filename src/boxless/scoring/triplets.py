@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.datasets.label_cells import plain
-from boxless.datasets.media_names import MEDIA_SUFFIXES
 from boxless.errors import BoxlessError, suggestion
 from boxless.metrics.matching import require_truth
 from boxless.scoring.files import BOXES, read_triplet_file, refuse
 from boxless.tables import FRAME_KEY, Table, off_frames, on_frames
+from boxless.text import plain
+from boxless.video.names import MEDIA_SUFFIXES
 from boxless.vocabulary import Vocabulary
 
 OUTSIDE_TRIPLETS = Table(

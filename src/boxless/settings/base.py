@@ -1,5 +1,6 @@
 """What all groups of settings share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,9 +17,19 @@ from pydantic_core import ErrorDetails
 
 from boxless.errors import BoxlessError, suggestion
 
+
+def without_braces(path: Path) -> Path:
+    if re.search(r"\{.*\}", str(expanded := path.expanduser())):
+        raise ValueError(
+            f"Snakemake would take the braces in {expanded} for a wildcard. "
+            "Rename it, or give a link to it whose name has none."
+        )
+    return expanded
+
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Precision = Literal["float32", "bfloat16"]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(without_braces)]
 
 NAME_PATTERN = r"[A-Za-z0-9][\w.-]*"
 Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]  # becomes a folder's name

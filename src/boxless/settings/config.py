@@ -1,6 +1,7 @@
 """The whole configuration: checked at once, then asked about datasets and experiments."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +14,10 @@ from boxless.datasets.registry import (
 )
 from boxless.errors import BoxlessError, suggestion
 from boxless.installation import WORKFLOW_ROOT
+from boxless.requirements import Requirement
 from boxless.settings.base import Section
 from boxless.settings.datasets import AnnotationSettings
-from boxless.settings.detectors import HubSettings, ProposalSettings
+from boxless.settings.detectors import HubSettings, ProposalSettings, another_detector
 from boxless.settings.experiments import BUILT_IN, VARIANTS, Experiment
 from boxless.settings.layers import merged, read_layer
 from boxless.settings.learning import ModelSettings, TrainingSettings
@@ -42,12 +44,27 @@ SECTIONS: dict[str, type[Section]] = {
     "training": TrainingSettings,
 }
 
+INERT_KEYS: list[tuple[Collection[str], tuple[str, ...], str]] = [
+    (RENDERED_FORMATS, ("root",), "the workflow renders it. To read a folder, set its format too"),
+    (
+        {*TARGET_FORMATS, *SOURCE_FORMATS},
+        ("detector", "matcher", "subjects", "ram", "model", "training"),
+        "it is for scene graphs, and localization's settings are under `localizers`",
+    ),
+    (
+        SOURCE_FORMATS,
+        ("classes", "synonyms", "source", "localizer", "seeds", "compare"),
+        "it is for targets, and this is a source",
+    ),
+]
+
 
 class Config:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.values = Schema.checked(_with_inherited_keys(values))
         self.experiments = {**self._trkt_experiments(), **self.values.experiments}
         self._check_names()
+        self._check_that_all_acts(values["datasets"])
         for dataset in self.values.datasets:
             for experiment in ("sttran_full", *self.experiments):
                 self._resolved(dataset, experiment)
@@ -55,7 +72,8 @@ class Config:
     @classmethod
     def load(cls, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Self:
         """The defaults, under the working directory's config.yaml, `files` and `overrides`."""
-        paths = [WORKFLOW_ROOT / "config.yaml", *Path().glob("config.yaml"), *files]
+        own = [path for path in map(Path, ("config.yaml", "config.yml")) if path.is_file()]
+        paths = [WORKFLOW_ROOT / "config.yaml", *own, *files]
         return cls(merged(*map(read_layer, paths), overrides or {}))
 
     def dataset(self, name: str) -> DatasetEntry:
@@ -110,6 +128,9 @@ class Config:
         entry = self.dataset(dataset)
         return entry.compare if entry.compare and entry.format in TARGET_FORMATS else [*COMPARED]
 
+    def seeds(self, dataset: str) -> list[int]:
+        return self.dataset(dataset).seeds or self.values.seeds
+
     def localizer_name(self, dataset: str) -> str:
         return self.dataset(dataset).localizer or self.preset(dataset).localizer
 
@@ -123,6 +144,13 @@ class Config:
         if isinstance(settings, HubSettings) and settings.short_side is None:
             settings = settings.model_copy(update={"short_side": self.preset(dataset).short_side})
         return ProposalSettings(detector=settings, synonyms=self.dataset(dataset).synonyms)
+
+    def detector_requirements(self, dataset: str, detector: str) -> list[Requirement]:
+        settings = self.proposals(dataset, detector).detector
+        needed = settings.requirements(f"detectors.{detector}")
+        if isinstance(settings, HubSettings) and detector in ("owlv2", "groundingdino"):
+            return needed
+        return [replace(each, instead=another_detector(dataset)) for each in needed]
 
     def matcher(self, name: str) -> MatcherSettings:
         _require(name, self.values.matchers, "matcher")
@@ -155,7 +183,7 @@ class Config:
             variant=variant,
             detector=own.detector or entry.detector,
             matcher=(own.matcher or entry.matcher) if VARIANTS[variant].ram else "class",
-            seeds=own.seeds or entry.seeds or self.values.seeds,
+            seeds=own.seeds or self.seeds(dataset),
             **{key: sections[key] for key in SECTIONS},
         )
 
@@ -166,6 +194,16 @@ class Config:
             for name, (_, variant) in BUILT_IN.items()
             if variant in ("baseline", "full") and "trkt" in self.values.detectors
         }
+
+    def _check_that_all_acts(self, typed: Mapping[str, Any]) -> None:
+        for name, entry in self.values.datasets.items():
+            for formats, keys, reason in INERT_KEYS:
+                for key in keys if entry.format in formats else ():
+                    if typed[name].get(key) not in (None, {}, []):
+                        raise BoxlessError(f"datasets.{name}.{key} would do nothing: {reason}.")
+        for name, own in self.values.experiments.items():
+            if own.ram and own.matcher and self.matcher(own.matcher).backend == "class":
+                raise BoxlessError(f"experiments.{name}.ram would do nothing: it matches by class.")
 
     def _check_names(self) -> None:
         values = self.values
@@ -190,8 +228,6 @@ class Config:
                     f"datasets.{name} is new, so it needs a format ({', '.join(ALL_FORMATS)}). "
                     f"Or is its name mistyped? {known}"
                 )
-            if entry.classes and entry.format in SOURCE_FORMATS:
-                raise BoxlessError(f"datasets.{name}.classes is for targets, and this is a source.")
             if entry.format not in RENDERED_FORMATS and entry.root is None:
                 raise BoxlessError(f"datasets.{name}.root is needed: the dataset's folder.")
             for method in self.methods(name):

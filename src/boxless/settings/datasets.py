@@ -13,3 +13,4 @@ class AnnotationSettings(Section):
     limit: PositiveInt | None
     holdout: Annotated[float, Field(ge=0, lt=1)]
     subjects: PositiveInt | None
+    classes: list[str] | None = None

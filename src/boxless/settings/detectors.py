@@ -4,10 +4,20 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt
 
-from boxless.requirements import RequiredFile, RequiredModel, Requirement
+from boxless.requirements import IMAGE_PROCESSOR, RequiredFile, RequiredModel, Requirement
 from boxless.settings.base import Fraction, Precision, Section, UserPath
 
-VINVL_ORIGIN = "the model zoo of https://github.com/microsoft/scene_graph_benchmark"
+VINVL_ORIGIN = (
+    "VinVL's authors. The links in the model zoo of scene_graph_benchmark are dead, and "
+    "https://github.com/pzzhang/VinVL/issues/32 has their replacements, which we could not try"
+)
+
+
+def another_detector(dataset: str) -> str:
+    return (
+        "The detectors owlv2 and groundingdino are downloaded, and look for any class by name. "
+        f"To use one, put this line in config.yaml: datasets: {{{dataset}: {{detector: owlv2}}}}"
+    )
 
 
 class BaseDetectorSettings(Section):
@@ -28,7 +38,7 @@ class HubSettings(BaseDetectorSettings):
     precision: Precision
 
     def requirements(self, setting: str) -> list[Requirement]:
-        return [RequiredModel(self.model, f"{setting}.model")]
+        return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR,))]
 
 
 class VinvlLabelSettings(BaseDetectorSettings):

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from boxless.errors import BoxlessError
+from boxless.text import read_text
 
 # Snakemake's --config hands nested values over as text.
 NULL_SPELLINGS = ("null", "None", "~")
@@ -28,8 +29,7 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_layer(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as stream:
-            content = yaml.load(stream, _UniqueKeyLoader)
+        content = yaml.load(read_text(path), _UniqueKeyLoader)
     except (OSError, yaml.YAMLError) as error:
         raise BoxlessError(f"{path} could not be read as YAML: {error}") from None
     if not isinstance(content, dict | None):

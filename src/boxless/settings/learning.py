@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from boxless.requirements import RequiredFile
+from boxless.requirements import TOKENIZER, RequiredFile, RequiredModel
 from boxless.settings.base import Section
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -14,6 +14,10 @@ BackboneName = Literal["sttran", "dsgdetr"]
 
 def glove_file(path: Path) -> RequiredFile:
     return RequiredFile(path, "GloVe 6B, at https://nlp.stanford.edu/projects/glove", "glove")
+
+
+def text_encoder(name: str) -> RequiredModel:
+    return RequiredModel(name, "text_encoder", (TOKENIZER,))
 
 
 class ModelSettings(Section):

@@ -20,6 +20,7 @@ class ImageSetSettings(Section):
     classes: list[str] | None
     limit: PositiveInt | None
     skip_unreadable: bool
+    holdout: float = 0
 
 
 class BackboneSettings(Section):

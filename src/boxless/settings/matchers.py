@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from boxless.requirements import RequiredModel, Requirement
+from boxless.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
 from boxless.settings.base import Fraction, Precision, Section
 
 
@@ -31,7 +31,7 @@ class GroundingDinoSettings(BaseMatcherSettings):
     precision: Precision
 
     def requirements(self, setting: str) -> list[Requirement]:
-        return [RequiredModel(self.model, f"{setting}.model")]
+        return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR, TOKENIZER))]
 
 
 class LayoutSettings(BaseMatcherSettings):

@@ -77,6 +77,7 @@ class Schema(Section):
     text_encoder: str
     glove: UserPath
     wordnet: UserPath
+    gpu_partition: str | None
     localizers: dict[Name, Localizer]
     presets: dict[Name, Preset]
     model: Partial

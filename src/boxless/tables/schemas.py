@@ -43,8 +43,9 @@ TRUTH = Table("truth", {**WEAK_LABELS.types, **_BOXES})
 # A null `frame` drops the whole video, and a null `label` the whole frame.
 EXCLUSIONS = Table("exclusions", {**_FRAME, "label": _TEXT, "reason": _TEXT})
 
-# `path` starts at the working directory, unless it is absolute.
-PICTURES = Table("pictures", {**_FRAME, "path": _TEXT})
+# `path` starts at the working directory, unless it is absolute. So does `source`, the video that
+# the picture was decoded from, which is null for one that is used where it lies.
+PICTURES = Table("pictures", {**_FRAME, "path": _TEXT, "source": _TEXT})
 
 DETECTIONS = Table(
     "detections",

@@ -13,11 +13,12 @@ from boxless.atomic import NoRoomError, atomic_path, discard_partials
 from boxless.errors import BoxlessError
 from boxless.resuming import part_path
 from boxless.tables import EXCLUSIONS, PICTURES
-from boxless.video.decoding import decode_frames
+from boxless.video.decoding import StandIn, decode_frames
 from boxless.video.names import frame_file_name, path_inside
 from boxless.video.pictures import read_picture, write_picture
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
+STAND_IN = "kept, though one past the video's end: its last picture stands in"
 
 
 @dataclass
@@ -54,15 +55,29 @@ def extract_frames(
         outcomes = zip(sources, extracted, strict=True)
         bar = tqdm(outcomes, "Frames", len(sources), unit="video", disable=None)
         for video, (paths, faults) in bar:
-            if faults and not skip_unreadable:
-                raise BoxlessError(f"{faults[min(faults)]} {SKIP_ADVICE}")
-            pictures += [{"video": video, "frame": n, "path": str(paths[n])} for n in sorted(paths)]
+            if (lost := faults.keys() - paths.keys()) and not skip_unreadable:
+                raise BoxlessError(f"{faults[min(lost)]} {SKIP_ADVICE}")
+            origins = {n: str(file) for file, ns in sources[video].videos.items() for n in ns}
+            pictures += [
+                {"video": video, "frame": n, "path": str(paths[n]), "source": origins.get(n)}
+                for n in sorted(paths)
+            ]
             exclusions += [
                 {"video": video, "frame": n, "reason": faults[n]} for n in sorted(faults)
             ]
     finally:
         pool.shutdown(cancel_futures=True)
     return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
+
+
+def on_disk(pictures: pd.DataFrame) -> pd.DataFrame:
+    """These PICTURES, once any that were deleted have been decoded again."""
+    deleted = pictures.loc[[not Path(path).exists() for path in pictures["path"]]]
+    for source, rows in deleted.groupby("source"):
+        paths = dict(zip(rows["frame"], rows["path"], strict=True))
+        for number, _, rgb in decode_frames(Path(str(source)), paths):
+            write_picture(rgb, Path(paths[number]))
+    return pictures
 
 
 def find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
@@ -99,7 +114,7 @@ def _extract_once(
 
 
 def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], dict[int, str]]:
-    """The path of each frame that could be read, and the fault of each other one."""
+    """The path of each frame that could be read, and the fault of each that has one."""
     paths: dict[int, Path] = {}
     faults: dict[int, str] = {}
     for number, path in sources.pictures.items():
@@ -110,9 +125,11 @@ def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], di
             faults[number] = str(error)
     for path, numbers in sources.videos.items():
         try:
-            for number, _, rgb in decode_frames(path, numbers):
-                paths[number] = folder / frame_file_name(number)
-                write_picture(rgb, paths[number])
+            for frame in decode_frames(path, numbers):
+                paths[frame.number] = folder / frame_file_name(frame.number)
+                write_picture(frame.rgb, paths[frame.number])
+                if isinstance(frame, StandIn):
+                    faults[frame.number] = STAND_IN
         except NoRoomError:
             raise
         except BoxlessError as error:

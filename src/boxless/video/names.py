@@ -1,8 +1,21 @@
-"""Names from annotation files, which become paths."""
+"""Names of videos and pictures, and names from annotation files, which become paths."""
 
 from pathlib import Path, PureWindowsPath
 
 from boxless.errors import BoxlessError
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
+    | {".mxf", ".ogv", ".ts", ".webm", ".wmv"}
+)
+PICTURE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
+MEDIA_SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
+
+
+def is_picture(file: Path) -> bool:
+    return file.suffix.lower() in PICTURE_SUFFIXES
 
 
 def path_inside(folder: Path, name: str) -> Path:

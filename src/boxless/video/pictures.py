@@ -3,18 +3,29 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from boxless.atomic import atomic_path
 from boxless.errors import BoxlessError
 
 MAX_PIXELS = 80_000_000  # of a picture or a video's frame; 8K video has 33 million
 READERS = {"cuda": 4}  # by type of device: a CPU has no idle cores to read ahead with
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+# By EXIF orientation. Pillow's exif_transpose also rewrites the EXIF data, and fails on odd ones.
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def check_pixel_count(path: Path, width: int, height: int) -> None:
@@ -26,13 +37,28 @@ def check_pixel_count(path: Path, width: int, height: int) -> None:
 
 def read_picture(path: Path) -> NDArray[np.uint8]:
     """The picture as RGB [H, W, 3], turned as its EXIF data asks."""
+    with opened_picture(path) as stored:
+        stored.load()  # which turns a TIFF, and clears its orientation
+        turn = TURNS.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
+        upright = stored if turn is None else stored.transpose(turn)
+        if upright.mode.startswith("I;16"):  # Pillow would clip these to white
+            return (np.array(upright) >> 8).astype(np.uint8)[..., None].repeat(3, axis=2)
+        return np.array(upright.convert("RGB"))
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """The upright width and height, from the header."""
+    with opened_picture(path) as stored:
+        sideways = stored.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return stored.size[::-1] if sideways and stored.format != "TIFF" else stored.size
+
+
+@contextmanager
+def opened_picture(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as stored:
             check_pixel_count(path, *stored.size)
-            ImageOps.exif_transpose(stored, in_place=True)
-            if stored.mode.startswith("I;16"):  # Pillow would clip these to white
-                return (np.array(stored) >> 8).astype(np.uint8)[..., None].repeat(3, axis=2)
-            return np.array(stored.convert("RGB"))
+            yield stored
     except Image.DecompressionBombError as error:
         raise BoxlessError(
             f"{path} has more pixels than the limit of {MAX_PIXELS:,}. Scale it down."
@@ -56,6 +82,11 @@ def read_pictures(paths: Iterable[str], device_type: str) -> Iterator[NDArray[np
 
 
 def write_picture(rgb: NDArray[np.uint8], path: Path) -> None:
-    """Write RGB [H, W, 3] as a PNG, favouring speed over size."""
-    with atomic_path(path) as partial:
-        Image.fromarray(rgb).save(partial, "PNG", compress_level=1)
+    """Write RGB [H, W, 3] as a PNG, favouring speed over size.
+
+    A file that holds it already is left alone, so that what was made from it stays valid.
+    """
+    Image.fromarray(rgb).save(encoded := BytesIO(), "PNG", compress_level=1)
+    if not (path.is_file() and path.read_bytes() == encoded.getvalue()):
+        with atomic_path(path) as partial:
+            partial.write_bytes(encoded.getvalue())

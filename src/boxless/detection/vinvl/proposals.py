@@ -48,7 +48,8 @@ class ProposalNetwork(nn.Module):
 
         count = min(architecture.rpn_pre_nms_top_n, objectness.numel())
         scores, best = objectness.flatten().topk(count)
-        row, column, kind = torch.unravel_index(best, objectness.shape)
+        _, columns, kinds = objectness.shape
+        row, column, kind = best // (columns * kinds), best // kinds % columns, best % kinds
         shifts = torch.stack([column, row, column, row], dim=1) * architecture.anchor_stride
         boxes = decode(deltas[best], self.anchors[kind] + shifts, (1, 1, 1, 1), input_wh)
         kept = nms(boxes, scores, architecture.rpn_nms_iou)[: architecture.rpn_post_nms_top_n]

@@ -10,6 +10,7 @@ from boxless.datasets.reading import parsing
 from boxless.datasets.registry import find_format
 from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Entry, Instance, Listing
+from boxless.text import visible
 from boxless.video.names import path_inside
 
 
@@ -19,7 +20,7 @@ def read(root: Path) -> Listing:
     for split, path in annotation_files(root, "coco"):
         with parsing(path, "COCO instances"):
             content = json.loads(path.read_bytes(), object_hook=_without_outline)
-            names = {kind["id"]: kind["name"] for kind in content["categories"]}
+            names = {kind["id"]: visible(kind["name"]) for kind in content["categories"]}
             instances = defaultdict(list)
             for found in content["annotations"]:
                 instances[found["image_id"]].append(_instance(found, names[found["category_id"]]))

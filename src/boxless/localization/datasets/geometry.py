@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from boxless.datasets.reading import Box
-from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Instance, Mask
-from boxless.video.pictures import check_pixel_count
+from boxless.video.pictures import opened_picture, picture_size
 
 SMALLEST_REGION = 0.002  # of the picture; smaller ones are specks, not objects
 # EXIF orientations that swap the axes, and whether they then reverse x and y.
@@ -51,18 +50,11 @@ class Shape(NamedTuple):
 
 def read_shape(path: Path) -> Shape:
     """The picture is decoded too, so that a cut file is found before any long job."""
-    try:
-        with Image.open(path) as stored:
-            width, height = stored.size
-            check_pixel_count(path, width, height)
-            orientation = stored.getexif().get(ExifTags.Base.Orientation, 1)
-            if orientation in SIDEWAYS and stored.format != "TIFF":  # Pillow turns a TIFF's size
-                width, height = height, width
-            stored.draft(None, (1, 1))  # a JPEG at an eighth of its size
-            stored.load()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise BoxlessError(f"The picture {path} is missing or corrupt: {error}.") from error
-    return Shape(width, height, orientation)
+    with opened_picture(path) as stored:
+        orientation = stored.getexif().get(ExifTags.Base.Orientation, 1)
+        stored.draft(None, (1, 1))  # a JPEG at an eighth of its size
+        stored.load()
+    return Shape(*picture_size(path), orientation)
 
 
 def regions_as_instances(mask: Mask, things: Sequence[str]) -> list[Instance]:

@@ -10,6 +10,7 @@ from boxless.datasets.reading import parsing
 from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Entry, Listing
 from boxless.localization.datasets.voc import xml_entry
+from boxless.text import read_text
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ FULLY_ANNOTATED = "ILSVRC2014_*train_*"  # with or without DET_, which the devki
 def read(root: Path) -> Listing:
     class_list = root / "devkit/data/map_det.txt"
     with parsing(class_list, "ILSVRC's class list"):
-        lines = [line.split() for line in class_list.read_text("utf-8-sig").splitlines()]
+        lines = [line.split() for line in read_text(class_list).splitlines()]
         names = {words[0]: words[2].replace("_", " ") for words in lines if words}
     task = "DET" if (root / "Data/DET").is_dir() else "VID"
     data, annotations = root / "Data" / task, root / "Annotations" / task

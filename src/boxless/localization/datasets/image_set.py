@@ -1,9 +1,8 @@
 """A target or a source as tables, with its labels and its boxes kept apart."""
 
-import hashlib
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -14,9 +13,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from boxless.boxes import CORNERS
-from boxless.datasets.label_cells import plain
+from boxless.datasets.choosing import UNSEEN, chosen_classes, held_out, lottery
 from boxless.datasets.registry import SOURCE_FORMATS, find_format
-from boxless.errors import BoxlessError, suggestion
+from boxless.errors import BoxlessError, some_of
 from boxless.localization.arrays import write_image_arrays
 from boxless.localization.datasets.entries import Entry, Listing, Mask
 from boxless.localization.datasets.geometry import Shape, read_shape, regions_as_instances
@@ -70,8 +69,12 @@ def read_image_set(settings: ImageSetSettings) -> ImageSet:
     if settings.classes and settings.format in SOURCE_FORMATS:
         raise BoxlessError(f"{settings.root} is a source, and only a target takes `classes`.")
     if settings.classes:
-        things = _chosen_classes(settings.classes, things, entries)
+        seen = (found for entry in entries if entry.split == "train" for found in entry.instances)
+        taught = {found.class_name for found in seen if not found.difficult}
+        things = chosen_classes(settings.classes, things, taught)
         entries = _holding(things, entries, dropped)
+    if settings.holdout:
+        entries = _with_holdout(entries, settings.holdout, dropped)
     entries = _limited(_scorable(entries, dropped), settings.limit, dropped)
 
     images, instances, masks = [], [], {}
@@ -111,10 +114,12 @@ def _annotated(
     entries: list[Entry], settings: ImageSetSettings, dropped: dict[str, str]
 ) -> list[Entry]:
     if twice := [name for name, count in Counter(e.image for e in entries).items() if count > 1]:
-        raise BoxlessError(f"{settings.root} lists these twice, or in both splits: {_few(twice)}.")
+        raise BoxlessError(
+            f"{settings.root} lists these twice, or in both splits: {some_of(twice)}."
+        )
     missing = {entry.image: entry.missing for entry in entries if entry.missing}
     if missing and not settings.skip_unreadable:
-        named = _few(f"{image} ({annotation})" for image, annotation in missing.items())
+        named = some_of(f"{image} ({annotation})" for image, annotation in missing.items())
         raise BoxlessError(
             f"These images have no annotation: {named}. Set skip_unreadable to go on without them."
         )
@@ -122,24 +127,11 @@ def _annotated(
     return [entry for entry in entries if not entry.missing]
 
 
-def _chosen_classes(wanted: list[str], known: list[str], entries: list[Entry]) -> list[str]:
-    spelling = {_spaced(name): name for name in known}
-    for name in wanted:
-        if _spaced(name) not in spelling:
-            raise BoxlessError(f"The dataset has no class '{name}'. {suggestion(name, known)}")
-    chosen = sorted({spelling[_spaced(name)] for name in wanted})
-    training = (found for e in entries if e.split == "train" for found in e.instances)
-    present = {found.class_name for found in training if not found.difficult}
-    if absent := [name for name in chosen if name not in present]:
-        raise BoxlessError(
-            f"No training image holds: {', '.join(absent)}. A class needs a positive image; "
-            "take these out of the dataset's `classes`."
-        )
-    return chosen
-
-
-def _spaced(name: str) -> str:
-    return plain(name.replace("_", " ").replace("-", " "))
+def _with_holdout(entries: list[Entry], share: float, dropped: dict[str, str]) -> list[Entry]:
+    dropped |= {entry.image: UNSEEN for entry in entries if entry.split == "test"}
+    training = [entry for entry in entries if entry.split == "train"]
+    test = held_out([entry.image for entry in training], share)
+    return [replace(e, split="test") if e.image in test else e for e in training]
 
 
 def _holding(classes: list[str], entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
@@ -166,7 +158,7 @@ def _scorable(entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
 def _limited(entries: list[Entry], limit: int | None, dropped: dict[str, str]) -> list[Entry]:
     """By a hash of the name, since datasets are often listed class by class."""
     counts: Counter[str] = Counter()
-    for entry in sorted(entries, key=lambda e: hashlib.sha256(e.image.encode()).digest()):
+    for entry in sorted(entries, key=lambda e: lottery(e.image)):
         counts[entry.split] += 1
         if limit and counts[entry.split] > limit:
             dropped[entry.image] = f"past the limit of {limit} images"
@@ -196,7 +188,7 @@ def _readable(
     if faults and not skips:
         raise BoxlessError("\n".join([*faults, "Set skip_unreadable to go on without them."]))
     for doubt, images in doubted.items():
-        logger.warning("These pictures %s: %s.", doubt, _few(images))
+        logger.warning("These pictures %s: %s.", doubt, some_of(images))
 
 
 def _upright(entry: Entry, shape: Shape, things: list[str]) -> tuple[Entry, Mask | None]:
@@ -225,13 +217,11 @@ def _doubts(entry: Entry, shape: Shape) -> Iterator[str]:
     size = entry.annotated_size
     if size and all(size) and size != shape[:2] and not shape.is_sideways(size):
         yield "are annotated for another size, and their boxes are not scaled"
-    elif any(x2 > shape.width + OVERHANG or y2 > shape.height + OVERHANG for *_, x2, y2 in boxes):
+    elif any(
+        max(-x1, -y1, x2 - shape.width, y2 - shape.height) > OVERHANG for x1, y1, x2, y2 in boxes
+    ):
         yield "have a box that runs past their edge"
+    if any(x2 <= x1 or y2 <= y1 for x1, y1, x2, y2 in boxes):
+        yield "have an empty box, which nothing can match"
     if shape.turns_unseen and (entry.mask or (size and boxes)):
         yield "are turned or mirrored by EXIF data, and their annotations are taken to be upright"
-
-
-def _few(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = len(listed) - NAMED_AT_MOST
-    return ", ".join(listed[:NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

@@ -8,7 +8,7 @@ import numpy as np
 from boxless.datasets.reading import parsing
 from boxless.localization.datasets.entries import Entry, Listing, Mask
 from boxless.localization.datasets.matlab import read_matrix
-from boxless.video.pictures import PICTURE_SUFFIXES
+from boxless.video.names import is_picture
 
 # By id, from 1. MSRC's face and body are both a person here.
 NAMES = [
@@ -44,7 +44,7 @@ def read(root: Path) -> Listing:
     places = listing.places(dict(enumerate(NAMES, 1)), len(NAMES) + 1)
     files = sorted((root / "Images").glob("[!.]*"))
     # A name starts with its theme, so this order spreads each theme over both splits.
-    for index, picture in enumerate(f for f in files if f.suffix.lower() in PICTURE_SUFFIXES):
+    for index, picture in enumerate(filter(is_picture, files)):
         path = root / "newsegmentations_mats" / f"{picture.stem}_GT.mat"
         split = "test" if index % 3 == 2 else "train"
         mask, missing = partial(_mask, path, places), None if path.is_file() else str(path)

@@ -8,6 +8,7 @@ from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Entry, Listing, Mask
 from boxless.localization.datasets.matlab import read_matrix
 from boxless.localization.datasets.voc import listed_images
+from boxless.text import read_text
 from boxless.video.names import path_inside
 
 # The paper gives the counts, 40 and 19, and six examples. The rest of the split is our guess.
@@ -81,7 +82,7 @@ def read(root: Path) -> Listing:
     listing = Listing([], THINGS, STUFF)
     labels = root / "labels.txt"
     with parsing(labels, "PASCAL-Context's list of 'id: name' lines"):
-        lines = [line.split(":") for line in labels.read_text("utf-8-sig").splitlines() if line]
+        lines = [line.split(":") for line in read_text(labels).splitlines() if line]
         names = {int(number): name.strip() for number, name in lines}
     if absent := sorted({*THINGS, *STUFF} - set(names.values())):
         raise BoxlessError(f"{labels} does not list {absent[0]}. Give the list of all 459 classes.")

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from boxless.datasets.reading import parsing
 from boxless.errors import BoxlessError
 from boxless.localization.datasets.entries import Entry, Instance, Listing
+from boxless.text import read_text, visible
 from boxless.video.names import path_inside
 
 LISTS = {"train": "trainval.txt", "test": "test.txt"}
@@ -37,8 +38,8 @@ def read(root: Path) -> Listing:
 
 def listed_images(path: Path) -> list[str]:
     with parsing(path, "a list of images"):
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    return list(dict.fromkeys(line.strip() for line in lines if line.strip()))
+        lines = read_text(path).splitlines()
+    return list(dict.fromkeys(filter(None, map(visible, lines))))
 
 
 def xml_entry(image: str, split: str, picture: Path, xml: Path, *, first_pixel: int) -> Entry:
@@ -62,7 +63,7 @@ def _instances(annotation: ElementTree.Element, first_pixel: int) -> Iterator[In
             for edge in ("xmin", "ymin", "xmax", "ymax")
         )
         difficult = element.findtext("difficult", "").strip() == "1"
-        yield Instance(_text(element, "name").lower(), (x1, y1, x2 + 1, y2 + 1), difficult)
+        yield Instance(visible(_text(element, "name")).lower(), (x1, y1, x2 + 1, y2 + 1), difficult)
 
 
 def _text(element: ElementTree.Element, path: str) -> str:

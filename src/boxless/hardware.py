@@ -24,14 +24,17 @@ def memory_mb() -> int:
 
 
 @cache
-def cluster_has_gpus() -> bool:
-    """Of a cluster other than Slurm's, assume so."""
+def gpu_partitions() -> list[str] | None:
+    """Slurm's partitions that are up and have GPUs, its default first. None without Slurm."""
     if not shutil.which("sinfo"):
-        return True
-    answer = subprocess.run(
-        ["sinfo", "-h", "-o", "%G"], capture_output=True, text=True, check=False
-    )
-    return "gpu" in answer.stdout or answer.returncode != 0
+        return None
+    query = ["sinfo", "--noheader", "--format=%P %a %G"]
+    answer = subprocess.run(query, capture_output=True, text=True, check=False)
+    if answer.returncode:
+        return None
+    rows = map(str.split, answer.stdout.splitlines())
+    names = [name for name, state, *gres in rows if state == "up" and "gpu" in str(gres)]
+    return [name.rstrip("*") for name in sorted(names, key=lambda name: not name.endswith("*"))]
 
 
 @cache

@@ -1,0 +1,204 @@
+"""Every network, training and prediction on a simulated GPU, and on a real one if there is one."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytest
+import small_models as small
+import timm
+import torch
+from simulated_gpu import CPU, GPU, simulated_gpu
+from timm.models._hub import save_for_hf
+from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
+from tiny_grounding_dino import save_tiny_grounding_dino
+from tiny_models import save_untrained, scene
+from tiny_vinvl import tiny_vinvl_settings
+from transformers import Dinov2Config, Dinov2Model
+from video_files import write_video
+
+import boxless
+from boxless import devices
+from boxless.datasets.action_genome import VOCABULARY
+from boxless.detection import hub, vinvl
+from boxless.detection.hub.families import FAMILIES
+from boxless.detection.interface import Picture
+from boxless.detection.union_backbone import UnionBackbone
+from boxless.grounding.cls_attention import ClsAttention
+from boxless.localization.backbone import load_backbone
+from boxless.localization.learning.deep_mil import DetectorTrainer
+from boxless.localization.learning.fast_rcnn import detect
+from boxless.localization.learning.mil import basic_mil
+from boxless.localization.source.segmenter import Segmenter, train_segmenter
+from boxless.models.storage import load_model, save_model
+from boxless.settings.config import Config
+from boxless.settings.localization import BackboneSettings
+from boxless.training import checkpoints
+from boxless.training.clips import TrainingClips
+from boxless.training.objectives import Objective
+from boxless.training.stages import Trainer
+from boxless.training.step import Stepper
+
+RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)
+BOXES = torch.tensor([[10.0, 10, 90, 70], [100, 20, 290, 150]])
+LOCALIZER = Config.load().localizer("demo")
+REAL = torch.cuda.is_available()
+SIMULATED = pytest.mark.skipif(REAL, reason="a real GPU takes the simulated one's place")
+
+
+@contextmanager
+def a_gpu():
+    if REAL:
+        yield
+        return
+    with simulated_gpu() as counts:
+        yield
+    assert counts.operations
+
+
+def assert_as_on_the_cpu(compute):
+    with a_gpu():
+        found = compute(GPU)
+    tolerance = 2e-2 if REAL else 1e-3
+    torch.testing.assert_close(found, compute(CPU), rtol=tolerance, atol=tolerance)
+
+
+def detections_of(detector):
+    found = detector(Picture("clip", 1, RGB))
+    assert len(found.labels)
+    return found.boxes_xyxy, found.confidences, found.features, found.pool(BOXES, 2)
+
+
+@SIMULATED
+def test_the_simulated_gpu_refuses_what_a_real_one_would():
+    with simulated_gpu() as counts:
+        there, here = torch.ones(3, device="cuda"), torch.ones(3)
+        assert (there * here[0])[torch.tensor([1])].device == GPU
+        for mistake in (there.add, lambda _: here[there.long()], lambda x: torch.cat([there, x])):
+            with pytest.raises(RuntimeError, match="same device"):
+                mistake(here)
+        with pytest.raises((RuntimeError, TypeError), match="numpy"):
+            there.numpy()
+        assert (there.sum().item(), there.tolist(), counts.waits) == (3, [1, 1, 1], 2)
+
+
+@SIMULATED
+def test_a_card_that_torch_cannot_use_is_an_error_or_a_warning(monkeypatch, caplog):
+    with pytest.raises(boxless.BoxlessError, match=r"(?s)cannot use the GPU.*driver 580.*gpu=0"):
+        devices.usable_gpu()
+    monkeypatch.setattr(devices, "visible_gpus", lambda: ["0"])
+    assert devices.best_device() == CPU
+    assert "cannot use the GPU" in caplog.text
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_hub_detectors(kind, tmp_path):
+    settings, words = (
+        hub_settings(save_tiny_detector(tmp_path, kind)),
+        vocabulary_of(["person", "cup"]),
+    )
+    assert_as_on_the_cpu(lambda device: detections_of(hub.load(settings, words, device)))
+
+
+def test_vinvl(shared, tmp_path):
+    config = Config.load(overrides={"detectors": {"vinvl": tiny_vinvl_settings(shared, tmp_path)}})
+    settings = config.proposals("ag", "vinvl").detector
+    assert_as_on_the_cpu(lambda device: detections_of(vinvl.load(settings, VOCABULARY, device)))
+
+
+def test_a_union_backbone(tmp_path):
+    save_for_hf(timm.create_model("test_resnet"), tmp_path, safe_serialization=True)
+    assert_as_on_the_cpu(lambda device: UnionBackbone(str(tmp_path), device).pooling(RGB)(BOXES, 2))
+
+
+def test_grounding_dino(tmp_path):
+    changes = {"model": str(save_tiny_grounding_dino(tmp_path)), "short_side": 96}
+    settings = Config.load().matcher("groundingdino").model_copy(update=changes)
+    assert_as_on_the_cpu(lambda device: ClsAttention(settings, device)(RGB, ["cup.", "the cup."]))
+
+
+@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full", "sttran_baseline"])
+def test_training_with_checkpoints_and_storing_the_model(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
+    cache = small.cache([[3, 0, 2, 2]] * 2)
+    teacher, pairs = small.model(name, single_frames=True), small.training_pairs(cache)
+    trainer = Trainer(small.recipe(name, epochs=2), cache, small.VOCABULARY, None, GPU, tmp_path)
+    with a_gpu():
+        trainer.student(pairs, teacher)
+        model, losses = trainer.student(pairs, teacher)  # from the last checkpoint
+        save_model(model, Config.load().proposals("demo", "pixels"), tmp_path / "model")
+        there = model.infer(small.batch(cache, device=GPU))[0].cpu()
+    assert np.isfinite(losses.total).all()
+    here = load_model(tmp_path / "model").model.infer(small.batch(cache))[0]
+    torch.testing.assert_close(there, here, rtol=0, atol=1e-3)
+
+
+@SIMULATED
+@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full"])
+def test_a_step_of_training_never_waits_for_the_gpu(name):
+    cache = small.cache([[4, 5, 3]] * 2)
+    pairs = small.training_pairs(cache)
+    clips = TrainingClips(
+        pairs, cache, small.VOCABULARY, negatives_per_frame=None, single_frames=False
+    )
+    with simulated_gpu() as counts:
+        step = Stepper(Objective(small.model(name), small.model(name, single_frames=True)), GPU)
+        step(*clips.batch([0, 1], GPU))
+    assert counts.operations > 100
+    assert counts.waits == 0
+
+
+def test_prediction(tmp_path):
+    model, video = save_untrained(tmp_path / "model"), tmp_path / "a.mp4"
+    write_video(video, map(scene, range(12)))
+
+    def scores(device):
+        graphs = boxless.Predictor(model, device).predict(video)
+        return [triplet.score for graph in graphs for triplet in graph.triplets]
+
+    assert_as_on_the_cpu(scores)
+
+
+@pytest.fixture
+def dinov2(tmp_path):
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "image_size": 28}
+    Dinov2Model(Dinov2Config(**sizes)).save_pretrained(tmp_path / "dinov2")
+    return BackboneSettings(model=str(tmp_path / "dinov2"), side=42, tuned_layers=1)
+
+
+def test_localizations_backbones(dinov2):
+    for settings in (dinov2, LOCALIZER.backbone):
+        assert_as_on_the_cpu(lambda device, s=settings: load_backbone(s).to(device).describe(RGB))
+
+
+def test_the_segmenter(tmp_path):
+    maps, masks = {"a": RGB[::32, ::60] / 255}, {"a": np.eye(128)}
+    with a_gpu():
+        segmenter = train_segmenter(["a"], maps, masks, 2, LOCALIZER.segmenter, 0, GPU)
+        there = segmenter.logits(maps["a"])
+        segmenter.save(tmp_path / "segmenter", {})
+    here = Segmenter.load(tmp_path / "segmenter").logits(maps["a"])
+    np.testing.assert_allclose(there, here, atol=1e-2)
+
+
+def test_basic_mil():
+    labels = pd.DataFrame({"image": [*"abcd"], "class_name": [*"xxyy"], "difficult": False})
+    regions = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 5, 3)), strict=True))
+    settings = LOCALIZER.mil.model_copy(update={"rounds": 2, "regularisation": 1})
+    assert_as_on_the_cpu(lambda to: basic_mil(labels, regions, np.zeros((4, 5)), settings, 0, to))
+
+
+def test_deep_mil_and_its_detector(dinov2):
+    described = load_backbone(dinov2).describe(RGB)
+    images = pd.DataFrame([{"image": "a", "split": "train", "width": 300, "height": 160}])
+    boxes = pd.DataFrame([{"image": "a", "class_name": "x", "x1": 0, "y1": 0, "x2": 150, "y2": 80}])
+    windows = {"a": np.array([[0, 0, 1, 1], [0, 0, 0.5, 0.6], [0.6, 0.6, 1, 1]], np.float32)}
+    trunks, maps = ({"a": described[name]} for name in ("trunk", "map"))
+    trainer = DetectorTrainer(
+        ["x"], images, windows, trunks, maps, dinov2, LOCALIZER.fast_rcnn, 0, GPU
+    )
+    with a_gpu():
+        chosen, detector = trainer.deep_mil(boxes, np.array([[0.0, 2, 0]]))
+        found = detect(detector, images, trunks, windows)
+    assert chosen.window.tolist() == [1]
+    assert set(found.class_name) == {"x"}

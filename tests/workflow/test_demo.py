@@ -1,0 +1,131 @@
+"""Both tasks' whole DAGs on the demo, run once from a wheel. Nothing is downloaded."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+import rule_outputs
+from pycocotools.coco import COCO
+from workflow_runs import command, planned, run
+
+from boxless.installation import WORKFLOW_ROOT
+from boxless.settings.localization import METHODS
+
+pytestmark = pytest.mark.workflow
+
+RESULTS = [
+    "tst_app/corloc.csv",
+    "tst_app/boxes.json",
+    "deep_tst_app/map.csv",
+    "localization/report.html",
+]
+TARGETS = [f"results/demo/{name}" for name in RESULTS]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=WORKFLOW_ROOT, check=True)
+    with zipfile.ZipFile(*folder.glob("*.whl")) as wheel:
+        wheel.extractall(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def project(site, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    environment = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+    with (folder / "printed.txt").open("w") as printed:
+        done = subprocess.run(
+            command(*rule_outputs.TARGETS),
+            cwd=folder,
+            env=environment,
+            stdout=printed,
+            stderr=printed,
+        )
+    assert done.returncode == 0, (folder / "printed.txt").read_text()
+    return folder
+
+
+def test_the_wheel_alone_runs_the_demo_in_an_empty_folder(site, project):
+    printed = (project / "printed.txt").read_text()
+    assert str(site / "boxless/workflow/Snakefile") in printed
+    assert "synthetic" in printed
+
+    summary = pd.read_csv(project / "results/demo/summary.csv")
+    best = summary.query("constraint == 'no' and k == 10").groupby("experiment").recall.max()
+    assert best["sttran_full"] > best["sttran_baseline"] + 20
+    assert (project / "results/demo/report.html").is_file()
+
+
+def test_no_rules_output_changes_unless_its_version_does(project):
+    recorded, current = json.loads(rule_outputs.RECORD.read_text()), rule_outputs.measured(project)
+    assert rule_outputs.unexplained(recorded, current) == {}, "Raise these rules' versions."
+    then, now = ({name: rule["version"] for name, rule in x.items()} for x in (recorded, current))
+    assert then == now, "Run `make record-outputs`."
+
+
+def test_a_changed_output_is_noticed_until_a_version_explains_it(project, tmp_path):
+    recorded = json.loads(rule_outputs.RECORD.read_text())
+    current, name = (
+        json.loads(json.dumps(recorded)),
+        "results/demo/sttran_full/training_pairs.parquet",
+    )
+    pairs = pd.read_parquet(project / name)
+    pairs.assign(trust=pairs.trust**1.1).to_parquet(tmp_path / "pairs.parquet")
+    current["propagation"]["figures"][name] = rule_outputs.figures_of(tmp_path / "pairs.parquet")
+    assert rule_outputs.unexplained(recorded, current) == {"propagation": [name]}
+    current["partition"]["version"] += 1
+    assert rule_outputs.unexplained(recorded, current) == {}
+
+
+def test_the_demo_objects_are_found_and_then_detected(project):
+    corloc, ap = (pd.read_csv(project / TARGETS[at], index_col="class") for at in (0, 2))
+    assert corloc.index.tolist() == ["bag", "chair", "phone/camera", "sandwich", "mean"]
+    assert corloc.loc["mean", "corloc"] > 50  # objectness alone finds 7%, and transfer alone 34%
+    assert ap.loc["mean", "ap"] > 50
+
+
+def test_each_label_is_exported_and_shown(project):
+    coco = COCO(project / TARGETS[1])
+    assert (len(coco.imgs), len(coco.anns)) == (48, 96)
+    assert (project / "results/demo/localization/scenes" / coco.imgs[1]["file_name"]).is_file()
+    page = (project / TARGETS[3]).read_text(encoding="utf-8")
+    assert page.count('<rect class="chosen"') == 3 * 96
+
+
+def test_true_boxes_reach_evaluation_alone(project):
+    for name in ("data.noun", "index.noun", "cntlist.rev"):
+        (project / name).touch()
+    targets = [
+        f"results/demo/{name}/{file}" for name in METHODS for file in ("corloc.csv", "map.csv")
+    ]
+    plan = run(project, "--dry-run", "--forceall", *targets, "--config", "wordnet=.")
+    jobs = re.findall(r"rule (\w+):\n +input: (.*)", plan)
+    truth = "results/demo/localization/annotations/truth.parquet"
+    assert {rule for rule, inputs in jobs if truth in inputs} == {"corloc", "average_precision"}
+
+
+def test_a_setting_of_mil_repeats_no_shared_stage(project):
+    change = "localizers={demo: {mil: {folds: 2}}}"
+    assert planned(project, TARGETS[0], "--config", change) == {"basic_mil", "corloc"}
+
+
+def test_missing_wordnet_is_named_before_any_job(project):
+    said = run(project, "results/demo/tst_sem/corloc.csv", "--config", "wordnet=no", succeeds=False)
+    assert "no/data.noun is missing" in said
+    assert "wordnet-base" in said
+
+
+def test_another_seed_repeats_a_method_and_no_shared_stage(project):
+    plan = run(project, "--dry-run", TARGETS[0], "--config", "seeds=[0, 7]")
+    assert re.findall("output: (.*)", plan) == [
+        "results/demo/tst_app/seed_7/boxes.parquet",
+        TARGETS[0],
+    ]
