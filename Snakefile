@@ -1,14 +1,14 @@
 # Scene graphs and object locations from labels that have no boxes. With no target: the demo.
 from snakemake.utils import min_version
 
-from boxless.dag import session
-from boxless.dag.data_plan import DataPlan
-from boxless.dag.experiment_plan import ExperimentPlan
-from boxless.dag.localization_plan import LocalizationPlan
-from boxless.dag.report_plan import ReportPlan
-from boxless.dag.resources import Needs
-from boxless.dag.table_plan import TablePlan
-from boxless.settings.base import NAME_PATTERN
+from boxless.workflow import session
+from boxless.workflow.data_plan import DataPlan
+from boxless.workflow.experiment_plan import ExperimentPlan
+from boxless.workflow.localization_plan import LocalizationPlan
+from boxless.workflow.report_plan import ReportPlan
+from boxless.workflow.resources import Needs
+from boxless.workflow.table_plan import TablePlan
+from boxless.core.settings import NAME_PATTERN
 
 min_version("9.27")
 

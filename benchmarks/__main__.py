@@ -11,8 +11,8 @@ import pyarrow
 import torch
 
 from benchmarks.harness import Bench, Result
-from boxless.devices import best_device
-from boxless.tables import write_csv
+from boxless.core.devices import best_device
+from boxless.storage.csv_files import write_csv
 
 # Each is a module here, whose `measure(bench)` yields a Result for each row.
 STAGES = [

@@ -9,12 +9,12 @@ import torch
 from torchvision.ops import box_iou
 
 from benchmarks.harness import timed
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.detection import hub
-from boxless.detection.interface import Detections, Detector, Picture
-from boxless.devices import best_device
-from boxless.settings.detectors import HubSettings
-from boxless.video.pictures import read_picture
+from boxless.core.devices import best_device
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.data.media.pictures import read_picture
+from boxless.vision.detector import Detections, Detector, Picture
+from boxless.vision.detectors import hub
+from boxless.vision.settings import HubSettings
 
 DETR = HubSettings(
     backend="hub",

@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.pictures import texture
-from boxless.tables import FRAMES
-from boxless.video.extraction import extract_frames
-from boxless.video.names import frame_file_name
-from boxless.video.pictures import read_picture
+from boxless.data.media.extraction import extract_frames
+from boxless.data.media.names import frame_file_name
+from boxless.data.media.pictures import read_picture
+from boxless.storage.tables import FRAMES
 
 WIDTH, HEIGHT, RATE, SECONDS = 480, 270, 30, 30  # a typical video of Charades at 480p
 KEPT_ONE_IN = 30

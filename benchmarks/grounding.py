@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.pictures import texture
-from boxless.boxes import Floats
-from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
-from boxless.grounding.cls_attention import ClsAttention
-from boxless.precision import without_tf32
-from boxless.settings.matchers import GroundingDinoSettings
+from boxless.core.boxes import Floats
+from boxless.core.precision import without_tf32
+from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
+from boxless.scene_graphs.matching.cls_attention import ClsAttention
+from boxless.scene_graphs.matching.settings import GroundingDinoSettings
 
 FRAME_WH = (480, 270)  # 1333 × 750 once resized
 PROMPTS = [

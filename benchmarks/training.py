@@ -14,15 +14,20 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.harness import Bench, Result, require, timed
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.models.batch import PairBatch
-from boxless.models.gated_attention import Gate, GatedAttentionLayer, LayerStack, Streams
-from boxless.models.relation_model import Blueprint, RelationModel
-from boxless.pair_layout import LAYOUT_FEATURES
-from boxless.settings.config import Config
-from boxless.training.clips import PseudoLabels
-from boxless.training.objectives import Objective
-from boxless.training.step import Stepper
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.scene_graphs.models.batch import PairBatch
+from boxless.scene_graphs.models.gated_attention import (
+    Gate,
+    GatedAttentionLayer,
+    LayerStack,
+    PairEmbeddings,
+)
+from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES
+from boxless.scene_graphs.training.clips import PseudoLabels
+from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.step import Stepper
+from boxless.workflow.config import Config
 
 FRAMES, FEATURE_WIDTH, TIMED_STEPS = 30, 2048, 7
 
@@ -74,7 +79,7 @@ class PaddedStack(nn.Module):
             if isinstance(module, nn.Dropout):
                 module.__class__ = nn.Dropout
 
-    def forward(self, streams, sequences, positions=None, sources=None, wanted=None):
+    def forward(self, embeddings, sequences, positions=None, sources=None, wanted=None):
         tokens = torch.arange(len(sequences.pairs), device=sequences.pairs.device)
         members = [
             row[flags]
@@ -83,7 +88,7 @@ class PaddedStack(nn.Module):
         ]
         slots = pad_sequence(members, batch_first=True, padding_value=-1)
         present = slots >= 0
-        relation, affinity = (part[slots] for part in streams.at(sources))
+        relation, affinity = (part[slots] for part in embeddings.at(sources))
         code = 0 if positions is None else positions.table[positions.rows][slots]
         for layer in self.layers:
             gate = affinity @ affinity.mT
@@ -93,8 +98,8 @@ class PaddedStack(nn.Module):
         layout = SimpleNamespace(
             pairs=sequences.pairs, present=[present], pad=lambda values: [values[slots]]
         )
-        streams = Streams(relation[present][order], affinity[present][order])
-        return streams.at(wanted), Gate([gate], layout)
+        embeddings = PairEmbeddings(relation[present][order], affinity[present][order])
+        return embeddings.at(wanted), Gate([gate], layout)
 
 
 def padded_layer(layer: GatedAttentionLayer, relation, affinity, code, gate, present):

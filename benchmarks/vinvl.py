@@ -15,15 +15,15 @@ from torchvision.ops import FrozenBatchNorm2d, box_iou, nms
 
 from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.pictures import texture
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.detection import vinvl
-from boxless.detection.interface import Detections, Picture
-from boxless.detection.vinvl.architecture import Architecture, architecture_of
-from boxless.detection.vinvl.box_coding import decode
-from boxless.detection.vinvl.network import Network
-from boxless.detection.vinvl.preprocessing import network_input
-from boxless.precision import without_tf32
-from boxless.settings.detectors import VinvlSettings
+from boxless.core.precision import without_tf32
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.vision.detector import Detections, Picture
+from boxless.vision.detectors import vinvl
+from boxless.vision.detectors.vinvl.architecture import Architecture, architecture_of
+from boxless.vision.detectors.vinvl.box_coding import decode
+from boxless.vision.detectors.vinvl.network import Network
+from boxless.vision.detectors.vinvl.preprocessing import network_input
+from boxless.vision.settings import VinvlSettings
 
 DETECTIONS = 20  # seeded scores mean nothing, so the count is fixed at a typical one
 SMALL = {"min_size": 120, "max_size": 200, "stage_blocks": [1, 1, 2], "rpn_post_nms_top_n": 30}

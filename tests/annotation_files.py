@@ -4,8 +4,8 @@ import pickle
 
 import numpy as np
 
-from boxless.datasets.annotations import read_annotations
-from boxless.settings.datasets import AnnotationSettings
+from boxless.data.annotations import read_annotations
+from boxless.data.settings import AnnotationSettings
 
 
 def read(format, root, *, limit=None, holdout=0, subjects=None):

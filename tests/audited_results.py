@@ -9,19 +9,17 @@ import yaml
 from PIL import Image
 from scored_scenes import pair, vocabulary
 
-from boxless.audit.breakdown import precision_breakdown
-from boxless.audit.records import LabelRecords
-from boxless.audit.sweep import baselines, threshold_sweep
-from boxless.dag.data_plan import DataPlan
-from boxless.dag.report_plan import ReportPlan
-from boxless.grounding.attention_table import ATTENTION, map_columns
-from boxless.labels.audit import quality_beside_class
-from boxless.labels.decision import Contest
-from boxless.labels.partition import partition_by_evidence
-from boxless.labels.propagation import labelled_training_pairs
-from boxless.settings.config import Config
-from boxless.settings.matchers import Thresholds
-from boxless.tables import (
+from boxless.scene_graphs.audit.breakdown import precision_breakdown
+from boxless.scene_graphs.audit.records import LabelRecords
+from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
+from boxless.scene_graphs.labels.audit import quality_beside_class
+from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.partition import partition_by_evidence
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs
+from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import (
     DECISIONS,
     EVIDENCE,
     EXCLUSIONS,
@@ -31,8 +29,10 @@ from boxless.tables import (
     PREDICTIONS,
     TRUTH,
     WEAK_LABELS,
-    write_csv,
 )
+from boxless.workflow.config import Config
+from boxless.workflow.data_plan import DataPlan
+from boxless.workflow.report_plan import ReportPlan
 
 SCRIPT, FORMULA, DOLLARS = "<script>alert(1)</script>", "=1+1", r"$\nothing$ <!--"
 WORDS = vocabulary(classes=("person", "cup", SCRIPT, FORMULA, DOLLARS))
@@ -107,8 +107,11 @@ def _write_labels(made, files):
     DECISIONS.write(decisions, files["decisions"])
     EVIDENCE.write(made.evidence, *files["evidence"])
     TRUTH.write(truth, files["truth_train"])
-    known, contest = (made.pairs, made.labels, truth, WORDS), Contest(made.evidence, abstains=False)
-    write_csv(threshold_sweep(contest, *known, THRESHOLDS, "groundingdino"), files["sweep"])
+    known, matching = (
+        (made.pairs, made.labels, truth, WORDS),
+        Matching(made.evidence, abstains=False),
+    )
+    write_csv(threshold_sweep(matching, *known, THRESHOLDS, "groundingdino"), files["sweep"])
     write_csv(baselines(*known), files["baselines"])
     write_csv(quality_beside_class(partition, *known[1:], "groundingdino"), *files["quality"])
     trained_on = labelled_training_pairs(partition)

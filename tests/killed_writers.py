@@ -6,7 +6,7 @@ import sys
 
 DOOMED = """
 import os, pathlib, signal, sys
-from boxless.atomic import atomic_path
+from boxless.storage.atomic import atomic_path
 with atomic_path(pathlib.Path(sys.argv[1])) as partial:
     if not partial.suffix:
         partial.mkdir()

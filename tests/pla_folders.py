@@ -6,11 +6,11 @@ import numpy as np
 import yaml
 from pydantic import TypeAdapter
 
-from boxless.boxes import CORNERS
-from boxless.detection.shard import DETECTIONS_FILE, FEATURES_FILE, open_array
-from boxless.settings.detectors import DetectorSettings
-from boxless.tables.schemas import DETECTIONS, FRAME_KEY
-from boxless.vocabulary import Vocabulary
+from boxless.core.boxes import CORNERS
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import DETECTIONS, FRAME_KEY
+from boxless.vision.settings import DetectorSettings
+from boxless.vision.shard import DETECTIONS_FILE, FEATURES_FILE, open_array
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[1] / "config.yaml").read_bytes())["detectors"]
 

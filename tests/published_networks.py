@@ -9,12 +9,12 @@ import pandas as pd
 import torch
 from safetensors.torch import load_file
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.detection.cache import PairFeatures
-from boxless.models.batch import PairSource
-from boxless.models.relation_model import Blueprint, RelationModel
-from boxless.settings.config import Config
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.scene_graphs.models.batch import PairSource
+from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.vision.cache import PairFeatures
+from boxless.workflow.config import Config
 
 FOLDER = Path(__file__).parent / "golden/relation-model"
 WIDTHS = {"class_width": 4, "feature_width": 8, "mask_channels": 6}

@@ -19,7 +19,7 @@ import pandas as pd
 from safetensors.numpy import load_file
 from workflow_runs import command, run
 
-from boxless.installation import WORKFLOW_ROOT
+from boxless.workflow.installation import WORKFLOW_ROOT
 
 RECORD = Path(__file__).with_name("rule_outputs.json")
 RESULTS = [

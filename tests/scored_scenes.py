@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.metrics.seeds import over_seeds
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.vocabulary import PredicateGroup, Vocabulary
 from boxless.reports.summary import ExperimentResult
-from boxless.tables import PREDICTIONS, TRUTH
-from boxless.vocabulary import PredicateGroup, Vocabulary
+from boxless.storage.tables import PREDICTIONS, TRUTH
+from boxless.training.seeds import over_seeds
 
 LEFT, RIGHT = (0, 0, 50, 100), (200, 0, 250, 100)
 CUP, ELSEWHERE = (60, 40, 80, 60), (300, 40, 320, 60)

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from scored_scenes import pair, table, vocabulary
 
-from boxless.detection.cache import PairFeatures
-from boxless.models.batch import PairSource
-from boxless.models.relation_model import Blueprint, RelationModel
-from boxless.settings.config import Config
-from boxless.tables import PAIR_KEY, PAIRS, TRAINING_PAIRS
-from boxless.vocabulary import PredicateGroup
+from boxless.data.vocabulary import PredicateGroup
+from boxless.scene_graphs.models.batch import PairSource
+from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.storage.tables import PAIR_KEY, PAIRS, TRAINING_PAIRS
+from boxless.vision.cache import PairFeatures
+from boxless.workflow.config import Config
 
 CPU = torch.device("cpu")
 VOCABULARY = vocabulary(

@@ -2,7 +2,7 @@ import os
 
 from killed_writers import kill_while_writing
 
-from boxless.atomic import atomic_path
+from boxless.storage.atomic import atomic_path
 
 
 def test_nothing_is_inherited_from_a_killed_writer_with_the_same_process_id(tmp_path):

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
 
 
 def test_cells_read_in_a_spreadsheet_as_they_are_meant(tmp_path):

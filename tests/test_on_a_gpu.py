@@ -18,26 +18,26 @@ from transformers import Dinov2Config, Dinov2Model
 from video_files import write_video
 
 import boxless
-from boxless import devices
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.detection import hub, vinvl
-from boxless.detection.hub.families import FAMILIES
-from boxless.detection.interface import Picture
-from boxless.detection.union_backbone import UnionBackbone
-from boxless.grounding.cls_attention import ClsAttention
-from boxless.localization.backbone import load_backbone
+from boxless.core import devices
+from boxless.data.formats.action_genome import VOCABULARY
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.learning.fast_rcnn import detect
 from boxless.localization.learning.mil import basic_mil
+from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
-from boxless.models.storage import load_model, save_model
-from boxless.settings.config import Config
-from boxless.settings.localization import BackboneSettings
+from boxless.scene_graphs.matching.cls_attention import ClsAttention
+from boxless.scene_graphs.models.storage import load_model, save_model
+from boxless.scene_graphs.training.clips import TrainingClips
+from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.stages import Trainer
+from boxless.scene_graphs.training.step import Stepper
 from boxless.training import checkpoints
-from boxless.training.clips import TrainingClips
-from boxless.training.objectives import Objective
-from boxless.training.stages import Trainer
-from boxless.training.step import Stepper
+from boxless.vision.backbones import load_backbone
+from boxless.vision.detector import Picture
+from boxless.vision.detectors import hub, vinvl
+from boxless.vision.detectors.hub.families import FAMILIES
+from boxless.vision.union_backbone import UnionBackbone
+from boxless.workflow.config import Config
 
 RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)
 BOXES = torch.tensor([[10.0, 10, 90, 70], [100, 20, 290, 150]])

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import torch
 
-from boxless.errors import BoxlessError
-from boxless.pickles import load_pickle, load_pickled_array
+from boxless.core.errors import BoxlessError
+from boxless.storage.pickles import load_pickle, load_pickled_array
 
 
 class Call:

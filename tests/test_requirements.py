@@ -1,8 +1,8 @@
 import pytest
 from huggingface_hub import constants
 
-from boxless.errors import BoxlessError
-from boxless.requirements import IMAGE_PROCESSOR, RequiredModel
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import IMAGE_PROCESSOR, RequiredModel
 
 
 @pytest.mark.parametrize("weights", ["model.safetensors", "pytorch_model.bin"])

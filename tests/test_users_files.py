@@ -17,20 +17,20 @@ from PIL import Image, ImageOps
 from tiny_models import save_untrained, scene
 from video_files import grey_ramp, ramp_number, write_video
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.checks.dataset import check_dataset
 from boxless.cli.predict import predict
 from boxless.cli.run import with_utf8_settings
-from boxless.datasets.annotations import read_annotations, write_annotations
-from boxless.demo.dataset import render_dataset
-from boxless.errors import BoxlessError
-from boxless.localization.datasets.image_set import read_image_set
-from boxless.scoring.results import score_files
-from boxless.settings.config import Config
-from boxless.tables import FRAMES
-from boxless.video.decoding import decode_frames, probe_video, sample_frames
-from boxless.video.extraction import extract_frames, on_disk
-from boxless.video.pictures import picture_size, read_picture
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.errors import BoxlessError
+from boxless.data.annotations import read_annotations, write_annotations
+from boxless.data.demo.dataset import render_dataset
+from boxless.data.media.decoding import decode_frames, probe_video, sample_frames
+from boxless.data.media.extraction import extract_frames, on_disk
+from boxless.data.media.pictures import picture_size, read_picture
+from boxless.localization.image_set import read_image_set
+from boxless.storage.tables import FRAMES
+from boxless.workflow.checks.dataset import check_dataset
+from boxless.workflow.config import Config
+from boxless.workflow.scoring import score_files
 
 CASES = Path(__file__).parent / "cases"
 HEADER = "video,subject,predicate,object"

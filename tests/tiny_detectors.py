@@ -7,8 +7,8 @@ import transformers
 from tiny_grounding_dino import save_tiny_grounding_dino
 from transformers import AutoConfig
 
-from boxless.settings.detectors import HubSettings
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.vision.settings import HubSettings
 
 LABELS = ["person", "cup", "couch", "zebra"]
 SQUARE = {"size": {"height": 192, "width": 192}}

@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.demo.palette import CLASS_COLOURS
-from boxless.models.relation_model import Blueprint, RelationModel
-from boxless.models.storage import save_model
-from boxless.settings.config import Config
+from boxless.data.demo.palette import CLASS_COLOURS
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.models.storage import save_model
+from boxless.workflow.config import Config
 
 
 def save_untrained(folder, experiment="sttran_full", detector="pixels"):

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from video_files import write_video
 
-from boxless.demo.palette import OBJECT_COLOURS, SHIRT
+from boxless.data.demo.palette import OBJECT_COLOURS, SHIRT
 
 SPLITS = {
     "0001/2793806282": "training",

@@ -5,8 +5,8 @@ import sys
 
 import yaml
 
-from boxless.demo.dataset import render_dataset
-from boxless.settings.layers import merged
+from boxless.data.demo.dataset import render_dataset
+from boxless.workflow.layers import merged
 
 TINY = {
     "datasets": {

@@ -1,8 +1,9 @@
-from boxless.dag.job import running
-from boxless.metrics.affinity import affinity_histogram
+from boxless.data.vocabulary import Vocabulary
 from boxless.reports.affinity_plot import plot_affinity_histogram
-from boxless.tables import PREDICTIONS, TRUTH, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.affinity import affinity_histogram
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import PREDICTIONS, TRUTH
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     predictions, truth = PREDICTIONS.read(job.input.predictions), TRUTH.read(job.input.truth_test)

@@ -1,6 +1,6 @@
-from boxless.dag.job import running
-from boxless.datasets.annotations import read_annotations, write_annotations
-from boxless.settings.datasets import AnnotationSettings
+from boxless.data.annotations import read_annotations, write_annotations
+from boxless.data.settings import AnnotationSettings
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     settings = AnnotationSettings(

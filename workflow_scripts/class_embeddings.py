@@ -1,6 +1,6 @@
-from boxless.dag.job import running
-from boxless.models.class_embeddings import CLASS_EMBEDDINGS, embed_classes
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS, embed_classes
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     classes = Vocabulary.read(job.input.vocabulary).classes

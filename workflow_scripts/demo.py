@@ -1,5 +1,5 @@
-from boxless.dag.job import running
-from boxless.demo.closing_words import closing_words
+from boxless.reports.closing_words import closing_words
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     print(closing_words(job.input.summary))

@@ -1,5 +1,6 @@
-from boxless.dag.job import running
-from boxless.tables import EXCLUSIONS, write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import EXCLUSIONS
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     rows = EXCLUSIONS.read([job.input.annotations, *job.input.frames])

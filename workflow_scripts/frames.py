@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from boxless.dag.job import running
-from boxless.dag.shards import in_shard
-from boxless.tables import EXCLUSIONS, FRAMES, PICTURES
-from boxless.video.extraction import extract_frames
+from boxless.data.media.extraction import extract_frames
+from boxless.storage.shards import in_shard
+from boxless.storage.tables import EXCLUSIONS, FRAMES, PICTURES
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     frames = FRAMES.read(job.input.frames)

@@ -1,13 +1,13 @@
 from pydantic import TypeAdapter
 
-from boxless.dag.job import running
-from boxless.detection.cache import read_pairs
-from boxless.grounding.attention_table import ATTENTION
-from boxless.grounding.registry import gather_evidence
-from boxless.settings.matchers import MatcherSettings
-from boxless.tables import EVIDENCE, PICTURES, WEAK_LABELS, on_frames
-from boxless.video.extraction import on_disk
-from boxless.vocabulary import Vocabulary
+from boxless.data.media.extraction import on_disk
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.matching.attention_table import ATTENTION
+from boxless.scene_graphs.matching.registry import gather_evidence
+from boxless.scene_graphs.matching.settings import MatcherSettings
+from boxless.storage.tables import EVIDENCE, PICTURES, WEAK_LABELS, on_frames
+from boxless.vision.cache import read_pairs
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)

@@ -1,8 +1,9 @@
-from boxless.dag.job import running
-from boxless.scoring.recall import listed_recall
-from boxless.scoring.triplets import OUTSIDE_TRIPLETS
-from boxless.tables import TRUTH, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.outside_recall import listed_recall
+from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import TRUTH
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     triplets, truth = OUTSIDE_TRIPLETS.read(job.input.triplets), TRUTH.read(job.input.truth_test)

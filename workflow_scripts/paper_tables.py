@@ -1,6 +1,6 @@
-from boxless.dag.job import running
 from boxless.reports.paper import write_paper_tables
 from boxless.reports.results import is_full_action_genome, read_results
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     write_paper_tables(

@@ -1,8 +1,9 @@
-from boxless.dag.job import running
-from boxless.detection.cache import read_detections
 from boxless.reports.parity import parity
 from boxless.reports.summary import read_result_csv
-from boxless.tables import FRAMES, TRAINING_PAIRS, write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import FRAMES, TRAINING_PAIRS
+from boxless.vision.cache import read_detections
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     detections, frames = read_detections(job.input.proposals), FRAMES.read(job.input.frames)

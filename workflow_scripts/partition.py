@@ -1,10 +1,10 @@
-from boxless.dag.job import running
-from boxless.detection.cache import read_pairs
-from boxless.labels.partition import partition_by_evidence
-from boxless.labels.supervised import partition_by_truth
-from boxless.settings.matchers import Thresholds
-from boxless.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.labels.partition import partition_by_evidence
+from boxless.scene_graphs.labels.supervised import partition_by_truth
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
+from boxless.vision.cache import read_pairs
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)

@@ -1,8 +1,9 @@
-from boxless.audit.breakdown import precision_breakdown
-from boxless.dag.job import running
-from boxless.detection.cache import read_pairs
-from boxless.tables import DECISIONS, PARTITION, TRAINING_PAIRS, TRUTH, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.audit.breakdown import precision_breakdown
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import DECISIONS, PARTITION, TRAINING_PAIRS, TRUTH
+from boxless.vision.cache import read_pairs
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     breakdown = precision_breakdown(

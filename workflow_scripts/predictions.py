@@ -1,8 +1,8 @@
-from boxless.dag.job import running
-from boxless.detection.cache import ProposalCache
-from boxless.models.prediction import predict_test_split
-from boxless.models.storage import load_model
-from boxless.tables import FRAMES, PREDICTIONS
+from boxless.scene_graphs.models.prediction import predict_test_split
+from boxless.scene_graphs.models.storage import load_model
+from boxless.storage.tables import FRAMES, PREDICTIONS
+from boxless.vision.cache import ProposalCache
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     model, cache = load_model(job.input.model).model, ProposalCache(job.input.proposals)

@@ -1,8 +1,9 @@
-from boxless.dag.job import running
-from boxless.detection.cache import read_detections, read_pairs
-from boxless.metrics.proposal_quality import proposal_quality
-from boxless.tables import TRUTH, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.proposal_quality import proposal_quality
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import TRUTH
+from boxless.vision.cache import read_detections, read_pairs
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     detections, pairs = read_detections(job.input.proposals), read_pairs(job.input.proposals)

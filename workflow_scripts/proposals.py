@@ -1,9 +1,9 @@
-from boxless.dag.job import running
-from boxless.detection.proposals import write_shard
-from boxless.settings.detectors import ProposalSettings
-from boxless.tables import PICTURES
-from boxless.video.extraction import on_disk
-from boxless.vocabulary import Vocabulary
+from boxless.data.media.extraction import on_disk
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import PICTURES
+from boxless.vision.proposals import write_shard
+from boxless.vision.settings import ProposalSettings
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     pictures, vocabulary = PICTURES.read(job.input.pictures), Vocabulary.read(job.input.vocabulary)

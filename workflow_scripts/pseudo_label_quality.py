@@ -1,7 +1,8 @@
-from boxless.dag.job import running
-from boxless.labels.audit import quality_beside_class
-from boxless.tables import PARTITION, TRUTH, WEAK_LABELS, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.labels.audit import quality_beside_class
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import PARTITION, TRUTH, WEAK_LABELS
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     quality = quality_beside_class(

@@ -1,7 +1,8 @@
-from boxless.dag.job import running
-from boxless.metrics.runs import recall_tables
-from boxless.tables import PREDICTIONS, TRUTH, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.runs import recall_tables
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import PREDICTIONS, TRUTH
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     runs = zip(job.settings["seeds"], map(PREDICTIONS.read, job.input.predictions), strict=True)

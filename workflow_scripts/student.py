@@ -1,7 +1,7 @@
-from boxless.dag.job import running
-from boxless.dag.training_job import save_outputs, trainer_of
-from boxless.models.storage import load_model
-from boxless.tables import TRAINING_PAIRS
+from boxless.scene_graphs.models.storage import load_model
+from boxless.storage.tables import TRAINING_PAIRS
+from boxless.workflow.job import running
+from boxless.workflow.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
     trainer, pairs = trainer_of(job), TRAINING_PAIRS.read(job.input.pairs)

@@ -1,8 +1,8 @@
-from boxless.dag.job import running
 from boxless.reports.results import read_results
 from boxless.reports.summary import read_result_csv, summary
-from boxless.scoring.results import outside_result
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.workflow.job import running
+from boxless.workflow.scoring import outside_result
 
 with running(snakemake) as job:
     results = read_results(job.settings["experiments"], job.input.recall, job.input.quality)

@@ -1,6 +1,6 @@
-from boxless.dag.job import running
-from boxless.dag.training_job import save_outputs, trainer_of
-from boxless.tables import PARTITION
+from boxless.storage.tables import PARTITION
+from boxless.workflow.job import running
+from boxless.workflow.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
     save_outputs(job, trainer_of(job).teacher(PARTITION.read(job.input.partition)))

@@ -1,11 +1,12 @@
-from boxless.audit.sweep import baselines, threshold_sweep
-from boxless.dag.job import running
-from boxless.detection.cache import read_pairs
-from boxless.labels.decision import Contest
+from boxless.data.vocabulary import Vocabulary
 from boxless.reports.sweep_plot import plot_sweep
-from boxless.settings.matchers import Thresholds
-from boxless.tables import EVIDENCE, TRUTH, WEAK_LABELS, write_csv
-from boxless.vocabulary import Vocabulary
+from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
+from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import EVIDENCE, TRUTH, WEAK_LABELS
+from boxless.vision.cache import read_pairs
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)
@@ -15,10 +16,10 @@ with running(snakemake) as job:
         TRUTH.read(job.input.truth_train),
         Vocabulary.read(job.input.vocabulary),
     )
-    contest = Contest(EVIDENCE.read(job.input.evidence), abstains=job.settings["abstains"])
+    matching = Matching(EVIDENCE.read(job.input.evidence), abstains=job.settings["abstains"])
     configured = Thresholds(**job.settings["ram"])
     sweep, plain = (
-        threshold_sweep(contest, *scene, configured, job.settings["matcher"]),
+        threshold_sweep(matching, *scene, configured, job.settings["matcher"]),
         baselines(*scene),
     )
     write_csv(sweep, job.output.table)

@@ -12,10 +12,10 @@ import yaml
 
 from benchmarks.full_size.stand_in import write_cache, write_dataset
 from benchmarks.full_size.watching import Usage, watched_run
-from boxless.models.relation_model import RelationModel
-from boxless.models.storage import load_model, save_model
-from boxless.settings.config import Config
-from boxless.tables import write_csv
+from boxless.scene_graphs.models.relation_model import RelationModel
+from boxless.scene_graphs.models.storage import load_model, save_model
+from boxless.storage.csv_files import write_csv
+from boxless.workflow.config import Config
 
 SHARDS = 16
 STRETCH_SECONDS = 30

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
 
 if TYPE_CHECKING:
-    from boxless.inference.predictor import Predictor
+    from boxless.scene_graphs.prediction.predictor import Predictor
 
 __all__ = ["BoxlessError", "Predictor"]
 
@@ -13,7 +13,7 @@ __all__ = ["BoxlessError", "Predictor"]
 def __getattr__(name: str) -> Any:
     # On first use, since it brings torch and pandas, and planning a run must stay quick.
     if name == "Predictor":
-        from boxless.inference.predictor import Predictor
+        from boxless.scene_graphs.prediction.predictor import Predictor
 
         return Predictor
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,11 +6,11 @@ from audited_results import FORMULA, SCRIPT, WORDS, crowded_scene, records_of, s
 from PIL import Image
 from scored_scenes import LEFT, pair
 
-from boxless.audit.accounts import accounts_of
 from boxless.cli.explain import explain
-from boxless.errors import BoxlessError
-from boxless.labels.supervised import partition_by_truth
-from boxless.tables import EVIDENCE, PAIRS, TRUTH, WEAK_LABELS
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.audit.accounts import accounts_of
+from boxless.scene_graphs.labels.supervised import partition_by_truth
+from boxless.storage.tables import EVIDENCE, PAIRS, TRUTH, WEAK_LABELS
 
 
 def accounts_by_video(records):

@@ -7,12 +7,12 @@ import pytest
 from audited_results import DOLLARS, FORMULA, SCRIPT, crowded_scene, records_of, write_results
 from browser import evaluate
 
-from boxless.dag.data_plan import DataPlan
-from boxless.dag.report_plan import ReportPlan
 from boxless.reports.page.gallery import build_gallery
 from boxless.reports.page.writing import write_report
-from boxless.settings.config import Config
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.workflow.config import Config
+from boxless.workflow.data_plan import DataPlan
+from boxless.workflow.report_plan import ReportPlan
 
 PAGE = Path("report.html")
 USE_THE_GALLERY = """

@@ -4,21 +4,22 @@ from audited_results import FORMULA, SCRIPT, THRESHOLDS, WORDS, crowded_scene, r
 from PIL import Image
 from scored_scenes import pair
 
-from boxless.audit.breakdown import precision_breakdown
-from boxless.audit.sweep import baselines, threshold_sweep
-from boxless.labels.audit import quality_beside_class
-from boxless.labels.decision import Contest
-from boxless.labels.partition import partition_by_evidence
-from boxless.labels.propagation import labelled_training_pairs
-from boxless.metrics.label_quality import COLUMNS
 from boxless.reports.sweep_plot import plot_sweep
-from boxless.settings.matchers import Thresholds
-from boxless.tables import PAIRS, TRAINING_PAIRS, TRUTH, write_csv
+from boxless.scene_graphs.audit.breakdown import precision_breakdown
+from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
+from boxless.scene_graphs.evaluation.label_quality import COLUMNS
+from boxless.scene_graphs.labels.audit import quality_beside_class
+from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.partition import partition_by_evidence
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import PAIRS, TRAINING_PAIRS, TRUTH
 
 
 def sweep_of(made, thresholds=THRESHOLDS, words=WORDS, abstains=False):
-    contest = Contest(made.evidence, abstains=abstains)
-    return threshold_sweep(contest, made.pairs, made.labels, made.truth, words, thresholds, "m")
+    matching = Matching(made.evidence, abstains=abstains)
+    return threshold_sweep(matching, made.pairs, made.labels, made.truth, words, thresholds, "m")
 
 
 def breakdown_of(made, training_pairs=None):

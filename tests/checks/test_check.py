@@ -6,16 +6,16 @@ import typer
 from tiny_models import save_untrained, scene
 from video_files import write_video
 
-from boxless.checks import disk
-from boxless.checks.dataset import check_dataset
-from boxless.checks.findings import Findings
-from boxless.checks.media import check_media
 from boxless.cli.check import check
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.datasets.annotations import read_annotations
-from boxless.detection import pixels
-from boxless.settings.config import Config
-from boxless.video.extraction import extract_frames
+from boxless.data.annotations import read_annotations
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.data.media.extraction import extract_frames
+from boxless.vision.detectors import pixels
+from boxless.workflow.checks import disk
+from boxless.workflow.checks.dataset import check_dataset
+from boxless.workflow.checks.findings import Findings
+from boxless.workflow.checks.media import check_media
+from boxless.workflow.config import Config
 
 SETTINGS = """
 datasets:

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from boxless.checks.dataset import check_dataset
-from boxless.settings.config import Config
+from boxless.workflow.checks.dataset import check_dataset
+from boxless.workflow.config import Config
 
 SETTINGS = """
 datasets:

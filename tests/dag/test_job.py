@@ -9,7 +9,7 @@ from killed_writers import kill_while_writing
 IDLE_JOB = """
 import os, sys, types
 from snakemake.iocontainers import Namedlist
-from boxless.dag.job import running
+from boxless.workflow.job import running
 job = types.SimpleNamespace(
     output=Namedlist(sys.argv[1:]), log=["log"], threads=1, resources={"gpu": 1},
     **dict.fromkeys(["input", "wildcards", "params"], Namedlist()),

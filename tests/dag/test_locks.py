@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from boxless.dag.locks import LOCKS, RECORDS, RUN_VARIABLE, SILENCE_SECONDS
+from boxless.workflow.locks import LOCKS, RECORDS, RUN_VARIABLE, SILENCE_SECONDS
 
 RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
 JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"
@@ -19,7 +19,7 @@ def start(tmp_path):
 
     def started(code, **variables):
         process = subprocess.Popen(
-            [sys.executable, "-c", f"from boxless.dag.locks import *; {code}"],
+            [sys.executable, "-c", f"from boxless.workflow.locks import *; {code}"],
             cwd=tmp_path,
             env=os.environ | variables,
             text=True,

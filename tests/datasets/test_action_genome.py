@@ -3,9 +3,9 @@ import pickle
 import pytest
 from annotation_files import ag_object, read, records, write_action_genome
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.errors import BoxlessError
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.errors import BoxlessError
+from boxless.data.formats.action_genome import VOCABULARY
 
 
 def test_the_sample_keeps_the_stated_counts_and_lists_the_rest(shared):

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 from annotation_files import ag_object, read, records, write_action_genome
 
-from boxless.datasets.annotations import write_annotations
-from boxless.errors import BoxlessError
-from boxless.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
-from boxless.vocabulary import Vocabulary
+from boxless.core.errors import BoxlessError
+from boxless.data.annotations import write_annotations
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
 
 TRAIN = {f"train{n}.mp4": [[ag_object()]] * 3 for n in range(10)}
 TEST = {f"test{n}.mp4": [[ag_object(split="test")]] * 4 for n in range(3)}

@@ -4,13 +4,13 @@ from importlib import import_module
 
 import pytest
 
-from boxless.datasets.registry import FORMATS, media_folders, required_files
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.data.registry import FORMATS, media_folders, required_files
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_absent_dataset_says_what_is_wanted_and_where_from(tmp_path, format):
-    assert callable(import_module(f"boxless.datasets.{FORMATS[format].reader}").read)
+    assert callable(import_module(f"boxless.data.formats.{FORMATS[format].reader}").read)
     root = tmp_path / "absent"
     with pytest.raises(BoxlessError, match=r"absent/.* comes from .* datasets\.mine\.root"):
         required_files(format, root, "datasets.mine.root")[0].check()
@@ -39,5 +39,5 @@ def test_an_unknown_format_gets_a_suggestion(tmp_path):
 
 
 def test_planning_imports_nothing_heavy():
-    code = "import sys, boxless.datasets.registry; print({'pandas', 'torch'} & set(sys.modules))"
+    code = "import sys, boxless.data.registry; print({'pandas', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

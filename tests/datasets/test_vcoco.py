@@ -3,8 +3,8 @@ import json
 import pytest
 from annotation_files import read, records
 
-from boxless.datasets.vcoco import PHRASES
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.data.formats.vcoco import PHRASES
 
 LEFT, RIGHT, CUP = [0, 0, 10, 30], [20, 0, 30, 30], [8, 8, 12, 12]
 IMAGE = {

@@ -6,10 +6,10 @@ import pytest
 from annotation_files import read, records
 from vidor_stand_ins import GREY, build_vidhoi
 
-from boxless.boxes import object_boxes, subject_boxes
-from boxless.datasets.vidhoi_vocabulary import CLASSES, PREDICATES
-from boxless.video.extraction import extract_frames
-from boxless.video.pictures import read_picture
+from boxless.core.boxes import object_boxes, subject_boxes
+from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES
+from boxless.data.media.extraction import extract_frames
+from boxless.data.media.pictures import read_picture
 
 CATEGORIES = ["adult", "baby", "dog"]
 RELATIONS = [  # subject, predicate, object, first frame from 0, end

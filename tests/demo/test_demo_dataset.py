@@ -7,13 +7,13 @@ import av
 import numpy as np
 import pytest
 
-from boxless.boxes import iou
-from boxless.datasets import action_genome
-from boxless.demo import dataset
-from boxless.demo.dataset import render_dataset
-from boxless.demo.figure import Figure
-from boxless.demo.scene import HEIGHT, WIDTH, random_scene
-from boxless.demo.shapes import bounds
+from boxless.core.boxes import iou
+from boxless.data.demo import dataset
+from boxless.data.demo.dataset import render_dataset
+from boxless.data.demo.figure import Figure
+from boxless.data.demo.scene import HEIGHT, WIDTH, random_scene
+from boxless.data.demo.shapes import bounds
+from boxless.data.formats import action_genome
 
 
 def contents(root):

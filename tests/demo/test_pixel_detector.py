@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from boxless.boxes import iou
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.demo.dataset import render_dataset
-from boxless.demo.palette import OBJECT_COLOURS
-from boxless.detection.interface import Picture
-from boxless.detection.pixels import LABELS, PixelDetector, class_map
+from boxless.core.boxes import iou
+from boxless.data.demo.dataset import render_dataset
+from boxless.data.demo.palette import OBJECT_COLOURS
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.vision.detector import Picture
+from boxless.vision.detectors.pixels import LABELS, PixelDetector, class_map
 
 BAG = np.array(OBJECT_COLOURS["bag"])
 

@@ -11,13 +11,13 @@ from torchvision.ops import box_iou, roi_align
 from transformers import BertConfig, DetrConfig, ResNetConfig
 from transformers.models.detr.modeling_detr import replace_batch_norm
 
-from boxless.detection import hub
-from boxless.detection.hub.folding import fold_frozen_norms
-from boxless.detection.hub.pooling import pool_regions
-from boxless.detection.interface import Picture
-from boxless.errors import BoxlessError
-from boxless.requirements import RequiredModel
-from boxless.video.pictures import read_picture
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import RequiredModel
+from boxless.data.media.pictures import read_picture
+from boxless.vision.detector import Picture
+from boxless.vision.detectors import hub
+from boxless.vision.detectors.hub.folding import fold_frozen_norms
+from boxless.vision.detectors.hub.pooling import pool_regions
 
 CPU = torch.device("cpu")
 PICTURE = Picture("clip", 1, np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8))

@@ -22,9 +22,9 @@ from transformers import (
     AutoProcessor,
 )
 
-from boxless.detection import hub
-from boxless.detection.hub.families import FAMILIES
-from boxless.detection.interface import Picture
+from boxless.vision.detector import Picture
+from boxless.vision.detectors import hub
+from boxless.vision.detectors.hub.families import FAMILIES
 
 CPU = torch.device("cpu")
 HEIGHT, WIDTH = 160, 300

@@ -11,17 +11,17 @@ import pytest
 import torch
 from tiny_detectors import vocabulary_of
 
-from boxless.boxes import enclosing, object_boxes, subject_boxes
-from boxless.detection import proposals, shard
-from boxless.detection.cache import ProposalCache, read_detections, read_pairs
-from boxless.detection.interface import Detections, Picture
-from boxless.detection.proposals import Proposer, write_shard
-from boxless.detection.registry import BACKENDS, backend
-from boxless.detection.synonyms import map_labels
-from boxless.errors import BoxlessError
-from boxless.settings.detectors import ProposalSettings
-from boxless.tables.schemas import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
-from boxless.video.pictures import write_picture
+from boxless.core.boxes import enclosing, object_boxes, subject_boxes
+from boxless.core.errors import BoxlessError
+from boxless.data.media.pictures import write_picture
+from boxless.storage.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
+from boxless.vision import proposals, shard
+from boxless.vision.cache import ProposalCache, read_detections, read_pairs
+from boxless.vision.detector import Detections, Picture
+from boxless.vision.proposals import Proposer, write_shard
+from boxless.vision.registry import BACKENDS, backend
+from boxless.vision.settings import ProposalSettings
+from boxless.vision.synonyms import map_labels
 
 CPU = torch.device("cpu")
 CLASSES = ["person", "book", "paper/notebook", "cup"]
@@ -189,6 +189,6 @@ def test_the_registry_gives_back_ends_by_name():
 
 
 def test_reading_the_cache_imports_no_torch():
-    modules = ", ".join(f"boxless.detection.{name}" for name in ["cache", "registry", "synonyms"])
+    modules = ", ".join(f"boxless.vision.{name}" for name in ["cache", "registry", "synonyms"])
     program = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

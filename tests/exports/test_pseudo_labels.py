@@ -1,9 +1,9 @@
 from pycocotools.coco import COCO
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.exports.pseudo_labels import write_pseudo_labels
-from boxless.tables import PARTITION, PICTURES
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.scene_graphs.labels.export import write_pseudo_labels
+from boxless.storage.tables import PARTITION, PICTURES
 
 FILES = PICTURES.from_rows({"video": v, "frame": 3, "path": f"{v}/3.png"} for v in "abc")
 

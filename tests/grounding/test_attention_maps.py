@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
-from boxless.grounding.attention_table import ATTENTION, attention_map, map_columns
+from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
+from boxless.scene_graphs.matching.attention_table import ATTENTION, attention_map, map_columns
 
 CASES = json.loads((Path(__file__).parents[1] / "golden/ram.json").read_bytes())["cases"]
 

@@ -9,11 +9,11 @@ from tiny_grounding_dino import save_tiny_grounding_dino
 from torch.nn.modules.module import register_module_forward_hook
 from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor, BertConfig
 
-from boxless.errors import BoxlessError
-from boxless.grounding.attention_maps import fuse, grounding_scores
-from boxless.grounding.cls_attention import FAMILY, PROMPTS_PER_PASS, ClsAttention
-from boxless.requirements import RequiredModel
-from boxless.settings.matchers import GroundingDinoSettings
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import RequiredModel
+from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores
+from boxless.scene_graphs.matching.cls_attention import FAMILY, PROMPTS_PER_PASS, ClsAttention
+from boxless.scene_graphs.matching.settings import GroundingDinoSettings
 
 PROMPTS = [
     "cup that the person is holding.",

@@ -1,7 +1,7 @@
 import pytest
 
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.grounding.prompts import object_prompt, subject_prompt
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.scene_graphs.matching.prompts import object_prompt, subject_prompt
 
 
 @pytest.mark.parametrize(

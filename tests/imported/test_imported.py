@@ -7,12 +7,12 @@ import torch
 from pla_folders import detector_settings, vocabulary_of, write_pla_folder, write_pla_frame
 from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 
-from boxless.detection import imported
-from boxless.detection.cache import ProposalCache, read_detections
-from boxless.detection.interface import Picture
-from boxless.detection.proposals import write_shard
-from boxless.errors import BoxlessError
-from boxless.settings.detectors import ProposalSettings
+from boxless.core.errors import BoxlessError
+from boxless.vision.cache import ProposalCache, read_detections
+from boxless.vision.detector import Picture
+from boxless.vision.detectors import imported
+from boxless.vision.proposals import write_shard
+from boxless.vision.settings import ProposalSettings
 
 CPU = torch.device("cpu")
 VOCABULARY = vocabulary_of(("person", "bed", "chair", "food", "laptop", "sofa/couch"))

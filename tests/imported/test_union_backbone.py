@@ -7,12 +7,12 @@ from PIL import Image
 from pla_folders import detector_settings, vocabulary_of, write_pla_frame
 from timm.models._hub import save_for_hf
 
-from boxless.detection.cache import ProposalCache
-from boxless.detection.proposals import write_shard
-from boxless.detection.union_backbone import UnionBackbone
-from boxless.errors import BoxlessError
-from boxless.requirements import RequiredModel
-from boxless.settings.detectors import ProposalSettings
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import RequiredModel
+from boxless.vision.cache import ProposalCache
+from boxless.vision.proposals import write_shard
+from boxless.vision.settings import ProposalSettings
+from boxless.vision.union_backbone import UnionBackbone
 
 CPU = torch.device("cpu")
 BOXES = torch.tensor([[0.0, 0, 30, 30], [130, 60, 160, 90]])

@@ -12,10 +12,10 @@ from video_files import write_video
 import boxless
 from boxless import BoxlessError
 from boxless.cli.predict import predict
-from boxless.inference import chunks, predictor
-from boxless.inference.overlay import headlines
-from boxless.inference.results import SCENE_GRAPHS
-from boxless.video.decoding import Frame, probe_video, sample_frames
+from boxless.data.media.decoding import Frame, probe_video, sample_frames
+from boxless.scene_graphs.prediction import chunks, predictor
+from boxless.scene_graphs.prediction.overlay import headlines
+from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
 
 
 @pytest.fixture(scope="module")

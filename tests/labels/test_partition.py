@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scored_scenes import CUP, ELSEWHERE, RIGHT, pair, table, vocabulary
 
-from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
-from boxless.grounding.candidates import candidates_of
-from boxless.labels.partition import partition_by_class, partition_by_evidence
-from boxless.labels.supervised import partition_by_truth, supervised_training_pairs
-from boxless.settings.matchers import Thresholds
-from boxless.tables import EVIDENCE, FRAMES, PAIRS, TRUTH, WEAK_LABELS
+from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
+from boxless.scene_graphs.labels.supervised import partition_by_truth, supervised_training_pairs
+from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
+from boxless.scene_graphs.matching.candidates import candidates_of
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.tables import EVIDENCE, FRAMES, PAIRS, TRUTH, WEAK_LABELS
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "golden/ram.json").read_bytes())["cases"]
 CUPS = table(PAIRS, pair(), pair(), pair(), pair(object_class="ball"))

@@ -1,8 +1,8 @@
 import pytest
 from scored_scenes import ELSEWHERE, LEFT, RIGHT, pair, table, vocabulary
 
-from boxless.labels.propagation import labelled_training_pairs, propagate
-from boxless.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs, propagate
+from boxless.storage.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION
 
 
 def cup_at(x, frame, **changes):

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from published_networks import FOLDER, VOCABULARY, stored
 
-from boxless.boxes import CORNERS
-from boxless.detection.proposals import candidate_pairs
-from boxless.grounding.candidates import candidates_of, class_evidence
-from boxless.labels.partition import partition_by_class, partition_by_evidence
-from boxless.labels.propagation import propagate
-from boxless.settings.matchers import Thresholds
-from boxless.tables import DETECTIONS, FRAMES, PAIRS, WEAK_LABELS
+from boxless.core.boxes import CORNERS
+from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
+from boxless.scene_graphs.labels.propagation import propagate
+from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.tables import DETECTIONS, FRAMES, PAIRS, WEAK_LABELS
+from boxless.vision.proposals import candidate_pairs
 
 pytestmark = pytest.mark.golden
 

@@ -6,15 +6,15 @@ import pytest
 from PIL import ExifTags, Image
 from scipy.io import savemat
 
-from boxless.boxes import CORNERS
-from boxless.demo.pictures import render_source, render_target
-from boxless.errors import BoxlessError
-from boxless.localization.datasets import pascal_context
-from boxless.localization.datasets.image_set import read_image_set
+from boxless.core.boxes import CORNERS
+from boxless.core.errors import BoxlessError
+from boxless.data.demo.pictures import render_source, render_target
+from boxless.data.formats import pascal_context
+from boxless.data.media.pictures import read_picture
+from boxless.localization.image_set import read_image_set
+from boxless.localization.settings import ImageSetSettings
 from boxless.localization.tables import things_and_stuff
-from boxless.settings.config import Config
-from boxless.settings.localization import ImageSetSettings
-from boxless.video.pictures import read_picture
+from boxless.workflow.config import Config
 
 
 def read(format, root, classes=None, limit=None, skip_unreadable=False):

@@ -5,19 +5,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boxless.boxes import iou
-from boxless.errors import BoxlessError
-from boxless.grounding.transfer import judge
-from boxless.localization.arrays import ImageArrays, shard_of, write_image_arrays
-from boxless.localization.backbone import load_backbone
+from boxless.core.boxes import iou
+from boxless.core.errors import BoxlessError
 from boxless.localization.edge_boxes import propose
 from boxless.localization.learning.fast_rcnn import shift_units
 from boxless.localization.learning.mil import basic_mil
 from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.learning.svm import fit_svms
+from boxless.localization.matcher import judge
 from boxless.localization.regions import pool
-from boxless.settings.config import Config
-from boxless.settings.localization import BackboneSettings, MilSettings, WindowSettings
+from boxless.localization.settings import BackboneSettings, MilSettings, WindowSettings
+from boxless.storage.image_arrays import ImageArrays, shard_of, write_image_arrays
+from boxless.vision.backbones import load_backbone
+from boxless.workflow.config import Config
 
 CPU = torch.device("cpu")
 MIL = MilSettings(rounds=3, folds=3, negatives=30, regularisation=1e-2)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boxless.boxes import CORNERS
-from boxless.errors import BoxlessError
-from boxless.localization.metrics import coco_ap, corloc, voc_ap, window_recall
+from boxless.core.boxes import CORNERS
+from boxless.core.errors import BoxlessError
+from boxless.localization.evaluation import coco_ap, corloc, voc_ap, window_recall
 from boxless.localization.tables import DETECTED_BOXES
 
 A, B, FAR = (0, 0, 10, 10), (20, 0, 30, 10), (50, 50, 60, 60)

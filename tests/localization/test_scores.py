@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boxless.localization.transfer.maps import ClassMap, guides
+from boxless.localization.transfer.maps import ClassMap, class_relations
 from boxless.localization.transfer.scores import (
     BINS,
     Measures,
@@ -125,7 +125,7 @@ def test_a_class_is_taken_out_of_its_own_maps():
             "frequency": [0.1, 0.2, 0.9, 0.3, 0.5, 0.5],
         }
     )
-    guide = guides(similarity, together, classes, neighbours=1)["dog"]
+    guide = class_relations(similarity, together, classes, neighbours=1)["dog"]
 
     things, stuff = guide.maps(np.log([1, 3, 1000, 4, 2]).reshape(5, 1, 1))
 

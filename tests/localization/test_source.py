@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 import torch
 
-from boxless.errors import BoxlessError
-from boxless.localization.datasets import msrc, pascal_context
+from boxless.core.errors import BoxlessError
+from boxless.data.formats import msrc, pascal_context
+from boxless.localization.settings import SegmenterSettings, TransferSettings
 from boxless.localization.source import parameters
 from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.relations import (
@@ -18,8 +19,7 @@ from boxless.localization.source.relations import (
 from boxless.localization.source.segmenter import Segmenter, segmentation_iou, train_segmenter
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import MASK_SIDE
-from boxless.settings.config import Config
-from boxless.settings.localization import SegmenterSettings, TransferSettings
+from boxless.workflow.config import Config
 
 
 def labels(**images):

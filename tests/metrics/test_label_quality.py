@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 from scored_scenes import ELSEWHERE, RIGHT, pair, table, vocabulary
 
-from boxless.errors import BoxlessError
-from boxless.metrics.affinity import affinity_histogram
-from boxless.metrics.label_quality import label_quality
-from boxless.metrics.matching import true_pairs
-from boxless.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.evaluation.affinity import affinity_histogram
+from boxless.scene_graphs.evaluation.label_quality import label_quality
+from boxless.scene_graphs.evaluation.matching import true_pairs
+from boxless.storage.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH
 
 LABELLED = pd.DataFrame({"video": "v", "frame": [1, 2]})
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from scored_scenes import pair, table, vocabulary
 
-from boxless.metrics.recall import evaluate
-from boxless.tables import PREDICTIONS, TRUTH
-from boxless.vocabulary import PredicateGroup
+from boxless.data.vocabulary import PredicateGroup
+from boxless.scene_graphs.evaluation.recall import evaluate
+from boxless.storage.tables import PREDICTIONS, TRUTH
 
 pytestmark = pytest.mark.golden
 

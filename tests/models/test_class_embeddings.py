@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boxless.errors import BoxlessError
-from boxless.models.class_embeddings import embed_classes, fitted_to_width
-from boxless.requirements import RequiredModel
-from boxless.settings.config import Config
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import RequiredModel
+from boxless.scene_graphs.models.class_embeddings import embed_classes, fitted_to_width
+from boxless.workflow.config import Config
 
 
 def test_glove_takes_the_words_before_a_slash(tmp_path, caplog):

@@ -4,10 +4,10 @@ import pytest
 import torch
 from published_networks import VOCABULARY, batch_of, network, stored
 
-from boxless.models.pair_encoder import coverage_masks
-from boxless.training.clips import PseudoLabels
-from boxless.training.objectives import Objective
-from boxless.training.transitions import links
+from boxless.scene_graphs.models.pair_encoder import coverage_masks
+from boxless.scene_graphs.training.clips import PseudoLabels
+from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.transitions import links
 
 pytestmark = pytest.mark.golden
 

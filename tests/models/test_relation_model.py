@@ -5,16 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from boxless.errors import BoxlessError
-from boxless.models.dropout import Dropout
-from boxless.models.dsgdetr import frame_ranks, sinusoids
-from boxless.models.gated_attention import GatedAttentionLayer, Positions, Streams
-from boxless.models.pair_encoder import coverage_masks
-from boxless.models.relation_model import Blueprint, RelationModel
-from boxless.models.sequences import Sequences
-from boxless.models.storage import load_model, save_model
-from boxless.settings.config import Config
-from boxless.settings.experiments import BUILT_IN
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.models.dropout import Dropout
+from boxless.scene_graphs.models.dsgdetr import frame_ranks, sinusoids
+from boxless.scene_graphs.models.gated_attention import (
+    GatedAttentionLayer,
+    PairEmbeddings,
+    Positions,
+)
+from boxless.scene_graphs.models.pair_encoder import coverage_masks
+from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.models.sequences import Sequences
+from boxless.scene_graphs.models.storage import load_model, save_model
+from boxless.workflow.config import Config
+from boxless.workflow.experiments import BUILT_IN
 
 CLIPS = [[3, 1, 70, 2], [4], [2, 5]]
 
@@ -62,7 +66,7 @@ def test_without_pam_the_layer_is_torchs_own():
     )
     tokens = torch.randn(7, settings.width)
     torch.testing.assert_close(
-        ours(Streams(tokens, None), one_sequence(7))[0].relation, torchs(tokens)
+        ours(PairEmbeddings(tokens, None), one_sequence(7))[0].relation, torchs(tokens)
     )
 
 
@@ -71,7 +75,7 @@ def test_pam_scales_the_logits_and_positions_skip_the_values():
     layer = GatedAttentionLayer(settings, pals=True, pam=True).eval()
     r, p, table = torch.randn(4, 40), torch.randn(4, 6), torch.randn(2, 40)
     rows = torch.tensor([0, 0, 1, 1])
-    result, gate = layer(Streams(r, p), one_sequence(4), Positions(table, rows))
+    result, gate = layer(PairEmbeddings(r, p), one_sequence(4), Positions(table, rows))
 
     parts = (*layer.query_key(r + table[rows]).chunk(2, 1), layer.value(r))
     q, k, v = (part.view(4, 4, 10).transpose(0, 1) for part in parts)
@@ -84,7 +88,7 @@ def test_pam_scales_the_logits_and_positions_skip_the_values():
 
 def test_sttran_reads_each_frame_from_the_window_in_which_it_is_second():
     stage, batch = small.model().temporal, small.batch(small.cache([[2, 3, 1]]))
-    pairs = Streams(torch.randn(6, 40), torch.randn(6, 6))
+    pairs = PairEmbeddings(torch.randn(6, 40), torch.randn(6, 6))
 
     def window(rows, second):
         positions = Positions(stage.positions, torch.tensor(second))
@@ -100,9 +104,11 @@ def test_sttran_reads_each_frame_from_the_window_in_which_it_is_second():
 def test_dsgdetr_attends_within_an_object_class_over_the_whole_clip():
     stage, batch = small.model("dsgdetr_baseline").temporal, small.batch(small.cache([[2, 1, 4]]))
     relation, balls = torch.randn(7, 40), [1, 4, 6]
-    coded = Streams(relation[balls] + sinusoids(torch.tensor([0, 1, 1]), 40), None)
+    coded = PairEmbeddings(relation[balls] + sinusoids(torch.tensor([0, 1, 1]), 40), None)
     expected = stage.layers(coded, one_sequence(3))[0].relation
-    torch.testing.assert_close(stage(Streams(relation, None), batch)[0].relation[balls], expected)
+    torch.testing.assert_close(
+        stage(PairEmbeddings(relation, None), batch)[0].relation[balls], expected
+    )
     assert frame_ranks(torch.tensor([0, 0, 0, 4, 4]), torch.tensor([2, 2, 9, 9, 10])).tolist() == [
         0,
         0,

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 import torch
 
-from boxless.localization.backbone import load_backbone
+from boxless.data.media.pictures import write_picture
 from boxless.localization.describing import describe_pictures
 from boxless.localization.learning.deep_mil import DetectorTrainer
-from boxless.resuming import part_path
-from boxless.settings.config import Config
+from boxless.storage.resuming import part_path
 from boxless.training import checkpoints
-from boxless.video.pictures import write_picture
+from boxless.vision.backbones import load_backbone
+from boxless.workflow.config import Config
 
 NAMES = ["a", "b", "c", "d"]
 IMAGES = pd.DataFrame({"image": NAMES, "split": "train", "width": 32, "height": 32})

@@ -18,25 +18,25 @@ from killed_writers import kill_while_writing
 from tiny_grounding_dino import save_tiny_grounding_dino
 from video_files import grey_ramp, write_video
 
-from boxless.datasets.action_genome import VOCABULARY
-from boxless.demo.palette import OBJECT_COLOURS, SHIRT
-from boxless.detection.cache import ProposalCache, read_pairs
-from boxless.detection.proposals import write_shard
-from boxless.errors import BoxlessError
-from boxless.grounding.registry import gather_evidence
-from boxless.resuming import part_path
-from boxless.settings.detectors import ProposalSettings
-from boxless.settings.matchers import GroundingDinoSettings
-from boxless.tables import FRAMES, PICTURES, WEAK_LABELS
-from boxless.video import extraction
-from boxless.video import pictures as picture_files
+from boxless.core.errors import BoxlessError
+from boxless.data.demo.palette import OBJECT_COLOURS, SHIRT
+from boxless.data.formats.action_genome import VOCABULARY
+from boxless.data.media import extraction
+from boxless.data.media import pictures as picture_files
+from boxless.scene_graphs.matching.registry import gather_evidence
+from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.storage.resuming import part_path
+from boxless.storage.tables import FRAMES, PICTURES, WEAK_LABELS
+from boxless.vision.cache import ProposalCache, read_pairs
+from boxless.vision.proposals import write_shard
+from boxless.vision.settings import ProposalSettings
 
 VIDEOS = ["a.mp4", "b/c.mp4", "d.mp4"]
 
 # Makes a pickled call, and is killed as it opens a given picture.
 DOOMED = """
 import os, pickle, signal, sys
-from boxless.video import pictures
+from boxless.data.media import pictures
 read = pictures.read_picture
 def read_or_die(path):
     return os.kill(os.getpid(), signal.SIGKILL) if str(path) == sys.argv[1] else read(path)

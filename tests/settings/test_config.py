@@ -1,7 +1,7 @@
 import pytest
 
-from boxless.errors import BoxlessError
-from boxless.settings.config import Config
+from boxless.core.errors import BoxlessError
+from boxless.workflow.config import Config
 
 
 @pytest.fixture(autouse=True)

@@ -8,15 +8,15 @@ import pytest
 import torch
 
 from boxless import tables
-from boxless.detection.cache import ProposalCache
-from boxless.grounding.attention_table import ATTENTION
 from boxless.localization import tables as image_tables
-from boxless.localization.arrays import ImageArrays
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.source.segmenter import Segmenter
 from boxless.localization.transfer.scores import Parameters
-from boxless.models.prediction import predict_test_split
-from boxless.models.storage import load_model
+from boxless.scene_graphs.matching.attention_table import ATTENTION
+from boxless.scene_graphs.models.prediction import predict_test_split
+from boxless.scene_graphs.models.storage import load_model
+from boxless.storage.image_arrays import ImageArrays
+from boxless.vision.cache import ProposalCache
 
 HERE = Path(__file__).parent
 READERS = {

@@ -4,10 +4,15 @@ import pytest
 import small_models as small
 import torch
 
-from boxless.models.gated_attention import Gate
-from boxless.models.sequences import Sequences
-from boxless.training.losses import affinity_loss, distillation_loss, label_loss, ranking_loss
-from boxless.training.transitions import Transitions, links
+from boxless.scene_graphs.models.gated_attention import Gate
+from boxless.scene_graphs.models.sequences import Sequences
+from boxless.scene_graphs.training.losses import (
+    affinity_loss,
+    distillation_loss,
+    label_loss,
+    ranking_loss,
+)
+from boxless.scene_graphs.training.transitions import Transitions, links
 
 LABELS = torch.tensor([[1.0, 0, 1, 0, 0]])
 

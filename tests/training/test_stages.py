@@ -4,11 +4,12 @@ import pytest
 import small_models as small
 import torch
 
-from boxless.errors import BoxlessError
-from boxless.training import checkpoints, step
-from boxless.training.clips import TrainingClips
-from boxless.training.objectives import Objective
-from boxless.training.stages import Trainer
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.training import step
+from boxless.scene_graphs.training.clips import TrainingClips
+from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.stages import Trainer
+from boxless.training import checkpoints
 
 CLIPS = [[4, 5, 3]] * 8
 DEVICES = [

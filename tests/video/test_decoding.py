@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from video_files import grey_ramp, ramp_number, write_video
 
-from boxless.errors import BoxlessError
-from boxless.video import pictures
-from boxless.video.decoding import VideoInfo, decode_frames, probe_video, sample_frames
+from boxless.core.errors import BoxlessError
+from boxless.data.media import pictures
+from boxless.data.media.decoding import VideoInfo, decode_frames, probe_video, sample_frames
 
 READERS = [
     probe_video,

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from video_files import grey_ramp, ramp_number, write_video
 
-from boxless.errors import BoxlessError
-from boxless.tables import EXCLUSIONS, FRAMES, PICTURES
-from boxless.video.extraction import extract_frames
-from boxless.video.pictures import read_picture, write_picture
+from boxless.core.errors import BoxlessError
+from boxless.data.media.extraction import extract_frames
+from boxless.data.media.pictures import read_picture, write_picture
+from boxless.storage.tables import EXCLUSIONS, FRAMES, PICTURES
 
 GOLDEN = Path(__file__).parents[1] / "golden/frames"
 EXPECTED_STAMPS = json.loads((GOLDEN / "expected.json").read_bytes())

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from boxless.errors import BoxlessError
-from boxless.video import pictures
-from boxless.video.pictures import read_picture, write_picture
+from boxless.core.errors import BoxlessError
+from boxless.data.media import pictures
+from boxless.data.media.pictures import read_picture, write_picture
 
 NOISE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), dtype=np.uint8)
 

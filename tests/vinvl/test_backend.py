@@ -5,9 +5,9 @@ from PIL import Image
 from pla_folders import detector_settings, vocabulary_of
 from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 
-from boxless.detection import vinvl
-from boxless.detection.interface import Picture
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.vision.detector import Picture
+from boxless.vision.detectors import vinvl
 
 VOCABULARY = vocabulary_of(("person", "chair", "food", "laptop", "phone/camera", "bag"))
 

@@ -4,10 +4,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from boxless.detection.vinvl.architecture import Architecture
-from boxless.detection.vinvl.checkpoint import ATTRIBUTE_HEAD, BOX_HEAD
-from boxless.detection.vinvl.network import STORED_ANCHORS, Network, load_network
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.vision.detectors.vinvl.architecture import Architecture
+from boxless.vision.detectors.vinvl.checkpoint import ATTRIBUTE_HEAD, BOX_HEAD
+from boxless.vision.detectors.vinvl.network import STORED_ANCHORS, Network, load_network
 
 SMALL = Architecture(
     stem_channels=4,

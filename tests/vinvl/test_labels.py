@@ -6,9 +6,9 @@ import pytest
 from pla_folders import detector_settings, vocabulary_of
 from tiny_vinvl import write_label_map
 
-from boxless.detection import vinvl
-from boxless.detection.vinvl.labels import read_labels
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.vision.detectors import vinvl
+from boxless.vision.detectors.vinvl.labels import read_labels
 
 LABELS = ("man", "couch", "sky", "bed")
 VOCABULARY = vocabulary_of(("person", "bed", "sofa/couch"))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torchvision.ops import nms
 
-from boxless.detection.vinvl.architecture import Architecture
-from boxless.detection.vinvl.box_coding import decode
-from boxless.detection.vinvl.selection import select_detections
+from boxless.vision.detectors.vinvl.architecture import Architecture
+from boxless.vision.detectors.vinvl.box_coding import decode
+from boxless.vision.detectors.vinvl.selection import select_detections
 
 INPUT_WH = (120, 90)
 

@@ -5,8 +5,8 @@ from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_vinvl import tiny_vinvl_settings
 from workflow_runs import configure, planned, run
 
-from boxless.grounding.attention_table import ATTENTION
-from boxless.tables import EVIDENCE
+from boxless.scene_graphs.matching.attention_table import ATTENTION
+from boxless.storage.tables import EVIDENCE
 
 pytestmark = pytest.mark.workflow
 

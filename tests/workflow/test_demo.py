@@ -13,8 +13,8 @@ import rule_outputs
 from pycocotools.coco import COCO
 from workflow_runs import command, planned, run
 
-from boxless.installation import WORKFLOW_ROOT
-from boxless.settings.localization import METHODS
+from boxless.localization.settings import METHODS
+from boxless.workflow.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from workflow_runs import configure, run, tiny_project
 
-from boxless.datasets.annotations import read_annotations
-from boxless.settings.config import Config
-from boxless.tables import PARTITION
+from boxless.data.annotations import read_annotations
+from boxless.storage.tables import PARTITION
+from boxless.workflow.config import Config
 
 pytestmark = pytest.mark.workflow
 

@@ -6,9 +6,9 @@ import pytest
 from pla_folders import write_pla_folder
 from workflow_runs import configure, modification_times, planned, run, tiny_project
 
-from boxless.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.tables import FRAMES, PARTITION, TRUTH
-from boxless.vocabulary import Vocabulary
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import FRAMES, PARTITION, TRUTH
 
 pytestmark = pytest.mark.workflow
 

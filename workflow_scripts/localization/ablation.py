@@ -1,7 +1,7 @@
-from boxless.dag.job import running
-from boxless.localization.metrics import ablation
+from boxless.localization.evaluation import ablation
 from boxless.localization.tables import CHOSEN_BOXES, TRUE_BOXES
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     chosen = {path.parent.name: CHOSEN_BOXES.read(path) for path in job.input.boxes}

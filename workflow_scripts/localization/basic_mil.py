@@ -1,10 +1,10 @@
-from boxless.dag.job import running
-from boxless.dag.localization_job import prior_of
-from boxless.localization.arrays import ImageArrays
 from boxless.localization.learning.choices import choose
 from boxless.localization.learning.mil import basic_mil
+from boxless.localization.settings import METHODS, MilSettings
 from boxless.localization.tables import CHOSEN_BOXES, IMAGE_LABELS, IMAGES, positives
-from boxless.settings.localization import METHODS, MilSettings
+from boxless.storage.image_arrays import ImageArrays
+from boxless.workflow.job import running
+from boxless.workflow.localization_job import prior_of
 
 with running(snakemake) as job:
     labels = IMAGE_LABELS.read(job.input.labels)

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from boxless.dag.job import running
-from boxless.exports.chosen_boxes import write_chosen_boxes
+from boxless.localization.export import write_chosen_boxes
 from boxless.localization.tables import CHOSEN_BOXES, CLASSES, IMAGES
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     write_chosen_boxes(

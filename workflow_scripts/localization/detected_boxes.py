@@ -1,7 +1,7 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays
 from boxless.localization.learning.fast_rcnn import FastRcnn, detect
 from boxless.localization.tables import DETECTED_BOXES, IMAGES
+from boxless.storage.image_arrays import ImageArrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     images = IMAGES.read(job.input.images)

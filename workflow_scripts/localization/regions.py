@@ -1,7 +1,7 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays, shard_of, write_image_arrays
 from boxless.localization.regions import stored_region_features
 from boxless.localization.tables import IMAGES, images_of
+from boxless.storage.image_arrays import ImageArrays, shard_of, write_image_arrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     training = images_of(shard_of(IMAGES.read(job.input.images), job.wildcards.shard), "train")

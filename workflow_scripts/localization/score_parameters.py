@@ -1,5 +1,4 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays
+from boxless.localization.settings import TransferSettings
 from boxless.localization.source.parameters import learn_parameters, measure_validation
 from boxless.localization.source.relations import class_similarity
 from boxless.localization.source.segmenter import Segmenter
@@ -11,9 +10,10 @@ from boxless.localization.tables import (
     TRUE_BOXES,
     boxes_of,
 )
-from boxless.localization.transfer.maps import guides
-from boxless.settings.localization import TransferSettings
-from boxless.tables import write_csv
+from boxless.localization.transfer.maps import class_relations
+from boxless.storage.csv_files import write_csv
+from boxless.storage.image_arrays import ImageArrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     files, settings = job.input, TransferSettings(**job.settings["transfer"])
@@ -28,7 +28,7 @@ with running(snakemake) as job:
         images,
         ImageArrays(files.windows, "windows"),
         lambda image: segmenter.logits(maps[image]),
-        guides(similarity, *relations, settings.neighbours),
+        class_relations(similarity, *relations, settings.neighbours),
     )
     parameters, search = learn_parameters(validation, settings)
     parameters.write(job.output.parameters)

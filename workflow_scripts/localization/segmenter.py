@@ -1,9 +1,9 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays
+from boxless.localization.settings import SegmenterSettings
 from boxless.localization.source.segmenter import segmentation_iou, train_segmenter
 from boxless.localization.tables import CLASSES, IMAGES, images_of
-from boxless.settings.localization import SegmenterSettings
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.storage.image_arrays import ImageArrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     images, classes = IMAGES.read(job.input.images), CLASSES.read(job.input.classes)["class_name"]

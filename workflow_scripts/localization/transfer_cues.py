@@ -1,11 +1,16 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays, write_image_arrays
 from boxless.localization.tables import IMAGE_LABELS, label_names, positives
-from boxless.localization.transfer.knowledge import Knowledge
+from boxless.localization.transfer.source_model import SourceModel
+from boxless.storage.image_arrays import ImageArrays, write_image_arrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    labels, knowledge = positives(IMAGE_LABELS.read(job.input.labels)), Knowledge(vars(job.input))
+    labels, source_model = (
+        positives(IMAGE_LABELS.read(job.input.labels)),
+        SourceModel(vars(job.input)),
+    )
     maps = ImageArrays(job.input.feature_maps, "map")
     windows = ImageArrays(job.input.windows, "windows")
-    cues = (knowledge.terms(maps[image], name, windows[image]) for image, name in labels.to_numpy())
+    cues = (
+        source_model.terms(maps[image], name, windows[image]) for image, name in labels.to_numpy()
+    )
     write_image_arrays(label_names(labels), cues, job.output.cues)

@@ -1,8 +1,8 @@
-from boxless.dag.job import running
+from boxless.data.vocabulary import Vocabulary
 from boxless.localization.source.relations import semantic_similarity
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import IMAGE_LABELS, SIMILARITY, class_names
-from boxless.vocabulary import Vocabulary
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     similarity = semantic_similarity(

@@ -1,8 +1,8 @@
-from boxless.dag.job import running
-from boxless.localization.arrays import ImageArrays
-from boxless.localization.metrics import window_recall
+from boxless.localization.evaluation import window_recall
 from boxless.localization.tables import IMAGE_LABELS, IMAGES, TRUE_BOXES
-from boxless.tables import write_csv
+from boxless.storage.csv_files import write_csv
+from boxless.storage.image_arrays import ImageArrays
+from boxless.workflow.job import running
 
 with running(snakemake) as job:
     table = window_recall(

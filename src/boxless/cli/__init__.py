@@ -9,7 +9,7 @@ from boxless.cli.explain import explain
 from boxless.cli.predict import predict
 from boxless.cli.run import run
 from boxless.cli.score import score
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)(run)

@@ -12,8 +12,8 @@ def check(
     configfile: ConfigFiles = None,
 ) -> None:
     """List all that is missing or wrong before a run, and the disk space that it will need."""
-    from boxless.checks.dataset import check_dataset
-    from boxless.settings.config import Config
+    from boxless.workflow.checks.dataset import check_dataset
+    from boxless.workflow.config import Config
 
     findings = check_dataset(Config.load(configfile or ()), dataset)
     print(findings)

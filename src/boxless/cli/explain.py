@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from boxless.atomic import sweeping
 from boxless.cli.options import ConfigFiles
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.storage.atomic import sweeping
 
 if TYPE_CHECKING:
-    from boxless.audit.records import LabelRecords
+    from boxless.scene_graphs.audit.records import LabelRecords
 
 MOST_DRAWN = 12
 SAME_SETTINGS = "Give --configfile the settings that the run had"
@@ -26,9 +26,9 @@ def explain(
     out: Annotated[Path | None, typer.Option(help="By default, VIDEO-FRAME.png.")] = None,
 ) -> None:
     """Show what a frame's labels were matched to, and why."""
-    from boxless.audit.accounts import accounts_of
-    from boxless.audit.drawing import draw_accounts
-    from boxless.audit.explanation import account_in_words
+    from boxless.scene_graphs.audit.accounts import accounts_of
+    from boxless.scene_graphs.audit.drawing import draw_accounts
+    from boxless.scene_graphs.audit.explanation import account_in_words
 
     if out and (out.suffix.lower() != ".png" or out.is_dir()):
         raise BoxlessError(f"--out names the picture, so it must be a .png file, unlike {out}.")
@@ -54,11 +54,11 @@ def explain(
 def _records_of_frame(
     dataset: str, video: str, frame: int | None, name: str | None, configfiles: list[Path]
 ) -> "LabelRecords":
-    from boxless.audit.explanation import follows_from_evidence, labelled_frame
-    from boxless.audit.records import LabelRecords
-    from boxless.dag.data_plan import DataPlan
-    from boxless.dag.report_plan import ReportPlan
-    from boxless.settings.config import Config
+    from boxless.scene_graphs.audit.explanation import follows_from_evidence, labelled_frame
+    from boxless.scene_graphs.audit.records import LabelRecords
+    from boxless.workflow.config import Config
+    from boxless.workflow.data_plan import DataPlan
+    from boxless.workflow.report_plan import ReportPlan
 
     config = Config.load(configfiles)
     plan = ReportPlan(DataPlan(config))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from boxless.errors import BoxlessError
-from boxless.inference import DEFAULT_INTERVAL, MAX_INTERVAL
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
 
 
 def predict(
@@ -26,15 +26,15 @@ def predict(
     overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
 ) -> None:
     """Write the scene graphs of any videos or pictures, and draw them."""
-    from boxless.inference.sources import find_sources, printable
+    from boxless.scene_graphs.prediction.sources import find_sources, printable
 
     sources, faults = find_sources(inputs, out)
     if not sources:
         raise BoxlessError("\n".join(faults))
     out.mkdir(parents=True, exist_ok=True)
 
-    from boxless.inference.predictor import Predictor
-    from boxless.inference.results import write_results
+    from boxless.scene_graphs.prediction.predictor import Predictor
+    from boxless.scene_graphs.prediction.results import write_results
 
     predictor = Predictor(model)
     total = len(sources) + len(faults)

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from boxless.atomic import atomic_path
-from boxless.errors import BoxlessError
-from boxless.installation import WORKFLOW_ROOT
-from boxless.text import read_text
+from boxless.core.errors import BoxlessError
+from boxless.core.text import read_text
+from boxless.storage.atomic import atomic_path
+from boxless.workflow.installation import WORKFLOW_ROOT
 
 
 def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:

@@ -20,10 +20,10 @@ def score(
     configfile: ConfigFiles = None,
 ) -> None:
     """Score another model's predictions, and add it to the dataset's summary.csv."""
-    from boxless.dag.table_plan import OUTSIDE_FOLDER
     from boxless.reports.summary import format_comparison, summary
-    from boxless.scoring.results import score_files
-    from boxless.settings.config import Config
+    from boxless.workflow.config import Config
+    from boxless.workflow.scoring import score_files
+    from boxless.workflow.table_plan import OUTSIDE_FOLDER
 
     config = Config.load(configfile or ())
     result, notes = score_files(files, config, dataset, name or files[0].stem)

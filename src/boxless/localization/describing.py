@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from boxless.atomic import atomic_path
-from boxless.errors import BoxlessError
-from boxless.resuming import one_by_one
-from boxless.video.pictures import read_pictures
+from boxless.core.errors import BoxlessError
+from boxless.data.media.pictures import read_pictures
+from boxless.storage.atomic import atomic_path
+from boxless.storage.resuming import one_by_one
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from boxless.boxes import Floats
-from boxless.settings.localization import WindowSettings
+from boxless.core.boxes import Floats
+from boxless.localization.settings import WindowSettings
 
 WHOLE_PICTURE = 0  # the first window of every picture
 BLUR = 1.2  # pixels

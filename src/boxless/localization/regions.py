@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from boxless.boxes import Floats
+from boxless.core.boxes import Floats
 
 RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and height
 

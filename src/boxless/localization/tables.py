@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from boxless.boxes import CORNERS, Floats
-from boxless.tables import Table
+from boxless.core.boxes import CORNERS, Floats
+from boxless.storage.parquet import Table
 
 _TEXT, _FLOAT, _FLAG = pa.string(), pa.float32(), pa.bool_()
 _LABEL = {"image": _TEXT, "class_name": _TEXT}

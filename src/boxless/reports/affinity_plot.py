@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from boxless.atomic import atomic_path
+from boxless.storage.atomic import atomic_path
 
 COLOURS = {"other": "#d55e00", "interacting": "#0072b2"}
 

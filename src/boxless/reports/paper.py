@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from boxless.atomic import atomic_path
-from boxless.metrics.label_quality import f1
 from boxless.reports import published
 from boxless.reports.paper_markdown import LABEL_FIGURES, recall_column, tables_page
 from boxless.reports.summary import ExperimentResult, headline
-from boxless.tables import write_csv
+from boxless.scene_graphs.evaluation.label_quality import f1
+from boxless.storage.atomic import atomic_path
+from boxless.storage.csv_files import write_csv
 
 SET_UP = ["experiment", "detector", "matcher", "union_features"]
 LABEL_EXPERIMENTS = {"PLA": "sttran_full", "TRKT": "trkt_sttran_full"}

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from boxless.documents import check_format_version
-from boxless.tables.csv_files import FORMAT_VERSION, FORMULA_STARTS
+from boxless.storage.csv_files import FORMAT_VERSION, FORMULA_STARTS
+from boxless.storage.documents import check_format_version
 
 DESCRIPTION = ["experiment", "backbone", "variant", "detector", "matcher", "union_features"]
 RECALL = ["constraint", "affinity", "k", "recall", "mean_recall", "frames"]

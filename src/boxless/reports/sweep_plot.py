@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from boxless.atomic import atomic_path
+from boxless.storage.atomic import atomic_path
 
 TITLES = {"matches": "Matches", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 

@@ -1,1 +1,1 @@
-"""The teacher, the student and their losses."""
+"""The one training loop, with its schedule and checkpoints."""

@@ -9,8 +9,8 @@ import torch
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
-from boxless.atomic import atomic_path
-from boxless.errors import BoxlessError
+from boxless.core.errors import BoxlessError
+from boxless.storage.atomic import atomic_path
 
 logger = logging.getLogger(__name__)
 

@@ -13,13 +13,13 @@ from torch import Tensor
 from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
-from boxless.errors import BoxlessError
-from boxless.models.batch import PairBatch
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.models.batch import PairBatch
+from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
+from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.step import Stepper
 from boxless.training.checkpoints import Checkpoints
-from boxless.training.clips import PseudoLabels, TrainingClips
-from boxless.training.objectives import Objective
 from boxless.training.schedule import Schedule
-from boxless.training.step import Stepper
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxless.settings.learning import TrainingSettings
+from boxless.scene_graphs.settings import TrainingSettings
 
 
 @dataclass(frozen=True)

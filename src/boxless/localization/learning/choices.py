@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from boxless.boxes import CORNERS, Floats
+from boxless.core.boxes import CORNERS, Floats
 from boxless.localization.tables import picture_corners
 
 

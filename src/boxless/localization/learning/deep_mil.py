@@ -14,15 +14,15 @@ from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from boxless.boxes import Floats
-from boxless.errors import BoxlessError
+from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
 from boxless.localization.learning.choices import choose
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.regions import as_tensor
+from boxless.localization.settings import BackboneSettings, FastRcnnSettings
 from boxless.localization.tables import LABEL_KEY, as_windows
 from boxless.localization.transfer.cues import unit_range
-from boxless.settings.localization import BackboneSettings, FastRcnnSettings
 from boxless.training.checkpoints import Checkpoints
 
 logger = logging.getLogger(__name__)

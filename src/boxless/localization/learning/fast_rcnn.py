@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torchvision.ops import batched_nms
 from tqdm import tqdm
 
-from boxless.boxes import CORNERS, Floats
-from boxless.localization.backbone import as_maps, load_backbone
+from boxless.core.boxes import CORNERS, Floats
 from boxless.localization.regions import RING_GROWTH, as_tensor, grown, mean_and_contrast, pool
+from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import DETECTED_BOXES
-from boxless.localization.weights import load_weights, read_blueprint, save_network
-from boxless.settings.localization import BackboneSettings
+from boxless.storage.networks import load_weights, read_blueprint, save_network
+from boxless.vision.backbones import as_maps, load_backbone
 
 BINS, BIN_CHANNELS = 4, 32  # the grid that shows the head where in a window the object lies
 DROPOUT = 0.3

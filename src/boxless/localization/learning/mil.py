@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import trange
 
-from boxless.boxes import Floats
-from boxless.errors import BoxlessError
+from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
 from boxless.localization.edge_boxes import WHOLE_PICTURE
 from boxless.localization.learning.svm import fit_svms, svm_scores
 from boxless.localization.regions import as_tensor
+from boxless.localization.settings import MilSettings
 from boxless.localization.tables import positives
 from boxless.localization.transfer.cues import unit_range
-from boxless.settings.localization import MilSettings
 
 Indices = NDArray[np.intp]
 Places = NDArray[np.intp]  # [N, 2]: an image's position, and a window's within it

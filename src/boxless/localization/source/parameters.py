@@ -13,13 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from boxless.boxes import Floats, iou
-from boxless.errors import BoxlessError
-from boxless.localization.metrics import MIN_IOU
+from boxless.core.boxes import Floats, iou
+from boxless.core.errors import BoxlessError
+from boxless.localization.evaluation import MIN_IOU
+from boxless.localization.settings import TransferSettings
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
-from boxless.localization.transfer.maps import Guide
+from boxless.localization.transfer.maps import ClassRelations
 from boxless.localization.transfer.scores import Measures, Parameters, Weighting, weigh
-from boxless.settings.localization import TransferSettings
 
 ALPHAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 THETAS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
@@ -53,7 +53,7 @@ def measure_validation(
     images: pd.DataFrame,
     windows: Mapping[str, Floats],
     logits: Callable[[str], Floats],
-    guides: Mapping[str, Guide],
+    class_relations: Mapping[str, ClassRelations],
 ) -> Validation:
     """`truth` holds the validation split's boxes, and `logits` segments an image."""
     labels = positives(truth)
@@ -67,7 +67,9 @@ def measure_validation(
         own = windows[image]
         overlaps = iou(own[:, None], true_windows[rows_of[image, name]], inclusive=False)
         correct.append((overlaps > MIN_IOU).any(1))
-        for kept, class_map in zip(measured, guides[name].maps(logits(image)), strict=True):
+        for kept, class_map in zip(
+            measured, class_relations[name].maps(logits(image)), strict=True
+        ):
             found = Measures(class_map, own)
             contrasts = np.stack([found.contrast(theta) for theta in THETAS])
             kept.append(Measured(found.mean, contrasts, found.ratio))

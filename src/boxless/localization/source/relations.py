@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from boxless.boxes import Floats
-from boxless.errors import BoxlessError
+from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
 from boxless.localization.source.nouns import Synonyms, is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import (

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import trange
 
-from boxless.boxes import Floats
-from boxless.localization.datasets.entries import UNLABELLED
+from boxless.core.boxes import Floats
+from boxless.data.entries import UNLABELLED
 from boxless.localization.regions import as_tensor
+from boxless.localization.settings import BackboneSettings, SegmenterSettings
 from boxless.localization.tables import MASK_SIDE
-from boxless.localization.weights import load_weights, read_blueprint, save_network
-from boxless.settings.localization import BackboneSettings, SegmenterSettings
+from boxless.storage.networks import load_weights, read_blueprint, save_network
 
 IMAGES_PER_STEP = 8
 DROPOUT, WEIGHT_DECAY = 0.1, 0.05

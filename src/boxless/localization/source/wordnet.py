@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from boxless.datasets.reading import parsing
+from boxless.data.reading import parsing
 from boxless.localization.source.nouns import Noun, squashed
 
 HYPERNYMS = ("@", "@i")

@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from boxless.boxes import Floats
-from boxless.localization.arrays import ImageArrays
+from boxless.core.boxes import Floats
+from boxless.localization.settings import CueWeights, Method
 from boxless.localization.tables import label_names
-from boxless.localization.transfer.maps import Guide
+from boxless.localization.transfer.maps import ClassRelations
 from boxless.localization.transfer.scores import combined
-from boxless.settings.localization import CueWeights, Method
+from boxless.storage.image_arrays import ImageArrays
 
 
 def detector_cues(
-    labels: pd.DataFrame, logits: Callable[[str], Floats], guides: Mapping[str, Guide], count: int
+    labels: pd.DataFrame,
+    logits: Callable[[str], Floats],
+    class_relations: Mapping[str, ClassRelations],
+    count: int,
 ) -> Iterator[dict[str, Floats]]:
     """For each label, the `scores` [count, N] of its nearest things' detectors, by similarity.
 
@@ -24,12 +27,12 @@ def detector_cues(
     """
     logits = lru_cache(1)(logits)
     for image, name in labels.to_numpy():
-        guide = guides[name]
-        usable = np.where([*guide.usable, True], logits(image), -np.inf).astype(float)
+        relations = class_relations[name]
+        usable = np.where([*relations.usable, True], logits(image), -np.inf).astype(float)
         odds = np.exp(usable - usable.max(1, keepdims=True))
-        nearest = guide.nearest_things[:count]
+        nearest = relations.nearest_things[:count]
         scores = np.zeros((count, len(odds)))
-        scores[: len(nearest)] = (odds[:, nearest] * guide.similarity[nearest]).T / odds.sum(1)
+        scores[: len(nearest)] = (odds[:, nearest] * relations.similarity[nearest]).T / odds.sum(1)
         yield {"scores": scores / max(scores.max(), 1e-30)}  # so as not to vanish in half precision
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from boxless.boxes import Floats
-from boxless.errors import BoxlessError
+from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
 from boxless.localization.tables import things_and_stuff
 
 Flags = NDArray[np.bool_]
@@ -24,7 +24,7 @@ class ClassMap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Guide:
+class ClassRelations:
     """One target class's relations to the source's things [T] and stuff [S]."""
 
     usable: Flags  # [T]: false for the class itself
@@ -47,9 +47,9 @@ class Guide:
         )
 
 
-def guides(
+def class_relations(
     similarity: pd.DataFrame, cooccurrence: pd.DataFrame, classes: pd.DataFrame, neighbours: int
-) -> dict[str, Guide]:
+) -> dict[str, ClassRelations]:
     """For each class of SIMILARITY, given the source's COOCCURRENCE and CLASSES."""
     things, stuff = things_and_stuff(classes)
     if not stuff:
@@ -62,7 +62,7 @@ def guides(
         usable = ~np.isnan(values)
         nearest = np.argsort(-values, kind="stable")[: min(neighbours, usable.sum())]
         beside = np.isin(np.arange(len(stuff)), frequency[nearest].argmax(1))
-        found[str(name)] = Guide(
+        found[str(name)] = ClassRelations(
             usable, np.nan_to_num(values), nearest, frequency[nearest[0]], beside
         )
     return found

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from boxless.boxes import Floats
-from boxless.documents import read_document, write_document
+from boxless.core.boxes import Floats
+from boxless.localization.settings import SCHEMES
 from boxless.localization.transfer.maps import ClassMap
-from boxless.settings.localization import SCHEMES
+from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
 BINS = 10  # of a histogram of scores in [0, 1]

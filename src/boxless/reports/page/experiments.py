@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from boxless.metrics.affinity import affinity_histogram
-from boxless.metrics.ranking import has_affinity
-from boxless.metrics.runs import recall_tables
+from boxless.data.vocabulary import Vocabulary
 from boxless.reports.summary import headline, read_result_csv
-from boxless.tables import EXCLUSIONS, PREDICTIONS, TRUTH
-from boxless.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.affinity import affinity_histogram
+from boxless.scene_graphs.evaluation.ranking import has_affinity
+from boxless.scene_graphs.evaluation.runs import recall_tables
+from boxless.storage.tables import EXCLUSIONS, PREDICTIONS, TRUTH
 
 
 @dataclass(frozen=True)

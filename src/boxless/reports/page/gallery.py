@@ -13,11 +13,11 @@ from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
 from tqdm import tqdm
 
-from boxless.audit.accounts import Account, accounts_of
-from boxless.audit.marks import attention_layer
-from boxless.audit.records import LabelRecords
-from boxless.audit.verdicts import Verdict
-from boxless.video.pictures import read_picture
+from boxless.data.media.pictures import read_picture
+from boxless.scene_graphs.audit.accounts import Account, accounts_of
+from boxless.scene_graphs.audit.marks import attention_layer
+from boxless.scene_graphs.audit.records import LabelRecords
+from boxless.scene_graphs.audit.verdicts import Verdict
 
 MOST_LABELS = 2000
 PICTURE_SIDE, ATTENTION_SIDE = 640, 96  # the longest, in pixels

@@ -10,9 +10,8 @@ import pandas as pd
 from matplotlib import colormaps
 from PIL import Image
 
-from boxless.atomic import atomic_path
-from boxless.localization.arrays import ImageArrays
-from boxless.localization.metrics import AVERAGE_PRECISION, MIN_IOU, best_overlaps, corloc
+from boxless.data.media.pictures import read_picture
+from boxless.localization.evaluation import AVERAGE_PRECISION, MIN_IOU, best_overlaps, corloc
 from boxless.localization.tables import (
     CHOSEN_BOXES,
     CLASSES,
@@ -23,12 +22,13 @@ from boxless.localization.tables import (
     as_windows,
     boxes_of,
 )
-from boxless.localization.transfer.knowledge import Knowledge
 from boxless.localization.transfer.maps import ClassMap
+from boxless.localization.transfer.source_model import SourceModel
 from boxless.reports.page.gallery import data_url
 from boxless.reports.page.writing import environment
 from boxless.reports.summary import read_result_csv
-from boxless.video.pictures import read_picture
+from boxless.storage.atomic import atomic_path
+from boxless.storage.image_arrays import ImageArrays
 
 MOST_CARDS = 120
 PICTURE_SIDE = 320
@@ -80,7 +80,7 @@ def _cards(
     chosen: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, files: Mapping[str, Any]
 ) -> Iterator[dict[str, Any]]:
     """A label of each class in turn, whether right or wrong."""
-    knowledge, maps = Knowledge(files), ImageArrays(files["feature_maps"], "map")
+    source_model, maps = SourceModel(files), ImageArrays(files["feature_maps"], "map")
     paths = images.set_index("image")["path"]
     truth = truth[~truth["crowd"]]
     overlaps = best_overlaps(chosen, truth)["iou"].to_numpy()
@@ -90,20 +90,22 @@ def _cards(
         image, name = chosen[LABEL_KEY].iloc[row]
         picture = Image.fromarray(read_picture(Path(paths[image])))
         picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-        things, stuff = knowledge.maps(maps[image], name)
+        things, stuff = source_model.maps(maps[image], name)
         yield {
             "image": image,
             "class_name": name,
             "iou": overlaps[row],
             "verdict": "right" if overlaps[row] > MIN_IOU else "wrong",
-            "nearest": [knowledge.things[at] for at in knowledge.guides[name].nearest_things],
+            "nearest": [
+                source_model.things[at] for at in source_model.class_relations[name].nearest_things
+            ],
             "size": picture.size,
             "chosen": windows[row],
             "true": true_windows[rows_of.get((image, name), [])],
             "panels": [
                 {"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}},
-                _panel("Things", things, knowledge.things),
-                _panel("Stuff", stuff, knowledge.stuff),
+                _panel("Things", things, source_model.things),
+                _panel("Stuff", stuff, source_model.stuff),
             ],
         }
 

@@ -11,16 +11,16 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from boxless.atomic import atomic_path
-from boxless.audit.marks import STYLES
-from boxless.audit.records import LabelRecords
-from boxless.audit.verdicts import Verdict
 from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.experiments import read_experiments
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
 from boxless.reports.summary import headline, mean_and_spread, read_result_csv
-from boxless.settings.matchers import Thresholds
-from boxless.tables import EXCLUSIONS
+from boxless.scene_graphs.audit.marks import STYLES
+from boxless.scene_graphs.audit.records import LabelRecords
+from boxless.scene_graphs.audit.verdicts import Verdict
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.atomic import atomic_path
+from boxless.storage.tables import EXCLUSIONS
 
 MAX_BYTES = 20_000_000
 SPARE_BYTES = 2_000  # for the sentence on how the gallery was chosen

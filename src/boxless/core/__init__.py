@@ -1,0 +1,1 @@
+"""What every floor shares: errors, boxes, devices, settings and components."""

@@ -1,0 +1,48 @@
+"""Where tensors are computed."""
+
+import logging
+
+import torch
+
+from boxless.core.errors import BoxlessError
+from boxless.core.hardware import visible_gpus
+
+logger = logging.getLogger(__name__)
+
+
+def usable_gpu() -> torch.device:
+    """The GPU, once it has computed something: torch also lists cards that it cannot drive."""
+    device = torch.device("cuda")
+    try:
+        (torch.ones(1, device=device) + 1).item()
+    except (RuntimeError, AssertionError) as error:  # the second from a build without CUDA
+        cause = str(error).strip().splitlines()[0]
+        raise BoxlessError(
+            f"torch {torch.__version__} cannot use the GPU: {cause}\n"
+            "Its default build needs NVIDIA's driver 580 or later, and compute capability 7.5 or "
+            "more. Update the driver, or install a build for your card from https://pytorch.org. "
+            "To run the workflow on the CPU, add `--resources gpu=0`."
+        ) from error
+    return device
+
+
+def best_device() -> torch.device:
+    """A GPU if one can be used. One that cannot is named, so that no run is slow in silence."""
+    if visible_gpus() or torch.cuda.is_available():
+        try:
+            return usable_gpu()
+        except BoxlessError as error:
+            logger.warning("Going on with the CPU, since %s", error)
+    return torch.device("cpu")
+
+
+def device_name(device: torch.device) -> str:
+    if device.type != "cuda":
+        return "the CPU"
+    card = torch.cuda.get_device_properties(device)
+    return f"{card.name} ({card.total_memory / 1e9:.0f} GB)"
+
+
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy from the host without waiting for the work that the GPU has queued."""
+    return tensor.to(device, non_blocking=True)

@@ -1,0 +1,71 @@
+"""What all groups of settings share."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from boxless.core.errors import BoxlessError, suggestion
+
+
+def without_braces(path: Path) -> Path:
+    if re.search(r"\{.*\}", str(expanded := path.expanduser())):
+        raise ValueError(
+            f"Snakemake would take the braces in {expanded} for a wildcard. "
+            "Rename it, or give a link to it whose name has none."
+        )
+    return expanded
+
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Precision = Literal["float32", "bfloat16"]
+UserPath = Annotated[Path, AfterValidator(without_braces)]
+
+NAME_PATTERN = r"[A-Za-z0-9][\w.-]*"
+Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]  # becomes a folder's name
+
+
+class Section(BaseModel):
+    """Defaults live in config.yaml alone, so fields here have types and ranges only."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggestion(str(key), cls.model_fields)}")
+        return values
+
+    @classmethod
+    def checked(cls, values: Any, *place: str) -> Self:
+        """Validate what the user wrote under the keys `place`, naming each fault's setting."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            faults = "\n".join(_describe(fault, place) for fault in error.errors())
+            raise BoxlessError(f"Correct these settings:\n{faults}") from None
+
+
+def _describe(fault: ErrorDetails, place: tuple[str, ...]) -> str:
+    keys = [*place, *map(str, fault["loc"])]
+    if keys and keys[0] in ("detectors", "matchers"):
+        del keys[2:3]  # pydantic's tag for the back end, which the user never typed
+    if fault["type"] == "value_error":
+        problem = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        problem = "a value is needed."
+    else:
+        problem = f"{fault['msg']}; found {fault['input']!r}."
+    return f"  {'.'.join(keys) or 'top level'}: {problem}"

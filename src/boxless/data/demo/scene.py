@@ -1,0 +1,96 @@
+"""A room in which a figure uses some objects while others, of the same classes too, lie about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxless.core.boxes import Floats, iou
+from boxless.data.demo.figure import Figure, Pose
+from boxless.data.demo.palette import FLOOR, OBJECT_COLOURS, SHADOW, SHELF, SKY, WALLS, WHITE
+from boxless.data.demo.props import draw_prop
+from boxless.data.demo.shapes import Drawing, block, bounds, line, moved, paint
+
+WIDTH, HEIGHT = 480, 270
+SKIRTING, FLOOR_LEVELS, SHELF_LEVELS = 200, (216, 260), (62, 124)
+TOO_BIG_FOR_SHELVES = ("box", "broom", "chair")
+IDLE_OBJECTS = 11
+CLEARANCE = 14  # around an idle object, so that the detector tells it from its neighbours
+MARGIN = 12
+
+Shelf = tuple[float, float, float]  # left, right, level
+
+
+@dataclass(frozen=True)
+class Scene:
+    room: NDArray[np.uint8]  # [H, W, 3], with all that does not move
+    idle: list[tuple[str, Drawing]]
+    poses: list[Pose]  # one a frame
+
+    def picture(self, index: int) -> NDArray[np.uint8]:
+        rgb = self.room.copy()
+        paint(rgb, self.poses[index].drawing)
+        return rgb
+
+
+def random_scene(rng: np.random.Generator, frames: int) -> Scene:
+    figure = Figure.random(rng)
+    x, y, facing = rng.uniform(130, WIDTH - 130), rng.uniform(236, 256), int(rng.choice((-1, 1)))
+    poses = [figure.pose(time).moved((x, y), facing) for time in np.linspace(0, 1, frames)]
+    stage = bounds(poses[0].drawing + poses[-1].drawing)
+    shelves = [
+        (left + rng.uniform(0, 14), right - rng.uniform(0, 14), level + rng.uniform(-8, 8))
+        for left, right in ((MARGIN, stage[0] - MARGIN), (stage[2] + MARGIN, WIDTH - MARGIN))
+        for level in SHELF_LEVELS
+        if right - left > 75
+    ]
+    twins = [name for name in figure.props for _ in range(rng.integers(1, 3))]
+    others = rng.choice(list(OBJECT_COLOURS), size=4 * IDLE_OBJECTS).tolist()
+    idle = _scatter([*twins, *others], stage, shelves, rng)
+
+    room = np.full((HEIGHT, WIDTH, 3), WALLS[rng.integers(len(WALLS))], np.uint8)
+    room[SKIRTING - 7 : SKIRTING], room[SKIRTING:] = WHITE, FLOOR
+    paint(room, _window((stage[0] + stage[2]) / 2))
+    for left, right, level in shelves:
+        paint(room, [block(SHELF, 2, left, level, right, level + 5)])
+    for drawing in (poses[frames // 2].drawing, *(drawing for _, drawing in idle)):
+        left, _, right, bottom = bounds(drawing)
+        if bottom > SKIRTING:
+            paint(room, [line(SHADOW, 3.5, (left, bottom), (right, bottom))])
+    for _, drawing in idle:
+        paint(room, drawing)
+    return Scene(room, idle, poses)
+
+
+def _window(middle: float) -> Drawing:
+    return [
+        block(WHITE, 3, middle - 40, 22, middle + 40, 116),
+        block(SKY, 1, middle - 35, 27, middle + 35, 111),
+        line(WHITE, 2, (middle, 25), (middle, 113)),
+        line(WHITE, 2, (middle - 37, 62), (middle + 37, 62)),
+    ]
+
+
+def _scatter(
+    classes: Sequence[str], stage_xyxy: Floats, shelves: Sequence[Shelf], rng: np.random.Generator
+) -> list[tuple[str, Drawing]]:
+    """Put down the first IDLE_OBJECTS of `classes` that find room on a shelf or the floor."""
+    tries = 40
+    idle: list[tuple[str, Drawing]] = []
+    taken = [stage_xyxy]
+    for name in classes:
+        drawing = moved(draw_prop(name, rng), (0, 0), facing=int(rng.choice((-1, 1))))
+        box = bounds(drawing)
+        floor = (MARGIN, WIDTH - MARGIN, rng.uniform(*FLOOR_LEVELS))
+        surfaces = [floor] if name in TOO_BIG_FOR_SHELVES else [floor, *shelves, *shelves]
+        left, right, level = rng.choice(surfaces, size=tries).T
+        origins = np.stack([rng.uniform(left - box[0], right - box[2]), level], axis=1)
+        spaces = np.tile(origins, 2) + box + CLEARANCE * np.array([-1, -1, 1, 1])
+        free = ~iou(spaces[:, None], np.array(taken), inclusive=False).any(axis=1)
+        if free.any():
+            idle.append((name, moved(drawing, tuple(origins[free.argmax()]))))
+            taken.append(bounds(idle[-1][1]))
+        if len(idle) == IDLE_OBJECTS:
+            break
+    return idle

@@ -1,0 +1,123 @@
+"""VidHOI, from its own frame annotations or from the VidOR files that they were made of."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES, VOCABULARY
+from boxless.data.reading import Box, Collector, Pair, Reading, Size, known_word, parsing
+from boxless.data.registry import FORMATS
+
+PEOPLE = ("adult", "child", "baby")
+NOMINAL_RATES = (24, 30)
+
+
+@dataclass
+class _Video:
+    file: str  # FOLDER/ID.mp4
+    size: Size  # that its boxes refer to
+    # By frame, then by the track ids of the subject and the object.
+    pairs: dict[int, dict[tuple[int, int], Pair]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def name(self) -> str:
+        return Path(self.file).name
+
+    def add(self, frame: int, tracks: tuple[int, int], triplet: Pair) -> None:
+        pair = self.pairs[frame].setdefault(tracks, triplet._replace(predicates=[]))
+        pair.predicates.extend(triplet.predicates)
+
+
+def read(root: Path) -> Reading:
+    layout = FORMATS["vidhoi"]
+    folder = next((name for name in layout.media_folders if (root / name).is_dir()), "video")
+    collector = Collector()
+    for split, files in zip(("train", "test"), layout.annotation_files(root), strict=True):
+        for path in tqdm(files, f"Annotations ({split})", unit="file", disable=None):
+            with parsing(path, "VidHOI or VidOR"):
+                content = json.loads(path.read_bytes())
+                is_vidor = isinstance(content, dict)
+                for video in [_from_vidor(content, collector)] if is_vidor else _grouped(content):
+                    _add_video(collector, video, split, f"{folder}/{video.file}")
+    return collector.finish(VOCABULARY)
+
+
+def _add_video(collector: Collector, video: _Video, split: str, video_file: str) -> None:
+    if not video.pairs:
+        collector.exclude("no keyframe with a person's relation", video.name)
+        return
+    # A fixed order, so that both kinds of file give the same tables.
+    pairs_by_frame = {
+        frame: [
+            pair._replace(predicates=sorted(pair.predicates, key=PREDICATES.index))
+            for _, pair in sorted(pairs.items())
+        ]
+        for frame, pairs in video.pairs.items()
+    }
+    collector.annotated_sizes[video.name] = video.size
+    collector.add_clip(video.name, split, pairs_by_frame, video_file=video_file)
+
+
+def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
+    """VidHOI's records, one for each triplet, gathered by video."""
+    videos: dict[str, _Video] = {}
+    for record in records:
+        file = f"{record['video_folder']}/{record['video_id']}.mp4"
+        if file not in videos:
+            videos[file] = _Video(file, _size(record))
+        boxes = _box(record["person_box"]), _box(record["object_box"])
+        predicates = [PREDICATES[record["action_class"]]]
+        triplet = Pair("person", CLASSES[record["object_class"]], predicates, *boxes)
+        tracks = record["person_id"], record["object_id"]
+        videos[file].add(int(record["frame_id"]), tracks, triplet)
+    yield from videos.values()
+
+
+def _from_vidor(content: dict[str, Any], collector: Collector) -> _Video:
+    """The relations of people, on one keyframe a second."""
+    video = _Video(content["video_path"], _size(content))
+    classes = {
+        track["tid"]: "person" if track["category"] in PEOPLE else track["category"]
+        for track in content["subject/objects"]
+    }
+    rate = min(NOMINAL_RATES, key=lambda nominal: abs(nominal - content["fps"]))
+    # The trajectories may stop before the video does.
+    tracked = dict(enumerate(content["trajectories"], 1))
+    keyframes = {
+        frame: {entry["tid"]: _box(entry["bbox"]) for entry in tracked.get(frame, ())}
+        for frame in range(rate // 2, max(len(tracked), content.get("frame_count", 0)) + 1, rate)
+    }
+    for relation in content["relation_instances"]:
+        tracks = subject, other = relation["subject_tid"], relation["object_tid"]
+        words = f"{classes[subject]} {relation['predicate']} {classes[other]}"
+        # VidOR's spans count from 0 and leave out their end.
+        first, last = relation["begin_fid"] + 1, relation["end_fid"]
+        frames = [frame for frame in keyframes if first <= frame <= last]
+        if classes[subject] != "person":
+            collector.exclude("the subject is not a person", video.name, first, words)
+            continue
+        if not frames:
+            collector.exclude("between keyframes", video.name, first, words)
+        object_class = known_word(classes[other], CLASSES)
+        predicates = [known_word(relation["predicate"], PREDICATES)]
+        for frame in frames:
+            boxes = keyframes[frame]
+            if subject in boxes and other in boxes:
+                triplet = Pair("person", object_class, predicates, boxes[subject], boxes[other])
+                video.add(frame, tracks, triplet)
+            else:
+                collector.exclude("no box on the keyframe", video.name, frame, words)
+    return video
+
+
+def _size(record: dict[str, Any]) -> Size:
+    return float(record.get("width", 0)), float(record.get("height", 0))
+
+
+def _box(corners: dict[str, float]) -> Box:
+    return tuple(float(corners[name]) for name in ("xmin", "ymin", "xmax", "ymax"))

@@ -1,0 +1,92 @@
+"""A sheet's other columns are the user's own, unless leaving one out would change the labels."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from boxless.core.text import plain
+from boxless.data.sheets.cells import BLANKS, CellError
+from boxless.data.sheets.reading import Sheet, blaming_row, column_name
+
+logger = logging.getLogger(__name__)
+
+SPLIT_NAMES = r"(.*_)?(split|set|subset|fold|partition|phase|train|test|val|holdout)(_?(id|\d+))?"
+HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"}
+
+
+def check_columns(
+    path: Path, sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]
+) -> None:
+    """`lookalikes` has patterns of the names that the sheet must not have, each with its reason."""
+    with blaming_row(path, sheet.header_row):
+        if faults := list(_faults(sheet, known, lookalikes)):
+            raise CellError(" Also, ".join(faults))
+    name_unused_columns(path, sheet, known)
+
+
+def name_unused_columns(path: Path, sheet: Sheet, known: Sequence[str]) -> None:
+    warn_of_columns(
+        path,
+        [
+            name or f"column {place + 1}"
+            for place, name in enumerate(sheet.header)
+            if name not in known and (name or _words(sheet, place))
+        ],
+    )
+
+
+def warn_of_columns(path: Path, unused: Sequence[str]) -> None:
+    if unused:
+        logger.warning("%s: these columns are not used: %s.", path, ", ".join(unused))
+
+
+def known_cells(
+    record: Sequence[str], header: Sequence[str], known: Sequence[str]
+) -> dict[str, str]:
+    """By column; none for a row that is blank in them, or the header again in joined files."""
+    if any(record[len(header) :]):
+        raise CellError(
+            f"it has {len(record)} cells, and the header has {len(header)}. Give each label its "
+            "own row, and put quotation marks around a cell that holds the delimiter."
+        )
+    cells = {name: cell for name, cell in zip(header, record, strict=False) if name in known}
+    is_header = all(column_name(cells.get(name, "")) == name for name in known[:2])
+    return cells if any(cells.values()) and not is_header else {}
+
+
+def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -> Iterator[str]:
+    header = sheet.header
+    absent = [name for name in known if name not in header]
+    has_split = "split" in header and bool(_words(sheet, header.index("split")))
+    for place, name in enumerate(header):
+        if name in known:
+            if name in header[:place]:
+                yield f"the header has the column {name} twice."
+        elif near := [other for other in absent if name.startswith(other)] or get_close_matches(
+            name, absent, n=1, cutoff=0.8
+        ):
+            yield (
+                f"the column '{name}' is unknown. Did you mean '{near[0]}'? "
+                "If it is a note of your own, give it a name less like that."
+            )
+        elif not has_split and _is_a_split(name, words := _words(sheet, place)):
+            yield (
+                f"the column '{name or place + 1}' holds {' and '.join(sorted(words)[::-1][:3])}, "
+                "and as it is, every row would be trained on. Put train or test under 'split'."
+            )
+        elif reasons := [why for form, why in lookalikes.items() if re.fullmatch(form, name)]:
+            yield f"the column '{name}' {reasons[0]}"
+
+
+def _is_a_split(name: str, words: set[str]) -> bool:
+    if re.fullmatch(SPLIT_NAMES, name):
+        return len(words) > 1 or bool(words & HELD_OUT)
+    stems = {word.rstrip("0123456789_- ") for word in words}  # as in COCO's val2014
+    return bool(stems & HELD_OUT) and (stems <= HELD_OUT or bool(stems & {"train", "training"}))
+
+
+def _words(sheet: Sheet, place: int) -> set[str]:
+    cells = {cell for record in sheet.records.values() for cell in record[place : place + 1]}
+    return set(map(plain, cells)) - BLANKS

@@ -1,0 +1,82 @@
+"""All that later stages know about a dataset's words."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from boxless.storage.documents import read_document, write_document
+
+FORMAT_VERSION = 1
+
+
+class PredicateGroup(BaseModel):
+    """Predicates that share a head of the model and a direction."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    predicates: tuple[str, ...]
+    exclusive: bool = False  # exactly one holds (softmax); otherwise any number do (sigmoid)
+    reversed: bool = False  # the triplet runs from the object to the subject
+
+
+class Phrase(BaseModel):
+    """A predicate as it reads after "is": "holding", "covered by", "in front of"."""
+
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    reversed: bool = False  # "the object is TEXT the subject"
+
+
+class Vocabulary(BaseModel):
+    """Class names, predicates, and which pairs of detections are candidates."""
+
+    model_config = ConfigDict(frozen=True)
+
+    classes: tuple[str, ...]  # no background class
+    subject_classes: tuple[str, ...]
+    object_classes: tuple[str, ...]
+    max_subjects: int  # a frame's most confident subjects that get pairs
+    groups: tuple[PredicateGroup, ...]
+    phrases: dict[str, Phrase]  # predicates that say nothing of where an object is have none
+    prompt_groups: tuple[str, ...]  # the groups that prompts are taken from, best first
+    min_clip_frames: int = 1  # clips with fewer frames after propagation are not trained on
+
+    @property
+    def predicates(self) -> tuple[str, ...]:
+        """Every predicate, group after group: the order of all probability vectors."""
+        return tuple(name for group in self.groups for name in group.predicates)
+
+    @property
+    def group_columns(self) -> list[tuple[PredicateGroup, slice]]:
+        """Each group with its place in `predicates`."""
+        ends = np.cumsum([len(group.predicates) for group in self.groups]).tolist()
+        return [
+            (group, slice(end - len(group.predicates), end))
+            for group, end in zip(self.groups, ends, strict=True)
+        ]
+
+    def class_indices(self, names: Sequence[str] | NDArray[np.object_]) -> NDArray[np.int64]:
+        """Positions [N] in `classes`."""
+        position = {name: index for index, name in enumerate(self.classes)}
+        return np.array([position[name] for name in names], dtype=np.int64)
+
+    def multi_hot(self, predicate_lists: Sequence[Sequence[str]]) -> NDArray[np.bool_]:
+        """Lists of predicate names as flags [N, predicates]."""
+        position = {name: index for index, name in enumerate(self.predicates)}
+        flags = np.zeros((len(predicate_lists), len(position)), dtype=bool)
+        rows = [row for row, names in enumerate(predicate_lists) for _ in names]
+        flags[rows, [position[name] for names in predicate_lists for name in names]] = True
+        return flags
+
+    def write(self, path: Path) -> None:
+        write_document(self.model_dump(mode="json"), path, FORMAT_VERSION)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate(read_document(path, FORMAT_VERSION))

@@ -1,1 +1,0 @@
-"""Readers that convert each dataset's format, once, into the project's tables."""

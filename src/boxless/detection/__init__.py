@@ -1,1 +1,0 @@
-"""Detectors, and the cache of their proposals."""

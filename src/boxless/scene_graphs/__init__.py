@@ -1,0 +1,1 @@
+"""Video scene graphs from labels that have no boxes (docs/method.md)."""

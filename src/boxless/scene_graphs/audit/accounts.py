@@ -1,0 +1,117 @@
+"""The story of one label, which the report's gallery and `boxless explain` both tell."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from boxless.core.boxes import Floats
+from boxless.data.media.extraction import on_disk
+from boxless.scene_graphs.audit.marks import Mark, marks_of
+from boxless.scene_graphs.audit.records import LabelRecords
+from boxless.scene_graphs.audit.wording import decision_in_words, fate_in_words, verdict_in_words
+from boxless.scene_graphs.matching.attention_table import attention_map
+from boxless.scene_graphs.matching.candidates import CLASS_KEY
+from boxless.storage.tables import FRAME_KEY, LABEL_KEY, on_frames
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subject: int  # the detections' numbers, which tag their boxes
+    object: int
+    score: float | None
+    subject_score: float | None
+    confidence: float  # the detector's, in the object
+    taken: bool
+    fate: str
+    true: bool | None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    role: str
+    text: str
+    attention: Floats  # [h, w] in [0, 1], spanning the picture
+
+
+@dataclass(frozen=True)
+class Account:
+    video: str
+    frame: int
+    label: int
+    subject_class: str
+    object_class: str
+    predicates: list[str]
+    reason: str
+    verdict: str
+    decision: str  # in words
+    judgement: str  # in words
+    candidates: list[Candidate]  # those taken, then the best first
+    marks: list[Mark]
+    prompts: list[Prompt]  # the object's first
+    picture: Path | None  # None for a frame that was skipped as unreadable
+
+
+def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account]:
+    """For some rows of `records.labels`, in their order."""
+    ranked = records.candidates.sort_values(
+        ["taken", "score", "subject_score", "object_confidence"], ascending=False, kind="stable"
+    )
+    candidates = _rows_by(LABEL_KEY, ranked, labels)
+    attention = _rows_by(LABEL_KEY, records.attention.sort_values("role"), labels)
+    truths = _rows_by(CLASS_KEY, records.truth_train, labels)
+    pictures = _rows_by(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
+    several_subjects = records.vocabulary.max_subjects > 1
+    label: Any
+    for label in labels.itertuples():
+        rows, its_truths = candidates[_key(label, LABEL_KEY)], truths[_key(label, CLASS_KEY)]
+        yield Account(
+            video=label.video,
+            frame=label.frame,
+            label=label.label,
+            subject_class=label.subject_class,
+            object_class=label.object_class,
+            predicates=list(label.predicates),
+            reason=label.reason,
+            verdict=label.verdict,
+            decision=decision_in_words(label, rows, records.thresholds),
+            judgement=verdict_in_words(label, rows),
+            candidates=[_candidate(row, records) for row in rows],
+            marks=marks_of(rows, its_truths, true_subjects=several_subjects),
+            prompts=[
+                Prompt(row.role, row.prompt, attention_map(row._asdict()))
+                for row in attention[_key(label, LABEL_KEY)]
+            ],
+            picture=next((Path(row.path) for row in pictures[_key(label, FRAME_KEY)]), None),
+        )
+
+
+def _candidate(row: Any, records: LabelRecords) -> Candidate:
+    score, subject_score = (
+        None if isnan(value) else round(value, 3) for value in (row.score, row.subject_score)
+    )
+    return Candidate(
+        subject=row.subject,
+        object=row.object,
+        score=score,
+        subject_score=subject_score,
+        confidence=round(row.object_confidence, 3),
+        taken=row.taken,
+        fate=fate_in_words(row, records.thresholds),
+        true=row.true if row.checked else None,
+    )
+
+
+def _rows_by(key: list[str], rows: pd.DataFrame, labels: pd.DataFrame) -> dict[object, list[Any]]:
+    grouped = defaultdict(list)
+    for row in rows.merge(labels[key].drop_duplicates(), on=key).itertuples():
+        grouped[_key(row, key)].append(row)
+    return grouped
+
+
+def _key(row: Any, columns: list[str]) -> object:
+    return tuple(getattr(row, column) for column in columns)

@@ -1,0 +1,59 @@
+"""Where the pseudo-labels are precise: by class, predicate, reason and distance."""
+
+import pandas as pd
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.audit.verdicts import (
+    Verdict,
+    judged_candidates,
+    judged_labels,
+    judged_pairs,
+)
+from boxless.scene_graphs.labels.partition import POSITIVE
+from boxless.storage.tables import PAIR_KEY
+
+COUNTS = ["labels", "labels_detected", "matches", "checked_matches", "true_positives"]
+BREAKDOWN_COLUMNS = ["by", "name", *COUNTS, "precision"]
+
+
+def precision_breakdown(
+    decisions: pd.DataFrame,
+    partition: pd.DataFrame,
+    training_pairs: pd.DataFrame,
+    pairs: pd.DataFrame,
+    truth: pd.DataFrame,
+    vocabulary: Vocabulary,
+) -> pd.DataFrame:
+    """BREAKDOWN_COLUMNS. A distance has no labels of its own, and counts what is trained on."""
+    candidates = judged_candidates(decisions, partition, truth, vocabulary)
+    labels = judged_labels(decisions, candidates, truth)
+    matches = judged_pairs(partition[partition.partition == POSITIVE], truth, vocabulary)
+    carried = training_pairs[training_pairs.positive].merge(pairs, on=PAIR_KEY)
+    carried = judged_pairs(carried.assign(distance=carried.offset.abs()), truth, vocabulary)
+    parts = {
+        "object_class": _by("object_class", labels, matches),
+        "predicate": _by("predicates", labels.explode("predicates"), matches.explode("predicates")),
+        "reason": _by("reason", labels, matches),
+        "distance": _match_counts("distance", carried).rename(index=str),
+    }
+    rows = (
+        pd.concat(parts, names=["by", "name"]).reset_index().astype(dict.fromkeys(COUNTS, "Int64"))
+    )
+    if (labels.verdict == Verdict.UNCHECKED).all():  # unknown is not zero
+        rows["labels_detected"] = pd.NA
+    rows["true_positives"] = rows.true_positives.where(rows.checked_matches > 0)
+    precision = (rows.true_positives / rows.checked_matches).astype(float)
+    return rows.assign(precision=precision)[BREAKDOWN_COLUMNS]
+
+
+def _by(column: str, labels: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """The commonest first."""
+    counts = labels.groupby(column).detected.agg(labels="size", labels_detected="sum")
+    counts = counts.join(_match_counts(column, matches), how="outer").fillna(0)
+    return counts.sort_values("labels", ascending=False, kind="stable")
+
+
+def _match_counts(column: str, matches: pd.DataFrame) -> pd.DataFrame:
+    return matches.groupby(column).agg(
+        matches=("true", "size"), checked_matches=("checked", "sum"), true_positives=("true", "sum")
+    )

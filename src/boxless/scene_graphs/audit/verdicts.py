@@ -1,0 +1,70 @@
+"""Each candidate and each label, judged by boxes that no matcher saw."""
+
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import true_pairs
+from boxless.scene_graphs.matching.candidates import candidates_of
+from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS
+
+
+class Verdict(StrEnum):
+    """Of a label, mistakes first."""
+
+    WRONG = "wrong"  # it took a pair that is not true
+    MISSED = "missed"  # it took nothing, though a candidate is true
+    UNDETECTED = "undetected"  # it took nothing, and no candidate is true
+    RIGHT = "right"
+    UNCHECKED = "unchecked"  # its frame has no true boxes
+
+
+def judged_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+    """`pairs` with `checked` (the frame has truth) and `true` (as a true positive must be)."""
+    links = true_pairs(pairs, truth, check_subject=vocabulary.max_subjects > 1)
+    return pairs.assign(
+        checked=_among(pairs, truth, FRAME_KEY), true=np.isin(np.arange(len(pairs)), links["pair"])
+    )
+
+
+def judged_candidates(
+    decisions: pd.DataFrame, partition: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> pd.DataFrame:
+    """One row for each label and each pair of its classes, as `judged_pairs` gives them.
+
+    `labels` are all that took the pair, `taken` says whether this one did, and `own` whether the
+    pair lies on this very label's true boxes.
+    """
+    rows = candidates_of(decisions, partition[[*PAIRS.columns, "labels"]])
+    takers = partition[[*PAIR_KEY, "labels"]].explode("labels").dropna()
+    takers = takers.assign(label=takers["labels"].astype("int32"))
+    links = true_pairs(rows, truth, check_subject=vocabulary.max_subjects > 1)
+    own = rows.label.to_numpy()[links["pair"]] == truth.label.to_numpy()[links["truth"]]
+    return judged_pairs(rows, truth, vocabulary).assign(
+        taken=_among(rows, takers, [*PAIR_KEY, "label"]), own=rows.index.isin(links["pair"][own])
+    )
+
+
+def judged_labels(
+    decisions: pd.DataFrame, candidates: pd.DataFrame, truth: pd.DataFrame
+) -> pd.DataFrame:
+    """DECISIONS with a `verdict`, and `detected` where some candidate is true."""
+    detected = _among(decisions, candidates[candidates.true], LABEL_KEY)
+    cases = {
+        Verdict.UNCHECKED: ~_among(decisions, truth, FRAME_KEY),
+        Verdict.WRONG: _among(
+            decisions, candidates[candidates.taken & ~candidates.true], LABEL_KEY
+        ),
+        Verdict.RIGHT: decisions.matches.to_numpy() > 0,
+        Verdict.MISSED: detected,
+    }
+    verdict = np.select(list(cases.values()), list(cases), Verdict.UNDETECTED)
+    return decisions.assign(verdict=verdict, detected=detected)
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> NDArray[np.bool_]:
+    found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
+    return (found["_merge"] == "both").to_numpy()

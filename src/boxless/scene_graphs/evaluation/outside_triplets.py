@@ -1,0 +1,117 @@
+"""Another model's triplets in a dataset's own words, on its test frames."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+import pyarrow as pa
+
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.errors import BoxlessError, suggestion
+from boxless.core.text import plain
+from boxless.data.media.names import MEDIA_SUFFIXES
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import require_truth
+from boxless.scene_graphs.evaluation.outside_files import BOXES, read_triplet_file, refuse
+from boxless.storage.parquet import Table
+from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
+
+OUTSIDE_TRIPLETS = Table(
+    "outside_triplets",
+    {
+        "video": pa.string(),
+        "frame": pa.int32(),
+        **dict.fromkeys(["subject_class", "predicate", "object_class"], pa.string()),
+        "score": pa.float64(),
+        **dict.fromkeys(BOXES, pa.float32()),
+    },
+)
+
+
+def read_triplets(
+    paths: Iterable[Path], truth: pd.DataFrame, vocabulary: Vocabulary
+) -> tuple[pd.DataFrame, list[str]]:
+    """OUTSIDE_TRIPLETS, and notes on all that will not count."""
+    require_truth(truth)
+    video_named = _finder(truth["video"].unique(), _path_key, _stem_key)
+    parts = []
+    for path in paths:
+        rows = read_triplet_file(path)
+        rows["video"] = rows["video"].map(lambda name: video_named(name) or name).astype("str")
+        parts.append(_subject_first(_in_words_of(vocabulary, rows, path), vocabulary))
+    triplets = OUTSIDE_TRIPLETS.concat(parts)
+
+    frames = truth[FRAME_KEY].drop_duplicates()
+    counted = on_frames(triplets, frames)
+    if counted.empty:
+        raise BoxlessError(
+            f"No prediction is on a test frame. The first is on {_example(triplets)}, and the "
+            f"first test frame is {_example(frames)}. Frames count from 1."
+        )
+    notes = []
+    if ignored := len(triplets) - len(counted):
+        example = _example(off_frames(triplets[FRAME_KEY], frames))
+        notes.append(f"Rows ignored, as not on a test frame: {ignored:,}, such as {example}.")
+    if len(missed := off_frames(frames, counted)):
+        notes.append(
+            f"Test frames with no prediction, which count as 0: {len(missed):,} of "
+            f"{len(frames):,}, such as {_example(missed)}."
+        )
+    return triplets, notes
+
+
+def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    classes, predicates = vocabulary.classes, vocabulary.predicates
+    for column, words in (("subject", classes), ("predicate", predicates), ("object", classes)):
+        found = rows[column].map(_finder(words, plain, _letters)).astype("str")
+        if (unknown := found.isna()).any():
+            hint = suggestion(rows[column][unknown].iloc[0], words)
+            refuse(path, unknown, f"the dataset has no {column} {{}}. {hint}", rows[column])
+        rows[column] = found
+    return rows.rename(columns={"subject": "subject_class", "object": "object_class"})
+
+
+def _subject_first(rows: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+    """Turn "chair beneath person" round: the truth keeps every predicate on (person, chair)."""
+    backward = [name for group in vocabulary.groups if group.reversed for name in group.predicates]
+    subjects = vocabulary.subject_classes
+    turned = rows["predicate"].isin(backward) & ~rows["subject_class"].isin(subjects)
+    sides = ["subject_class", *SUBJECT_BOX], ["object_class", *OBJECT_BOX]
+    swaps = [*zip(*sides, strict=True), *zip(*sides[::-1], strict=True)]
+    return rows.assign(**{name: rows[name].mask(turned, rows[other]) for name, other in swaps})
+
+
+def _finder(names: Iterable[str], *keys: Callable[[str], str]) -> Callable[[str], str | None]:
+    """Finds the name that was meant, by the first of `keys` under which only one fits."""
+    indexes: dict[Callable[[str], str], dict[str, list[str]]] = {
+        key: defaultdict(list) for key in (str, *keys)
+    }
+    for name in names:
+        for key, index in indexes.items():
+            index[key(name)].append(name)
+
+    def find(typed: str) -> str | None:
+        fits = (index.get(key(typed), []) for key, index in indexes.items())
+        return next((found[0] for found in fits if len(found) == 1), None)
+
+    return find
+
+
+def _letters(word: str) -> str:
+    """Action Genome spells one predicate `sitting_on` and `sittingon`."""
+    return re.sub(r"[\W_]+", "", plain(word))
+
+
+def _path_key(video: str) -> str:
+    return plain(video.replace("\\", "/"))
+
+
+def _stem_key(video: str) -> str:
+    path = PurePosixPath(_path_key(video))
+    return path.stem if path.suffix in MEDIA_SUFFIXES else path.name
+
+
+def _example(rows: pd.DataFrame) -> str:
+    return f"frame {rows['frame'].iloc[0]} of {rows['video'].iloc[0]}"

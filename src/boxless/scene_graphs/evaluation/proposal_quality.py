@@ -1,0 +1,60 @@
+"""How much recall the detector has already lost before any model is trained."""
+
+import pandas as pd
+from tqdm import tqdm
+
+from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
+from boxless.scene_graphs.evaluation.ranking import true_triplets
+from boxless.storage.tables import FRAME_KEY
+from boxless.vision.average_precision import COCO_FIGURES, coco_figures
+
+
+def proposal_quality(
+    detections: pd.DataFrame, pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> pd.DataFrame:
+    """A row for each `class` and a last one, `all`, on the frames of `truth`.
+
+    `ap`, `ap50`, `ar`, `ar50` and `recall_ceiling` are in percent. Only interacting objects are
+    annotated, so a right box on any other counts against AP.
+    """
+    require_truth(truth)
+    images = truth[FRAME_KEY].drop_duplicates(ignore_index=True).reset_index(names="image_id")
+    proposed = detections.merge(images, on=FRAME_KEY)
+    annotated = _true_boxes(truth).merge(images, on=FRAME_KEY)
+    triplets = true_triplets(truth, vocabulary)
+    reached = true_pairs(pairs, truth, check_subject=True)["truth"]
+    triplets["reached"] = 100.0 * triplets["truth"].isin(reached)
+
+    rows = []
+    for name in tqdm(
+        vocabulary.classes, desc="Scoring proposals", unit="class", delay=2, disable=None
+    ):
+        boxes, found = (table[table["class_name"] == name] for table in (annotated, proposed))
+        rows.append(
+            {
+                "class": name,
+                "true_boxes": len(boxes),
+                "proposals_per_frame": len(found) / len(images),
+                **dict(zip(COCO_FIGURES, coco_figures(found, boxes), strict=True)),
+                "recall_ceiling": triplets["reached"][triplets["object_class"] == name].mean(),
+            }
+        )
+    means = pd.DataFrame(rows)[COCO_FIGURES].mean()
+    overall = {
+        "class": "all",
+        "true_boxes": len(annotated),
+        "proposals_per_frame": len(proposed) / len(images),
+        **{figure: means[figure] for figure in COCO_FIGURES},
+        "recall_ceiling": triplets.groupby(FRAME_KEY)["reached"].mean().mean(),
+    }
+    return pd.DataFrame([*rows, overall])
+
+
+def _true_boxes(truth: pd.DataFrame) -> pd.DataFrame:
+    """Every subject and object once, though it may be in many pairs."""
+    sides = [["subject_class", *SUBJECT_BOX], ["object_class", *OBJECT_BOX]]
+    columns = [*FRAME_KEY, "class_name", *CORNERS]
+    boxes = [truth[[*FRAME_KEY, *side]].set_axis(columns, axis=1) for side in sides]
+    return pd.concat(boxes).drop_duplicates()

@@ -1,0 +1,84 @@
+"""The partition of the labelled frames' pairs into P+ and P−, with a reason for everything."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from boxless.scene_graphs.labels.decision import Matching, Reason
+from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
+from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
+
+POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"
+
+
+class Partition(NamedTuple):
+    pairs: pd.DataFrame  # PARTITION
+    labels: pd.DataFrame  # DECISIONS
+
+
+def partition_by_evidence(
+    pairs: pd.DataFrame,
+    weak_labels: pd.DataFrame,
+    evidence: pd.DataFrame,
+    thresholds: Thresholds,
+    *,
+    abstains: bool,
+) -> Partition:
+    matching = Matching(evidence, abstains=abstains)
+    taken, grounded, abstained = matching.decide(thresholds)
+    rows = matching.evidence.assign(taken=taken)
+    label_matched = rows.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
+    reasons = {
+        Reason.GROUNDED: taken & grounded,
+        Reason.BY_CLASS: taken & rows.reliability.isna().to_numpy(),
+        Reason.FELL_BACK: taken,
+        Reason.ABSTAINED: abstained,
+        Reason.OUTSCORED: label_matched,
+    }
+    rows["reason"] = np.select(list(reasons.values()), list(reasons), Reason.REJECTED)
+    return assemble(pairs, weak_labels, rows)
+
+
+def partition_by_class(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> Partition:
+    evidence = class_evidence(candidates_of(weak_labels, pairs))
+    unused = Thresholds(tau_r=0, tau_gs=0)
+    return partition_by_evidence(pairs, weak_labels, evidence, unused, abstains=False)
+
+
+def assemble(pairs: pd.DataFrame, weak_labels: pd.DataFrame, verdicts: pd.DataFrame) -> Partition:
+    """Both views of `verdicts`: a pair's key, `label`, `taken` and `reason` for each candidate."""
+    # Where several verdicts concern one pair or one label, the first speaks for it.
+    ranked = verdicts.assign(abstained=verdicts.reason == Reason.ABSTAINED).sort_values(
+        ["taken", "abstained", "label"], ascending=[False, False, True]
+    )
+    matches = ranked[ranked.taken].merge(weak_labels[[*LABEL_KEY, "predicates"]], on=LABEL_KEY)
+
+    table = on_frames(pairs, weak_labels).merge(
+        ranked.drop_duplicates(PAIR_KEY)[[*PAIR_KEY, "taken", "reason"]], how="left", on=PAIR_KEY
+    )
+    table = table.assign(
+        partition=np.select(
+            [table.taken.eq(True), table.reason == Reason.ABSTAINED], [POSITIVE, IGNORED], NEGATIVE
+        ),
+        predicates=lists_by_pair(table, matches.explode("predicates"), "predicates"),
+        labels=lists_by_pair(table, matches, "label"),
+        candidate=table.reason.notna(),
+        reason=table.reason.fillna(Reason.UNLABELLED.value),
+    )
+
+    by_label = ranked.groupby(LABEL_KEY).agg(reason=("reason", "first"), matches=("taken", "sum"))
+    decisions = weak_labels.merge(by_label.reset_index(), how="left", on=LABEL_KEY)
+    decisions = decisions.fillna({"reason": Reason.NO_CANDIDATE.value, "matches": 0})
+    return Partition(PARTITION.concat([table]), DECISIONS.concat([decisions]))
+
+
+def lists_by_pair(pairs: pd.DataFrame, rows: pd.DataFrame, column: str) -> pd.Series:
+    """For each of `pairs`, the distinct values of `column` among the `rows` with its key."""
+    positions = pairs[PAIR_KEY].assign(position=np.arange(len(pairs)))
+    found = rows[[*PAIR_KEY, column]].drop_duplicates().merge(positions, on=PAIR_KEY)
+    lists: list[list[object]] = [[] for _ in range(len(pairs))]
+    for position, value in zip(found.position, found[column], strict=True):
+        lists[position].append(value)
+    return pd.Series(lists, pairs.index, object)

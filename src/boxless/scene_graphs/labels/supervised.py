@@ -1,0 +1,54 @@
+"""The upper bound's labels: proposals matched to the true boxes by IoU."""
+
+import numpy as np
+import pandas as pd
+
+from boxless.core.errors import BoxlessError
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import true_pairs
+from boxless.scene_graphs.labels.decision import Reason
+from boxless.scene_graphs.labels.partition import Partition, assemble
+from boxless.scene_graphs.labels.propagation import Propagation, labelled_training_pairs
+from boxless.scene_graphs.matching.candidates import candidates_of
+from boxless.storage.tables import (
+    EXCLUSIONS,
+    FRAME_KEY,
+    LABEL_KEY,
+    PAIR_KEY,
+    WEAK_LABELS,
+    frame_positions,
+    off_frames,
+    on_frames,
+)
+
+
+def partition_by_truth(
+    pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> Partition:
+    """The partition of every frame in `truth`."""
+    if truth.empty:
+        raise BoxlessError(
+            "A supervised experiment needs boxes in the training split. It has none."
+        )
+    labels = truth[WEAK_LABELS.columns]
+    candidates = candidates_of(labels, pairs)
+    hits = true_pairs(candidates, truth, check_subject=vocabulary.max_subjects > 1)
+    own = candidates.label.to_numpy()[hits.pair] == truth.label.to_numpy()[hits.truth]
+    verdicts = candidates[[*PAIR_KEY, "label"]].assign(taken=candidates.index.isin(hits.pair[own]))
+    label_matched = verdicts.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
+    verdicts["reason"] = np.select(
+        [verdicts.taken, label_matched], [Reason.TRUE_BOX, Reason.OUTSCORED], Reason.REJECTED
+    )
+    return assemble(pairs, labels, verdicts)
+
+
+def supervised_training_pairs(
+    truth: pd.DataFrame, pairs: pd.DataFrame, frames: pd.DataFrame, vocabulary: Vocabulary
+) -> Propagation:
+    """Each training frame has its own labels, so nothing is carried. One with no pair is a gap."""
+    kept = labelled_training_pairs(partition_by_truth(pairs, truth, vocabulary).pairs)
+    listed = frames[frames.split == "train"]
+    clips = pd.concat([on_frames(listed, kept), off_frames(listed, pairs)], ignore_index=True)
+    positions = clips[FRAME_KEY].assign(position=frame_positions(clips))
+    dropped = off_frames(listed, kept).assign(label=None, reason="no pair overlaps a true one")
+    return Propagation(kept.drop(columns="position").merge(positions), EXCLUSIONS.concat([dropped]))

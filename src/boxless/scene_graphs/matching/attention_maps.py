@@ -1,0 +1,94 @@
+"""From a prompt's attention over a picture to its reliability, and a score for each box."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from boxless.core.boxes import Floats
+
+FINE_LEVEL, COARSE_LEVEL = 1, 2  # strides 16 and 32
+RELATIVE_CUTOFF = 0.3
+RELIABILITY_DECAY = 5
+BOX_PADDING = 0.4
+FALLOFF = 0.15
+DENSITY_GAIN = 50
+EPSILON = 1e-8
+
+
+def fuse(levels: Sequence[Floats]) -> Floats:
+    """One map [h, w] in [0, 1], at stride 16, from the grids of strides 8, 16, 32 and 64."""
+    fine, coarse = (np.asarray(levels[level], np.float64) for level in (FINE_LEVEL, COARSE_LEVEL))
+    low, high = min(fine.min(), coarse.min()), max(fine.max(), coarse.max())
+    fine, coarse = ((grid - low) / (high - low + 1e-12) for grid in (fine, coarse))
+    sigma = len(fine) / (2 * len(coarse))
+    down, across = (
+        _blur_matrix(size, sigma) @ _resize_matrix(size, source)
+        for size, source in zip(fine.shape, coarse.shape, strict=True)
+    )
+    return (fine + down @ coarse @ across.T) / 2
+
+
+def reliability(fused: Floats) -> float:
+    """How tightly the map [h, w] gathers in one place: 1 for one cell, about 0.24 for a haze."""
+    peaks = _peaks(fused)
+    if not peaks.any():
+        return 0.0  # it points nowhere, though the formula would find no spread in it
+    mass = peaks / (peaks.sum() + EPSILON)
+    variance = 0.0
+    for marginal in (mass.sum(axis=1), mass.sum(axis=0)):
+        positions = np.arange(len(marginal))
+        variance += marginal @ (positions - marginal @ positions) ** 2
+    return float(np.exp(-RELIABILITY_DECAY * np.sqrt(variance) / np.hypot(*fused.shape)))
+
+
+def grounding_scores(fused: Floats, boxes_xyxy: Floats, image_wh: tuple[int, int]) -> Floats:
+    """Each box's share of the map [h, w], discounted where it is spread thin: [N] for [N, 4]."""
+    peaks = _peaks(fused)
+    heat = (peaks - peaks.min()) / (np.ptp(peaks) + EPSILON)
+    boxes = np.asarray(boxes_xyxy, np.float64).reshape(-1, 4)
+    mass = np.array([_mass_near(heat, box, image_wh) for box in boxes])
+    cells = np.maximum(1, (boxes[:, 2:] - boxes[:, :2]) * heat.shape[::-1] / image_wh).prod(axis=1)
+    concentration, density = mass / (heat.sum() + EPSILON), mass / cells
+    return concentration / (1 + np.exp(-DENSITY_GAIN * density))
+
+
+def _peaks(fused: Floats) -> Floats:
+    """The map without its faint cells. A constant one has no peaks."""
+    if np.ptp(fused) < EPSILON:
+        return np.zeros_like(fused)
+    return np.where(fused > RELATIVE_CUTOFF * fused.max(), fused, 0)
+
+
+def _mass_near(heat: Floats, box_xyxy: Floats, image_wh: tuple[int, int]) -> float:
+    """The heat in and around a box, fading with distance from it."""
+    x1, y1, x2, y2 = box_xyxy
+    columns, x_gaps = _window(x1, x2, image_wh[0], heat.shape[1])
+    rows, y_gaps = _window(y1, y2, image_wh[1], heat.shape[0])
+    reach = max(FALLOFF * (x2 - x1 + y2 - y1), EPSILON)
+    return float((heat[rows, columns] * np.exp(-np.hypot(y_gaps[:, None], x_gaps) / reach)).sum())
+
+
+def _window(low: float, high: float, pixels: int, cells: int) -> tuple[slice, Floats]:
+    """Along one axis: the cells of the padded box, and how many pixels each lies outside it."""
+    padding = BOX_PADDING * (high - low)
+    edges = low - padding, high + padding
+    start, stop = (min(max(int(edge * cells / pixels), 0), cells) for edge in edges)
+    # As published, the points span the padded box even where the picture's edge cuts it short.
+    points = np.linspace(*edges, max(stop - start, 0))
+    return slice(start, stop), np.abs(points - points.clip(low, high))
+
+
+def _resize_matrix(size: int, source: int) -> Floats:
+    """Linear interpolation with half-pixel centres, as a matrix [size, source]."""
+    centres = ((np.arange(size) + 0.5) * source / size - 0.5).clip(0, source - 1)
+    return (1 - np.abs(centres[:, None] - np.arange(source))).clip(min=0)
+
+
+def _blur_matrix(size: int, sigma: float) -> Floats:
+    """A Gaussian blur that mirrors without repeating the edge, as a matrix [size, size]."""
+    radius = int(4 * sigma + 0.5)
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    mirrored = np.pad(np.eye(size), ((radius, radius), (0, 0)), mode="reflect")
+    return (
+        np.lib.stride_tricks.sliding_window_view(mirrored, len(kernel), 0) @ kernel / kernel.sum()
+    )

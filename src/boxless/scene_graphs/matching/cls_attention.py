@@ -1,0 +1,133 @@
+"""Where a prompt's [CLS] token looks, in the last encoder layer of a Grounding DINO.
+
+The library's own forward pass does the work. Hooks share one picture among a batch of prompts,
+and end the pass as soon as the attention exists. Two of its layers give way to faster equals.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
+
+from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
+from boxless.core.precision import compute_in_bfloat16, without_tf32
+from boxless.scene_graphs.matching.fast_layers import FoldedFusion, SummedSampling
+from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.vision.pretrained import load_quietly
+
+FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
+PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
+# All that comes before the attention. Swin's last norm is never read.
+NEEDED_WEIGHTS = re.compile(r"model\.(backbone(?!.*swin\.layernorm)|encoder\.|input_|level_|text_)")
+PICTURE_INPUTS = (
+    "vision_features",
+    "vision_attention_mask",
+    "vision_position_embedding",
+    "valid_ratios",
+)
+
+
+class _Finished(Exception):  # noqa: N818
+    """Ends a forward pass whose remainder, the decoder above all, is not needed."""
+
+
+class _Replay(nn.Module):
+    """Stands in for the image backbone, with what that gave for the current picture."""
+
+    features: Any = None
+
+    def forward(self, *_: Tensor) -> Any:
+        return self.features
+
+
+class ClsAttention:
+    def __init__(self, settings: GroundingDinoSettings, device: torch.device) -> None:
+        self._processor, self._model = _load(settings.model)
+        self._model.to(device).eval()
+        self._device = device
+        self._size = {"shortest_edge": settings.short_side, "longest_edge": settings.long_side}
+        self._backbone, self._replay = self._model.backbone.conv_encoder, _Replay()
+        self._model.backbone.conv_encoder = self._replay
+        for layer in self._model.encoder.layers:
+            layer.fusion_layer.attn = FoldedFusion(layer.fusion_layer.attn)
+            layer.deformable_layer.self_attn.attn = SummedSampling()
+        if settings.precision == "bfloat16":
+            compute_in_bfloat16(self._backbone, device)
+            for layer in self._model.encoder.layers:
+                compute_in_bfloat16(layer.deformable_layer, device)
+        self._model.encoder.register_forward_pre_hook(self._share_picture, with_kwargs=True)
+        self._model.encoder.layers[-1].fusion_layer.register_forward_hook(self._keep_attention)
+        self._grids: list[tuple[int, int]] = []
+        self._attention: list[Tensor] = []
+
+    @torch.inference_mode()
+    @without_tf32()
+    def __call__(self, rgb: NDArray[np.uint8], prompts: Sequence[str]) -> list[list[Floats]]:
+        """For each prompt, its head-averaged attention over a picture [H, W, 3].
+
+        That is a grid [h, w] for each of strides 8, 16, 32 and 64, which together sum to 1.
+        """
+        picture = self._processor.image_processor(
+            torch.tensor(rgb).permute(2, 0, 1),
+            size=self._size,
+            input_data_format="channels_first",
+            return_tensors="pt",
+        ).to(self._device)
+        self._replay.features = self._backbone(picture["pixel_values"], picture["pixel_mask"])
+        self._attention = []
+        for start in range(0, len(prompts), PROMPTS_PER_PASS):
+            batch = list(prompts[start : start + PROMPTS_PER_PASS])
+            text = self._processor.tokenizer(batch, padding=True, return_tensors="pt")
+            with suppress(_Finished):
+                self._model(**picture, **text.to(self._device))
+        sizes = [height * width for height, width in self._grids]
+        return [
+            [
+                level.view(grid).numpy()
+                for level, grid in zip(row.split(sizes), self._grids, strict=True)
+            ]
+            for row in self._attention
+        ]
+
+    def _share_picture(self, _: nn.Module, args: Any, inputs: dict[str, Any]) -> tuple[Any, Any]:
+        self._grids = inputs["spatial_shapes_list"]
+        prompts = len(inputs["text_features"])
+        shared = {name: inputs[name].repeat_interleave(prompts, dim=0) for name in PICTURE_INPUTS}
+        return args, inputs | shared
+
+    def _keep_attention(self, _: nn.Module, args: Any, outputs: Any) -> None:
+        _, (_, weights) = outputs  # from text to picture: [prompts, heads, tokens, positions]
+        self._attention.extend(weights[:, :, 0].mean(dim=1).cpu())
+        raise _Finished
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    """The processor, and the model without its detection heads."""
+    try:
+        config = AutoConfig.from_pretrained(name)
+        if config.model_type not in FAMILY:
+            raise BoxlessError(
+                f"The grounding model '{name}' is of type '{config.model_type}'. It must be a "
+                "Grounding DINO, an MM Grounding DINO or an LLMDet."
+            )
+        processor = AutoProcessor.from_pretrained(name)
+        detector, lacking = load_quietly(AutoModelForZeroShotObjectDetection, name, config=config)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise BoxlessError(f"The grounding model '{name}' could not be loaded: {error}") from error
+    # The library would fill these at random, and a missing vocabulary with [UNK], and carry on.
+    if missing := [key for key in lacking if NEEDED_WEIGHTS.match(key)]:
+        raise BoxlessError(f"The grounding model '{name}' has no weights for {missing[0]}.")
+    if processor.tokenizer.convert_tokens_to_ids(".") not in detector.model.special_tokens:
+        raise BoxlessError(
+            f"The grounding model '{name}' lacks BERT's vocabulary. Its folder needs the "
+            "tokenizer.json or vocab.txt that comes with the weights."
+        )
+    return processor, detector.model

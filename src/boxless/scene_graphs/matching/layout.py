@@ -1,0 +1,96 @@
+"""The layout matcher: learn from box-free labels alone which candidate a triplet means.
+
+A label's candidates form a bag, of which at least one is real. A small scorer is trained until
+the best of each bag outranks random pairs shown with the same predicates.
+"""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from tqdm import trange
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.matching.candidates import CLASS_KEY, class_evidence
+from boxless.scene_graphs.matching.settings import LayoutSettings
+from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES, layout_features
+from boxless.storage.tables import LABEL_KEY
+
+RANDOM_PAIRS_PER_BAG = 8
+
+
+class LayoutScorer(nn.Module):
+    def __init__(self, predicates: int, width: int) -> None:
+        super().__init__()
+        self.layout = nn.Linear(LAYOUT_FEATURES, width)
+        self.predicates = nn.Linear(predicates, width, bias=False)
+        verdict = nn.Linear(width, 1)
+        nn.init.zeros_(verdict.weight)  # every candidate starts level
+        self.head = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU(), verdict)
+
+    def forward(self, layouts: Tensor, predicates: Tensor) -> Tensor:
+        """Logits [N] of layouts [N, LAYOUT_FEATURES] under predicate flags [N, predicates]."""
+        return self.head(self.layout(layouts) + self.predicates(predicates))[:, 0]
+
+
+def layout_evidence(
+    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutSettings
+) -> pd.DataFrame:
+    """Score `candidates`, which run label after label, against a background of `pairs`."""
+    evidence = class_evidence(candidates)
+    if candidates.empty:
+        return evidence
+    layouts = torch.from_numpy(layout_features(candidates))
+    predicates = torch.from_numpy(vocabulary.multi_hot(candidates.predicates.tolist())).float()
+    bags = torch.tensor(candidates.groupby(LABEL_KEY, sort=False).ngroup().to_numpy())
+    scorer = _fit(layouts, predicates, bags, torch.from_numpy(layout_features(pairs)), settings)
+    with torch.no_grad():
+        logits = scorer(layouts, predicates)
+    return evidence.assign(
+        reliability=_reliability(candidates, logits), score=logits.sigmoid().numpy()
+    )
+
+
+def _fit(
+    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutSettings
+) -> LayoutScorer:
+    torch.manual_seed(settings.seed)
+    scorer = LayoutScorer(predicates.shape[1], settings.width)
+    optimizer = torch.optim.AdamW(
+        scorer.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+    )
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, settings.steps)
+    all_sizes = bags.bincount()
+    for _ in trange(settings.steps, desc="layout matcher", disable=None):
+        drawn = torch.randperm(len(all_sizes))[: settings.bags_per_step].sort().values
+        rows, sizes = torch.isin(bags, drawn), all_sizes[drawn]
+        best = _soft_maxima(scorer(layouts[rows], predicates[rows]), sizes)
+
+        wording = predicates[rows][sizes.cumsum(0) - 1].repeat(RANDOM_PAIRS_PER_BAG, 1)
+        random = scorer(background[torch.randint(len(background), (len(wording),))], wording)
+
+        optimizer.zero_grad()
+        (F.softplus(-best).mean() + F.softplus(random).mean()).backward()
+        optimizer.step()
+        schedule.step()
+    return scorer
+
+
+def _soft_maxima(logits: Tensor, sizes: Tensor) -> Tensor:
+    """The log-sum-exp of each bag. A hard maximum would lock on to its first, random choice."""
+    peaks = torch.segment_reduce(logits.detach(), "max", lengths=sizes)
+    odds = (logits - peaks.repeat_interleave(sizes)).exp()
+    return peaks + torch.segment_reduce(odds, "sum", lengths=sizes).log()
+
+
+def _reliability(candidates: pd.DataFrame, logits: Tensor) -> pd.Series:
+    """The share of a bag's odds that its best candidates hold.
+
+    A frame with k labels of the same classes has k real pairs in the bag, so the best k count.
+    """
+    bag = candidates.groupby(LABEL_KEY).ngroup()
+    odds = pd.Series(np.exp(logits.double().numpy()), index=candidates.index)
+    real_pairs = candidates.groupby(CLASS_KEY).label.transform("nunique")
+    leading = odds.groupby(bag).rank(method="first", ascending=False) <= real_pairs
+    return (odds * leading).groupby(bag).transform("sum") / odds.groupby(bag).transform("sum")

@@ -1,0 +1,102 @@
+"""One frame's scene graph, as users get it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from boxless.core.boxes import CORNERS
+from boxless.data.vocabulary import Phrase, Vocabulary
+from boxless.scene_graphs.evaluation.ranking import Candidates, has_affinity
+
+MAX_TRIPLETS = 100  # of a frame: the largest K of recall
+LIKELY = 0.5  # beside the best predicate of each group, a pair keeps those above this
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: int  # within its frame, the most confident first; not a track
+    name: str
+    confidence: float
+    box: tuple[float, ...]  # x1, y1, x2, y2 in pixels of the upright picture
+
+
+@dataclass(frozen=True)
+class Triplet:
+    subject: Entity
+    predicate: str
+    object: Entity
+    score: float  # both confidences × probability × affinity
+    probability: float
+    affinity: float | None  # None without PALS
+    text: str  # in the predicate's own direction: "chair beneath person"
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.score:.2f}"
+
+
+@dataclass(frozen=True)
+class SceneGraph:
+    frame: int  # from 1
+    time: float  # seconds
+    width: int
+    height: int
+    entities: tuple[Entity, ...]
+    triplets: tuple[Triplet, ...]  # the best first
+
+
+def entities_of(detections: pd.DataFrame) -> tuple[Entity, ...]:
+    """Of one frame's DETECTIONS."""
+    boxes = detections[list(CORNERS)].to_numpy(np.float64).round(2).tolist()
+    rows = zip(detections["class_name"], detections["confidence"], boxes, strict=True)
+    return tuple(
+        Entity(index, name, _short(confidence), tuple(box))
+        for index, (name, confidence, box) in enumerate(rows)
+    )
+
+
+class RankedTriplets:
+    """The triplets of some frames' PREDICTIONS, scored as the evaluator scores them."""
+
+    def __init__(self, predictions: pd.DataFrame, vocabulary: Vocabulary) -> None:
+        candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
+        pairs, probabilities = candidates.pairs, candidates.probabilities
+        pair, predicate = (candidates.allowed("with") | (probabilities > LIKELY)).nonzero()
+        probability = probabilities[pair, predicate]
+        score = probability * candidates.weights(has_affinity(pairs))[pair]
+        rows = pairs[["frame", "subject", "object", "affinity"]].iloc[pair]
+        rows = rows.assign(predicate=predicate, probability=probability, score=score)
+        best = rows.sort_values("score", ascending=False, kind="stable").groupby("frame")
+        self._rows = best.head(MAX_TRIPLETS).to_numpy(np.float64)
+        self._predicates = vocabulary.predicates
+        self._phrases = [
+            vocabulary.phrases.get(name)
+            or Phrase(text=name.replace("_", " "), reversed=group.reversed)
+            for group in vocabulary.groups
+            for name in group.predicates
+        ]
+
+    def of_frame(self, frame: int, entities: tuple[Entity, ...]) -> tuple[Triplet, ...]:
+        triplets = []
+        for row in self._rows[self._rows[:, 0] == frame].tolist():
+            _, subject, object_, affinity, predicate, probability, score = row
+            ends = entities[int(subject)], entities[int(object_)]
+            phrase = self._phrases[int(predicate)]
+            first, last = ends[::-1] if phrase.reversed else ends
+            triplets.append(
+                Triplet(
+                    subject=ends[0],
+                    predicate=self._predicates[int(predicate)],
+                    object=ends[1],
+                    score=_short(score),
+                    probability=_short(probability),
+                    affinity=None if np.isnan(affinity) else _short(affinity),
+                    text=f"{first.name} {phrase.text} {last.name}",
+                )
+            )
+        return tuple(triplets)
+
+
+def _short(value: float) -> float:
+    """Six significant digits: small scores keep their order, and files stay readable."""
+    return float(f"{value:.6g}")

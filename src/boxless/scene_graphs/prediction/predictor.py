@@ -1,0 +1,72 @@
+"""A trained model with its detector."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from pydantic import ValidationError
+
+from boxless.core.devices import best_device
+from boxless.core.errors import BoxlessError
+from boxless.data.media.decoding import Frame, sample_frames
+from boxless.data.media.names import is_picture
+from boxless.data.media.pictures import read_picture
+from boxless.scene_graphs.models.storage import load_model
+from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
+from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
+from boxless.scene_graphs.prediction.graphs import SceneGraph
+from boxless.scene_graphs.prediction.sources import printable, require_file
+from boxless.vision.detector import Picture
+from boxless.vision.proposals import Proposer
+from boxless.vision.settings import ImportedSettings
+
+
+class Predictor:
+    """Scene graphs from the model in a folder such as results/ag/sttran_full/model."""
+
+    def __init__(self, model: str | Path, device: str | torch.device | None = None) -> None:
+        folder = Path(model).expanduser()
+        if not (folder / "settings.json").is_file():
+            inner = folder / "model"
+            hint = f"Did you mean {inner}?" if inner.is_dir() else "Has it been trained?"
+            raise BoxlessError(
+                f"{folder} is not a model's folder, as in results/NAME/sttran_full/model. {hint}"
+            )
+        try:
+            self._model, proposals = load_model(folder)
+        except (ValidationError, KeyError) as error:
+            raise BoxlessError(
+                f"The settings of the model in {folder} are damaged: {error}"
+            ) from None
+        if isinstance(proposals.detector, ImportedSettings):
+            raise BoxlessError(
+                f"The model in {folder} was trained on imported detections "
+                f"({proposals.detector.root}), and boxless cannot make those for a new video. To "
+                "predict, train with a detector that boxless runs, such as vinvl or detr."
+            )
+        for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
+            requirement.check()
+        self._device = torch.device(device) if device else best_device()
+        self._propose = Proposer(proposals, self._model.vocabulary, self._device)
+        self.vocabulary = self._model.vocabulary
+
+    def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
+        """The graph of a picture, or of a video every `interval` seconds, as they are computed."""
+        file = Path(path).expanduser()
+        require_file(file)
+        if not 0 <= interval <= MAX_INTERVAL:
+            raise BoxlessError(f"The interval is {interval}. Give 0 to {MAX_INTERVAL} seconds.")
+        return scene_graphs(self._samples(file, interval), self._model, self._device)
+
+    def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
+        still = is_picture(file)
+        frames = [Frame(1, 0.0, read_picture(file))] if still else sample_frames(file, interval)
+        for position, (number, time, rgb) in enumerate(frames):
+            proposals = self._propose(Picture(printable(file.name), number, rgb))
+            if proposals.features.shape[1] != self._model.blueprint.feature_width:
+                raise BoxlessError(
+                    f"The detector gives features of width {proposals.features.shape[1]}, and the "
+                    f"model was trained on {self._model.blueprint.feature_width}. Restore the "
+                    "detector that its settings.json names."
+                )
+            yield Sample(position, number, time, rgb.shape[1], rgb.shape[0], proposals)

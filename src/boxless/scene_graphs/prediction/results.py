@@ -1,0 +1,136 @@
+"""The three files of one input, written side by side. docs/predict.md describes them."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.media.decoding import probe_video
+from boxless.data.media.names import is_picture
+from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
+from boxless.scene_graphs.prediction.overlay import headlines
+from boxless.scene_graphs.prediction.overlay_files import write_overlay
+from boxless.scene_graphs.prediction.predictor import Predictor
+from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
+from boxless.storage.atomic import atomic_path, sweeping
+from boxless.storage.parquet import Table
+
+FORMAT_VERSION = 1
+ROWS_A_GROUP = 10_000
+
+# `boxless score` reads these columns too.
+SCENE_GRAPHS = Table(
+    "scene_graphs",
+    {
+        "video": pa.string(),
+        "frame": pa.int32(),
+        "time": pa.float64(),
+        **dict.fromkeys(["subject", "predicate", "object"], pa.string()),
+        **dict.fromkeys(["score", "probability", "affinity"], pa.float32()),
+        **dict.fromkeys(["subject_id", "object_id"], pa.int32()),
+        **dict.fromkeys([*SUBJECT_BOX, *OBJECT_BOX], pa.float32()),
+    },
+)
+
+
+class Tally(NamedTuple):
+    frames: int  # that were sampled
+    related: int  # of those, the ones with a triplet
+
+
+def write_results(
+    predictor: Predictor, source: Source, *, interval: float, top: int, overlay: bool
+) -> Tally:
+    name = printable(source.file.name)
+    graphs = predictor.predict(source.file, interval)
+    expected = _sample_count(source.file, interval)
+    header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
+    related: list[bool] = []
+    with ExitStack() as stack:
+        stack.enter_context(sweeping(source.results))
+        # The JSON file is put in place first, since it marks the other two as ours.
+        overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
+        add_to_table = stack.enter_context(_growing_table(source.result(".parquet"), name))
+        add_to_json = stack.enter_context(_growing_json(source.result(".json"), header))
+
+        def stored() -> Iterator[SceneGraph]:
+            for graph in tqdm(graphs, name, expected, leave=False, unit="frame", disable=None):
+                add_to_table(graph)
+                add_to_json(graph)
+                related.append(bool(graph.triplets))
+                yield graph
+
+        if overlay_file:
+            choose = partial(headlines, vocabulary=predictor.vocabulary, count=top)
+            write_overlay(source.file, stored(), choose, overlay_file)
+        else:
+            deque(stored(), maxlen=0)
+    return Tally(len(related), sum(related))
+
+
+def _sample_count(file: Path, interval: float) -> int:
+    if is_picture(file):
+        return 1
+    info = probe_video(file)
+    return 1 + int((info.frame_count - 1) / max(interval * info.rate, 1))
+
+
+@contextmanager
+def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[SceneGraph], None]]:
+    """One document, with a line for each frame."""
+    with atomic_path(path) as file, file.open("w", encoding="utf-8", newline="\n") as text:
+        text.write(json.dumps(header).removesuffix("}") + HEADER_END)
+        separators = chain([""], repeat(",\n"))
+
+        def add(graph: SceneGraph) -> None:
+            triplets = [
+                vars(triplet) | {"subject": triplet.subject.id, "object": triplet.object.id}
+                for triplet in graph.triplets
+            ]
+            entities = [vars(entity) for entity in graph.entities]
+            frame = vars(graph) | {"entities": entities, "triplets": triplets}
+            text.write(next(separators) + json.dumps(frame))
+
+        yield add
+        text.write("\n]}\n")
+
+
+@contextmanager
+def _growing_table(path: Path, video: str) -> Iterator[Callable[[SceneGraph], None]]:
+    schema = SCENE_GRAPHS.schema
+    rows: list[dict[str, Any]] = []
+    with atomic_path(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+
+        def flush() -> None:
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+            rows.clear()
+
+        def add(graph: SceneGraph) -> None:
+            frame = {"video": video, "frame": graph.frame, "time": graph.time}
+            rows.extend(frame | _row(triplet) for triplet in graph.triplets)
+            if len(rows) >= ROWS_A_GROUP:
+                flush()
+
+        yield add
+        flush()
+
+
+def _row(triplet: Triplet) -> dict[str, Any]:
+    subject, object_ = triplet.subject, triplet.object
+    return {
+        **vars(triplet),
+        "subject": subject.name,
+        "object": object_.name,
+        "subject_id": subject.id,
+        "object_id": object_.id,
+        **dict(zip([*SUBJECT_BOX, *OBJECT_BOX], subject.box + object_.box, strict=True)),
+    }

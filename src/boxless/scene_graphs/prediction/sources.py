@@ -1,0 +1,116 @@
+"""The files that the user means, and a name for the results of each that harms no other file."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from boxless.core.errors import BoxlessError, some_of
+from boxless.data.media.names import MEDIA_SUFFIXES, is_picture
+
+logger = logging.getLogger(__name__)
+
+HEADER_END = ', "frames": [\n'  # of the first line of NAME.json
+
+
+class Source(NamedTuple):
+    file: Path
+    stem: Path  # DIR/NAME, to which each result adds its suffix
+
+    def result(self, suffix: str) -> Path:
+        return self.stem.with_name(self.stem.name + suffix)
+
+    @property
+    def overlay(self) -> Path:
+        return self.result(".png" if is_picture(self.file) else ".mp4")
+
+    @property
+    def results(self) -> list[Path]:
+        return [self.result(".json"), self.result(".parquet"), self.overlay]
+
+    @property
+    def origin(self) -> str:
+        return printable(str(self.file.resolve()))
+
+
+def printable(name: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return name.encode(errors="replace").decode()
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise BoxlessError(f"{path} is a folder. Give one of its videos or pictures.")
+    if not path.is_file():
+        raise BoxlessError(f"There is no video or picture {path}.")
+
+
+def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[str]]:
+    """Each file once, and what is wrong with the inputs that gave none."""
+    files: dict[Path, tuple[Path, Path]] = {}
+    faults = []
+    for path in inputs:
+        if path.is_dir():
+            inside = list(_files_in(path, out.resolve()))
+            if others := [printable(str(file)) for file in inside if not _is_media(file)]:
+                logger.warning("Passed over, as not a video or picture: %s", some_of(others, 20))
+            found = [(file, file.relative_to(path)) for file in inside if _is_media(file)]
+            if not found:
+                faults.append(f"The folder {path} holds no videos or pictures.")
+        elif path.is_file():
+            found = [(path, Path(path.name))]
+        else:
+            found = []
+            faults.append(f"There is no video, picture or folder {path}.")
+        for file, name in found:
+            files.setdefault(file.resolve(), (file, name))
+
+    sources = []
+    taken = {_identity(file) for file in files}
+    for file, name in files.values():
+        stems = (f"{name.stem}-{n}" if n > 1 else name.stem for n in count(1))
+        options = (Source(file, out / name.parent / printable(stem)) for stem in stems)
+        sources.append(next(option for option in options if _is_free(option, taken)))
+        taken.update(map(_identity, sources[-1].results))
+    return sources, faults
+
+
+def _files_in(folder: Path, out: Path) -> Iterator[Path]:
+    """All that is neither hidden nor a result. A link to a folder is not followed."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.resolve() == out or _is_result(path):
+            continue
+        yield from _files_in(path, out) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _is_media(path: Path) -> bool:
+    return path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir()
+
+
+def _is_result(path: Path) -> bool:
+    origin = _origin(path.with_suffix(".json"))
+    return origin is not None and path in Source(Path(origin), path.with_suffix("")).results
+
+
+def _is_free(source: Source, taken: set[str]) -> bool:
+    """Only the earlier results of the same file may be replaced."""
+    if any(_identity(path) in taken for path in source.results):
+        return False
+    untouched = not any(path.exists() for path in source.results)
+    return untouched or _origin(source.result(".json")) == source.origin
+
+
+def _identity(path: Path) -> str:
+    return str(path.resolve()).casefold()  # macOS and Windows ignore letter case
+
+
+def _origin(json_file: Path) -> str | None:
+    """The input that these results are of, if they are ours."""
+    try:
+        with json_file.open(encoding="utf-8") as lines:
+            header = json.loads(lines.readline(100_000).removesuffix(HEADER_END) + "}")
+        return header["source"]
+    except (OSError, ValueError, KeyError):
+        return None

@@ -1,0 +1,1 @@
+"""The teacher, the student and their losses."""

@@ -1,0 +1,84 @@
+"""Pseudo-labelled pairs, grouped into clips and served in batches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from boxless.core.errors import BoxlessError
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.models.batch import PairBatch, PairSource, Rows
+from boxless.storage.tables import FRAME_KEY, PAIR_KEY, frame_positions
+from boxless.vision.cache import ProposalCache
+
+
+class PseudoLabels(NamedTuple):
+    """On the host."""
+
+    positive: Tensor  # [N] flags
+    predicates: Tensor  # [N, predicates] of 0 and 1
+    trust: Tensor  # [N]: α, the weight of `positive` against the teacher's affinity
+    propagated: Tensor  # [N] flags: the pair is not on a labelled frame
+
+
+class TrainingClips:
+    def __init__(
+        self,
+        training_pairs: pd.DataFrame,
+        cache: ProposalCache,
+        vocabulary: Vocabulary,
+        *,
+        negatives_per_frame: int | None,
+        single_frames: bool,
+    ) -> None:
+        """`negatives_per_frame` is 0 for the positives alone, and None for every pair."""
+        if not training_pairs.positive.any():
+            raise BoxlessError(
+                "No label was matched to a detected pair, so there is nothing to learn from. "
+                "decisions.parquet, beside the partition, gives each label's reason: add synonyms "
+                "for no_candidate, and lower ram.tau_r or ram.tau_gs for abstained or rejected."
+            )
+        used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
+        table = cache.pairs.reset_index(names="cache_row").merge(used, on=PAIR_KEY)
+        table["position"] = table.position.fillna(frame_positions(table))  # format 1 has none
+        cache_rows = table.cache_row.to_numpy()
+        self._source = PairSource(table, lambda rows: cache.features(cache_rows[rows]), vocabulary)
+        groups = table.groupby(FRAME_KEY if single_frames else "video").indices
+        self._clips = [np.asarray(rows) for rows in groups.values()]
+        self._videos, self._frames = table.video.array, table.frame.to_numpy()
+        self._negatives_per_frame = negatives_per_frame
+        self._labels = PseudoLabels(
+            positive=torch.tensor(table.positive.to_numpy()),
+            predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),
+            trust=torch.tensor(table.trust.to_numpy(np.float32)),
+            propagated=torch.tensor(table.offset.to_numpy() != 0),
+        )
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+    def videos(self, indices: Sequence[int]) -> list[str]:
+        return [self._videos[self._clips[index][0]] for index in indices]
+
+    def batch(
+        self, indices: Sequence[int], device: torch.device, seed: int = 0
+    ) -> tuple[PairBatch, PseudoLabels]:
+        random = np.random.default_rng(seed)
+        clips = [self._thinned(self._clips[index], random) for index in indices]
+        rows = torch.from_numpy(np.concatenate(clips))
+        labels = PseudoLabels._make(column[rows] for column in self._labels)
+        return self._source.batch(clips, device), labels
+
+    def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
+        """Every positive of a clip, and a random few of each frame's negatives."""
+        if not self._negatives_per_frame:
+            return rows
+        positive = self._labels.positive.numpy()[rows]
+        negatives = random.permutation(rows[~positive])
+        negatives = negatives[self._frames[negatives].argsort(kind="stable")]
+        frames = self._frames[negatives]
+        rank = np.arange(len(frames)) - frames.searchsorted(frames)
+        return np.union1d(rows[positive], negatives[rank < self._negatives_per_frame])

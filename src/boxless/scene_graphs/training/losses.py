@@ -1,0 +1,75 @@
+"""The three losses: predicates (L_rel), affinity (L_PA) and the gate's ranking (L_PAM)."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.models.gated_attention import Gate
+
+TRIPLETS_PER_ANCHOR = 64
+
+
+def label_loss(logits: Tensor, labels: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """L_rel on hard labels [N, predicates]: cross-entropy, or BCE averaged over a group."""
+    return torch.stack(
+        [
+            F.cross_entropy(logits[:, columns], as_distribution(labels[:, columns]))
+            if group.exclusive
+            else F.binary_cross_entropy_with_logits(logits[:, columns], labels[:, columns])
+            for group, columns in vocabulary.group_columns
+        ]
+    ).sum()
+
+
+def distillation_loss(logits: Tensor, targets: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """L_rel on soft targets [N, predicates]: KL(target ‖ student), summed over a group."""
+    total = logits.new_zeros(())
+    for group, columns in vocabulary.group_columns:
+        scores, target = logits[:, columns], targets[:, columns]
+        if group.exclusive:
+            total = total + F.kl_div(
+                scores.log_softmax(1), as_distribution(target), reduction="sum"
+            )
+        else:
+            total = total + F.kl_div(F.logsigmoid(scores), target, reduction="sum")
+            total = total + F.kl_div(F.logsigmoid(-scores), 1 - target, reduction="sum")
+    return total / len(logits)
+
+
+def as_distribution(labels: Tensor) -> Tensor:
+    """Rows [N, K] that sum to 1. A pair that two labels took may have two of a group, or none."""
+    return labels / labels.sum(1, keepdim=True).clamp(min=1)
+
+
+def affinity_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """L_PA: BCE [N] in which the pairs above and below one half weigh the same; 0 without both."""
+    sides = torch.stack([targets >= 0.5, targets < 0.5])
+    errors = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    means = (sides * errors).sum(1) / sides.sum(1).clamp(min=1)
+    return means.mean() * sides.any(1).all()
+
+
+def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
+    """L_PAM: for a positive anchor a, G(a, b⁺) should pass G(a, b⁻) within each sequence.
+
+    The margin shrinks as the affinity `targets` [N] of b⁺ and b⁻ near one half.
+    """
+    sequences = gate.sequences
+    certainties = sequences.pad(2 * targets[sequences.pairs] - 1)  # [S, L] in [-1, 1]
+    total = anchor_count = targets.new_zeros(())
+    for cells, certainty, present in zip(gate.logits, certainties, sequences.present, strict=True):
+        positive, negative = present & (certainty >= 0), present & (certainty < 0)
+        better, worse = _draw(positive), _draw(negative)
+        margins = margin * certainty.gather(1, better) * -certainty.gather(1, worse)
+        above, below = (cells.take_along_dim(b[:, None], dim=2).float() for b in (better, worse))
+        anchors = positive & negative.any(1, keepdim=True)
+        total = total + (F.relu(margins[:, None] - above + below).mean(2) * anchors).sum()
+        anchor_count = anchor_count + anchors.sum()
+    return total / anchor_count.clamp(min=1)
+
+
+def _draw(allowed: Tensor) -> Tensor:
+    """Random positions [S, K] among the `allowed` [S, L]; any positions in a row with none."""
+    weights = allowed | ~allowed.any(1, keepdim=True)
+    return torch.multinomial(weights.float(), TRIPLETS_PER_ANCHOR, replacement=True)

@@ -1,0 +1,65 @@
+"""What each stage of training minimises."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxless.core.devices import send
+from boxless.scene_graphs.models.batch import PairBatch
+from boxless.scene_graphs.models.relation_model import RelationModel
+from boxless.scene_graphs.training.clips import PseudoLabels
+from boxless.scene_graphs.training.losses import (
+    affinity_loss,
+    distillation_loss,
+    label_loss,
+    ranking_loss,
+)
+from boxless.scene_graphs.training.transitions import Transitions
+
+
+class Targets(NamedTuple):
+    predicates: Tensor  # [N, predicates]; only the positives' rows count
+    affinities: Tensor  # [N]
+    transition_loss: Tensor | None  # D, which set the blend; None without a teacher
+
+
+class Objective(nn.Module):
+    """Hard labels alone; or, given a teacher, its beliefs blended with the propagated labels."""
+
+    def __init__(self, model: RelationModel, teacher: RelationModel | None) -> None:
+        super().__init__()
+        self.model = model
+        self.teacher = None if teacher is None else teacher.requires_grad_(False)
+        self.transitions = Transitions(model.vocabulary)
+
+    def targets(self, batch: PairBatch, labels: PseudoLabels) -> Targets:
+        positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
+        affinities = positive.float()
+        if self.teacher is None:
+            return Targets(predicates, affinities, None)
+        beliefs, believed_affinities = self.teacher.infer(batch)
+        fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
+        if believed_affinities is not None:
+            affinities = torch.lerp(believed_affinities, affinities, trust)
+        predicates = torch.where(propagated[:, None], fused, predicates)
+        return Targets(predicates, affinities, transition_loss)
+
+    def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
+        """Each loss by name, and their weighted sum as `total`."""
+        vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
+        logits, affinity_logits, gate = self.model(batch)
+        predicates, affinities, transition_loss = self.targets(batch, labels)
+        matched = send(labels.positive.nonzero()[:, 0], batch.device)
+
+        losses = {} if transition_loss is None else {"transition": transition_loss}
+        relation_loss = label_loss if self.teacher is None else distillation_loss
+        losses["relation"] = relation_loss(logits[matched], predicates[matched], vocabulary)
+        if affinity_logits is not None:
+            losses["affinity"] = affinity_loss(affinity_logits, affinities)
+        if gate is not None:
+            losses["ranking"] = ranking_loss(gate, affinities, settings.ranking_margin)
+
+        weights = {"affinity": settings.affinity_weight, "ranking": settings.ranking_weight}
+        weighted = [weights.get(name, 1.0) * loss for name, loss in losses.items()]
+        return {"total": torch.stack(weighted).sum(), **losses}

@@ -1,1 +1,0 @@
-"""Our evaluator on the predictions of other models. docs/score.md is the reference."""

@@ -1,1 +1,0 @@
-"""Settings, checked before any job starts."""

@@ -1,0 +1,33 @@
+"""Stored JSON files, and the version check that every stored format shares."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from boxless.core.errors import BoxlessError
+from boxless.storage.atomic import atomic_path
+
+
+def check_format_version(path: Path, found: int, supported: int) -> None:
+    if found > supported:
+        raise BoxlessError(
+            f"{path} has format version {found}, and this boxless reads up to {supported}. "
+            "Upgrade boxless to open it."
+        )
+
+
+def write_document(content: Mapping[str, Any], path: Path, version: int) -> None:
+    with atomic_path(path) as partial:
+        text = json.dumps({"format_version": version, **content}, indent=1, ensure_ascii=False)
+        partial.write_text(text + "\n", encoding="utf-8")
+
+
+def read_document(path: Path, version: int) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+        found = content.pop("format_version")
+    except (OSError, ValueError, KeyError) as error:
+        raise BoxlessError(f"{path} is missing, damaged or not from boxless: {error}") from error
+    check_format_version(path, found, version)
+    return content

@@ -1,0 +1,74 @@
+"""Parquet files with a fixed schema and a format version."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from boxless.core.errors import BoxlessError
+from boxless.storage.atomic import atomic_path
+from boxless.storage.documents import check_format_version
+
+
+@dataclass(frozen=True)
+class Table:
+    """One kind of stored table."""
+
+    name: str
+    types: Mapping[str, pa.DataType]
+    version: int = 1
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.types)
+
+    @property
+    def schema(self) -> pa.Schema:
+        stamp = {"boxless.table": self.name, "boxless.format_version": str(self.version)}
+        return pa.schema(self.types.items(), metadata=stamp)
+
+    def from_rows(self, rows: Iterable[Mapping[str, Any]] = ()) -> pd.DataFrame:
+        """A typed frame, even of no rows. Absent keys become nulls."""
+        return pa.Table.from_pylist(list(rows), schema=self.schema).to_pandas()
+
+    def concat(self, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        """The parts, if any, as one typed frame."""
+        filled = [part for part in parts if len(part)]
+        if not filled:
+            return self.from_rows()
+        return self._to_arrow(pd.concat(filled, ignore_index=True)).to_pandas()
+
+    def write(self, rows: pd.DataFrame, path: Path) -> None:
+        """Write the schema's columns of `rows`, and no others."""
+        with atomic_path(path) as partial:
+            pq.write_table(self._to_arrow(rows), partial, compression="zstd")
+
+    def read(self, paths: Path | Iterable[Path]) -> pd.DataFrame:
+        """Read one file, or any number of shards end to end."""
+        files = [paths] if isinstance(paths, Path) else list(paths)
+        stored = [self._read_file(path) for path in files] or [self.schema.empty_table()]
+        return pa.concat_tables(stored).to_pandas()
+
+    def _to_arrow(self, rows: pd.DataFrame) -> pa.Table:
+        if rows.empty:
+            return self.schema.empty_table()
+        arrays = [pa.array(rows[name], kind, from_pandas=True) for name, kind in self.types.items()]
+        return pa.Table.from_arrays(arrays, schema=self.schema)
+
+    def _read_file(self, path: Path) -> pa.Table:
+        try:
+            stored = pq.ParquetFile(path).read()
+        except (OSError, pa.ArrowException) as error:
+            raise BoxlessError(f"{path} is missing or damaged: {error}") from error
+        stamp = stored.schema.metadata or {}
+        if stamp.get(b"boxless.table") != self.name.encode():
+            raise BoxlessError(f"{path} is not a boxless table of {self.name}.")
+        check_format_version(path, int(stamp[b"boxless.format_version"]), self.version)
+        for name, kind in self.types.items():
+            if name not in stored.column_names:  # a later release added it
+                stored = stored.append_column(name, pa.nulls(len(stored), kind))
+        return stored

@@ -1,0 +1,1 @@
+"""Detectors, backbones, and the cache of proposals."""

@@ -1,0 +1,51 @@
+"""Detectors with a fixed list of labels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from torch import Tensor
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.vision.detectors.hub.checkpoint import trained_labels
+from boxless.vision.detectors.hub.queries import Queries, backbone_maps, best_only
+
+
+class SoftmaxDetr:
+    """A query has one label, or the last logit's "no object"."""
+
+    prompted: ClassVar[bool] = False
+
+    def __init__(self, model: Any, name: str, vocabulary: Vocabulary) -> None:
+        trained = trained_labels(model.config)
+        self.model = model
+        self.columns = list(trained)
+        self.labels: Sequence[str] = list(trained.values())
+
+    def __call__(self, image: Mapping[str, Tensor]) -> Queries:
+        with backbone_maps(self.model) as maps:
+            output = self.model(**image)
+        scores = self.scores(output.logits[0])
+        return Queries(output.pred_boxes[0], scores, output.last_hidden_state[0], maps[0])
+
+    def scores(self, logits: Tensor) -> Tensor:
+        return best_only(logits.softmax(1)[:, self.columns])
+
+
+class SigmoidDetr(SoftmaxDetr):
+    """Labels are scored one by one, so a query may put several forward."""
+
+    def scores(self, logits: Tensor) -> Tensor:
+        return logits.sigmoid()[:, self.columns]
+
+
+class Yolos(SoftmaxDetr):
+    """One sequence of tokens: a class token, the patches row by row, then the queries."""
+
+    def __call__(self, image: Mapping[str, Tensor]) -> Queries:
+        pixels, config = image["pixel_values"], self.model.config
+        output = self.model(pixel_values=pixels)
+        tokens, queries = output.last_hidden_state[0], config.num_detection_tokens
+        grid = [side // config.patch_size for side in pixels.shape[2:]]
+        patches = tokens[1:-queries].T.unflatten(1, grid)
+        scores = self.scores(output.logits[0])
+        return Queries(output.pred_boxes[0], scores, tokens[-queries:], patches)

@@ -1,0 +1,69 @@
+"""Class names as the text input of an open-vocabulary detector."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from boxless.core.errors import BoxlessError
+
+NO_CLASS = -1
+
+
+class Phrase(NamedTuple):
+    text: str
+    owner: int  # the position of its class in the vocabulary
+
+
+@dataclass(frozen=True)
+class Prompt:
+    inputs: Mapping[str, Tensor]  # the model's text arguments
+    owners: Tensor  # [T] the class of each column of the model's logits, or NO_CLASS
+
+
+def class_phrases(classes: Sequence[str]) -> list[Phrase]:
+    """Plain words for each part of each name: "ball/sports_ball" gives "ball", "sports ball"."""
+    # A full stop or question mark would end the phrase for Grounding DINO.
+    return [
+        Phrase(text, owner)
+        for owner, name in enumerate(classes)
+        for part in name.split("/")
+        if (text := re.sub(r"[\s_.?]+", " ", part).strip().lower())
+    ]
+
+
+def separate_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> Prompt:
+    """A batch [T, tokens] with one phrase a row."""
+    texts = [f"a photo of a {phrase.text}" for phrase in phrases]
+    for phrase, ids in zip(phrases, tokenizer(texts)["input_ids"], strict=True):
+        _check_length(phrase, len(ids), limit)
+    batch = tokenizer(texts, padding="max_length", max_length=limit, return_tensors="pt")
+    inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
+    return Prompt(inputs, torch.tensor([phrase.owner for phrase in phrases]))
+
+
+def joined_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> list[Prompt]:
+    """Prompts [1, T] such as "cup. dining table.", as few as keep T within `limit`."""
+    stop = (tokenizer.convert_tokens_to_ids("."), NO_CLASS)
+    first, last = (tokenizer.cls_token_id, NO_CLASS), (tokenizer.sep_token_id, NO_CLASS)
+    bodies: list[list[tuple[int, int]]] = [[]]
+    for phrase in phrases:
+        ids = tokenizer.encode(phrase.text, add_special_tokens=False)
+        tokens = [*((token, phrase.owner) for token in ids), stop]
+        _check_length(phrase, len([first, *tokens, last]), limit)
+        if len([first, *bodies[-1], *tokens, last]) > limit:
+            bodies.append([])
+        bodies[-1] += tokens
+    columns = [torch.tensor([first, *body, last]).T for body in bodies]
+    return [Prompt({"input_ids": ids[None]}, owners) for ids, owners in columns]
+
+
+def _check_length(phrase: Phrase, tokens: int, limit: int) -> None:
+    if tokens > limit:
+        raise BoxlessError(
+            f"The prompt for the class '{phrase.text}' has {tokens} tokens, and this detector "
+            f"reads at most {limit}. Shorten the class's name, or choose another detector."
+        )

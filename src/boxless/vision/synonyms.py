@@ -1,0 +1,78 @@
+"""Which of a detector's labels count as which of a dataset's classes."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+import yaml
+
+from boxless.core.errors import BoxlessError, suggestion
+from boxless.data.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from boxless.vision.detector import ClassMap
+
+log = logging.getLogger(__name__)
+
+
+def map_labels(
+    labels: Iterable[str],
+    vocabulary: Vocabulary,
+    extra: Mapping[str, Sequence[str]],
+    *,
+    packaged: bool = True,
+) -> ClassMap:
+    """The classes, in the vocabulary's order, of each label that reaches any.
+
+    A label reaches a class by its name, through the packaged table (unless `packaged` is false),
+    or through the user's `extra`, which lists more labels for a class.
+    """
+    accepted = {name: _spellings(name) for name in vocabulary.classes}
+    if packaged:
+        for spellings in accepted.values():
+            spellings.update(*[_packaged_table().get(spelling, ()) for spelling in spellings])
+    offered = {label: _spellings(label) for label in labels}
+    known = set().union(*offered.values())
+    for name, more in extra.items():
+        accepted[_class_named(name, vocabulary)].update(map(_plain, more))
+        # No error, since a dataset's synonyms serve all of its detectors.
+        if absent := [label for label in more if _plain(label) not in known]:
+            log.warning("synonyms of '%s': this detector has no label %s", name, ", ".join(absent))
+    reached = {
+        label: tuple(name for name in vocabulary.classes if spellings & accepted[name])
+        for label, spellings in offered.items()
+    }
+    return {label: classes for label, classes in reached.items() if classes}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _spellings(name: str) -> set[str]:
+    """The whole name and each part between its slashes."""
+    return {_plain(part) for part in [name, *name.split("/")]}
+
+
+def _class_named(name: str, vocabulary: Vocabulary) -> str:
+    for candidate in vocabulary.classes:
+        if _plain(candidate) == _plain(name):
+            return candidate
+    holders = [
+        candidate for candidate in vocabulary.classes if _plain(name) in _spellings(candidate)
+    ]
+    raise BoxlessError(
+        f"The setting synonyms names '{name}', which is not a class of this dataset. "
+        + suggestion(holders[0] if holders else name, vocabulary.classes)
+    )
+
+
+@cache
+def _packaged_table() -> dict[str, set[str]]:
+    table = yaml.safe_load((files("boxless.vision") / "synonyms.yaml").read_bytes())
+    return {_plain(name): set(map(_plain, labels)) for name, labels in table.items()}

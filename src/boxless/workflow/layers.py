@@ -1,0 +1,50 @@
+"""Reading configuration files, and laying one over another."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from boxless.core.errors import BoxlessError
+from boxless.core.text import read_text
+
+# Snakemake's --config hands nested values over as text.
+NULL_SPELLINGS = ("null", "None", "~")
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win, key by key. A heading with nothing under it changes nothing."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            below = result.get(str(key))
+            if isinstance(value, Mapping):
+                value = merged(below if isinstance(below, dict) else {}, value)
+            elif value is None or value in NULL_SPELLINGS:
+                value = below if isinstance(below, dict) else None
+            result[str(key)] = value
+    return result
+
+
+def read_layer(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_text(path), _UniqueKeyLoader)
+    except (OSError, yaml.YAMLError) as error:
+        raise BoxlessError(f"{path} could not be read as YAML: {error}") from None
+    if not isinstance(content, dict | None):
+        raise BoxlessError(f"{path} should hold settings as 'key: value' lines.")
+    return content or {}
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """YAML would silently drop the first of two `datasets:` blocks."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"'{key.value}' is given twice; join the two"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,84 @@
+"""Another model among a dataset's results."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from boxless.core.errors import BoxlessError
+from boxless.core.settings import NAME_PATTERN
+from boxless.data.annotations import read_annotations
+from boxless.data.registry import required_files
+from boxless.data.vocabulary import Vocabulary
+from boxless.reports.summary import ExperimentResult
+from boxless.scene_graphs.evaluation.outside_recall import listed_recall
+from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
+from boxless.storage.atomic import sweeping
+from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import TRUTH
+from boxless.workflow.config import Config
+from boxless.workflow.experiments import BUILT_IN
+from boxless.workflow.table_plan import OUTSIDE_FOLDER
+
+logger = logging.getLogger(__name__)
+
+
+def outside_result(name: str, recall: pd.DataFrame) -> ExperimentResult:
+    return ExperimentResult(
+        name=name,
+        backbone="",
+        variant="outside",
+        detector="",
+        matcher="",
+        union_features="",
+        recall=recall,
+        label_quality=None,
+    )
+
+
+def score_files(
+    paths: Sequence[Path], config: Config, dataset: str, name: str
+) -> tuple[ExperimentResult, list[str]]:
+    """Score the files as one model, and keep them where the workflow finds them. Gives notes."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise BoxlessError(
+            f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
+        )
+    if name in (*BUILT_IN, *config.experiments):
+        raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
+    truth, vocabulary = _test_truth(config, dataset)
+    triplets, notes = read_triplets(paths, truth, vocabulary)
+    recall = listed_recall(triplets, truth, vocabulary)
+    folder = Path("results", dataset, OUTSIDE_FOLDER, name)
+    stored, scores = folder / "triplets.parquet", folder / "recall.csv"
+    with sweeping([stored, scores]):
+        OUTSIDE_TRIPLETS.write(triplets, stored)
+        write_csv(recall, scores)
+    return outside_result(name, recall), notes
+
+
+def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:
+    """That which the dataset's experiments were scored on, if any has run."""
+    folder = Path("results", dataset, "annotations")
+    stored = folder / "truth_test.parquet"
+    if re.fullmatch(NAME_PATTERN, dataset) and stored.is_file():
+        _warn_if_stale(stored, config, dataset)
+        return TRUTH.read(stored), Vocabulary.read(folder / "vocabulary.json")
+    annotations = read_annotations(config.annotations(dataset))
+    return annotations.truth_test, annotations.vocabulary
+
+
+def _warn_if_stale(truth: Path, config: Config, dataset: str) -> None:
+    entry = config.values.datasets.get(dataset)
+    if entry is None or entry.root is None:
+        return
+    for file in required_files(str(entry.format), entry.root, "root"):
+        if file.path.exists() and file.path.stat().st_mtime > truth.stat().st_mtime:
+            logger.warning(
+                "%s has changed since %s was made, so these figures are of the earlier truth. "
+                "`boxless run results/%s/summary.csv` brings both up to date.",
+                *(file.path, truth, dataset),
+            )
+            return
