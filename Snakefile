@@ -1,14 +1,13 @@
 # Scene graphs and object locations from labels that have no boxes. With no target: the demo.
 from snakemake.utils import min_version
 
-from boxless.workflow import session
-from boxless.workflow.data_plan import DataPlan
-from boxless.workflow.experiment_plan import ExperimentPlan
+from boxless.core.settings import NAME_PATTERN
+from boxless.workflow import locks, session
 from boxless.workflow.localization_plan import LocalizationPlan
+from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 from boxless.workflow.resources import Needs
-from boxless.workflow.table_plan import TablePlan
-from boxless.core.settings import NAME_PATTERN
+from boxless.workflow.scene_graph_plan import SceneGraphPlan
 
 min_version("9.27")
 
@@ -17,12 +16,13 @@ session.take_over(workflow)
 session.fit_to_machine(workflow)
 
 data = DataPlan(settings)
-experiment = ExperimentPlan(data)
-tables = TablePlan(settings)
-localization = LocalizationPlan(data)
-audit = ReportPlan(data)
+graphs = SceneGraphPlan(settings)
+localization = LocalizationPlan(settings)
+reports = ReportPlan(settings)
 needs = Needs(settings, workflow)
 
+BASIC = localization.methods(training_a_detector=False)
+DEEP = localization.methods(training_a_detector=True)
 ENVIRONMENT = f"{workflow.basedir}/envs/boxless.yaml"
 
 
@@ -35,10 +35,11 @@ wildcard_constraints:
     matcher=NAME_PATTERN,
     experiment=NAME_PATTERN,
     localizer=NAME_PATTERN,
-    method=f"{localization.BASIC}|{localization.DEEP}",
+    method=f"{BASIC}|{DEEP}",
     measure="app|sem",
     repeat=r"(/seed_\d+)?",
     shard=r"\d+-of-\d+|all",
+    task="(/localization)?",
     kind="text_encoder|glove",
 
 
@@ -81,4 +82,4 @@ onstart:
 
 
 onerror:
-    print(session.failures(log), file=sys.stderr)
+    print(locks.failures(), file=sys.stderr)

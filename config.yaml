@@ -2,6 +2,8 @@
 # --configfile FILE, or with --config 'ram={tau_r: 0.4}'. Relative paths start at the working
 # directory. docs/settings.md explains how the layers combine.
 
+plugins: []               # your own modules, for their components: see docs/plugins.md
+
 datasets:
   demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random},
          source: demo_masks, localizer: demo}
@@ -56,6 +58,7 @@ detectors:
     max_detections: 100
     union_grid: 1         # side of the stored union feature: 1, 2, 7 as published, or 0 for none
     precision: float32    # bfloat16 is faster, and changes a few detections: docs/speed.md
+    fast_layers: true     # false leaves frozen batch norms apart from their convolutions
   # Open-vocabulary models, which are asked for each class by name.
   owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
   groundingdino: {backend: hub, model: IDEA-Research/grounding-dino-base, score_threshold: 0.25}
@@ -92,6 +95,7 @@ matchers:
     short_side: 800
     long_side: 1333
     precision: float32    # or bfloat16
+    fast_layers: true     # false runs transformers' own layers in place of our quicker equals
   layout:
     backend: layout
     width: 64
@@ -102,6 +106,31 @@ matchers:
     seed: 0
   tst:                    # things and stuff transfer from the dataset's `source`; needs WordNet
     backend: tst
+
+# Settings of a plug-in's dataset format or relation model, named in the same way.
+formats: {}
+relation_models: {}
+
+# Named methods of localization: Basic or Deep MIL, with some of the cues `objectness` (on unless
+# said), `transfer` and `detectors`. The last two need a source, and a similarity: app or sem.
+methods:
+  mil_objectness: {backend: mil}
+  mil: {objectness: false}
+  tst_app: {backend: mil, transfer: app}
+  tst_sem: {backend: mil, transfer: sem}
+  dt: {backend: mil, objectness: false, detectors: app, learns: false}
+  dt_mil: {backend: mil, detectors: app}
+  deep_mil: {starts_from: mil_objectness}
+  deep_tst_app: {backend: deep_mil, starts_from: tst_app, transfer: app}
+  deep_tst_sem: {backend: deep_mil, starts_from: tst_sem, transfer: sem}
+  deep_tst_app_dets: {backend: deep_mil, starts_from: tst_app, transfer: app, detectors: sem, nearest_detectors: 3}
+  tst_app_plain: &plain {backend: mil, objectness: false, transfer: app}
+  tst_app_plain_lw: {<<: *plain, schemes: [lw]}
+  tst_app_plain_cw: {<<: *plain, schemes: [cw]}
+  tst_app_plain_aw: {<<: *plain, schemes: [aw]}
+  tst_app_plain_lw_cw: {<<: *plain, schemes: [lw, cw]}
+  tst_app_plain_lw_aw: {<<: *plain, schemes: [lw, aw]}
+  tst_app_plain_cw_aw: {<<: *plain, schemes: [cw, aw]}
 
 ram:
   tau_r: 0.3              # below this reliability, fall back to the class (layout: abstain)
@@ -232,6 +261,8 @@ seeds: [0]                # one model each; tables give their mean and spread
 
 # Your own experiments, each a built-in one with some of `detector`, `matcher`, `ram`, `model`,
 # `training` and `seeds` replaced:   strict: {extends: sttran_full, ram: {tau_r: 0.5}}
+# Or a method with `localizer`, `mil`, `weights`, `fast_rcnn` or `seeds` replaced.
 experiments: {}
 
-compare: [sttran_baseline, sttran_full]  # the experiments of summary.csv and report.html
+compare: [sttran_baseline, sttran_full]  # the experiments and methods of summary.csv and report.html
+compare_methods: [mil_objectness, tst_app]  # for localization's page, where `compare` names no method

@@ -14,9 +14,9 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_picture
 from boxless.vision.detector import Detections, Detector, Picture
 from boxless.vision.detectors import hub
-from boxless.vision.settings import HubSettings
+from boxless.vision.detectors.hub import HubDetector
 
-DETR = HubSettings(
+DETR = HubDetector(
     backend="hub",
     model="facebook/detr-resnet-50",
     short_side=480,

@@ -19,7 +19,7 @@ from boxless.core.boxes import Floats
 from boxless.core.precision import without_tf32
 from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
 
 FRAME_WH = (480, 270)  # 1333 × 750 once resized
 PROMPTS = [
@@ -46,7 +46,7 @@ def measure(bench: Bench) -> Iterator[Result]:
         ("grounding_fp32", "float32", 1e-4),
         ("grounding_bf16", "bfloat16", 0.1),
     ):
-        settings = GroundingDinoSettings(
+        settings = GroundingDinoMatcher(
             backend="groundingdino",
             model=str(bench.scratch),
             short_side=short_side,

@@ -22,11 +22,12 @@ from boxless.scene_graphs.models.gated_attention import (
     LayerStack,
     PairEmbeddings,
 )
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES
+from boxless.scene_graphs.settings import Blueprint
 from boxless.scene_graphs.training.clips import PseudoLabels
 from boxless.scene_graphs.training.objectives import Objective
-from boxless.scene_graphs.training.step import Stepper
+from boxless.training.loop import Stepper
 from boxless.workflow.config import Config
 
 FRAMES, FEATURE_WIDTH, TIMED_STEPS = 30, 2048, 7
@@ -113,7 +114,7 @@ def padded_layer(layer: GatedAttentionLayer, relation, affinity, code, gate, pre
     return relation, affinity + layer.affinity_update(mixed)
 
 
-def seeded_model(bench: Bench, precision: str) -> RelationModel:
+def seeded_model(bench: Bench, precision: str) -> RelationNetwork:
     dataset = {"preset": "small" if bench.small else "paper", "training": {"precision": precision}}
     experiment = Config.load(overrides={"datasets": {"ag": dataset}}).experiment(
         "ag", "sttran_full"
@@ -125,7 +126,7 @@ def seeded_model(bench: Bench, precision: str) -> RelationModel:
         single_frames=False,
     )
     torch.manual_seed(0)
-    return RelationModel(blueprint, VOCABULARY).to(bench.device)
+    return blueprint.network(VOCABULARY).to(bench.device)
 
 
 def random_clip(device: torch.device) -> tuple[PairBatch, PseudoLabels]:

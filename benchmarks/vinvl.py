@@ -19,18 +19,18 @@ from boxless.core.precision import without_tf32
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.vision.detector import Detections, Picture
 from boxless.vision.detectors import vinvl
+from boxless.vision.detectors.vinvl import VinvlDetector
 from boxless.vision.detectors.vinvl.architecture import Architecture, architecture_of
 from boxless.vision.detectors.vinvl.box_coding import decode
 from boxless.vision.detectors.vinvl.network import Network
 from boxless.vision.detectors.vinvl.preprocessing import network_input
-from boxless.vision.settings import VinvlSettings
 
 DETECTIONS = 20  # seeded scores mean nothing, so the count is fixed at a typical one
 SMALL = {"min_size": 120, "max_size": 200, "stage_blocks": [1, 1, 2], "rpn_post_nms_top_n": 30}
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    settings = VinvlSettings(
+    settings = VinvlDetector(
         backend="vinvl",
         weights=bench.scratch / "seeded.safetensors",
         label_map=bench.scratch / "labels.json",

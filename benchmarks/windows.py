@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from benchmarks.harness import Bench, Result, require, timed
-from boxless.localization.tables import MASK_SIDE
+from boxless.data.fitting import MASK_SIDE
 from boxless.localization.transfer.maps import ClassMap
 from boxless.localization.transfer.scores import (
     BINS,

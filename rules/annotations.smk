@@ -10,6 +10,7 @@ rule annotations:
         truth_test="results/{dataset}/annotations/truth_test.parquet",
         exclusions="results/{dataset}/annotations/exclusions.parquet",
         summary="results/{dataset}/annotations/summary.csv",
+        masks=directory("results/{dataset}/localization/annotations/masks"),
     log:
         "results/{dataset}/logs/annotations.log",
     conda:

@@ -1,7 +1,7 @@
 rule recall:
     """Recall as a mean over seeds, and by seed, predicate and object class."""
     input:
-        predictions=experiment.predictions,
+        predictions=graphs.predictions,
         truth_test=rules.annotations.output.truth_test,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -18,7 +18,7 @@ rule recall:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=experiment.seeds,
+        settings=graphs.seeds,
         version=1,
     script:
         "../workflow_scripts/recall.py"
@@ -27,7 +27,7 @@ rule recall:
 rule triplet_map:
     """VidHOI's metric: mean AP over triplet classes."""
     input:
-        predictions=experiment.predictions,
+        predictions=graphs.predictions,
         truth_test=rules.annotations.output.truth_test,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,

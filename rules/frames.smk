@@ -9,8 +9,9 @@ rule frames:
         "results/{dataset}/logs/frames/{shard}.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
@@ -23,8 +24,7 @@ rule frames:
 rule exclusions:
     """List every video, frame and label that was dropped before detection."""
     input:
-        annotations=rules.annotations.output.exclusions,
-        frames=data.skipped_frames,
+        tables=data.exclusions,
     output:
         table="results/{dataset}/exclusions.csv",
     log:

@@ -1,8 +1,7 @@
 rule grounding:
     """Store a matcher's evidence for every candidate. Thresholds act later."""
     input:
-        unpack(data.grounding_inputs),
-        unpack(localization.matcher_files),
+        unpack(graphs.grounding_inputs),
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -12,14 +11,15 @@ rule grounding:
         "results/{dataset}/logs/grounding/{detector}/{matcher}/{shard}.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=data.matcher_settings,
+        settings=graphs.matcher_settings,
         version=1,
     script:
         "../workflow_scripts/grounding.py"

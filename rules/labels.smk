@@ -1,9 +1,9 @@
 rule partition:
     """Apply the thresholds to the evidence: P+ and P− on the labelled frames."""
     input:
-        proposals=data.proposals,
-        evidence=experiment.evidence,
-        truth=experiment.truth_if_supervised,
+        proposals=graphs.proposals,
+        evidence=graphs.evidence,
+        truth=graphs.truth_if_supervised,
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -18,7 +18,7 @@ rule partition:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=experiment.decision_settings,
+        settings=graphs.decision_settings,
         version=1,
     script:
         "../workflow_scripts/partition.py"
@@ -28,8 +28,8 @@ rule propagation:
     """Carry the matches to the other frames of each training video."""
     input:
         partition=rules.partition.output.partition,
-        proposals=data.proposals,
-        truth=experiment.truth_if_supervised,
+        proposals=graphs.proposals,
+        truth=graphs.truth_if_supervised,
         frames=rules.annotations.output.frames,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -67,7 +67,7 @@ rule pseudo_label_quality:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=experiment.matcher_name,
+        settings=graphs.matcher_name,
         version=1,
     script:
         "../workflow_scripts/pseudo_label_quality.py"

@@ -20,15 +20,13 @@ rule render_scenes:
 
 
 rule image_annotations:
-    """Convert a target or a source once, with its labels and its boxes in separate tables."""
+    """Any dataset's tables, seen as pictures and the classes in each."""
     input:
-        files=localization.annotation_files,
+        unpack(localization.dataset_tables),
     output:
         classes="results/{dataset}/localization/annotations/classes.parquet",
         images="results/{dataset}/localization/annotations/images.parquet",
         labels="results/{dataset}/localization/annotations/labels.parquet",
-        truth="results/{dataset}/localization/annotations/truth.parquet",
-        masks=directory("results/{dataset}/localization/annotations/masks"),
         exclusions="results/{dataset}/localization/annotations/exclusions.csv",
         summary="results/{dataset}/localization/annotations/summary.csv",
     log:
@@ -40,7 +38,6 @@ rule image_annotations:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=localization.annotation_settings,
         version=1,
     script:
         "../workflow_scripts/localization/annotations.py"
@@ -49,7 +46,7 @@ rule image_annotations:
 rule windows:
     """One shard's Edge Boxes proposals, with their objectness."""
     input:
-        unpack(localization.own("images")),
+        unpack(localization.files("images")),
     output:
         shard=directory("results/{dataset}/localization/{localizer}/windows/{shard}"),
     log:
@@ -70,15 +67,16 @@ rule windows:
 rule feature_maps:
     """The one pass of the backbone over each of a shard's pictures."""
     input:
-        unpack(localization.own("images")),
+        unpack(localization.files("images")),
     output:
         shard=directory("results/{dataset}/localization/{localizer}/feature_maps/{shard}"),
     log:
         "results/{dataset}/logs/localization/{localizer}/feature_maps/{shard}.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
@@ -93,7 +91,7 @@ rule feature_maps:
 rule regions:
     """Pool a feature for every window of a shard's training pictures."""
     input:
-        unpack(localization.own("images")),
+        unpack(localization.files("images")),
         windows=rules.windows.output.shard,
         feature_maps=rules.feature_maps.output.shard,
     output:
@@ -102,8 +100,9 @@ rule regions:
         "results/{dataset}/logs/localization/{localizer}/regions/{shard}.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:

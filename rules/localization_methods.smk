@@ -1,73 +1,72 @@
 rule basic_mil:
-    """Choose a box for each training label, with SVMs and the method's cues."""
+    """Choose a box for each training label, by Basic MIL or any method with no detector."""
     input:
-        unpack(localization.own("images", "labels", "windows")),
-        unpack(localization.mil_regions),
-        unpack(localization.cues),
+        unpack(localization.method_files),
     output:
         boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
     log:
         "results/{dataset}/logs/{method}{repeat}/basic_mil.log",
     wildcard_constraints:
-        method=localization.BASIC,
+        method=BASIC,
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=localization.settings("mil", "weights", "seed"),
+        settings=localization.method_settings,
         version=1,
     script:
-        "../workflow_scripts/localization/basic_mil.py"
+        "../workflow_scripts/localization/method.py"
 
 
 rule deep_mil:
-    """Go on from Basic MIL's boxes with a Fast R-CNN, which is then the method's detector."""
+    """The same by a method that trains a detector as it goes, as Deep MIL does."""
     input:
-        unpack(localization.own("classes", "images", "windows", "feature_maps")),
-        unpack(localization.cues),
-        boxes=localization.first_boxes,
+        unpack(localization.method_files),
     output:
         boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
         detector=directory("results/{dataset}/{method}{repeat}/detector"),
     log:
         "results/{dataset}/logs/{method}{repeat}/deep_mil.log",
     wildcard_constraints:
-        method=localization.DEEP,
+        method=DEEP,
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=localization.settings("backbone", "fast_rcnn", "weights", "seed"),
+        settings=localization.method_settings,
         version=1,
     script:
-        "../workflow_scripts/localization/deep_mil.py"
+        "../workflow_scripts/localization/method.py"
 
 
 rule fast_rcnn:
     """Train the detector of a method that has none, on the boxes that it chose."""
     input:
-        unpack(localization.own("classes", "images", "windows", "feature_maps")),
+        unpack(localization.files("classes", "images", "labels", "windows", "feature_maps")),
         boxes="results/{dataset}/{method}{repeat}/boxes.parquet",
     output:
         detector=directory("results/{dataset}/{method}{repeat}/detector"),
     log:
         "results/{dataset}/logs/{method}{repeat}/fast_rcnn.log",
     wildcard_constraints:
-        method=localization.BASIC,
+        method=BASIC,
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
@@ -82,7 +81,7 @@ rule fast_rcnn:
 rule detected_boxes:
     """Run a method's detector on the test split."""
     input:
-        unpack(localization.own("images", "windows", "feature_maps")),
+        unpack(localization.files("images", "windows", "feature_maps")),
         detector="results/{dataset}/{method}{repeat}/detector",
     output:
         detections="results/{dataset}/{method}{repeat}/detections.parquet",
@@ -90,8 +89,9 @@ rule detected_boxes:
         "results/{dataset}/logs/{method}{repeat}/detections.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
@@ -105,7 +105,7 @@ rule detected_boxes:
 rule chosen_boxes_coco:
     """A method's boxes on the training split, as COCO JSON."""
     input:
-        unpack(localization.own("classes", "images")),
+        unpack(localization.files("classes", "images")),
         boxes="results/{dataset}/{method}/boxes.parquet",
     output:
         coco="results/{dataset}/{method}/boxes.json",

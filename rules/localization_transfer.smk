@@ -2,7 +2,7 @@
 rule segmenter:
     """Train the segmenter of things and stuff, and give its IoU on the validation split."""
     input:
-        unpack(localization.own("classes", "images", "masks", "feature_maps")),
+        unpack(localization.files("classes", "images", "masks", "feature_maps")),
     output:
         segmenter=directory("results/{dataset}/localization/{localizer}/segmenter"),
         iou="results/{dataset}/localization/{localizer}/segmenter_iou.csv",
@@ -10,8 +10,9 @@ rule segmenter:
         "results/{dataset}/logs/localization/{localizer}/segmenter.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
@@ -26,7 +27,7 @@ rule segmenter:
 rule cooccurrence:
     """How often each stuff is in a training image of each thing."""
     input:
-        unpack(localization.own("classes", "images", "masks")),
+        unpack(localization.files("classes", "images", "masks")),
     output:
         table="results/{dataset}/localization/cooccurrence.parquet",
     log:
@@ -46,8 +47,10 @@ rule cooccurrence:
 rule score_parameters:
     """Learn the window score's parameters on the validation split."""
     input:
-        unpack(localization.own("classes", "images", "labels", "truth", "windows", "feature_maps")),
-        unpack(localization.own("segmenter", "cooccurrence")),
+        unpack(
+            localization.files("classes", "images", "labels", "truth", "windows", "feature_maps")
+        ),
+        unpack(localization.files("segmenter", "cooccurrence")),
         wordnet=localization.wordnet,
     output:
         parameters="results/{dataset}/localization/{localizer}/{measure}/parameters.json",
@@ -70,16 +73,17 @@ rule score_parameters:
 rule source_detector:
     """Train a Fast R-CNN on the source's things, for direct transfer."""
     input:
-        unpack(localization.own("classes", "images", "windows", "feature_maps")),
-        boxes=rules.image_annotations.output.truth,
+        unpack(localization.files("classes", "images", "labels", "windows", "feature_maps")),
+        boxes="results/{dataset}/localization/annotations/truth.parquet",
     output:
         detector=directory("results/{dataset}/localization/{localizer}/detector"),
     log:
         "results/{dataset}/logs/localization/{localizer}/detector.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
@@ -88,14 +92,14 @@ rule source_detector:
         settings=localization.settings("backbone", "fast_rcnn", "seed"),
         version=1,
     script:
-        "../workflow_scripts/localization/source_detector.py"
+        "../workflow_scripts/localization/fast_rcnn.py"
 
 
 rule similarity:
     """How like each of the source's things each target class is."""
     input:
-        unpack(localization.own("labels")),
-        unpack(localization.source("labels")),
+        unpack(localization.files("labels")),
+        unpack(localization.files("source_labels")),
         unpack(localization.similarity_features),
         wordnet=localization.wordnet,
     output:
@@ -109,7 +113,7 @@ rule similarity:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=localization.settings("synonyms"),
+        settings=localization.synonyms,
         version=1,
     script:
         "../workflow_scripts/localization/similarity.py"
@@ -118,7 +122,7 @@ rule similarity:
 rule vocabulary_similarity:
     """The same by WordNet for the classes of a scene-graph dataset, for the matcher tst."""
     input:
-        unpack(localization.source("labels")),
+        unpack(localization.files("source_labels")),
         vocabulary=rules.annotations.output.vocabulary,
         wordnet=localization.wordnet,
     output:
@@ -132,7 +136,7 @@ rule vocabulary_similarity:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=localization.settings("synonyms"),
+        settings=localization.synonyms,
         version=1,
     script:
         "../workflow_scripts/localization/vocabulary_similarity.py"
@@ -141,8 +145,12 @@ rule vocabulary_similarity:
 rule transfer_cues:
     """Label, contrast and area weighting of every window, for each training label."""
     input:
-        unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
-        unpack(localization.source("classes", "segmenter", "cooccurrence", "parameters")),
+        unpack(localization.files("labels", "windows", "feature_maps", "similarity")),
+        unpack(
+            localization.files(
+                "source_classes", "source_segmenter", "source_cooccurrence", "source_parameters"
+            )
+        ),
     output:
         cues=directory("results/{dataset}/localization/{localizer}/{measure}/transfer_cues"),
     log:
@@ -162,16 +170,17 @@ rule transfer_cues:
 rule detector_cues:
     """What the detectors of the nearest source things say of every window."""
     input:
-        unpack(localization.own("labels", "windows", "feature_maps", "similarity")),
-        unpack(localization.source("classes", "detector", "cooccurrence")),
+        unpack(localization.files("labels", "windows", "feature_maps", "similarity")),
+        unpack(localization.files("source_classes", "source_detector", "source_cooccurrence")),
     output:
         cues=directory("results/{dataset}/localization/{localizer}/{measure}/detector_cues"),
     log:
         "results/{dataset}/logs/localization/{localizer}/{measure}/detector_cues.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,

@@ -5,21 +5,22 @@ rule proposals:
         # A corrupt video in any shard stops the run before detection starts.
         all_pictures=ancient(data.pictures),
         vocabulary=rules.annotations.output.vocabulary,
-        weights=data.detector_files,
+        weights=graphs.detector_files,
     output:
         shard=directory("results/{dataset}/proposals/{detector}/{shard}"),
     log:
         "results/{dataset}/logs/proposals/{detector}/{shard}.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=data.proposal_settings,
+        settings=graphs.proposal_settings,
         version=1,
     script:
         "../workflow_scripts/proposals.py"
@@ -28,7 +29,7 @@ rule proposals:
 rule proposal_quality:
     """The detector's AP and AR on the test split, and the ceiling that it puts on recall."""
     input:
-        proposals=data.proposals,
+        proposals=graphs.proposals,
         truth_test=rules.annotations.output.truth_test,
         vocabulary=rules.annotations.output.vocabulary,
     output:

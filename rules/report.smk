@@ -1,7 +1,7 @@
 rule threshold_sweep:
     """What other thresholds would make of the stored evidence, beside two plain baselines."""
     input:
-        unpack(audit.sweep_files),
+        unpack(reports.sweep_files),
         weak_labels=rules.annotations.output.weak_labels,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
@@ -22,7 +22,7 @@ rule threshold_sweep:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=audit.sweep_settings,
+        settings=reports.sweep_settings,
         version=1,
     script:
         "../workflow_scripts/threshold_sweep.py"
@@ -34,7 +34,7 @@ rule precision_breakdown:
         decisions=rules.partition.output.decisions,
         partition=rules.partition.output.partition,
         training_pairs=rules.propagation.output.pairs,
-        proposals=data.proposals,
+        proposals=graphs.proposals,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -60,21 +60,17 @@ rule precision_breakdown:
 
 # It scores the predictions itself, since the rule `recall` refuses a dataset without boxes.
 rule report_page:
-    """One page of the compared experiments, around a gallery of pseudo-labels."""
+    """One page of the compared experiments and methods, around galleries of their labels."""
     input:
-        unpack(audit.page_files),
-        outside=tables.outside_recalls,
-        sweep=rules.threshold_sweep.output.table,
-        baselines=rules.threshold_sweep.output.baselines,
-        truth_test=rules.annotations.output.truth_test,
-        splits=rules.annotations.output.summary,
-        exclusions=rules.annotations.output.exclusions,
+        unpack(reports.page_files),
     output:
         page=report(
-            "results/{dataset}/report.html", caption="captions/page.rst", category="{dataset}"
+            "results/{dataset}{task}/report.html",
+            caption="captions/page.rst",
+            category="{dataset}",
         ),
     log:
-        "results/{dataset}/logs/report.log",
+        "results/{dataset}/logs{task}/report.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -82,7 +78,7 @@ rule report_page:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=audit.page_settings,
+        settings=reports.page_settings,
         version=1,
     script:
         "../workflow_scripts/report_page.py"

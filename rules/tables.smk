@@ -8,7 +8,7 @@ rule paper:
 rule paper_tables:
     """The paper's four tables, on any dataset."""
     input:
-        unpack(tables.paper_files),
+        unpack(reports.paper_files),
         summary=rules.annotations.output.summary,
     output:
         folder=directory("results/{dataset}/paper"),
@@ -22,7 +22,7 @@ rule paper_tables:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=tables.paper,
+        settings=reports.paper_settings,
         version=1,
     script:
         "../workflow_scripts/paper_tables.py"
@@ -31,8 +31,7 @@ rule paper_tables:
 rule summary:
     """The experiments listed under `compare`, and models from `boxless score`, side by side."""
     input:
-        unpack(tables.compared_files),
-        outside=tables.outside_recalls,
+        unpack(reports.summary_files),
     output:
         table=report(
             "results/{dataset}/summary.csv", caption="captions/summary.rst", category="{dataset}"
@@ -47,7 +46,7 @@ rule summary:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=tables.compared,
+        settings=reports.summary_settings,
         version=1,
     script:
         "../workflow_scripts/summary.py"
@@ -56,7 +55,7 @@ rule summary:
 rule parity:
     """Proposals and pseudo-labels beside the published figures: the check before training."""
     input:
-        proposals=data.proposals,
+        proposals=graphs.proposals,
         quality="results/{dataset}/sttran_full/pseudo_label_quality.csv",
         pairs="results/{dataset}/sttran_full/training_pairs.parquet",
         frames=rules.annotations.output.frames,

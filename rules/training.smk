@@ -2,7 +2,7 @@ rule class_embeddings:
     """Embed the class names."""
     input:
         vocabulary=rules.annotations.output.vocabulary,
-        glove=data.glove_file,
+        glove=graphs.glove_file,
     output:
         table="results/{dataset}/embeddings/{kind}.parquet",
     log:
@@ -14,7 +14,7 @@ rule class_embeddings:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings=data.embedding_settings,
+        settings=graphs.embedding_settings,
         version=1,
     script:
         "../workflow_scripts/class_embeddings.py"
@@ -24,8 +24,8 @@ rule teacher:
     """Train on the labelled frames alone."""
     input:
         partition=rules.partition.output.partition,
-        proposals=data.proposals,
-        embeddings=experiment.class_embeddings,
+        proposals=graphs.proposals,
+        embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         model=directory("results/{dataset}/{experiment}{repeat}/teacher"),
@@ -34,14 +34,15 @@ rule teacher:
         "results/{dataset}/logs/{experiment}{repeat}/teacher.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=experiment.training_settings,
+        settings=graphs.training_settings,
         version=2,
     script:
         "../workflow_scripts/teacher.py"
@@ -51,9 +52,9 @@ rule student:
     """Train the final model on whole clips."""
     input:
         pairs=rules.propagation.output.pairs,
-        teacher=experiment.teacher,
-        proposals=data.proposals,
-        embeddings=experiment.class_embeddings,
+        teacher=graphs.teacher,
+        proposals=graphs.proposals,
+        embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         model=directory("results/{dataset}/{experiment}{repeat}/model"),
@@ -62,14 +63,15 @@ rule student:
         "results/{dataset}/logs/{experiment}{repeat}/student.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
-        settings=experiment.training_settings,
+        settings=graphs.training_settings,
         version=2,
     script:
         "../workflow_scripts/student.py"
@@ -79,7 +81,7 @@ rule predictions:
     """Score every pair of the test frames."""
     input:
         model=rules.student.output.model,
-        proposals=data.proposals,
+        proposals=graphs.proposals,
         frames=rules.annotations.output.frames,
     output:
         table="results/{dataset}/{experiment}{repeat}/predictions.parquet",
@@ -87,8 +89,9 @@ rule predictions:
         "results/{dataset}/logs/{experiment}{repeat}/predictions.log",
     conda:
         ENVIRONMENT
-    threads: data.threads
+    threads: needs.threads
     resources:
+        real_cores=needs.threads,
         mem_mb=needs.memory,
         runtime=needs.minutes,
         gpu=needs.gpus,

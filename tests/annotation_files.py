@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 
 from boxless.data.annotations import read_annotations
-from boxless.data.settings import AnnotationSettings
+from boxless.data.format import AnnotationSettings
 
 
 def read(format, root, *, limit=None, holdout=0, subjects=None):

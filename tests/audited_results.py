@@ -17,7 +17,7 @@ from boxless.scene_graphs.labels.decision import Matching
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import (
     DECISIONS,
@@ -31,7 +31,7 @@ from boxless.storage.tables import (
     WEAK_LABELS,
 )
 from boxless.workflow.config import Config
-from boxless.workflow.data_plan import DataPlan
+from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 
 SCRIPT, FORMULA, DOLLARS = "<script>alert(1)</script>", "=1+1", r"$\nothing$ <!--"

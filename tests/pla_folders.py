@@ -8,9 +8,9 @@ from pydantic import TypeAdapter
 
 from boxless.core.boxes import CORNERS
 from boxless.data.vocabulary import Vocabulary
+from boxless.storage.arrays import open_array
 from boxless.storage.tables import DETECTIONS, FRAME_KEY
-from boxless.vision.settings import DetectorSettings
-from boxless.vision.shard import DETECTIONS_FILE, FEATURES_FILE, open_array
+from boxless.vision.shard import DETECTIONS_FILE, FEATURES_FILE
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[1] / "config.yaml").read_bytes())["detectors"]
 

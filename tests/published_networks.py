@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.models.batch import PairSource
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.settings import Blueprint
 from boxless.vision.cache import PairFeatures
 from boxless.workflow.config import Config
 
@@ -58,7 +58,7 @@ def network(name):
         union_channels=5,
         single_frames=role == "teacher",
     )
-    model = RelationModel(blueprint, VOCABULARY).eval()
+    model = blueprint.network(VOCABULARY).eval()
     theirs = stored("weights", name.replace("ungated", "student"))
     model.load_state_dict(_in_our_layout(theirs, all_spatial=model.temporal is None))
     return model

@@ -8,7 +8,7 @@ from scored_scenes import pair, table, vocabulary
 
 from boxless.data.vocabulary import PredicateGroup
 from boxless.scene_graphs.models.batch import PairSource
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
+from boxless.scene_graphs.settings import Blueprint
 from boxless.storage.tables import PAIR_KEY, PAIRS, TRAINING_PAIRS
 from boxless.vision.cache import PairFeatures
 from boxless.workflow.config import Config
@@ -34,7 +34,7 @@ def model(name="sttran_full", single_frames=False):
     blueprint = Blueprint(
         recipe=recipe(name), feature_width=5, union_channels=3, single_frames=single_frames
     )
-    return RelationModel(blueprint, VOCABULARY).eval()
+    return blueprint.network(VOCABULARY).eval()
 
 
 def cache(clips):

@@ -30,13 +30,12 @@ from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
-from boxless.scene_graphs.training.step import Stepper
 from boxless.training import checkpoints
+from boxless.training.loop import Stepper
 from boxless.vision.backbones import load_backbone
 from boxless.vision.detector import Picture
 from boxless.vision.detectors import hub, vinvl
 from boxless.vision.detectors.hub.families import FAMILIES
-from boxless.vision.union_backbone import UnionBackbone
 from boxless.workflow.config import Config
 
 RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)

@@ -25,8 +25,7 @@ from boxless.data.annotations import read_annotations, write_annotations
 from boxless.data.demo.dataset import render_dataset
 from boxless.data.media.decoding import decode_frames, probe_video, sample_frames
 from boxless.data.media.extraction import extract_frames, on_disk
-from boxless.data.media.pictures import picture_size, read_picture
-from boxless.localization.image_set import read_image_set
+from boxless.data.media.pictures import read_picture
 from boxless.storage.tables import FRAMES
 from boxless.workflow.checks.dataset import check_dataset
 from boxless.workflow.config import Config

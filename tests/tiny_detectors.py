@@ -8,7 +8,7 @@ from tiny_grounding_dino import save_tiny_grounding_dino
 from transformers import AutoConfig
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.settings import HubSettings
+from boxless.vision.detectors.hub import HubDetector
 
 LABELS = ["person", "cup", "couch", "zebra"]
 SQUARE = {"size": {"height": 192, "width": 192}}
@@ -113,7 +113,7 @@ def hub_settings(model, **changes):
     """Settings that filter nothing out."""
     keep_all = {"score_threshold": 0, "nms_iou": 1, "max_detections": 1000}
     values = {"short_side": 192, "union_grid": 1, "precision": "float32", **keep_all, **changes}
-    return HubSettings(backend="hub", model=str(model), **values)
+    return HubDetector(backend="hub", model=str(model), **values)
 
 
 def save_tiny_detector(folder, model_type):

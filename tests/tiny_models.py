@@ -5,8 +5,8 @@ import torch
 
 from boxless.data.demo.palette import CLASS_COLOURS
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
 from boxless.scene_graphs.models.storage import save_model
+from boxless.scene_graphs.settings import Blueprint
 from boxless.workflow.config import Config
 
 
@@ -15,7 +15,7 @@ def save_untrained(folder, experiment="sttran_full", detector="pixels"):
     recipe = config.experiment("demo", experiment).recipe(seed=0)
     torch.manual_seed(0)
     blueprint = Blueprint(recipe=recipe, feature_width=108, union_channels=12, single_frames=False)
-    save_model(RelationModel(blueprint, VOCABULARY), config.proposals("demo", detector), folder)
+    save_model(blueprint.network(VOCABULARY), config.proposals("demo", detector), folder)
     return folder
 
 

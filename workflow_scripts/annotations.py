@@ -1,9 +1,8 @@
-from boxless.data.annotations import read_annotations, write_annotations
-from boxless.data.settings import AnnotationSettings
+from boxless.data.annotations import read_annotations, write_annotations, write_masks
+from boxless.data.format import AnnotationSettings
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    settings = AnnotationSettings(
-        **{key: job.settings[key] for key in AnnotationSettings.model_fields}
-    )
-    write_annotations(read_annotations(settings), job.output.frames.parent)
+    annotations = read_annotations(AnnotationSettings(**job.settings["annotations"]))
+    write_annotations(annotations, job.output.frames.parent)
+    write_masks(annotations, job.output.masks)

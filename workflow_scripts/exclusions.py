@@ -3,5 +3,5 @@ from boxless.storage.tables import EXCLUSIONS
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    rows = EXCLUSIONS.read([job.input.annotations, *job.input.frames])
+    rows = EXCLUSIONS.read(job.input.tables)
     write_csv(rows.astype({"frame": "Int64"}), job.output.table)

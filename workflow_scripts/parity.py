@@ -1,6 +1,5 @@
 from boxless.reports.parity import parity
-from boxless.reports.summary import read_result_csv
-from boxless.storage.csv_files import write_csv
+from boxless.storage.csv_files import read_result_csv, write_csv
 from boxless.storage.tables import FRAMES, TRAINING_PAIRS
 from boxless.vision.cache import read_detections
 from boxless.workflow.job import running

@@ -1,7 +1,7 @@
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.supervised import partition_by_truth
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
 from boxless.vision.cache import read_pairs
 from boxless.workflow.job import running

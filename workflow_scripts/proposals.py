@@ -1,8 +1,8 @@
 from boxless.data.media.extraction import on_disk
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import PICTURES
+from boxless.vision.detector import ProposalSettings
 from boxless.vision.proposals import write_shard
-from boxless.vision.settings import ProposalSettings
 from boxless.workflow.job import running
 
 with running(snakemake) as job:

@@ -2,7 +2,7 @@ from boxless.data.vocabulary import Vocabulary
 from boxless.reports.sweep_plot import plot_sweep
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.labels.decision import Matching
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import EVIDENCE, TRUTH, WEAK_LABELS
 from boxless.vision.cache import read_pairs

@@ -12,7 +12,6 @@ import yaml
 
 from benchmarks.full_size.stand_in import write_cache, write_dataset
 from benchmarks.full_size.watching import Usage, watched_run
-from boxless.scene_graphs.models.relation_model import RelationModel
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.config import Config
@@ -89,7 +88,7 @@ def _stand_in_for_student(experiment: Path) -> None:
         return
     teacher, proposals = load_model(experiment / "teacher")
     blueprint = teacher.blueprint.model_copy(update={"single_frames": False})
-    save_model(RelationModel(blueprint, teacher.vocabulary), proposals, experiment / "model")
+    save_model(blueprint.network(teacher.vocabulary), proposals, experiment / "model")
     shutil.copy(experiment / "teacher_losses.csv", experiment / "losses.csv")
 
 

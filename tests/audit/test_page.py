@@ -11,7 +11,7 @@ from boxless.reports.page.gallery import build_gallery
 from boxless.reports.page.writing import write_report
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.config import Config
-from boxless.workflow.data_plan import DataPlan
+from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 
 PAGE = Path("report.html")

@@ -12,7 +12,7 @@ from boxless.scene_graphs.labels.audit import quality_beside_class
 from boxless.scene_graphs.labels.decision import Matching
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PAIRS, TRAINING_PAIRS, TRUTH
 

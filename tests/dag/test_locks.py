@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from boxless.workflow.locks import LOCKS, RECORDS, RUN_VARIABLE, SILENCE_SECONDS
+from boxless.workflow.locks import LOCKS, RECORDS, RUN_VARIABLE
 
 RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
 JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"

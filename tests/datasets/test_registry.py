@@ -5,7 +5,6 @@ from importlib import import_module
 import pytest
 
 from boxless.core.errors import BoxlessError
-from boxless.data.registry import FORMATS, media_folders, required_files
 
 
 @pytest.mark.parametrize("format", FORMATS)

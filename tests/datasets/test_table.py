@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from video_files import grey_ramp, write_video
 
+from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.table import MAX_CONTEXT_FRAMES, context_frames
 from boxless.data.media.decoding import VideoInfo
 from boxless.data.media.extraction import extract_frames
 from boxless.data.media.pictures import write_picture
 from boxless.data.sheets import reading as sheet_cells
-from boxless.data.sheets.cells import BOX_COLUMNS
 
 HEADER = "video,subject,predicate,object"
-BOXED = f"{HEADER},{','.join(BOX_COLUMNS)}"
+BOXED = f"{HEADER},{','.join(BOXES)}"
 CLEAN = f"""\
 {HEADER},time,split
 Long.mp4,person,sitting on,sofa,65,train

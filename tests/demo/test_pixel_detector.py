@@ -10,7 +10,7 @@ from boxless.data.demo.dataset import render_dataset
 from boxless.data.demo.palette import OBJECT_COLOURS
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.vision.detector import Picture
-from boxless.vision.detectors.pixels import LABELS, PixelDetector, class_map
+from boxless.vision.detectors.pixels import PixelDetector
 
 BAG = np.array(OBJECT_COLOURS["bag"])
 

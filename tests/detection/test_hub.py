@@ -16,8 +16,8 @@ from boxless.core.requirements import RequiredModel
 from boxless.data.media.pictures import read_picture
 from boxless.vision.detector import Picture
 from boxless.vision.detectors import hub
-from boxless.vision.detectors.hub.folding import fold_frozen_norms
-from boxless.vision.detectors.hub.pooling import pool_regions
+from boxless.vision.folding import fold_frozen_norms
+from boxless.vision.pooling import pool_regions
 
 CPU = torch.device("cpu")
 PICTURE = Picture("clip", 1, np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8))

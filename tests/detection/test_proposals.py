@@ -17,10 +17,8 @@ from boxless.data.media.pictures import write_picture
 from boxless.storage.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
 from boxless.vision import proposals, shard
 from boxless.vision.cache import ProposalCache, read_detections, read_pairs
-from boxless.vision.detector import Detections, Picture
+from boxless.vision.detector import Detections, Picture, ProposalSettings
 from boxless.vision.proposals import Proposer, write_shard
-from boxless.vision.registry import BACKENDS, backend
-from boxless.vision.settings import ProposalSettings
 from boxless.vision.synonyms import map_labels
 
 CPU = torch.device("cpu")

@@ -13,7 +13,7 @@ from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
 from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores
 from boxless.scene_graphs.matching.cls_attention import FAMILY, PROMPTS_PER_PASS, ClsAttention
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
 
 PROMPTS = [
     "cup that the person is holding.",
@@ -26,7 +26,7 @@ PROMPTS = [
 
 
 def grounder(model, short_side=100, long_side=200, precision="float32"):
-    settings = GroundingDinoSettings(
+    settings = GroundingDinoMatcher(
         backend="groundingdino",
         model=str(model),
         short_side=short_side,

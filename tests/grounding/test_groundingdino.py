@@ -10,7 +10,7 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import write_picture
 from boxless.scene_graphs.matching import groundingdino
 from boxless.scene_graphs.matching.attention_table import ATTENTION, attention_map
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
 from boxless.storage.tables import EVIDENCE, PAIR_KEY, PAIRS, PICTURES
 
 WIDTH, HEIGHT = 160, 80
@@ -33,7 +33,7 @@ CANDIDATES = pd.DataFrame(
 
 
 def ground(candidates, pictures, model="no such model"):
-    settings = GroundingDinoSettings(
+    settings = GroundingDinoMatcher(
         backend="groundingdino", model=str(model), short_side=96, long_side=200, precision="float32"
     )
     return groundingdino.ground(candidates, pictures, VOCABULARY, settings, torch.device("cpu"))

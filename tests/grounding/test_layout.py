@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scored_scenes import pair, table, vocabulary
 
-from boxless.scene_graphs.matching.registry import gather_evidence
+from boxless.scene_graphs.matching.candidates import gather_evidence
 from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES, layout_features
 from boxless.storage.tables import LABEL_KEY, PAIRS, PICTURES, WEAK_LABELS
 from boxless.workflow.config import Config

@@ -9,10 +9,9 @@ from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 
 from boxless.core.errors import BoxlessError
 from boxless.vision.cache import ProposalCache, read_detections
-from boxless.vision.detector import Picture
+from boxless.vision.detector import Picture, ProposalSettings
 from boxless.vision.detectors import imported
 from boxless.vision.proposals import write_shard
-from boxless.vision.settings import ProposalSettings
 
 CPU = torch.device("cpu")
 VOCABULARY = vocabulary_of(("person", "bed", "chair", "food", "laptop", "sofa/couch"))

@@ -10,9 +10,8 @@ from timm.models._hub import save_for_hf
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
 from boxless.vision.cache import ProposalCache
+from boxless.vision.detector import ProposalSettings
 from boxless.vision.proposals import write_shard
-from boxless.vision.settings import ProposalSettings
-from boxless.vision.union_backbone import UnionBackbone
 
 CPU = torch.device("cpu")
 BOXES = torch.tensor([[0.0, 0, 30, 30], [130, 60, 160, 90]])

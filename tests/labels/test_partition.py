@@ -12,7 +12,7 @@ from boxless.scene_graphs.labels.partition import partition_by_class, partition_
 from boxless.scene_graphs.labels.supervised import partition_by_truth, supervised_training_pairs
 from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
 from boxless.scene_graphs.matching.candidates import candidates_of
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import EVIDENCE, FRAMES, PAIRS, TRUTH, WEAK_LABELS
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "golden/ram.json").read_bytes())["cases"]

@@ -11,7 +11,7 @@ from boxless.core.boxes import CORNERS
 from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
 from boxless.scene_graphs.labels.propagation import propagate
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DETECTIONS, FRAMES, PAIRS, WEAK_LABELS
 from boxless.vision.proposals import candidate_pairs
 

@@ -11,8 +11,6 @@ from boxless.core.errors import BoxlessError
 from boxless.data.demo.pictures import render_source, render_target
 from boxless.data.formats import pascal_context
 from boxless.data.media.pictures import read_picture
-from boxless.localization.image_set import read_image_set
-from boxless.localization.settings import ImageSetSettings
 from boxless.localization.tables import things_and_stuff
 from boxless.workflow.config import Config
 

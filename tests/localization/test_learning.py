@@ -12,9 +12,9 @@ from boxless.localization.learning.fast_rcnn import shift_units
 from boxless.localization.learning.mil import basic_mil
 from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.learning.svm import fit_svms
-from boxless.localization.matcher import judge
 from boxless.localization.regions import pool
 from boxless.localization.settings import BackboneSettings, MilSettings, WindowSettings
+from boxless.localization.transfer.evidence import judge
 from boxless.storage.image_arrays import ImageArrays, shard_of, write_image_arrays
 from boxless.vision.backbones import load_backbone
 from boxless.workflow.config import Config

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from boxless.core.errors import BoxlessError
+from boxless.data.fitting import MASK_SIDE
 from boxless.data.formats import msrc, pascal_context
 from boxless.localization.settings import SegmenterSettings, TransferSettings
 from boxless.localization.source import parameters
@@ -18,7 +19,6 @@ from boxless.localization.source.relations import (
 )
 from boxless.localization.source.segmenter import Segmenter, segmentation_iou, train_segmenter
 from boxless.localization.source.wordnet import WordNet
-from boxless.localization.tables import MASK_SIDE
 from boxless.workflow.config import Config
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.models.dropout import Dropout
 from boxless.scene_graphs.models.dsgdetr import frame_ranks, sinusoids
@@ -14,11 +15,10 @@ from boxless.scene_graphs.models.gated_attention import (
     Positions,
 )
 from boxless.scene_graphs.models.pair_encoder import coverage_masks
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
 from boxless.scene_graphs.models.sequences import Sequences
 from boxless.scene_graphs.models.storage import load_model, save_model
+from boxless.scene_graphs.settings import Blueprint
 from boxless.workflow.config import Config
-from boxless.workflow.experiments import BUILT_IN
 
 CLIPS = [[3, 1, 70, 2], [4], [2, 5]]
 
@@ -124,7 +124,7 @@ def test_the_papers_sttran_has_its_published_size():
         recipe=recipe, feature_width=2048, union_channels=2048, single_frames=False
     )
     with torch.device("meta"):
-        model = RelationModel(blueprint, small.VOCABULARY)
+        model = blueprint.network(small.VOCABULARY)
     sizes = [p.numel() for part in (model.spatial, model.temporal) for p in part.parameters()]
     assert sum(sizes) == pytest.approx(92.8e6, abs=0.05e6)
 

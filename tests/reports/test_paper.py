@@ -7,7 +7,7 @@ from scored_scenes import quality, result, table
 from boxless.reports import published
 from boxless.reports.paper import write_paper_tables
 from boxless.reports.parity import parity
-from boxless.reports.summary import read_result_csv
+from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import DETECTIONS, FRAMES
 
 NAMES = sorted({row.experiment for row in published.MAIN + published.ABLATION} - {None})

@@ -5,9 +5,9 @@ from scored_scenes import random_scenes, result, vocabulary
 
 from boxless.core.errors import BoxlessError
 from boxless.reports.affinity_plot import plot_affinity_histogram
-from boxless.reports.summary import format_comparison, read_result_csv, summary
+from boxless.reports.summary import format_comparison, summary
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
-from boxless.storage.csv_files import write_csv
+from boxless.storage.csv_files import read_result_csv, write_csv
 
 
 def test_results_read_back_as_written(tmp_path):

@@ -23,13 +23,13 @@ from boxless.data.demo.palette import OBJECT_COLOURS, SHIRT
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media import extraction
 from boxless.data.media import pictures as picture_files
-from boxless.scene_graphs.matching.registry import gather_evidence
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
+from boxless.scene_graphs.matching.candidates import gather_evidence
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
 from boxless.storage.resuming import part_path
 from boxless.storage.tables import FRAMES, PICTURES, WEAK_LABELS
 from boxless.vision.cache import ProposalCache, read_pairs
+from boxless.vision.detector import ProposalSettings
 from boxless.vision.proposals import write_shard
-from boxless.vision.settings import ProposalSettings
 
 VIDEOS = ["a.mp4", "b/c.mp4", "d.mp4"]
 
@@ -96,7 +96,7 @@ def unbroken(detect, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ground(pictures, unbroken, tmp_path_factory):
-    settings = GroundingDinoSettings(
+    settings = GroundingDinoMatcher(
         backend="groundingdino",
         model=str(save_tiny_grounding_dino(tmp_path_factory.mktemp("model"))),
         short_side=64,

@@ -9,13 +9,12 @@ from boxless.cli.score import score
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.reports.summary import read_result_csv
 from boxless.scene_graphs.evaluation.outside_recall import listed_recall
 from boxless.scene_graphs.evaluation.outside_triplets import read_triplets
 from boxless.scene_graphs.evaluation.recall import evaluate
+from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH
 from boxless.workflow.config import Config
-from boxless.workflow.table_plan import TablePlan
 
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 HEADER = ",".join(["video,frame,subject,predicate,object,score", *BOXES])

@@ -5,7 +5,6 @@ import small_models as small
 import torch
 
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.training import step
 from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer

@@ -12,9 +12,9 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from boxless.vision.detector import Picture
+from boxless.vision.detectors.vinvl import VinvlDetector
 from boxless.vision.detectors.vinvl.architecture import Architecture
 from boxless.vision.detectors.vinvl.checkpoint import ATTRIBUTE_HEAD, BOX_HEAD
-from boxless.vision.detectors.vinvl.detector import VinvlDetector
 from boxless.vision.detectors.vinvl.network import STORED_ANCHORS, Network, load_network
 from boxless.vision.detectors.vinvl.preprocessing import resize, resized_size
 from boxless.vision.detectors.vinvl.selection import select_detections

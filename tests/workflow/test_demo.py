@@ -13,7 +13,6 @@ import rule_outputs
 from pycocotools.coco import COCO
 from workflow_runs import command, planned, run
 
-from boxless.localization.settings import METHODS
 from boxless.workflow.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow

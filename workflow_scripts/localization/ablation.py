@@ -5,4 +5,4 @@ from boxless.workflow.job import running
 
 with running(snakemake) as job:
     chosen = {path.parent.name: CHOSEN_BOXES.read(path) for path in job.input.boxes}
-    write_csv(ablation(chosen, TRUE_BOXES.read(job.input.truth)), job.output.table)
+    write_csv(ablation(chosen, job.settings, TRUE_BOXES.read(job.input.truth)), job.output.table)

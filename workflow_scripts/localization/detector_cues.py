@@ -11,10 +11,11 @@ with running(snakemake) as job:
     detector = FastRcnn.load(job.input.source_detector).to(job.device)
     trunks = ImageArrays(job.input.feature_maps, "trunk")
     windows = ImageArrays(job.input.windows, "windows")
+    tables = job.input.similarity, job.input.source_cooccurrence, job.input.source_classes
     cues = detector_cues(
         labels,
         lambda image: detector.score(trunks[image], windows[image])[0].numpy(),
-        read_class_relations(vars(job.input), NEAREST_DETECTORS),
+        read_class_relations(*tables, NEAREST_DETECTORS),
         NEAREST_DETECTORS,
     )
     write_image_arrays(label_names(labels), cues, job.output.cues)

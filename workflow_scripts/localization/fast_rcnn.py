@@ -1,7 +1,9 @@
-from boxless.localization.tables import CHOSEN_BOXES
+from boxless.localization.learning.deep_mil import DetectorTrainer
+from boxless.localization.tables import CHOSEN_BOXES, TRUE_BOXES
 from boxless.workflow.job import running
-from boxless.workflow.localization_job import detector_trainer_of
+from boxless.workflow.localization_job import task_of
 
 with running(snakemake) as job:
-    detector = detector_trainer_of(job).train(CHOSEN_BOXES.read(job.input.boxes), job.progress)
-    detector.save(job.output.detector)
+    trainer = DetectorTrainer.of(task_of(job, job.settings, ["windows", "feature_maps"]))
+    boxes = (CHOSEN_BOXES if hasattr(job.wildcards, "method") else TRUE_BOXES).read(job.input.boxes)
+    trainer.train(boxes, job.progress).save(job.output.detector)

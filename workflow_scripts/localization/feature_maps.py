@@ -1,3 +1,5 @@
+from functools import partial
+
 from boxless.localization.describing import describe_pictures
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import IMAGES
@@ -7,6 +9,8 @@ from boxless.workflow.job import running
 
 with running(snakemake) as job:
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
-    backbone = load_backbone(BackboneSettings(**job.settings["backbone"])).to(job.device)
-    found = describe_pictures(images, backbone.describe, job.progress, job.device.type)
+    settings = BackboneSettings(**job.settings["backbone"])
+    backbone = load_backbone(settings.model, settings.tuned_layers).to(job.device)
+    describe = partial(backbone.describe, side=settings.side)
+    found = describe_pictures(images, describe, job.progress, job.device.type)
     write_image_arrays(images["image"].tolist(), found, job.output.shard)

@@ -10,6 +10,8 @@ with running(snakemake) as job:
     arrays = ImageArrays(job.input.feature_maps, "map"), ImageArrays(job.input.masks, "mask")
     settings, seed = SegmenterSettings(**job.settings["segmenter"]), job.settings["seed"]
     training, validation = images_of(images, "train"), images_of(images, "test")
-    segmenter = train_segmenter(training, *arrays, len(classes), settings, seed, job.device)
+    segmenter = train_segmenter(
+        training, *arrays, len(classes), settings, seed, job.device, job.progress
+    )
     segmenter.save(job.output.segmenter, job.settings["backbone"])
     write_csv(segmentation_iou(segmenter, validation, *arrays, list(classes)), job.output.iou)

@@ -1,13 +1,12 @@
+from boxless.localization.settings import source_model_stages
 from boxless.localization.tables import IMAGE_LABELS, label_names, positives
 from boxless.localization.transfer.source_model import SourceModel
 from boxless.storage.image_arrays import ImageArrays, write_image_arrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    labels, source_model = (
-        positives(IMAGE_LABELS.read(job.input.labels)),
-        SourceModel(vars(job.input)),
-    )
+    labels = positives(IMAGE_LABELS.read(job.input.labels))
+    source_model = SourceModel(job.input.similarity, **job.files(source_model_stages("")))
     maps = ImageArrays(job.input.feature_maps, "map")
     windows = ImageArrays(job.input.windows, "windows")
     cues = (

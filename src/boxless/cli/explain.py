@@ -1,7 +1,7 @@
 """`boxless explain`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -55,22 +55,24 @@ def _records_of_frame(
     dataset: str, video: str, frame: int | None, name: str | None, configfiles: list[Path]
 ) -> "LabelRecords":
     from boxless.scene_graphs.audit.explanation import follows_from_evidence, labelled_frame
-    from boxless.scene_graphs.audit.records import LabelRecords
+    from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
     from boxless.workflow.config import Config
-    from boxless.workflow.data_plan import DataPlan
     from boxless.workflow.report_plan import ReportPlan
 
     config = Config.load(configfiles)
-    plan = ReportPlan(DataPlan(config))
+    plan = ReportPlan(config)
     experiment = config.experiment(dataset, name) if name else plan.audited(dataset)
-    files = plan.record_files(dataset, experiment)
+    files: dict[str, Any] = {
+        name: list(map(Path, paths)) if isinstance(paths, list) else Path(paths)
+        for name, paths in plan.record_files(dataset, experiment).items()
+    }
     remedy = f"{SAME_SETTINGS}, or make it: boxless run {files['partition']}"
     for paths in files.values():
         for path in paths if isinstance(paths, list) else [paths]:
             if not path.exists():
                 raise BoxlessError(f"There is no {path}. {remedy}")
 
-    records = LabelRecords.read(files, experiment.ram)
+    records = LabelRecords.read(RecordFiles(**files), experiment.ram)
     records = records.on_frames(labelled_frame(records.decisions, video, frame))
     abstains = config.matcher(experiment.matcher).abstains
     if not experiment.supervised and not follows_from_evidence(records, abstains=abstains):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from boxless.cli.options import ConfigFiles
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
 
@@ -24,6 +25,7 @@ def predict(
     ] = DEFAULT_INTERVAL,
     top: Annotated[int, typer.Option(min=1, max=12, help="The pairs to draw.")] = 3,
     overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
+    configfile: ConfigFiles = None,
 ) -> None:
     """Write the scene graphs of any videos or pictures, and draw them."""
     from boxless.scene_graphs.prediction.sources import find_sources, printable
@@ -33,9 +35,13 @@ def predict(
         raise BoxlessError("\n".join(faults))
     out.mkdir(parents=True, exist_ok=True)
 
+    from boxless.core.components import load_plugins
     from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import write_results
+    from boxless.workflow.layers import user_layers
+    from boxless.workflow.schema import Plugins
 
+    load_plugins(Plugins.named_in(user_layers(configfile or ())))
     predictor = Predictor(model)
     total = len(sources) + len(faults)
     for source in sources:

@@ -22,8 +22,8 @@ def score(
     """Score another model's predictions, and add it to the dataset's summary.csv."""
     from boxless.reports.summary import format_comparison, summary
     from boxless.workflow.config import Config
+    from boxless.workflow.report_plan import OUTSIDE_FOLDER
     from boxless.workflow.scoring import score_files
-    from boxless.workflow.table_plan import OUTSIDE_FOLDER
 
     config = Config.load(configfile or ())
     result, notes = score_files(files, config, dataset, name or files[0].stem)

@@ -15,6 +15,7 @@ Floats = NDArray[np.floating[Any]]
 CORNERS = ("x1", "y1", "x2", "y2")
 SUBJECT_BOX = [f"subject_{corner}" for corner in CORNERS]
 OBJECT_BOX = [f"object_{corner}" for corner in CORNERS]
+BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 
 
 def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:

@@ -1,7 +1,9 @@
 """The one exception that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+
+LISTED = 50  # of one kind: a folder that is wholly absent would fill the screen
 
 
 class BoxlessError(Exception):
@@ -21,3 +23,13 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
     listed = list(names)
     more = len(listed) - most
     return ", ".join(listed[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def listing(heading: str, items: Sequence[str]) -> str:
+    more = [f"and {len(items) - LISTED:,} more"] if len(items) > LISTED else []
+    return "\n  ".join([f"{heading} ({len(items):,}):", *items[:LISTED], *more])
+
+
+def require(name: str, choices: Collection[str], what: str) -> None:
+    if name not in choices:
+        raise BoxlessError(f"Unknown {what}: '{name}'. {suggestion(name, choices)}")

@@ -28,6 +28,9 @@ def without_braces(path: Path) -> Path:
 
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[int, Field(ge=32, le=4096)]
+# Left out of a job's settings while it is on, so that it reruns nothing made before it existed.
+OnByDefault = Annotated[bool, Field(default=True, exclude_if=bool)]
 Precision = Literal["float32", "bfloat16"]
 UserPath = Annotated[Path, AfterValidator(without_braces)]
 
@@ -36,7 +39,7 @@ Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]  # becomes
 
 
 class Section(BaseModel):
-    """Defaults live in config.yaml alone, so fields here have types and ranges only."""
+    """The defaults of built-in settings live in config.yaml, so their fields have none."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -60,8 +63,6 @@ class Section(BaseModel):
 
 def _describe(fault: ErrorDetails, place: tuple[str, ...]) -> str:
     keys = [*place, *map(str, fault["loc"])]
-    if keys and keys[0] in ("detectors", "matchers"):
-        del keys[2:3]  # pydantic's tag for the back end, which the user never typed
     if fault["type"] == "value_error":
         problem = str(fault["ctx"]["error"])
     elif fault["type"] == "missing":

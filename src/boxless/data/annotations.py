@@ -1,19 +1,21 @@
 """A dataset as tables, with the weak labels apart from the truth."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
+from tqdm import tqdm
 
-from boxless.core.errors import BoxlessError
-from boxless.data.box_sizes import fitted_to_pictures, measured_sizes
-from boxless.data.choosing import UNSEEN, chosen_classes, held_out
-from boxless.data.reading import Reading
-from boxless.data.registry import find_format, required_files
-from boxless.data.settings import AnnotationSettings
+from boxless.core.errors import BoxlessError, listing
+from boxless.data.choosing import chosen_splits, of_classes
+from boxless.data.fitting import fitted_boxes, fitted_mask, measured_shapes
+from boxless.data.format import AnnotationSettings
+from boxless.data.media.extraction import SKIP_ADVICE
+from boxless.data.reading import SPLITS, Mask, Reading
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.csv_files import write_csv
+from boxless.storage.image_arrays import write_image_arrays
 from boxless.storage.tables import (
     EXCLUSIONS,
     FRAME_KEY,
@@ -21,11 +23,8 @@ from boxless.storage.tables import (
     LABEL_KEY,
     TRUTH,
     WEAK_LABELS,
-    off_frames,
     on_frames,
 )
-
-SPLITS = ("train", "test")
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Annotations:
     truth_train: pd.DataFrame  # TRUTH, of all training frames
     truth_test: pd.DataFrame  # TRUTH
     exclusions: pd.DataFrame  # EXCLUSIONS
+    masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by picture, of a source
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -49,30 +49,47 @@ class Annotations:
 
 def read_annotations(settings: AnnotationSettings, most_measured: int | None = None) -> Annotations:
     """True boxes are fitted to their videos, or to the first `most_measured` for a quick look."""
-    for file in required_files(settings.format, settings.root, "root"):
+    for file in settings.format.required_files(settings.root, "root"):
         file.check()
-    reader = import_module(f"boxless.data.formats.{find_format(settings.format).reader}")
-    reading: Reading = reader.read(settings.root)
+    reading = settings.format.read(settings.root)
+    absent = {name: f"it has no annotation, {what}" for name, what in reading.unannotated.items()}
+    _leave_out(reading, absent, settings)
     if settings.classes:
-        reading = _of_classes(reading, settings.classes)
-    splits, dropped = _choose_videos(reading.frames, settings)
-
-    frames = reading.frames.assign(split=reading.frames["video"].map(splits)).dropna(subset="split")
-    frames["labelled"] &= frames["split"] == "train"
-    truth = on_frames(reading.truth, frames)
-    boxed = on_frames(frames, truth).drop_duplicates("video")[:most_measured]
-    truth = fitted_to_pictures(truth, reading.annotated_sizes, measured_sizes(boxed, settings.root))
-    truth_splits = truth["video"].map(splits)
-    vocabulary = reading.vocabulary
+        reading = of_classes(reading, settings.classes)
+    vocabulary, splits = reading.words(), chosen_splits(reading, settings)
     if settings.subjects:
         vocabulary = vocabulary.model_copy(update={"max_subjects": settings.subjects})
+
+    frames = FRAMES.from_rows(row for row in reading.frames if row["video"] in splits)
+    boxed = frames[frames["video"].isin({row["video"] for row in reading.truth})]
+    measured = frames if reading.masks else boxed.drop_duplicates("video")[:most_measured]
+    shapes, masks, faults = measured_shapes(measured, settings.root), {}, {}
+    for name in tqdm(sorted(reading.masks.keys() & shapes), "Masks", delay=2, disable=None):
+        try:
+            stored = reading.masks[name]()
+            masks[name], objects = fitted_mask(
+                stored, name, shapes[name], vocabulary.object_classes
+            )
+            reading.add_objects(name, objects)
+        except BoxlessError as error:
+            faults[name] = str(error)
+    _leave_out(reading, faults, settings)
+
+    frames = frames[~frames["video"].isin(faults)].assign(split=frames["video"].map(splits))
+    frames["labelled"] &= frames["split"] == "train"
+    truth = on_frames(TRUTH.from_rows(reading.truth), frames)
+    truth = fitted_boxes(truth, reading.annotated_sizes, shapes)
+    truth_splits = truth["video"].map(splits)
     return Annotations(
         vocabulary,
-        _sorted(frames, FRAME_KEY),
-        _sorted(reading.labels.merge(frames.loc[frames["labelled"], FRAME_KEY]), LABEL_KEY),
+        _sorted(FRAMES.concat([frames]), FRAME_KEY),
+        _sorted(
+            on_frames(WEAK_LABELS.from_rows(reading.labels), frames[frames["labelled"]]), LABEL_KEY
+        ),
         _sorted(truth[truth_splits == "train"], LABEL_KEY),
         _sorted(truth[truth_splits == "test"], LABEL_KEY),
-        _sorted(EXCLUSIONS.concat([reading.exclusions, dropped]), FRAME_KEY),
+        _sorted(EXCLUSIONS.from_rows(reading.exclusions), FRAME_KEY),
+        masks,
     )
 
 
@@ -86,45 +103,18 @@ def write_annotations(annotations: Annotations, folder: Path) -> None:
     write_csv(annotations.summary, folder / "summary.csv")
 
 
-def _choose_videos(
-    frames: pd.DataFrame, settings: AnnotationSettings
-) -> tuple[dict[str, str], pd.DataFrame]:
-    """The split of each video that `holdout` and then `limit` keep, and EXCLUSIONS of the rest."""
-    train, test = (set(frames["video"][frames["split"] == split].unique()) for split in SPLITS)
-    if both := train & test:
-        raise BoxlessError(f"{min(both)} of {settings.root} is in both the train and test splits.")
-    reasons: dict[str, str] = {}
-    if settings.holdout:
-        reasons = dict.fromkeys(test, UNSEEN)
-        test = held_out(train, settings.holdout)
-        train -= test
-    splits: dict[str, str] = {}
-    for split, videos in zip(SPLITS, (sorted(train), sorted(test)), strict=True):
-        kept = videos[: settings.limit]
-        splits |= dict.fromkeys(kept, split)
-        reasons |= dict.fromkeys(videos[len(kept) :], f"past the limit of {settings.limit} videos")
-    return splits, EXCLUSIONS.from_rows({"video": v, "reason": why} for v, why in reasons.items())
+def write_masks(annotations: Annotations, folder: Path) -> None:
+    masks = annotations.masks
+    write_image_arrays(list(masks), ({"mask": mask} for mask in masks.values()), folder)
 
 
-def _of_classes(reading: Reading, wanted: list[str]) -> Reading:
-    """Only the labels whose object is of these classes, and the frames that still have one."""
-    words, labels, truth = reading.vocabulary, reading.labels, reading.truth
-    training = on_frames(labels, reading.frames[reading.frames["labelled"]])
-    chosen = chosen_classes(wanted, words.object_classes, set(training["object_class"]))
-    kept = [name for name in words.classes if name in {*chosen, *words.subject_classes}]
-    words = words.model_copy(update={"classes": tuple(kept), "object_classes": tuple(chosen)})
-
-    stated = pd.concat([labels, truth]).drop_duplicates(LABEL_KEY)
-    other = ~stated["object_class"].isin(chosen)
-    labels, truth = (rows[rows["object_class"].isin(chosen)] for rows in (labels, truth))
-    frames = off_frames(reading.frames, off_frames(stated[other], stated[~other]))
-    untaught = (frames["split"] == "train") & ~frames["video"].isin(labels["video"])
-    dropped = [
-        stated[other].assign(label=stated["object_class"][other], reason="not a chosen class"),
-        frames[untaught].assign(label=None, reason="its video has no label of a chosen class"),
-    ]
-    exclusions = EXCLUSIONS.concat([reading.exclusions, *dropped])
-    return Reading(words, frames[~untaught], labels, truth, exclusions, reading.annotated_sizes)
+def _leave_out(reading: Reading, faults: Mapping[str, str], settings: AnnotationSettings) -> None:
+    if faults and not settings.skip_unreadable:
+        named = [f"{video}: {fault}" for video, fault in faults.items()]
+        raise BoxlessError(f"{listing('Pictures that cannot be used', named)}\n  {SKIP_ADVICE}")
+    for video, fault in faults.items():
+        reading.exclude(fault, video)
+    reading.frames = [row for row in reading.frames if row["video"] not in faults]
 
 
 def _sorted(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:

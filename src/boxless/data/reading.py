@@ -1,74 +1,96 @@
 """What every reader returns, and the steps that readers share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
+from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
+from numpy.typing import NDArray
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.data.vocabulary import Vocabulary
-from boxless.storage.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
 
 Box = tuple[float, ...]  # x1, y1, x2, y2
 Size = tuple[float, float]  # width, height
+Mask = NDArray[np.int16]  # [H, W] of places among the vocabulary's classes, or UNLABELLED
+UNLABELLED = -1
+SPLITS = ("train", "test")
+DIFFICULT, CROWD = "difficult", "crowd"
+UNSCORED = "no boxes, so its frame is not scored"
 
 
-class Pair(NamedTuple):
-    """A related subject and object in one frame."""
+class Label(NamedTuple):
+    """A related subject and object in one frame, with their boxes if they are known.
 
-    subject_class: str
+    A label with no subject is an object alone, whose `predicates` may be DIFFICULT and CROWD.
+    """
+
+    subject_class: str | None
     object_class: str
     predicates: list[str]
     subject_box: Box = ()
     object_box: Box = ()
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A whole dataset, before `holdout` and `limit`."""
-
-    vocabulary: Vocabulary
-    frames: pd.DataFrame  # FRAMES
-    labels: pd.DataFrame  # WEAK_LABELS, of every frame that has any
-    truth: pd.DataFrame  # TRUTH
-    exclusions: pd.DataFrame  # EXCLUSIONS
-    # By video, the width and height that its boxes refer to, where the files say.
-    annotated_sizes: Mapping[str, Size] = field(default_factory=dict)
-
-
 @dataclass
-class Collector:
-    """Gathers a Reading, video by video."""
+class Reading:
+    """A whole dataset, gathered a video at a time. Files are named from the dataset's root."""
 
+    vocabulary: Vocabulary | None = None  # by default, the labels' own words
     frames: list[dict[str, Any]] = field(default_factory=list)
     labels: list[dict[str, Any]] = field(default_factory=list)
     truth: list[dict[str, Any]] = field(default_factory=list)
     exclusions: list[dict[str, Any]] = field(default_factory=list)
+    # By video: the size that its boxes refer to, how to read its mask, its absent annotation.
     annotated_sizes: dict[str, Size] = field(default_factory=dict)
+    masks: dict[str, Callable[[], Mask]] = field(default_factory=dict)
+    unannotated: dict[str, str] = field(default_factory=dict)
 
     def add_clip(
         self,
         video: str,
         split: str,
-        pairs_by_frame: Mapping[int, Sequence[Pair]],
+        labels_by_frame: Mapping[int, Sequence[Label]],
         *,
         video_file: str | None = None,
         picture_files: Mapping[int, str] | None = None,
     ) -> None:
-        """Add a fully annotated clip, of which only the middle frame may supervise."""
-        numbers = sorted(pairs_by_frame)
+        """Add a clip of which only the middle frame may supervise. Frames count from 1."""
+        numbers = sorted(labels_by_frame)
         middle = numbers[round((len(numbers) - 1) / 2)]  # halves go to even, as published
         for number in numbers:
-            labelled = split == "train" and number == middle
+            labelled, labels = split == "train" and number == middle, labels_by_frame[number]
             picture_file = picture_files[number] if picture_files else None
             self.add_frame(video, number, split, labelled, picture_file, video_file)
             if labelled:
-                self.add_labels(video, number, pairs_by_frame[number])
-            self.add_truth(video, number, pairs_by_frame[number])
+                self.add_labels(video, number, labels)
+            if all(label.object_box for label in labels):
+                self.add_truth(video, number, labels)
+
+    def add_picture(self, name: str, split: str, file: str, objects: Sequence[Label] = ()) -> None:
+        """Add a clip of one frame that shows these objects."""
+        self.add_frame(name, 1, split, split == "train", file, None)
+        self.add_objects(name, objects)
+
+    def add_objects(self, picture: str, objects: Sequence[Label]) -> None:
+        """The weak labels say which classes it shows, and not how many of each."""
+        plain = {each.object_class for each in objects if DIFFICULT not in each.predicates}
+        classes = sorted({each.object_class for each in objects})
+        self.add_labels(
+            picture, 1, [Label(None, c, [DIFFICULT] * (c not in plain)) for c in classes]
+        )
+        self.add_truth(picture, 1, [each for each in objects if each.object_box])
+
+    def add_mask(self, picture: str, file: Path, read: Callable[[], Mask]) -> None:
+        """It is read only if the picture is kept."""
+        self.masks[picture] = read
+        if not file.is_file():
+            self.unannotated[picture] = str(file)
 
     def add_frame(
         self,
@@ -79,18 +101,18 @@ class Collector:
         picture_file: str | None,
         video_file: str | None,
     ) -> None:
-        values = (video, frame, split, labelled, picture_file, video_file)
-        self.frames.append(dict(zip(FRAMES.types, values, strict=True)))
+        row = {"video": video, "frame": frame, "split": split, "labelled": labelled}
+        self.frames.append(row | {"picture_file": picture_file, "video_file": video_file})
 
-    def add_labels(self, video: str, frame: int, pairs: Sequence[Pair]) -> None:
-        self.labels += [_label(video, frame, index, pair) for index, pair in enumerate(pairs)]
+    def add_labels(self, video: str, frame: int, labels: Sequence[Label]) -> None:
+        self.labels += [_row(video, frame, index, label) for index, label in enumerate(labels)]
 
-    def add_truth(self, video: str, frame: int, pairs: Sequence[Pair]) -> None:
+    def add_truth(self, video: str, frame: int, labels: Sequence[Label]) -> None:
         self.truth += [
-            _label(video, frame, index, pair)
-            | dict(zip(SUBJECT_BOX, pair.subject_box, strict=True))
-            | dict(zip(OBJECT_BOX, pair.object_box, strict=True))
-            for index, pair in enumerate(pairs)
+            _row(video, frame, index, label)
+            | dict(zip(SUBJECT_BOX, label.subject_box or [nan] * 4, strict=True))
+            | dict(zip(OBJECT_BOX, label.object_box, strict=True))
+            for index, label in enumerate(labels)
         ]
 
     def exclude(
@@ -98,26 +120,30 @@ class Collector:
     ) -> None:
         self.exclusions.append({"video": video, "frame": frame, "label": label, "reason": reason})
 
-    def finish(self, vocabulary: Vocabulary) -> Reading:
-        return Reading(
-            vocabulary,
-            FRAMES.from_rows(self.frames),
-            WEAK_LABELS.from_rows(self.labels),
-            TRUTH.from_rows(self.truth),
-            EXCLUSIONS.from_rows(self.exclusions),
-            self.annotated_sizes,
+    def words(self) -> Vocabulary:
+        triplets = (
+            (row["subject_class"], row["predicates"], row["object_class"])
+            for row in chain(self.labels, self.truth)
         )
+        return self.vocabulary or Vocabulary.of_triplets(triplets)
 
 
-def _label(video: str, frame: int, index: int, pair: Pair) -> dict[str, Any]:
+def _row(video: str, frame: int, index: int, label: Label) -> dict[str, Any]:
     return {
         "video": video,
         "frame": frame,
         "label": index,
-        "subject_class": pair.subject_class,
-        "object_class": pair.object_class,
-        "predicates": list(dict.fromkeys(pair.predicates)),
+        "subject_class": label.subject_class,
+        "object_class": label.object_class,
+        "predicates": list(dict.fromkeys(label.predicates)),
     }
+
+
+def class_places(names_by_id: Mapping[int, str], vocabulary: Vocabulary) -> Mask:
+    """A table from a dataset's own ids to places among its classes."""
+    place = {name: index for index, name in enumerate(vocabulary.classes)}
+    ids = range(max(names_by_id) + 1)
+    return np.array([place.get(names_by_id.get(n, ""), UNLABELLED) for n in ids], np.int16)
 
 
 def known_word(word: str, choices: Sequence[str]) -> str:

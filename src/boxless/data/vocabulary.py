@@ -1,6 +1,6 @@
 """All that later stages know about a dataset's words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
+MAX_SUBJECTS = 8
 
 
 class PredicateGroup(BaseModel):
@@ -46,6 +47,45 @@ class Vocabulary(BaseModel):
     phrases: dict[str, Phrase]  # predicates that say nothing of where an object is have none
     prompt_groups: tuple[str, ...]  # the groups that prompts are taken from, best first
     min_clip_frames: int = 1  # clips with fewer frames after propagation are not trained on
+
+    @classmethod
+    def of_objects(cls, things: Sequence[str], stuff: Sequence[str] = ()) -> Self:
+        """Stuff has masks, but no boxes."""
+        roles = {"classes": [*things, *stuff], "subject_classes": [], "object_classes": things}
+        return cls.model_validate(
+            roles | {"max_subjects": 1, "groups": [], "phrases": {}, "prompt_groups": []}
+        )
+
+    @classmethod
+    def of_triplets(cls, triplets: Iterable[tuple[str | None, Sequence[str], str]]) -> Self:
+        """The words of some subjects, predicates and objects, in one group."""
+        distinct = {(subject, tuple(names), thing) for subject, names, thing in triplets}
+        subjects = sorted({subject for subject, _, _ in distinct if subject})
+        objects = sorted({thing for _, _, thing in distinct})
+        if not subjects:
+            return cls.of_objects(objects)
+        predicates = sorted({name for _, names, _ in distinct for name in names})
+        phrases = {name: name.replace("_", " ") for name in predicates}
+        return cls.ungrouped([*dict.fromkeys(subjects + objects)], subjects, objects, phrases)
+
+    @classmethod
+    def ungrouped(
+        cls,
+        classes: Sequence[str],
+        subjects: Sequence[str],
+        objects: Sequence[str],
+        phrases: Mapping[str, str],
+    ) -> Self:
+        """With any number of the predicates, which `phrases` word, true of a pair."""
+        return cls(
+            classes=tuple(classes),
+            subject_classes=tuple(subjects),
+            object_classes=tuple(objects),
+            max_subjects=MAX_SUBJECTS,
+            groups=(PredicateGroup(name="predicates", predicates=tuple(phrases)),),
+            phrases={name: Phrase(text=text) for name, text in phrases.items()},
+            prompt_groups=("predicates",),
+        )
 
     @property
     def predicates(self) -> tuple[str, ...]:

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import read_pictures
-from boxless.storage.atomic import atomic_path
+from boxless.storage.image_arrays import ImageArrays, write_image_arrays
 from boxless.storage.resuming import one_by_one
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -31,18 +29,13 @@ def describe_pictures(
         pictures = read_pictures([paths[image] for image in pending], device_type)
         return map(describe, tqdm(pictures, total=len(pending), unit="image", disable=None))
 
-    return one_by_one(list(paths), compute, progress, _write, _read)
+    def write(arrays: Arrays, folder: Path) -> None:
+        write_image_arrays(["it"], [arrays], folder)
+
+    return one_by_one(list(paths), compute, progress, write, _read)
 
 
-def _write(arrays: Arrays, path: Path) -> None:
-    halves: dict[str, Any] = {name: array.astype(np.float16) for name, array in arrays.items()}
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        np.savez(file, **halves)
-
-
-def _read(path: Path) -> Arrays:
-    try:
-        with path.open("rb") as file:
-            return dict(np.load(file))
-    except (BadZipFile, EOFError, ValueError) as error:
-        raise BoxlessError(f"{path} is damaged.") from error
+def _read(folder: Path) -> Arrays:
+    return {
+        file.stem: ImageArrays(folder, file.stem)["it"] for file in sorted(folder.glob("*.f16"))
+    }

@@ -7,10 +7,9 @@ import pandas as pd
 
 from boxless.core.boxes import CORNERS, Floats, iou
 from boxless.core.errors import BoxlessError
-from boxless.localization.settings import METHODS, SCHEMES
+from boxless.localization.settings import SCHEMES
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
-from boxless.scene_graphs.evaluation.triplet_map import eleven_point_ap
-from boxless.vision.average_precision import coco_figures
+from boxless.vision.average_precision import coco_figures, eleven_point_ap
 
 MIN_IOU = 0.5
 
@@ -89,12 +88,13 @@ def coco_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str
 AVERAGE_PRECISION = {"voc": voc_ap, "coco": coco_ap}
 
 
-def ablation(chosen: Mapping[str, pd.DataFrame], truth: pd.DataFrame) -> pd.DataFrame:
+def ablation(
+    chosen: Mapping[str, pd.DataFrame], schemes: Mapping[str, Sequence[str]], truth: pd.DataFrame
+) -> pd.DataFrame:
     """For each `method`, whether it uses `lw`, `cw` and `aw`, and its mean `corloc`."""
     rows = []
     for name, boxes in chosen.items():
-        method = METHODS[name]
-        used = {scheme: bool(method.transfer) and scheme in method.schemes for scheme in SCHEMES}
+        used = {scheme: scheme in schemes[name] for scheme in SCHEMES}
         rows.append({"method": name, **used, "corloc": corloc(boxes, truth)["corloc"].iloc[-1]})
     return pd.DataFrame(rows)
 

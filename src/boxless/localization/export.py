@@ -16,9 +16,9 @@ def write_chosen_boxes(
     root: Path,
     method: str,
 ) -> None:
-    """Every training image is listed, under its path from the dataset's `root`."""
+    """Every training image is listed, under its path from `root`. A decoded frame is not in it."""
     training = images[images["split"] == "train"]
-    names = [Path(file).relative_to(root).as_posix() for file in training["path"]]
+    names = [file.removeprefix(f"{root}/") for file in training["path"]]
     pictures = training[["image", "width", "height"]].assign(file_name=names)
     boxes = chosen.drop(columns="window").rename(columns={"confidence": "score"})
     description = f"Boxes chosen from image-level labels by boxless, with the method {method}"

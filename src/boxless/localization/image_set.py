@@ -1,227 +1,112 @@
-"""A target or a source as tables, with its labels and its boxes kept apart."""
+"""Any dataset's tables, seen as pictures and the classes in each."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import CORNERS
-from boxless.core.errors import BoxlessError, some_of
-from boxless.data.choosing import UNSEEN, chosen_classes, held_out, lottery
-from boxless.data.entries import Entry, Listing, Mask
-from boxless.data.geometry import Shape, read_shape, regions_as_instances
-from boxless.data.registry import SOURCE_FORMATS, find_format
-from boxless.localization.settings import ImageSetSettings
-from boxless.localization.tables import (
-    CLASSES,
-    IMAGE_LABELS,
-    IMAGES,
-    LABEL_KEY,
-    MASK_SIDE,
-    TRUE_BOXES,
-)
+from boxless.core.errors import BoxlessError
+from boxless.data.media.pictures import picture_shape
+from boxless.data.reading import CROWD, DIFFICULT, UNSCORED
+from boxless.data.vocabulary import Vocabulary
+from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, TRUE_BOXES, positives
 from boxless.storage.csv_files import write_csv
-from boxless.storage.image_arrays import write_image_arrays
+from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
 
 logger = logging.getLogger(__name__)
 
-NAMED_AT_MOST = 5
-OVERHANG = 2  # pixels by which rounding may put a box outside its picture
 
-
-@dataclass(frozen=True)
-class ImageSet:
+class ImageSet(NamedTuple):
     classes: pd.DataFrame  # CLASSES
     images: pd.DataFrame  # IMAGES
     labels: pd.DataFrame  # IMAGE_LABELS, of the training split
-    truth: pd.DataFrame  # TRUE_BOXES
-    masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by image; a target has none
     exclusions: pd.DataFrame  # `image`, `reason`
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        return self.images.groupby("split").size().reset_index(name="images")
 
     def write(self, folder: Path) -> None:
         CLASSES.write(self.classes, folder / "classes.parquet")
         IMAGES.write(self.images, folder / "images.parquet")
         IMAGE_LABELS.write(self.labels, folder / "labels.parquet")
-        TRUE_BOXES.write(self.truth, folder / "truth.parquet")
-        masks = ({"mask": mask} for mask in self.masks.values())
-        write_image_arrays(list(self.masks), masks, folder / "masks")
         write_csv(self.exclusions, folder / "exclusions.csv")
-        write_csv(self.summary, folder / "summary.csv")
+        summary = self.images.groupby("split").size().reset_index(name="images")
+        write_csv(summary, folder / "summary.csv")
 
 
-def read_image_set(settings: ImageSetSettings) -> ImageSet:
-    reader = "voc" if settings.format == "demo" else find_format(settings.format).reader
-    listing: Listing = import_module(f"boxless.data.formats.{reader}").read(settings.root)
-    dropped: dict[str, str] = {}
-    entries = _annotated(listing.entries, settings, dropped)
-    things = listing.things
-    if settings.classes and settings.format in SOURCE_FORMATS:
-        raise BoxlessError(f"{settings.root} is a source, and only a target takes `classes`.")
-    if settings.classes:
-        seen = (found for entry in entries if entry.split == "train" for found in entry.instances)
-        taught = {found.class_name for found in seen if not found.difficult}
-        things = chosen_classes(settings.classes, things, taught)
-        entries = _holding(things, entries, dropped)
-    if settings.holdout:
-        entries = _with_holdout(entries, settings.holdout, dropped)
-    entries = _limited(_scorable(entries, dropped), settings.limit, dropped)
+def image_set(
+    vocabulary: Vocabulary,
+    frames: pd.DataFrame,
+    weak_labels: pd.DataFrame,
+    pictures: pd.DataFrame,
+    exclusions: pd.DataFrame,
+) -> ImageSet:
+    """The labelled frames and the test frames that could be read. It sees no true box."""
+    used = frames[frames["labelled"] | (frames["split"] == "test")].merge(pictures, on=FRAME_KEY)
+    used = off_frames(
+        used,
+        exclusions[(exclusions["reason"] == UNSCORED)].merge(used[~used["labelled"]][FRAME_KEY]),
+    )
+    sizes = [picture_shape(Path(path))[:2] for path in used["path"]]
+    images = used.assign(image=_image_names(used))
+    images[["width", "height"]] = np.reshape(sizes, (-1, 2))
+    labels = image_labels(on_frames(weak_labels, used))
+    classes = taught_classes(vocabulary, labels, int(used["labelled"].sum()))
 
-    images, instances, masks = [], [], {}
-    for entry, shape, mask in _readable(entries, things, settings.skip_unreadable, dropped):
-        row = {"image": entry.image, "split": entry.split}
-        images.append({**row, "path": str(entry.picture), **shape._asdict()})
-        instances += [
-            {**row, **found._asdict(), **dict(zip(CORNERS, found.box, strict=False))}
-            for found in entry.instances
-        ]
-        if mask is not None:
-            size = (MASK_SIDE, MASK_SIDE)
-            scaled = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
-            masks[entry.image] = np.asarray(scaled, np.int16)
-
-    training = IMAGE_LABELS.from_rows(row for row in instances if row["split"] == "train")
-    labels = training.groupby(LABEL_KEY, as_index=False).agg(difficult=("difficult", "all"))
-    present = set(labels["class_name"][~labels["difficult"]])
-    if not present:
-        raise BoxlessError(f"{settings.root} has no training image with a label.")
-    if absent := [name for name in things if name not in present]:
-        logger.warning("No training image of %s holds: %s.", settings.root, ", ".join(absent))
-    if not masks:  # a mask's values are places among all of a source's classes
-        things = [name for name in things if name in present]
-    kinds = dict.fromkeys(things, True) | dict.fromkeys(listing.stuff, False)
+    whole = off_frames(exclusions[exclusions["label"].isna()], pictures)
+    dropped = pd.DataFrame({"image": _image_names(whole), "reason": whole["reason"]})
     return ImageSet(
-        CLASSES.from_rows({"class_name": name, "thing": thing} for name, thing in kinds.items()),
-        IMAGES.from_rows(images),
-        labels[labels["class_name"].isin(things)],
-        TRUE_BOXES.from_rows(row for row in instances if row["box"] and row["class_name"] in kinds),
-        masks,
-        pd.DataFrame(dropped.items(), columns=["image", "reason"]),
+        classes,
+        IMAGES.concat([images.sort_values("image")]),
+        labels[labels["class_name"].isin(classes["class_name"])].reset_index(drop=True),
+        dropped.sort_values("image", kind="stable"),
     )
 
 
-def _annotated(
-    entries: list[Entry], settings: ImageSetSettings, dropped: dict[str, str]
-) -> list[Entry]:
-    if twice := [name for name, count in Counter(e.image for e in entries).items() if count > 1]:
-        raise BoxlessError(
-            f"{settings.root} lists these twice, or in both splits: {some_of(twice)}."
-        )
-    missing = {entry.image: entry.missing for entry in entries if entry.missing}
-    if missing and not settings.skip_unreadable:
-        named = some_of(f"{image} ({annotation})" for image, annotation in missing.items())
-        raise BoxlessError(
-            f"These images have no annotation: {named}. Set skip_unreadable to go on without them."
-        )
-    dropped |= {image: f"its annotation is missing: {what}" for image, what in missing.items()}
-    return [entry for entry in entries if not entry.missing]
+def image_labels(weak_labels: pd.DataFrame) -> pd.DataFrame:
+    by_label = _objects(weak_labels).groupby(["image", "class_name"], as_index=False)
+    return IMAGE_LABELS.concat([by_label.agg(difficult=("difficult", "all"))])
 
 
-def _with_holdout(entries: list[Entry], share: float, dropped: dict[str, str]) -> list[Entry]:
-    dropped |= {entry.image: UNSEEN for entry in entries if entry.split == "test"}
-    training = [entry for entry in entries if entry.split == "train"]
-    test = held_out([entry.image for entry in training], share)
-    return [replace(e, split="test") if e.image in test else e for e in training]
+def taught_classes(vocabulary: Vocabulary, labels: pd.DataFrame, images: int) -> pd.DataFrame:
+    """CLASSES, given the IMAGE_LABELS of so many training `images`."""
+    counts = positives(labels)["class_name"].value_counts()
+    if counts.empty:
+        raise BoxlessError("The dataset has no training image with a label.")
+    things = [*dict.fromkeys([*vocabulary.subject_classes, *vocabulary.object_classes])]
+    stuff = [name for name in vocabulary.classes if name not in things]
+    if absent := [name for name in things if name not in counts]:
+        logger.warning("No training image holds: %s.", ", ".join(absent))
+    if usual := [name for name in vocabulary.subject_classes if counts.get(name) == images]:
+        logger.warning("Every image holds %s, so labels cannot locate it.", ", ".join(usual))
+    if not stuff:  # a mask's values are places among all of a source's classes
+        things = [name for name in things if name not in (*absent, *usual)]
+    return CLASSES.from_rows({"class_name": n, "thing": n in things} for n in (*things, *stuff))
 
 
-def _holding(classes: list[str], entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
-    kept = []
-    for entry in entries:
-        if instances := [found for found in entry.instances if found.class_name in classes]:
-            kept.append(replace(entry, instances=instances))
-        else:
-            dropped[entry.image] = "it holds none of the chosen classes"
-    return kept
+def true_boxes(truth: pd.DataFrame, images: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
+    """TRUE_BOXES of TRUTH: each subject and object once, though it may be in many pairs."""
+    boxes = _objects(truth).merge(images[["image"]]).merge(classes[["class_name"]])
+    boxes = boxes[~(boxes["paired"] & boxes.duplicated())]
+    return TRUE_BOXES.concat([boxes.sort_values("image", kind="stable")])
 
 
-def _scorable(entries: list[Entry], dropped: dict[str, str]) -> list[Entry]:
-    """Where a test label has no box, AP would count a right detection as wrong."""
-    test = [entry for entry in entries if entry.split == "test"]
-    if any(found.box for entry in test for found in entry.instances):
-        for entry in test:
-            boxed = {found.class_name for found in entry.instances if found.box}
-            if any(found.class_name not in boxed for found in entry.instances):
-                dropped[entry.image] = "it is a test image, and one of its classes has no box"
-    return [entry for entry in entries if entry.image not in dropped]
+def _objects(labels: pd.DataFrame) -> pd.DataFrame:
+    """A row for each object and each subject that WEAK_LABELS or TRUTH name."""
+    paired = labels["subject_class"].notna()
+    marks = {
+        mark: ~paired & np.array([mark in names for names in labels["predicates"]], bool)
+        for mark in (DIFFICULT, CROWD)
+    }
+    rows = labels.assign(image=_image_names(labels), paired=paired, **marks)
+    ends = []
+    for role in ("object", "subject"):
+        names = {f"{role}_class": "class_name"} | {f"{role}_{c}": c for c in CORNERS}
+        ends.append(rows.filter(["image", "paired", *marks, *names]).rename(columns=names))
+    return pd.concat(ends, ignore_index=True).dropna(subset="class_name")
 
 
-def _limited(entries: list[Entry], limit: int | None, dropped: dict[str, str]) -> list[Entry]:
-    """By a hash of the name, since datasets are often listed class by class."""
-    counts: Counter[str] = Counter()
-    for entry in sorted(entries, key=lambda e: lottery(e.image)):
-        counts[entry.split] += 1
-        if limit and counts[entry.split] > limit:
-            dropped[entry.image] = f"past the limit of {limit} images"
-    return sorted((e for e in entries if e.image not in dropped), key=lambda entry: entry.image)
-
-
-def _readable(
-    entries: list[Entry], things: list[str], skips: bool, dropped: dict[str, str]
-) -> Iterator[tuple[Entry, Shape, Mask | None]]:
-    """Each upright entry. Faults and doubts are told together, at the end."""
-    faults: list[str] = []
-    doubted: dict[str, list[str]] = defaultdict(list)
-    for entry in tqdm(entries, "pictures", unit="image", disable=None):
-        try:
-            shape = read_shape(entry.picture)
-            upright, mask = _upright(entry, shape, things)
-        except BoxlessError as error:
-            dropped[entry.image] = str(error)
-            faults.append(str(error))
-            if len(faults) == NAMED_AT_MOST and not skips:
-                faults.append("Later images were not checked.")
-                break
-            continue
-        for doubt in _doubts(upright, shape):
-            doubted[doubt].append(entry.image)
-        yield upright, shape, mask
-    if faults and not skips:
-        raise BoxlessError("\n".join([*faults, "Set skip_unreadable to go on without them."]))
-    for doubt, images in doubted.items():
-        logger.warning("These pictures %s: %s.", doubt, some_of(images))
-
-
-def _upright(entry: Entry, shape: Shape, things: list[str]) -> tuple[Entry, Mask | None]:
-    if entry.mask is None:
-        if shape.is_sideways(entry.annotated_size):
-            turned = [
-                found._replace(box=found.box and shape.upright_box(found.box))
-                for found in entry.instances
-            ]
-            return replace(entry, instances=turned), None
-        return entry, None
-    mask = entry.mask()
-    if shape.is_sideways(mask.shape[::-1]):
-        mask = np.ascontiguousarray(shape.upright_mask(mask))
-    if mask.shape[::-1] != shape[:2]:
-        raise BoxlessError(
-            f"{entry.picture} has {shape.width} × {shape.height} pixels, and its mask has "
-            f"{' × '.join(map(str, mask.shape[::-1]))}."
-        )
-    return replace(entry, instances=regions_as_instances(mask, things)), mask
-
-
-def _doubts(entry: Entry, shape: Shape) -> Iterator[str]:
-    """Why the upright entry's boxes or mask may not fit. Published files have a few such."""
-    boxes = [found.box for found in entry.instances if found.box]
-    size = entry.annotated_size
-    if size and all(size) and size != shape[:2] and not shape.is_sideways(size):
-        yield "are annotated for another size, and their boxes are not scaled"
-    elif any(
-        max(-x1, -y1, x2 - shape.width, y2 - shape.height) > OVERHANG for x1, y1, x2, y2 in boxes
-    ):
-        yield "have a box that runs past their edge"
-    if any(x2 <= x1 or y2 <= y1 for x1, y1, x2, y2 in boxes):
-        yield "have an empty box, which nothing can match"
-    if shape.turns_unseen and (entry.mask or (size and boxes)):
-        yield "are turned or mirrored by EXIF data, and their annotations are taken to be upright"
+def _image_names(rows: pd.DataFrame) -> "pd.Series[str]":
+    """A photograph has its own name, and any later frame is VIDEO/NUMBER."""
+    frame = rows["frame"].fillna(1).astype(int)
+    return rows["video"].where(frame == 1, rows["video"] + "/" + frame.astype(str))

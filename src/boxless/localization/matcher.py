@@ -1,76 +1,20 @@
-"""The matcher tst: a label's candidates, scored by things and stuff transfer.
+"""The matcher tst. It knows what a class should look like, and nothing of predicates."""
 
-It knows what a class should look like, and nothing of predicates.
-"""
+from typing import Any, ClassVar
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pandas as pd
-import torch
-from tqdm import tqdm
-
-from boxless.core.boxes import Floats, object_boxes, subject_boxes
-from boxless.data.media.pictures import read_picture
-from boxless.localization.source.segmenter import read_backbone
-from boxless.localization.transfer.cues import unit_range
-from boxless.localization.transfer.scores import combined
-from boxless.localization.transfer.source_model import SourceModel
-from boxless.scene_graphs.matching.candidates import class_evidence
-from boxless.storage.tables import FRAME_KEY
-from boxless.vision.backbones import load_backbone
-
-# Windows that set the scale of a picture's scores: all that have their corners on a grid.
-_STARTS, _ENDS = np.array(np.triu_indices(7, 1)) / 6
-REFERENCE_WINDOWS = np.array(
-    [
-        (x1, y1, x2, y2)
-        for x1, x2 in zip(_STARTS, _ENDS, strict=True)
-        for y1, y2 in zip(_STARTS, _ENDS, strict=True)
-    ]
-)
+from boxless.localization.settings import source_model_stages
+from boxless.vision.matcher import LabelledFrames, Matcher
 
 
-def transfer_evidence(
-    candidates: pd.DataFrame, pictures: pd.DataFrame, files: Mapping[str, Any], device: torch.device
-) -> pd.DataFrame:
-    """EVIDENCE for `candidates`, from the `files` of `SourceModel`.
+class TransferMatcher(Matcher, name="tst"):
+    """The dataset's `source` and `localizer` decide all of it."""
 
-    A label's subject is scored only if it has several to choose from.
-    """
-    source_model = SourceModel(files)
-    backbone = load_backbone(read_backbone(files["source_segmenter"])).to(device)
-    paths = pictures.set_index(FRAME_KEY)["path"].to_dict()
-    boxes = {"object": object_boxes(candidates), "subject": subject_boxes(candidates)}
-    names = {role: candidates[f"{role}_class"].to_numpy() for role in boxes}
-    measured = {role: np.full((len(candidates), 2), np.nan, np.float32) for role in boxes}
-    labels, subjects = candidates["label"].to_numpy(), candidates["subject"].to_numpy()
-    frames: Any = candidates.groupby(FRAME_KEY).indices
-    for frame, own in tqdm(frames.items(), "Transfer", unit="frame", disable=None):
-        rgb = read_picture(Path(paths[frame]))
-        feature_map, size = backbone.describe(rgb)["map"], np.tile(rgb.shape[1::-1], 2)
-        for rows in (own[labels[own] == label] for label in np.unique(labels[own])):
-            for role in ("object", "subject") if np.ptp(subjects[rows]) else ("object",):
-                name = names[role][rows[0]]
-                measured[role][rows] = judge(
-                    boxes[role][rows] / size,
-                    lambda windows: combined(**source_model.terms(feature_map, name, windows)),  # noqa: B023
-                )
-    evidence = class_evidence(candidates)
-    evidence[["reliability", "score"]] = measured["object"]
-    evidence[["subject_reliability", "subject_score"]] = measured["subject"]
-    return evidence
+    opens_pictures: ClassVar[bool] = True
+    inputs: ClassVar[tuple[str, ...]] = ("sem/vocabulary_similarity", *source_model_stages("sem"))
 
+    def evidence(self, frames: LabelledFrames) -> Any:
+        from boxless.localization.transfer.evidence import transfer_evidence
+        from boxless.localization.transfer.source_model import SourceModel
 
-def judge(windows: Floats, transfer_score: Callable[[Floats], Floats]) -> Floats:
-    """The reliability and the score [N, 2] of a label's candidate windows, which may repeat.
-
-    Scores run from the picture's worst window to its best. Reliability is the best candidate's
-    share of all the candidates' scores.
-    """
-    distinct, which = np.unique(windows, axis=0, return_inverse=True)
-    scores = unit_range(transfer_score(np.vstack([distinct, REFERENCE_WINDOWS])))[: len(distinct)]
-    reliability = scores.max() / max(scores.sum(), 1e-12)
-    return np.stack([np.full(len(windows), reliability), scores[which]], axis=1)
+        source = dict(frames.files)
+        return transfer_evidence(frames, SourceModel(source.pop("vocabulary_similarity"), **source))

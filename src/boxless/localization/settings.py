@@ -1,26 +1,24 @@
-"""Settings of localization, and what a method's name stands for."""
+"""Settings of localization."""
 
-from itertools import combinations
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+)
 
 from boxless.core.requirements import RequiredFile, RequiredModel, Requirement
-from boxless.core.settings import Section, UserPath
+from boxless.core.settings import Section, Side
 
-Side = Annotated[int, Field(ge=32, le=2048)]
-
-
-class ImageSetSettings(Section):
-    """What is read from a target or a source."""
-
-    format: str
-    root: UserPath
-    classes: list[str] | None
-    limit: PositiveInt | None
-    skip_unreadable: bool
-    holdout: float = 0
+SCHEMES = ("lw", "cw", "aw")  # label, contrast and area weighting
+NEAREST_DETECTORS = 3
 
 
 class BackboneSettings(Section):
@@ -82,6 +80,14 @@ class Localizer(Section):
     fast_rcnn: FastRcnnSettings
     seed: NonNegativeInt
 
+    @classmethod
+    def some(cls, sections: Mapping[str, Any]) -> Self:
+        """With only the sections that a job was given."""
+        kinds: Any = {name: field.annotation for name, field in cls.model_fields.items()}
+        return cls.model_construct(
+            **{name: TypeAdapter(kinds[name]).validate_python(sections[name]) for name in sections}
+        )
+
 
 def wordnet_files(folder: Path) -> list[RequiredFile]:
     origin = (
@@ -92,44 +98,15 @@ def wordnet_files(folder: Path) -> list[RequiredFile]:
     return [RequiredFile(folder / name, origin, "wordnet") for name in names]
 
 
-SCHEMES = ("lw", "cw", "aw")  # label, contrast and area weighting
-NEAREST_DETECTORS = 3
+def source_model_stages(measure: str) -> tuple[str, ...]:
+    """What `SourceModel` reads of the source."""
+    return (
+        "source_classes",
+        "source_cooccurrence",
+        "source_segmenter",
+        f"{measure}/source_parameters",
+    )
 
 
-class Method(NamedTuple):
-    """The cues that join the appearance model. `app` and `sem` name a class similarity."""
-
-    objectness: bool = True
-    transfer: str | None = None
-    schemes: tuple[str, ...] = SCHEMES
-    detectors: str | None = None
-    nearest_detectors: int = 1
-    learns: bool = True  # otherwise the cues alone choose
-    starts_from: str | None = None  # Deep MIL goes on from this method's boxes
-
-
-_BASIC = {
-    "mil": Method(objectness=False),
-    "mil_objectness": Method(),
-    "tst_app_plain": Method(objectness=False, transfer="app"),
-    "tst_app": Method(transfer="app"),
-    "tst_sem": Method(transfer="sem"),
-    "dt": Method(objectness=False, detectors="app", learns=False),
-    "dt_mil": Method(detectors="app"),
-}
-_DEEP = {
-    "deep_mil": Method(starts_from="mil_objectness"),
-    "deep_tst_app": Method(transfer="app", starts_from="tst_app"),
-    "deep_tst_sem": Method(transfer="sem", starts_from="tst_sem"),
-    "deep_tst_app_dets": Method(
-        transfer="app", detectors="sem", nearest_detectors=NEAREST_DETECTORS, starts_from="tst_app"
-    ),
-}
-_PARTIAL = {
-    "_".join(("tst_app_plain", *schemes)): Method(objectness=False, transfer="app", schemes=schemes)
-    for count in (1, 2)
-    for schemes in combinations(SCHEMES, count)
-}
-METHODS = _BASIC | _DEEP | _PARTIAL
-COMPARED = ("mil_objectness", "tst_app")  # in a report, unless the dataset has its own `compare`
-ABLATION = ("mil", *_PARTIAL, "tst_app_plain")
+def uses_source(stages: Iterable[str]) -> bool:
+    return any(re.search(r"source_|_cues|similarity", stage) for stage in stages)

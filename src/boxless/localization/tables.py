@@ -15,7 +15,6 @@ _LABEL = {"image": _TEXT, "class_name": _TEXT}
 _BOX = {**_LABEL, **dict.fromkeys(CORNERS, _FLOAT)}
 
 LABEL_KEY = list(_LABEL)
-MASK_SIDE = 128  # masks are stored, and maps computed, on a square grid of this side
 
 # `split` is train or test; a source's test split is its validation split.
 IMAGES = Table(

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from boxless.reports.summary import format_comparison, read_result_csv
+from boxless.reports.summary import format_comparison
+from boxless.storage.csv_files import read_result_csv
 
 FILES = {
     "report.html": "open this first: the comparison, and every pseudo-label",

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from boxless.storage.csv_files import FORMAT_VERSION, FORMULA_STARTS
-from boxless.storage.documents import check_format_version
+from boxless.storage.csv_files import read_result_csv
 
 DESCRIPTION = ["experiment", "backbone", "variant", "detector", "matcher", "union_features"]
 RECALL = ["constraint", "affinity", "k", "recall", "mean_recall", "frames"]
@@ -30,24 +29,14 @@ class ExperimentResult:
     label_quality: pd.DataFrame | None  # pseudo_label_quality.csv: its own matcher comes last
 
 
-def read_result_csv(path: Path) -> pd.DataFrame:
-    """The rows that `write_csv` was given."""
-    text = dict.fromkeys([*DESCRIPTION, "name"], "str")  # a class may be called "007" or "null"
-    rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
-    for version in rows.pop("format_version").unique():
-        check_format_version(path, int(version), FORMAT_VERSION)
-    guarded = tuple(f"'{start}" for start in FORMULA_STARTS)
-    for column in rows.columns.intersection(list(text)):
-        cells = rows[column]
-        rows[column] = cells.mask(cells.str.startswith(guarded), cells.str[1:])
-    return rows
-
-
-def summary(results: Sequence[ExperimentResult]) -> pd.DataFrame:
-    """Every row of every experiment's recall, with what the experiment was and its labels."""
+def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = ()) -> pd.DataFrame:
+    """Every row of every experiment's recall, with what it was; then each method's mean CorLoc."""
     parts = [result.recall.assign(**_description(result)) for result in results]
+    for file in corloc_files:
+        mean = read_result_csv(file).tail(1)
+        parts.append(mean.assign(experiment=file.parent.name, variant="localization"))
     rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-    return rows.reindex(columns=COLUMNS)
+    return rows.reindex(columns=COLUMNS + (["corloc", "corloc_std"] if corloc_files else []))
 
 
 def headline(recall: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +47,7 @@ def headline(recall: pd.DataFrame) -> pd.DataFrame:
 
 def format_comparison(summary: pd.DataFrame) -> str:
     """A short aligned table of a summary, for the terminal."""
-    if summary.empty:
+    if (summary := summary.dropna(subset="recall")).empty:
         return "No experiments to compare."
     lines = [["experiment", "label precision", *(f"{name} R@{k}" for name, k in COMPARED)]]
     for experiment, rows in summary.groupby("experiment", sort=False):

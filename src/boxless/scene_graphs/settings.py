@@ -1,23 +1,28 @@
-"""Settings of the relation model and of its training."""
+"""Settings of matching, of the relation model and of its training."""
 
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+)
 
-from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel
-from boxless.core.settings import Section
+from boxless.core.components import Component, Cost
+from boxless.core.settings import Fraction, Section
+from boxless.data.vocabulary import Vocabulary
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
-BackboneName = Literal["sttran", "dsgdetr"]
+LARGE_FROM_WIDTH = 128
 
 
-def glove_file(path: Path) -> RequiredFile:
-    return RequiredFile(path, "GloVe 6B, at https://nlp.stanford.edu/projects/glove", "glove")
-
-
-def text_encoder(name: str) -> RequiredModel:
-    return RequiredModel(name, "text_encoder", (TOKENIZER,))
+class Thresholds(Section):
+    tau_r: Fraction
+    tau_gs: Fraction
 
 
 class ModelSettings(Section):
@@ -55,12 +60,40 @@ class TrainingSettings(Section):
     precision: Literal["auto", "float32", "bfloat16"]
 
 
+class RelationModel(Component):
+    heading: ClassVar[str] = "relation_models"
+
+    def network(self, blueprint: "Blueprint", vocabulary: Vocabulary) -> Any:
+        """A new RelationNetwork."""
+        raise NotImplementedError
+
+    def cost_at(self, sizes: ModelSettings) -> Cost:
+        is_large = sizes.feature_width >= LARGE_FROM_WIDTH
+        return Cost(3500, 0.5, 0.03) if is_large else Cost(0, 0.02, 0.01)
+
+
+AnyRelationModel = Annotated[SerializeAsAny[RelationModel], BeforeValidator(RelationModel.of)]
+
+
 class Recipe(Section):
     """All that decides a trained model, given its data."""
 
-    backbone: BackboneName
+    backbone: AnyRelationModel
     pals: bool
     pam: bool
     model: ModelSettings
     training: TrainingSettings
     seed: NonNegativeInt
+
+
+class Blueprint(Section):
+    """With a vocabulary, all that is needed to build a network."""
+
+    recipe: Recipe
+    feature_width: int
+    union_channels: int  # 0 without union features
+    single_frames: bool  # it learns from one frame at a time, as a teacher does
+    trained_as_format_1: bool = False
+
+    def network(self, vocabulary: Vocabulary) -> Any:
+        return self.recipe.backbone.network(self, vocabulary)

@@ -5,8 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from boxless.storage.atomic import atomic_path
+from boxless.storage.documents import check_format_version
 
 FORMAT_VERSION = 1
+TEXT_COLUMNS = ["experiment", "backbone", "variant", "detector", "matcher", "name", "class"]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -24,3 +26,16 @@ def _cell(value: object) -> object:
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"
     return value
+
+
+def read_result_csv(path: Path) -> pd.DataFrame:
+    """The rows that `write_csv` was given."""
+    text = dict.fromkeys(TEXT_COLUMNS, "str")  # a class may be called "007" or "null"
+    rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    for version in rows.pop("format_version").unique():
+        check_format_version(path, int(version), FORMAT_VERSION)
+    guarded = tuple(f"'{start}" for start in FORMULA_STARTS)
+    for column in rows.columns.intersection(list(text)):
+        cells = rows[column]
+        rows[column] = cells.mask(cells.str.startswith(guarded), cells.str[1:])
+    return rows

@@ -1,6 +1,7 @@
-"""Arrays of one shape for each image, in the memory-mapped files of the proposal cache."""
+"""Arrays of one shape for each image, as shards of memory-mapped files."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from boxless.storage.arrays import Float16Array, growing_arrays, open_array
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import read_document, write_document
 from boxless.storage.shards import in_shard
-from boxless.vision.shard import Float16Array, open_array, write_arrays
 
 FORMAT_VERSION = 1
 INDEX = "images.json"
@@ -29,8 +30,9 @@ def write_image_arrays(
     with atomic_path(folder) as partial:
         write_document({"images": list(images)}, partial / INDEX, FORMAT_VERSION)
         shown = tqdm(arrays, folder.parent.name, len(images), unit="image", disable=None)
-        rows = ({f"{name}.f16": array[None] for name, array in each.items()} for each in shown)
-        write_arrays(rows, partial)
+        with growing_arrays(partial) as append:
+            for name, array in chain.from_iterable(each.items() for each in shown):
+                append(f"{name}.f16", array[None])
 
 
 class ImageArrays(Mapping[str, Float16Array]):

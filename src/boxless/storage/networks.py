@@ -1,6 +1,6 @@
 """A trained network's folder: its weights, and what is needed to build it again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +12,31 @@ from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import read_document, write_document
 
-FORMAT_VERSION = 1
-BLUEPRINT, WEIGHTS = "settings.json", "weights.safetensors"
+SETTINGS, WEIGHTS = "settings.json", "weights.safetensors"
 
 
-def save_network(network: nn.Module, blueprint: Mapping[str, Any], folder: Path) -> None:
+def save_network(
+    network: nn.Module,
+    settings: Mapping[str, Any],
+    folder: Path,
+    version: int = 1,
+    add_files: Callable[[Path], None] = lambda folder: None,
+) -> None:
     with atomic_path(folder) as partial:
-        write_document(blueprint, partial / BLUEPRINT, FORMAT_VERSION)
+        write_document(settings, partial / SETTINGS, version)
         save_file(network.state_dict(), partial / WEIGHTS)
+        add_files(partial)
 
 
-def read_blueprint(folder: Path) -> dict[str, Any]:
-    return read_document(folder / BLUEPRINT, FORMAT_VERSION)
+def read_network_settings(folder: Path, version: int = 1) -> dict[str, Any]:
+    return read_document(folder / SETTINGS, version)
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:
+    """Leaves the network on the CPU, ready for inference."""
+    path = folder / WEIGHTS
     try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        network.load_state_dict(load_file(path))
     except (OSError, SafetensorError, RuntimeError) as error:
-        raise BoxlessError(f"{folder / WEIGHTS} is missing or damaged: {error}") from error
+        raise BoxlessError(f"{path} is missing, damaged or another model's: {error}") from error
     network.eval()

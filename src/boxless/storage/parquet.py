@@ -1,6 +1,7 @@
 """Parquet files with a fixed schema and a format version."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ import pyarrow.parquet as pq
 from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import check_format_version
+
+PARTS_A_ROW_GROUP = 256
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,37 @@ class Table:
 
     def concat(self, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """The parts, if any, as one typed frame."""
-        filled = [part for part in parts if len(part)]
-        if not filled:
-            return self.from_rows()
-        return self._to_arrow(pd.concat(filled, ignore_index=True)).to_pandas()
+        return self._joined(parts).to_pandas()
 
     def write(self, rows: pd.DataFrame, path: Path) -> None:
         """Write the schema's columns of `rows`, and no others."""
         with atomic_path(path) as partial:
             pq.write_table(self._to_arrow(rows), partial, compression="zstd")
 
+    @contextmanager
+    def growing(self, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+        """Gives a function that adds rows. Only one row group is in memory at a time."""
+        waiting: list[pd.DataFrame] = []
+        with pq.ParquetWriter(path, self.schema, compression="zstd") as writer:
+
+            def append(rows: pd.DataFrame) -> None:
+                waiting.append(rows)
+                if len(waiting) == PARTS_A_ROW_GROUP:
+                    writer.write_table(self._joined(waiting))
+                    waiting.clear()
+
+            yield append
+            writer.write_table(self._joined(waiting))
+
     def read(self, paths: Path | Iterable[Path]) -> pd.DataFrame:
         """Read one file, or any number of shards end to end."""
         files = [paths] if isinstance(paths, Path) else list(paths)
         stored = [self._read_file(path) for path in files] or [self.schema.empty_table()]
         return pa.concat_tables(stored).to_pandas()
+
+    def _joined(self, parts: Iterable[pd.DataFrame]) -> pa.Table:
+        filled = [part for part in parts if len(part)]
+        return self._to_arrow(pd.concat(filled, ignore_index=True) if filled else pd.DataFrame())
 
     def _to_arrow(self, rows: pd.DataFrame) -> pa.Table:
         if rows.empty:

@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
-from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import BOXES, CORNERS
 from boxless.storage.parquet import Table
 
 FRAME_KEY = ["video", "frame"]
@@ -15,7 +15,7 @@ _NAMES = pa.list_(_TEXT)
 
 _FRAME = {"video": _TEXT, "frame": _INT}  # frames count from 1; a photograph is frame 1
 _CLASSES = {"subject_class": _TEXT, "object_class": _TEXT}
-_BOXES = dict.fromkeys([*SUBJECT_BOX, *OBJECT_BOX], _FLOAT)
+_BOXES = dict.fromkeys(BOXES, _FLOAT)
 _PAIR_KEY = {**_FRAME, "subject": _INT, "object": _INT}  # two values of DETECTIONS' `detection`
 _PAIR = {
     **_PAIR_KEY,
@@ -36,7 +36,8 @@ FRAMES = Table(
     },
 )
 
-# One row for each related subject and object, numbered within the frame by `label`.
+# One row for each related subject and object, numbered within the frame by `label`. A label
+# with no subject is an object alone.
 WEAK_LABELS = Table("weak_labels", {**_FRAME, "label": _INT, **_CLASSES, "predicates": _NAMES})
 
 TRUTH = Table("truth", {**WEAK_LABELS.types, **_BOXES})

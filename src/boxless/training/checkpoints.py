@@ -7,7 +7,6 @@ from pickle import UnpicklingError
 
 import torch
 from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
 
 from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import atomic_path
@@ -20,9 +19,7 @@ History = list[dict[str, float]]
 
 
 class Checkpoints:
-    def __init__(
-        self, folder: Path | None, **parts: torch.nn.Module | Optimizer | LRScheduler
-    ) -> None:
+    def __init__(self, folder: Path | None, **parts: torch.nn.Module | Optimizer) -> None:
         self._path = folder / "checkpoint.pt" if folder else None
         self._parts = parts
         self._saved_at = time.monotonic()
@@ -36,7 +33,7 @@ class Checkpoints:
         state = {name: part.state_dict() for name, part in self._parts.items()}
         with atomic_path(self._path) as partial:
             try:
-                torch.save({"history": history, **state}, partial)
+                torch.save({"history": history, "random": torch.get_rng_state(), **state}, partial)
             except RuntimeError as error:  # torch reports a full disk as an iostream error
                 raise BoxlessError(
                     f"{self._path} could not be written. Is the disk full?"
@@ -53,5 +50,6 @@ class Checkpoints:
             raise BoxlessError(f"{self._path} is damaged. Delete it to train afresh.") from error
         for name, part in self._parts.items():
             part.load_state_dict(state[name])
+        torch.set_rng_state(state["random"])
         logger.info("Resuming after step %d.", len(state["history"]))
         return state["history"]

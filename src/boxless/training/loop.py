@@ -1,23 +1,17 @@
-"""The optimisation loop. It keeps the last epoch, and never sees a test frame."""
+"""The optimisation loop of every network. It keeps the last epoch, and never sees a test frame."""
 
 import logging
 import math
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
-from torch.optim.swa_utils import update_bn
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.models.batch import PairBatch
-from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
-from boxless.scene_graphs.training.objectives import Objective
-from boxless.scene_graphs.training.step import Stepper
 from boxless.training.checkpoints import Checkpoints
 from boxless.training.schedule import Schedule
 
@@ -25,83 +19,74 @@ logger = logging.getLogger(__name__)
 
 STEPS_PER_ROW = 200  # at most; an epoch's end also closes a row of the loss table
 STEPS_PER_READING = 20  # reading a loss makes the host wait for the GPU
-# At the published momentum of 0.01, a batch norm's statistics keep 1% of their start this long.
-STEPS_TO_SETTLE_NORMS = 460
-LOSS_COLUMNS = ["epoch", "step", "total", "relation", "affinity", "ranking", "transition"]
+
+Losses = dict[str, Tensor]  # by name; the `total` is minimised
+
+
+class Stepper:
+    """One step of AdamW. `rates` has the parameters of `model` in groups, each with its rate."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        rates: Sequence[tuple[Iterable[nn.Parameter], float]],
+        weight_decay: float,
+        gradient_norm: float | None = None,
+        clipped: nn.Module | None = None,
+    ) -> None:
+        self.model, self.rates = model, [rate for _, rate in rates]
+        self.gradient_norm, self.clipped = gradient_norm, clipped or model
+        groups = [{"params": list(parameters)} for parameters, _ in rates]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=weight_decay, fused=True)
+
+    def __call__(self, losses: Losses, rate_factor: float = 1) -> Losses:
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * rate_factor
+        losses["total"].backward()
+        if self.gradient_norm:
+            nn.utils.clip_grad_norm_(self.clipped.parameters(), self.gradient_norm)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return {name: loss.detach() for name, loss in losses.items()}
 
 
 def fit(
-    objective: Objective,
-    clips: TrainingClips,
-    seed: int,
-    device: torch.device,
+    stepper: Stepper,
+    schedule: Schedule,
+    losses_at: Callable[[int], Losses],
+    advice: Callable[[int], str],
     progress: Path | None = None,
+    *,
+    keeps_last: bool = False,
 ) -> pd.DataFrame:
-    """Train `objective.model` in place, and return the table of mean losses.
+    """Train in place, and return the mean losses by `epoch` and `step`.
 
     With a `progress` folder, a killed run goes on from its last checkpoint to the same weights.
+    `advice` says what to do if a step's loss is not finite.
     """
-    recipe = objective.model.blueprint.recipe
-    schedule = Schedule(recipe.training, len(clips), seed)
-    stepper = Stepper(objective, device)
-    checkpoints = Checkpoints(
-        progress,
-        model=objective.model,
-        transitions=objective.transitions,
-        optimizer=stepper.optimizer,
-    )
+    checkpoints = Checkpoints(progress, model=stepper.model, optimizer=stepper.optimizer)
     history = checkpoints.restore()  # the losses of each step so far
-
-    unread: list[dict[str, Tensor]] = []
+    unread: list[Losses] = []
     steps = range(len(history), schedule.steps)
     bar = tqdm(steps, "training", schedule.steps, initial=steps.start, unit="step", disable=None)
-    for step, (batch, labels) in zip(bar, _batches(clips, schedule, steps, device), strict=True):
-        torch.manual_seed(schedule.seed(step))
-        unread.append(stepper(batch, labels, schedule.rate_factor(step)))
+    for step in bar:
+        unread.append(stepper(losses_at(step), schedule.rate_factor(step)))
         if len(unread) < STEPS_PER_READING and step != steps[-1] and not checkpoints.due:
             continue
+
         for losses in unread:
-            values = {name: loss.item() for name, loss in losses.items()}
-            if not math.isfinite(values["total"]):
-                videos = ", ".join(clips.videos(schedule.clips(len(history))))
-                raise BoxlessError(
-                    f"The loss is not finite at step {len(history) + 1}. Lower "
-                    f"training.learning_rate, or check the features of {videos}."
-                )
-            history.append(values)
+            history.append({name: loss.item() for name, loss in losses.items()})
+            if not math.isfinite(history[-1]["total"]):
+                done = len(history)
+                raise BoxlessError(f"The loss is not finite at step {done}. {advice(done - 1)}")
         unread = []
         bar.set_postfix(loss=history[-1]["total"], refresh=False)
         logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
-        if checkpoints.due:
+        if checkpoints.due or (keeps_last and progress and step == steps[-1]):
             checkpoints.save(history)
 
-    if schedule.steps < STEPS_TO_SETTLE_NORMS:
-        one_epoch = _batches(clips, schedule, range(schedule.steps_per_epoch), device)
-        update_bn(one_epoch, objective.model.encoder)
-    objective.eval()
-    return _loss_table(history, schedule.steps_per_epoch)
-
-
-def _batches(
-    clips: TrainingClips, schedule: Schedule, steps: range, device: torch.device
-) -> Iterator[tuple[PairBatch, PseudoLabels]]:
-    def load(step: int) -> tuple[PairBatch, PseudoLabels]:
-        return clips.batch(schedule.clips(step), device, schedule.seed(step))
-
-    if device.type == "cpu" or not steps:  # a CPU has no core to spare
-        yield from map(load, steps)
-        return
-    with ThreadPoolExecutor(1) as loader:
-        ahead = loader.submit(load, steps[0])
-        for step in steps[1:]:
-            ready, ahead = ahead, loader.submit(load, step)
-            yield ready.result()
-        yield ahead.result()
-
-
-def _loss_table(history: list[dict[str, float]], steps_per_epoch: int) -> pd.DataFrame:
-    epoch, within = np.divmod(np.arange(len(history)), steps_per_epoch)
-    steps = pd.DataFrame(history, columns=LOSS_COLUMNS[2:], dtype=float)
-    rows = steps.groupby([epoch, within // STEPS_PER_ROW])
+    stepper.model.eval()
+    epoch, within = np.divmod(np.arange(len(history)), schedule.steps_per_epoch)
+    rows = pd.DataFrame(history, dtype=float).groupby([epoch, within // STEPS_PER_ROW])
     table = rows.mean().assign(step=rows.size().cumsum()).droplevel(1)
-    return table.assign(epoch=table.index + 1).reset_index(drop=True)[LOSS_COLUMNS]
+    return table.assign(epoch=table.index + 1).reset_index(drop=True)

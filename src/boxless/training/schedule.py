@@ -2,36 +2,38 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
-
-from boxless.scene_graphs.settings import TrainingSettings
 
 
 @dataclass(frozen=True)
 class Schedule:
-    settings: TrainingSettings
-    clip_count: int
-    run_seed: int
+    examples: int
+    examples_per_step: int
+    epochs: int
+    decay: Literal["constant", "cosine", "linear"]
+    run_seed: int = 0
 
     @property
     def steps_per_epoch(self) -> int:
-        return math.ceil(self.clip_count / self.settings.clips_per_step)
+        return math.ceil(self.examples / self.examples_per_step)
 
     @property
     def steps(self) -> int:
-        return self.settings.epochs * self.steps_per_epoch
+        return self.epochs * self.steps_per_epoch
 
-    def clips(self, step: int) -> list[int]:
+    def chosen(self, step: int, order: Any = None) -> list[int]:
+        """The step's examples, from its epoch's `order` or else one drawn from the seed."""
         epoch, within = divmod(step, self.steps_per_epoch)
-        order = np.random.default_rng([self.run_seed, epoch]).permutation(self.clip_count)
-        size = self.settings.clips_per_step
+        if order is None:
+            order = np.random.default_rng([self.run_seed, epoch]).permutation(self.examples)
+        size = self.examples_per_step
         return order[within * size : (within + 1) * size].tolist()
 
     def rate_factor(self, step: int) -> float:
-        if self.settings.schedule == "constant":
-            return 1
-        return (1 + math.cos(math.pi * step / self.steps)) / 2
+        cosine = (1 + math.cos(math.pi * step / self.steps)) / 2
+        return {"constant": 1, "cosine": cosine, "linear": 1 - step / self.steps}[self.decay]
 
     def seed(self, step: int) -> int:
         return int(np.random.SeedSequence([self.run_seed, step]).generate_state(1)[0])

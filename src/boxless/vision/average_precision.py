@@ -1,10 +1,11 @@
-"""COCO's AP and AR, by pycocotools."""
+"""Average precision: COCO's, by pycocotools, and the 11-point kind of VOC 2007 and VidHOI."""
 
 import io
 from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -75,3 +76,12 @@ def _as_coco(boxes: pd.DataFrame, images: list[int]) -> COCO:
     }
     coco.createIndex()
     return coco
+
+
+def eleven_point_ap(hit: NDArray[np.bool_], truths: int) -> float:
+    """The mean, at recalls 0, 0.1 … 1, of the best precision at that recall or beyond."""
+    found = hit.cumsum()
+    precision = found / np.arange(1, len(hit) + 1)
+    # In whole numbers, since 3/10 < 3 × 0.1 in floating point.
+    best = [precision[10 * found >= tenths * truths].max(initial=0) for tenths in range(11)]
+    return float(np.mean(best))

@@ -1,8 +1,13 @@
-"""The backbone, cut into a frozen trunk, whose output is cached, and a tail that can be tuned.
+"""A DINOv2 or a timm model, cut into a frozen trunk and a tail that can be tuned.
 
-Pictures are stretched to a square. The tail gives tokens [B, 1 + g², C]: one for the whole
-picture, then a g × g map row after row.
+The tail gives tokens [B, 1 + h × w, C]: one for the whole picture, then its map row after row.
 """
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -13,27 +18,64 @@ from torch.nn import functional as F
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
-from boxless.localization.settings import BackboneSettings
+from boxless.vision.pooling import pool_regions
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+SHORT_SIDE, LONG_SIDE = 480, 1000  # for pooling, the input is as large as both allow
 
 
-class Backbone(nn.Module):
-    def __init__(self, trunk: nn.Module, tail: nn.Module, side: int) -> None:
-        super().__init__()
-        self.trunk, self.tail, self.side = trunk, tail, side
+@dataclass(eq=False)
+class Backbone:
+    trunk: nn.Module
+    tail: nn.Module
+    stride: int
+    channels: int
+    mean: Sequence[float] = MEAN
+    deviation: Sequence[float] = DEVIATION
+    fixed_hw: Sequence[int] | None = None
+
+    def to(self, device: torch.device) -> Self:
+        self.trunk.to(device)
+        self.tail.to(device)
+        return self
 
     @torch.inference_mode()
-    def describe(self, rgb: NDArray[np.uint8]) -> dict[str, Floats]:
-        """Of a picture [H, W, 3]: its `trunk` tokens, `map` [g, g, C] and `whole` [C]."""
-        shrinks = rgb.shape[0] * rgb.shape[1] > self.side**2
-        method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-        square = cv2.resize(rgb, (self.side, self.side), interpolation=method)
-        pixels = torch.tensor((square / 255 - MEAN) / DEVIATION).to(next(self.parameters()))
-        trunk = self.trunk(pixels.permute(2, 0, 1)[None])
+    def describe(self, rgb: NDArray[np.uint8], side: int) -> dict[str, Floats]:
+        """Of a picture [H, W, 3], stretched to a square: `trunk`, `map` [g, g, C], `whole` [C]."""
+        if side % self.stride or list(self.fixed_hw or [side] * 2) != [side] * 2:
+            wanted = self.fixed_hw or f"a multiple of the patch size, {self.stride}"
+            raise BoxlessError(f"backbone.side ({side}) must be {wanted}.")
+        method = cv2.INTER_AREA if rgb.shape[0] * rgb.shape[1] > side**2 else cv2.INTER_LINEAR
+        square = cv2.resize(rgb, (side, side), interpolation=method)
+        pixels = torch.tensor((square / 255 - self.mean) / self.deviation)
+        trunk = self.trunk(pixels.to(next(self.trunk.parameters())).permute(2, 0, 1)[None])
         tokens = self.tail(trunk)
         found = {"trunk": trunk, "map": as_maps(tokens), "whole": tokens[:, 0]}
         return {name: batch[0].cpu().numpy() for name, batch in found.items()}
+
+    def pooling(self, rgb: NDArray[np.uint8]) -> Callable[[Tensor, int], Tensor]:
+        """`Detections.pool` for a picture [H, W, 3]. The model runs once, if there is a box."""
+        feature_map = cache(lambda: self._feature_map(rgb))
+
+        def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
+            if len(boxes_xyxy) == 0:
+                return torch.empty(0, self.channels, grid, grid)
+            fractions = boxes_xyxy / torch.tensor(rgb.shape[1::-1] * 2)
+            return pool_regions(feature_map(), fractions.to(feature_map()), grid).cpu()
+
+        return pool
+
+    @torch.no_grad()
+    def _feature_map(self, rgb: NDArray[np.uint8]) -> Tensor:
+        """[H, W, 3] -> [C, h, w], in the picture's own proportions."""
+        scale = min(SHORT_SIDE / min(rgb.shape[:2]), LONG_SIDE / max(rgb.shape[:2]))
+        cells = [max(1, round(side * scale / self.stride)) for side in rgb.shape[:2]]
+        size = list(self.fixed_hw or [count * self.stride for count in cells])
+        pixels = torch.tensor(rgb).to(next(self.trunk.parameters())).permute(2, 0, 1)[None] / 255
+        pixels = F.interpolate(pixels, size, mode="bilinear", antialias=True)
+        mean, deviation = pixels.new_tensor([self.mean, self.deviation])[..., None, None]
+        tokens = self.tail(self.trunk((pixels - mean) / deviation))
+        return tokens[0, 1:].T.unflatten(1, (size[0] // self.stride, -1))
 
 
 def as_maps(tokens: Tensor) -> Tensor:
@@ -42,35 +84,48 @@ def as_maps(tokens: Tensor) -> Tensor:
     return tokens[:, 1:].unflatten(1, (side, side))
 
 
-def load_backbone(settings: BackboneSettings) -> Backbone:
-    trunk, tail = _dinov2(settings) if settings.model else _colour_filters()
-    return Backbone(trunk, tail, settings.side).eval()
+def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
+    """By hub name or folder; None is random colour filters. Only a DINOv2 has a tail to tune."""
+    if name is None:
+        channels = _ColourFilters.CHANNELS
+        return Backbone(_ColourFilters(), nn.LayerNorm(channels), _ColourFilters.CELL, channels)
+    from transformers import AutoModel, PreTrainedConfig  # which takes seconds
 
+    from boxless.vision.pretrained import load_pretrained, loading
 
-def _dinov2(settings: BackboneSettings) -> tuple[nn.Module, nn.Module]:
-    from transformers import AutoModel
-
-    from boxless.vision.pretrained import load_quietly
-
-    try:
-        model, lacking = load_quietly(AutoModel, str(settings.model))
-    except (OSError, ValueError) as error:
-        raise BoxlessError(f"The backbone '{settings.model}' cannot be loaded: {error}") from error
-    if model.config.model_type != "dinov2":
+    with loading("backbone", name):
+        config, _ = PreTrainedConfig.get_config_dict(name)
+        if "architecture" in config:
+            return _from_timm(name)
+    if config.get("model_type") != "dinov2":
         raise BoxlessError(
-            f"The backbone '{settings.model}' is a {model.config.model_type} model. "
-            "Give one of the DINOv2 family, such as facebook/dinov2-small."
+            f"The backbone '{name}' is neither a DINOv2 nor a timm model. Give a hub name such as "
+            "facebook/dinov2-small or timm/resnet18.a1_in1k, or a folder with such a model."
         )
-    if lacking:
-        raise BoxlessError(f"The backbone '{settings.model}' has no weights for {lacking[0]}.")
-    if settings.side % model.config.patch_size:
-        raise BoxlessError(
-            f"backbone.side ({settings.side}) must be a multiple of the patch size of "
-            f"'{settings.model}', {model.config.patch_size}."
-        )
-    blocks, cut = list(model.encoder.layer), -settings.tuned_layers
+    model = load_pretrained(AutoModel, "backbone", name)
+    blocks, cut = list(model.encoder.layer), -tuned_layers
     trunk = nn.Sequential(model.embeddings, *blocks[:cut])
-    return trunk, nn.Sequential(*blocks[cut:], model.layernorm)
+    tail = nn.Sequential(*blocks[cut:], model.layernorm)
+    return Backbone(trunk, tail, model.config.patch_size, model.config.hidden_size)
+
+
+def _from_timm(name: str) -> Backbone:
+    import timm
+
+    source = f"{'local-dir' if Path(name).is_dir() else 'hf-hub'}:{name}"
+    model = timm.create_model(source, pretrained=True, features_only=True, out_indices=(-1,)).eval()
+    maps, config = model.feature_info, model.pretrained_cfg
+    channel_axis = -1 if getattr(model, "output_fmt", None) == "NHWC" else 1
+    model.register_forward_hook(lambda _, __, last: _as_tokens(last[0].movedim(channel_axis, 1)))
+    fixed_hw = config["input_size"][1:] if config.get("fixed_input_size") else None
+    sizes = maps.reduction()[-1], maps.channels()[-1]
+    return Backbone(model, nn.Identity(), *sizes, config["mean"], config["std"], fixed_hw)
+
+
+def _as_tokens(maps: Tensor) -> Tensor:
+    """[B, C, h, w] -> [B, 1 + h × w, C], with the mean for the whole picture."""
+    cells = maps.flatten(2).mT
+    return torch.cat([cells.mean(1, keepdim=True), cells], 1)
 
 
 class _ColourFilters(nn.Module):
@@ -85,9 +140,4 @@ class _ColourFilters(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         phases = F.conv2d(pixels, self.waves)
-        cells = F.avg_pool2d(torch.cat([phases.sin(), phases.cos()], 1), self.CELL).flatten(2).mT
-        return torch.cat([cells.mean(1, keepdim=True), cells], 1)
-
-
-def _colour_filters() -> tuple[nn.Module, nn.Module]:
-    return _ColourFilters(), nn.LayerNorm(_ColourFilters.CHANNELS)
+        return _as_tokens(F.avg_pool2d(torch.cat([phases.sin(), phases.cos()], 1), self.CELL))

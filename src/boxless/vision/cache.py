@@ -9,16 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.errors import BoxlessError
+from boxless.storage.arrays import Float16Array, open_array
 from boxless.storage.parquet import Table
 from boxless.storage.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, on_frames
-from boxless.vision.shard import (
-    DETECTIONS_FILE,
-    FEATURES_FILE,
-    PAIRS_FILE,
-    UNION_FILE,
-    Float16Array,
-    open_array,
-)
+from boxless.vision.shard import DETECTIONS_FILE, FEATURES_FILE, PAIRS_FILE, UNION_FILE
 
 
 def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -1,20 +1,29 @@
-"""What a detector back end provides.
+"""What a detector provides."""
 
-A back end is a module with the two functions of `Backend`, and a line in `registry`.
-"""
+from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
+from boxless.core.components import Component, Cost
+from boxless.core.settings import Section
 from boxless.data.vocabulary import Vocabulary
+from boxless.vision.synonyms import map_labels
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    import torch
+    from numpy.typing import NDArray
+    from torch import Tensor
 
 ClassMap = Mapping[str, tuple[str, ...]]  # a detector's label -> the dataset's classes for it
+Synonyms = Mapping[str, Sequence[str]]  # a class -> more labels for it
+
+OPEN_VOCABULARY = ("owlv2", "groundingdino")  # their names in config.yaml
 
 
 @dataclass(frozen=True)
@@ -34,17 +43,90 @@ class Detections:
     features: Tensor  # [N, F]; F is right even when N is 0
     # (boxes_xyxy [P, 4], grid) -> [P, C, grid, grid], from the backbone pass already made.
     # C is right even when P is 0. None if the detector has no feature map.
-    pool: Callable[[Tensor, int], Tensor] | None
+    pool: Callable[[Tensor, int], Tensor] | None = None
 
 
-class Detector(Protocol):
-    def __call__(self, picture: Picture) -> Detections: ...
+class TypicalOutput(NamedTuple):
+    """For the estimate of disk space. docs/check.md says where the figures come from."""
+
+    detections: float = 15  # a frame, when the dataset has 36 classes or more
+    feature_width: int = 2048
+    union_channels: int = 2048
 
 
-class Backend(Protocol):
-    def class_map(
-        self, settings: Any, vocabulary: Vocabulary, synonyms: Mapping[str, Sequence[str]]
-    ) -> ClassMap:
-        """The labels that reach the dataset's classes. Quick: it loads no weights."""
+class Detector(Component):
+    heading: ClassVar[str] = "detectors"
+    sees_new_videos: ClassVar[bool] = True
 
-    def load(self, settings: Any, vocabulary: Vocabulary, device: torch.device) -> Detector: ...
+    union_grid: Annotated[int, Field(ge=0, le=7)] = 1
+
+    def load(self, vocabulary: Vocabulary, device: torch.device) -> Callable[[Picture], Detections]:
+        raise NotImplementedError
+
+    def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
+        """All that it can give. Quick: it loads no weights."""
+        return vocabulary.classes
+
+    def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
+        return map_labels(self.labels(vocabulary), vocabulary, synonyms)
+
+    def at_size(self, short_side: int) -> Self:
+        """With the preset's size of pictures, if it takes one and has none."""
+        return self
+
+    def check_frames(self, frames: pd.DataFrame) -> None:
+        """Raise if it could not serve these FRAMES."""
+
+    def union_source(self, name: str) -> str | None:
+        """What makes its union features, given its own `name`."""
+        return name
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(3000, 5, 0.3)
+
+    @property
+    def typical_output(self) -> TypicalOutput:
+        return TypicalOutput()
+
+
+AnyDetector = Annotated[SerializeAsAny[Detector], BeforeValidator(Detector.of)]
+
+
+class ProposalSettings(Section):
+    """All that decides a cache of proposals, given the pictures and the vocabulary."""
+
+    detector: AnyDetector
+    synonyms: dict[str, list[str]]
+
+
+def unreached_classes(
+    class_map: ClassMap, vocabulary: Vocabulary, dataset: str, labels: pd.DataFrame | None = None
+) -> tuple[str, bool]:
+    """What the detector cannot find, with the weak `labels` that costs, and whether all is lost."""
+    reached = {name for classes in class_map.values() for name in classes}
+    missed = [name for name in vocabulary.classes if name not in reached]
+    if not missed:
+        return "", False
+    roles = {"subject": vocabulary.subject_classes, "object": vocabulary.object_classes}
+    costs = [
+        f"That is every {r} class. " for r, names in roles.items() if reached.isdisjoint(names)
+    ]
+    is_fatal = bool(costs)
+    if labels is not None and len(labels):
+        classes = labels[["subject_class", "object_class"]]
+        counts, lost = classes.stack().value_counts(), int(classes.isin(missed).any(axis=1).sum())
+        missed = [f"{name} ({counts[name]:,})" if name in counts else name for name in missed]
+        costs.insert(0, f"That leaves {lost:,} of {len(labels):,} labels without a candidate. ")
+        is_fatal |= lost == len(labels)
+    return (
+        f"The detector can never propose: {', '.join(missed)}. {''.join(costs)}The dataset's "
+        f"setting synonyms gives a class some of the detector's labels. {another_detector(dataset)}"
+    ), is_fatal
+
+
+def another_detector(dataset: str) -> str:
+    return (
+        f"The detectors {' and '.join(OPEN_VOCABULARY)} look for any class by its name. "
+        f"To use one, put this line in config.yaml: datasets: {{{dataset}: {{detector: owlv2}}}}"
+    )

@@ -19,9 +19,11 @@ from boxless.data.media.pictures import read_pictures
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.resuming import one_by_one
 from boxless.storage.tables import DETECTIONS, PAIRS
-from boxless.vision.detector import ClassMap, Picture
-from boxless.vision.registry import backend
-from boxless.vision.settings import ProposalSettings, another_detector
+from boxless.vision.detector import (
+    Picture,
+    ProposalSettings,
+    unreached_classes,
+)
 from boxless.vision.shard import Proposals, read_proposals, write_proposals
 
 log = logging.getLogger(__name__)
@@ -39,10 +41,13 @@ class Proposer:
         device: torch.device,
         dataset: str = "NAME",
     ) -> None:
-        source = backend(settings.detector.backend)
-        self.class_map = source.class_map(settings.detector, vocabulary, settings.synonyms)
-        check_reach(self.class_map, vocabulary, dataset)
-        self.detector = source.load(settings.detector, vocabulary, device)
+        self.class_map = settings.detector.reached_classes(vocabulary, settings.synonyms)
+        fault, is_fatal = unreached_classes(self.class_map, vocabulary, dataset)
+        if is_fatal:
+            raise BoxlessError(fault)
+        if fault:
+            log.warning("%s", fault)
+        self.detector = settings.detector.load(vocabulary, device)
         self.vocabulary = vocabulary
         self.union_grid = settings.detector.union_grid
 
@@ -101,25 +106,6 @@ def candidate_pairs(
     objects = np.flatnonzero(np.isin(classes, vocabulary.object_classes))
     rows, columns = np.nonzero(subjects[: vocabulary.max_subjects, None] != objects)
     return subjects[rows], objects[columns]
-
-
-def check_reach(class_map: ClassMap, vocabulary: Vocabulary, dataset: str) -> None:
-    """Refuse a detector that could never yield a pair, and name the classes it cannot find."""
-    reached = {name for classes in class_map.values() for name in classes}
-    roles = {"subject": vocabulary.subject_classes, "object": vocabulary.object_classes}
-    for role, classes in roles.items():
-        if reached.isdisjoint(classes):
-            raise BoxlessError(
-                f"No label of the detector counts as any {role} class ({', '.join(classes)}), so "
-                "no frame would have a pair. Add labels to the dataset's setting synonyms. "
-                + another_detector(dataset)
-            )
-    if missed := [name for name in vocabulary.classes if name not in reached]:
-        log.warning(
-            "The detector has no label for these classes: %s. %s",
-            ", ".join(missed),
-            another_detector(dataset),
-        )
 
 
 def write_shard(

@@ -1,21 +1,15 @@
 """Which of a detector's labels count as which of a dataset's classes."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import yaml
 
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.data.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from boxless.vision.detector import ClassMap
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +20,7 @@ def map_labels(
     extra: Mapping[str, Sequence[str]],
     *,
     packaged: bool = True,
-) -> ClassMap:
+) -> dict[str, tuple[str, ...]]:
     """The classes, in the vocabulary's order, of each label that reaches any.
 
     A label reaches a class by its name, through the packaged table (unless `packaged` is false),

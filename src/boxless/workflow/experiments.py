@@ -1,63 +1,92 @@
-"""What an experiment's name stands for."""
+"""An experiment on one dataset, with every layer of settings applied."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from boxless.scene_graphs.matching.settings import Thresholds
-from boxless.scene_graphs.settings import BackboneName, ModelSettings, Recipe, TrainingSettings
+from boxless.localization.method import Method
+from boxless.localization.settings import Localizer
+from boxless.scene_graphs.settings import (
+    ModelSettings,
+    Recipe,
+    RelationModel,
+    Thresholds,
+    TrainingSettings,
+)
 
 
-class Components(NamedTuple):
+class Variant(NamedTuple):
     ram: bool
     pals: bool
     pam: bool
 
 
 VARIANTS = {
-    "baseline": Components(ram=False, pals=False, pam=False),
-    "pals": Components(ram=False, pals=True, pam=False),
-    "pals_pam": Components(ram=False, pals=True, pam=True),
-    "ram": Components(ram=True, pals=False, pam=False),
-    "ram_pals": Components(ram=True, pals=True, pam=False),
-    "full": Components(ram=True, pals=True, pam=True),
-    "supervised": Components(ram=False, pals=True, pam=True),
+    "baseline": Variant(ram=False, pals=False, pam=False),
+    "pals": Variant(ram=False, pals=True, pam=False),
+    "pals_pam": Variant(ram=False, pals=True, pam=True),
+    "ram": Variant(ram=True, pals=False, pam=False),
+    "ram_pals": Variant(ram=True, pals=True, pam=False),
+    "full": Variant(ram=True, pals=True, pam=True),
+    "supervised": Variant(ram=False, pals=True, pam=True),
 }
-
-BUILT_IN: dict[str, tuple[BackboneName, str]] = {
-    f"{backbone}_{variant}": (backbone, variant)
-    for backbone in get_args(BackboneName)
-    for variant in VARIANTS
-}
+PAPER_EXPERIMENTS = [
+    *(f"sttran_{variant}" for variant in VARIANTS),
+    *(f"dsgdetr_{variant}" for variant in ("baseline", "full", "supervised")),
+]
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """An experiment on one dataset, with every layer of settings applied."""
-
     name: str
-    backbone: BackboneName
+    seeds: list[int]
+
+    def run_folders(self, dataset: str) -> list[str]:
+        """The first seed's run is the experiment's own folder, and the others lie within it."""
+        folder = f"results/{dataset}/{self.name}"
+        return [folder, *(f"{folder}/seed_{seed}" for seed in self.seeds[1:])]
+
+    def seed_of(self, repeat: str) -> int:
+        """`repeat` is what a run's folder adds to the experiment's."""
+        return int(repeat.removeprefix("/seed_") or self.seeds[0])
+
+
+@dataclass(frozen=True)
+class SceneGraphExperiment(Experiment):
+    backbone: str
+    relation_model: RelationModel
     variant: str
     detector: str
     matcher: str
     ram: Thresholds
     model: ModelSettings
     training: TrainingSettings
-    seeds: list[int]
 
     @property
     def supervised(self) -> bool:
         return self.variant == "supervised"
 
     @property
-    def components(self) -> Components:
+    def uses(self) -> Variant:
         return VARIANTS[self.variant]
+
+    @property
+    def label_source(self) -> str:
+        return "truth" if self.supervised else self.matcher
 
     def recipe(self, seed: int) -> Recipe:
         return Recipe(
-            backbone=self.backbone,
-            pals=self.components.pals,
-            pam=self.components.pam,
+            backbone=self.relation_model,
+            pals=self.uses.pals,
+            pam=self.uses.pam,
             model=self.model,
             training=self.training,
             seed=seed,
         )
+
+
+@dataclass(frozen=True)
+class LocalizationExperiment(Experiment):
+    method: Method
+    localizer_name: str
+    localizer: Localizer
+    first: str | None  # the experiment whose boxes it starts from

@@ -7,24 +7,27 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from boxless.core.components import load_plugins
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import visible_gpus
 from boxless.storage.atomic import discard_partials
-from boxless.workflow.locks import watch_the_run
+from boxless.workflow.locks import record_outcome, watch_the_run
 from boxless.workflow.progress import progress_folder
 
 if TYPE_CHECKING:
     import torch
 
 logger = logging.getLogger("boxless")
+Paths = TypeVar("Paths")
 
 # Scripts import this before torch, whose import spends a quarter of its time collecting garbage.
 gc.set_threshold(100_000)
@@ -48,6 +51,16 @@ class Job:
         logger.info("Computing on %s.", device_name(device))
         return device
 
+    def files(self, stages: Iterable[str]) -> dict[str, Any]:
+        """The inputs that a component declared, each under its name."""
+        names = (stage.rpartition("/")[2] for stage in stages)
+        return {name: getattr(self.input, name) for name in names}
+
+    def inputs(self, kind: type[Paths]) -> Paths:
+        """A dataclass of paths, from the inputs that are named like its fields."""
+        names = [field.name for field in fields(cast(Any, kind)) if hasattr(self.input, field.name)]
+        return kind(**self.files(names))
+
 
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
@@ -69,7 +82,9 @@ def running(snakemake: Any) -> Iterator[Job]:
             map(Path, snakemake.input),
         ),
     )
+    fault = ""
     try:
+        load_plugins(snakemake.config.get("plugins", ()))
         with ExitStack() as held:
             if job.given_gpu:
                 _take_a_card(held)
@@ -77,10 +92,12 @@ def running(snakemake: Any) -> Iterator[Job]:
         logger.info("Done in %.1f s of CPU time.", time.process_time())
         shutil.rmtree(job.progress, ignore_errors=True)
     except (BoxlessError, OSError) as error:
-        logger.error("%s", error)
-        sys.exit(1)
+        fault = str(error)
     except Exception:
-        logger.exception("%s failed", snakemake.rule)
+        fault = f"{snakemake.rule} failed\n{traceback.format_exc()}"
+    record_outcome(Path(snakemake.log[0]), fault)
+    if fault:
+        logger.error("%s", fault)
         sys.exit(1)
 
 

@@ -1,13 +1,15 @@
 """Reading configuration files, and laying one over another."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.core.text import read_text
+from boxless.workflow.installation import DEFAULTS
 
 # Snakemake's --config hands nested values over as text.
 NULL_SPELLINGS = ("null", "None", "~")
@@ -24,6 +26,32 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
             elif value is None or value in NULL_SPELLINGS:
                 value = below if isinstance(below, dict) else None
             result[str(key)] = value
+    return result
+
+
+def user_layers(files: Iterable[Path]) -> dict[str, Any]:
+    """The working directory's config.yaml, under `files`."""
+    near = [path for path in map(Path, ("config.yaml", "config.yml")) if path.is_file()]
+    own = [path for path in near if path.resolve() != DEFAULTS]
+    return merged(*map(read_layer, (*own, *files)))
+
+
+def with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill each dataset, preset and component from the entry that it builds on."""
+    result = dict(values)
+    for heading in ("datasets", "presets", "localizers", *BUILT_IN):
+        entries, result[heading] = values[heading], {}
+        if not (isinstance(entries, dict) and isinstance(values["dataset_defaults"], dict)):
+            return dict(values)  # for the schema to refuse
+        firsts: dict[str, Any] = {}
+        for name, entry in entries.items():
+            if isinstance(entry, dict) and heading in BUILT_IN:
+                entry = {"backend": name} | entry
+                entry = merged(firsts.setdefault(str(entry["backend"]), entry), entry)
+            elif isinstance(entry, dict):
+                base = values["dataset_defaults"] if heading == "datasets" else entries["paper"]
+                entry = merged(base, entry)
+            result[heading][name] = entry
     return result
 
 

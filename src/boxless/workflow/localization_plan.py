@@ -1,213 +1,151 @@
 """The inputs and settings of localization's jobs, from their wildcards.
 
-Stages that methods share lie in results/DATASET/localization/LOCALIZER/. A source is prepared
-with the localizer of the target that uses it.
+A stage may be named as its source's, `source_classes`, and under a similarity, `app/similarity`.
+A source is prepared with the localizer of the target that uses it.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from boxless.data.registry import RENDERED_FORMATS, TARGET_FORMATS, media_folders, required_files
-from boxless.localization.settings import ABLATION, METHODS, wordnet_files
-from boxless.workflow.data_plan import DataPlan, Settings, Wildcards, present
-from boxless.workflow.experiment_plan import run_folders
-from boxless.workflow.media import media_fingerprint
-from boxless.workflow.session import plain_errors
+from boxless.core.errors import BoxlessError, require
+from boxless.data.reading import SPLITS
+from boxless.localization.method import Method
+from boxless.localization.methods import ABLATION
+from boxless.localization.settings import wordnet_files
+from boxless.workflow.experiments import LocalizationExperiment
+from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
 
-Files = dict[str, str | list[str]]
+# Under results/DATASET/localization/.
+STAGES = {
+    **{name: f"annotations/{name}.parquet" for name in ("classes", "images", "labels", "truth")},
+    **{name: f"{{localizer}}/{name}/{{{{}}}}" for name in ("feature_maps", "windows", "regions")},
+    **{name: f"{{localizer}}/{name}" for name in ("segmenter", "detector")},
+    **{name: f"{{localizer}}/{{measure}}/{name}" for name in ("transfer_cues", "detector_cues")},
+    **{name: f"{name}.parquet" for name in ("cooccurrence", "vocabulary_similarity")},
+    "masks": "annotations/masks",
+    "similarity": "{localizer}/{measure}/similarity.parquet",
+    "parameters": "{localizer}/{measure}/parameters.json",
+}
 
-SHARDED = ("feature_maps", "windows", "regions")
-KNOWLEDGE = ("classes", "segmenter", "cooccurrence", "parameters")
 
+class LocalizationPlan(Plan):
+    def of(self, wildcards: Wildcards) -> LocalizationExperiment:
+        return self.config.method(wildcards.dataset, wildcards.method)
 
-class LocalizationPlan:
-    # Patterns of the wildcard `method`.
-    BASIC = "|".join(name for name, method in METHODS.items() if not method.starts_from)
-    DEEP = "|".join(name for name, method in METHODS.items() if method.starts_from)
+    def methods(self, *, training_a_detector: bool) -> str:
+        """A pattern of the wildcard `method`."""
+        entries = self.config.values.methods
+        return "|".join(
+            re.escape(name)
+            for name, method in self.config.methods.items()
+            if (entries.get(method) or Method.named(method)).trains_detector == training_a_detector
+        )
 
-    def __init__(self, data: DataPlan) -> None:
-        self.data, self.config = data, data.config
-        self._media = cache(self._fingerprint)
-
-    @property
-    def targets(self) -> str:
-        """A pattern of the datasets that are for localization alone."""
-        datasets = self.config.values.datasets
-        return "|".join(re.escape(n) for n in datasets if datasets[n].format in TARGET_FORMATS)
-
-    @plain_errors()
     def scene_settings(self, wildcards: Wildcards) -> Settings:
-        masks = self.config.dataset(wildcards.dataset).format == "demo_masks"
+        masks = self.config.format(wildcards.dataset).holds == "masks"
         return {"masks": masks, "counts": {"train": 48, "test": 16}, "seed": int(masks)}
 
-    @plain_errors()
-    def annotation_files(self, wildcards: Wildcards) -> list[Path]:
-        settings = self.config.image_set(wildcards.dataset)
-        if settings.format in RENDERED_FORMATS:
-            return [settings.root]
-        needed = required_files(settings.format, settings.root, _root_setting(wildcards.dataset))
-        return present(needed)
+    def dataset_tables(self, wildcards: Wildcards) -> Files:
+        dataset = self.config.pictures_of(wildcards.dataset)
+        folder = f"results/{dataset}/annotations"
+        return {
+            "vocabulary": f"{folder}/vocabulary.json",
+            "frames": f"{folder}/frames.parquet",
+            "weak_labels": f"{folder}/weak_labels.parquet",
+            "pictures": self.sharded(dataset, "frames/{}/pictures.parquet"),
+            "exclusions": self.exclusion_files(dataset),
+        }
 
-    @plain_errors()
-    def annotation_settings(self, wildcards: Wildcards) -> Settings:
-        image_set = self.config.image_set(wildcards.dataset)
-        settings = image_set.model_dump(mode="json", exclude_defaults=True)
-        return {"image_set": settings, "media": self._media(wildcards.dataset)}
+    def dataset_truth(self, wildcards: Wildcards) -> list[str]:
+        folder = f"results/{self.config.pictures_of(wildcards.dataset)}/annotations"
+        return [f"{folder}/truth_{split}.parquet" for split in SPLITS]
 
-    def settings(self, *sections: str) -> Callable[[Wildcards], Settings]:
-        """Some sections of the job's localizer, and its dataset's `synonyms` if named."""
+    def files(self, *stages: str) -> Callable[[Wildcards], Files]:
+        return lambda wildcards: self.stage_files(stages, wildcards)
 
-        @plain_errors()
-        def chosen(wildcards: Wildcards) -> Settings:
-            values = self.config.localizer(self._localizer(wildcards)).model_dump(mode="json")
-            if (repeat := wildcards.get("repeat")) is not None:  # a method's own job
-                first = self.config.seeds(wildcards.dataset)[0]
-                values["seed"] += int(repeat.removeprefix("/seed_") or first)
-            values["synonyms"] = self.config.dataset(wildcards.dataset).synonyms
-            return {name: values[name] for name in sections}
+    def stage_files(
+        self, stages: Iterable[str], wildcards: Wildcards, localizer: str = ""
+    ) -> Files:
+        """Each under its name."""
+        found = {}
+        for stage in stages:
+            measure, _, name = stage.rpartition("/")
+            require(own := name.removeprefix("source_"), STAGES, "stage")
+            dataset = wildcards.dataset if own == name else self.config.source(wildcards.dataset)
+            path = "localization/" + STAGES[own].format(
+                localizer=localizer or self._localizer(wildcards),
+                measure=measure or wildcards.get("measure"),
+            )
+            found[name] = (
+                self.sharded(dataset, path) if "{}" in path else f"results/{dataset}/{path}"
+            )
+        return found
 
-        return chosen
-
-    def own(self, *stages: str) -> Callable[[Wildcards], Files]:
-        """The files of some shared stages of the job's dataset, each under its name."""
-        return plain_errors()(lambda wildcards: self._files(wildcards.dataset, wildcards, stages))
-
-    def source(self, *stages: str, measure: str = "") -> Callable[[Wildcards], Files]:
-        """The same of the dataset's source, each under `source_` and its name."""
-
-        @plain_errors()
-        def files(wildcards: Wildcards) -> Files:
-            found = self._files(self.config.source(wildcards.dataset), wildcards, stages, measure)
-            return {f"source_{name}": paths for name, paths in found.items()}
-
+    def inputs_of(self, stages: Sequence[str], wildcards: Wildcards) -> Files:
+        """Those that a component declares."""
+        if "truth" in (files := self.stage_files(stages, wildcards)):
+            raise BoxlessError("No matcher or method may read the dataset's true boxes.")
         return files
 
-    @plain_errors()
+    def settings(self, *sections: str) -> Callable[[Wildcards], Settings]:
+        """Some sections of the job's localizer."""
+        return lambda wildcards: self.sections(sections, wildcards)
+
+    def sections(self, names: Iterable[str], wildcards: Wildcards) -> Settings:
+        if wildcards.get("method"):
+            experiment = self.of(wildcards)
+            values = experiment.localizer.model_dump(mode="json")
+            values["seed"] += experiment.seed_of(wildcards.repeat)
+        else:
+            values = self.config.localizer(self._localizer(wildcards)).model_dump(mode="json")
+        return {name: values[name] for name in names}
+
+    def synonyms(self, wildcards: Wildcards) -> Settings:
+        return {"synonyms": self.config.dataset(wildcards.dataset).synonyms}
+
     def wordnet(self, wildcards: Wildcards) -> list[Path]:
         """Only semantic similarity needs it."""
-        if wildcards.get("measure") == "app":
-            return []
-        return present(wordnet_files(self.config.values.wordnet))
+        is_needed = wildcards.get("measure") != "app"
+        return present(wordnet_files(self.config.values.wordnet) if is_needed else [])
 
     def similarity_features(self, wildcards: Wildcards) -> Files:
         """Only appearance similarity needs them."""
-        if wildcards.measure == "sem":
-            return {"feature_maps": [], "source_feature_maps": []}
-        return self.own("feature_maps")(wildcards) | self.source("feature_maps")(wildcards)
+        files = self.stage_files(["feature_maps", "source_feature_maps"], wildcards)
+        return files if wildcards.measure == "app" else {name: [] for name in files}
 
-    @plain_errors()
-    def cues(self, wildcards: Wildcards) -> Files:
-        method = METHODS[wildcards.method]
-        folder = f"results/{wildcards.dataset}/localization/{self._localizer(wildcards)}"
-        measures = {"transfer_cues": method.transfer, "detector_cues": method.detectors}
-        return {
-            kind: f"{folder}/{measure}/{kind}" if measure else []
-            for kind, measure in measures.items()
-        }
+    def method_files(self, wildcards: Wildcards) -> Files:
+        experiment = self.of(wildcards)
+        method = experiment.method
+        files = self.inputs_of(["classes", "images", "labels", *method.inputs], wildcards)
+        if experiment.first:
+            folder = f"results/{wildcards.dataset}/{experiment.first}{wildcards.repeat}"
+            files["first_boxes"] = f"{folder}/boxes.parquet"
+        return files | {"required": present(method.requirements(f"methods.{wildcards.method}"))}
 
-    def mil_regions(self, wildcards: Wildcards) -> Files:
-        return (
-            self.own("regions")(wildcards) if METHODS[wildcards.method].learns else {"regions": []}
-        )
-
-    def first_boxes(self, wildcards: Wildcards) -> str:
-        basic = METHODS[wildcards.method].starts_from
-        return f"results/{wildcards.dataset}/{basic}{wildcards.repeat}/boxes.parquet"
+    def method_settings(self, wildcards: Wildcards) -> Settings:
+        method = self.of(wildcards).method
+        localizer = self.sections([*method.sections, "seed"], wildcards)
+        return {"method": method.model_dump(mode="json"), "localizer": localizer}
 
     def of_each_seed(self, file: str) -> Callable[[Wildcards], list[str]]:
-        @plain_errors()
-        def files(wildcards: Wildcards) -> list[str]:
-            seeds = self.config.seeds(wildcards.dataset)
-            folders = run_folders(wildcards.dataset, wildcards.method, seeds)
-            return [f"{folder}/{file}" for folder in folders]
+        return lambda names: [f"{run}/{file}" for run in self.of(names).run_folders(names.dataset)]
 
-        return files
-
-    @plain_errors()
     def metric(self, wildcards: Wildcards) -> Settings:
-        is_coco = self.config.image_set(wildcards.dataset).format == "coco"
-        return {"metric": "coco" if is_coco else "voc"}
+        return {"metric": self.config.format(wildcards.dataset).metric}
 
-    @plain_errors()
     def export_settings(self, wildcards: Wildcards) -> Settings:
-        return {"root": str(self.config.image_set(wildcards.dataset).root)}
+        dataset = self.config.pictures_of(wildcards.dataset)
+        return {"root": str(self.config.annotations(dataset).root)}
 
     def ablation_boxes(self, wildcards: Wildcards) -> list[str]:
         return [f"results/{wildcards.dataset}/{name}/boxes.parquet" for name in ABLATION]
 
-    @plain_errors()
-    def page_files(self, wildcards: Wildcards) -> Files:
-        dataset, names = wildcards.dataset, self.config.methods(wildcards.dataset)
-        measure = METHODS[self._shown(dataset)].transfer or "app"
-        deep = [name for name in names if METHODS[name].starts_from]
-        return {
-            "boxes": [f"results/{dataset}/{name}/boxes.parquet" for name in names],
-            "detections": [f"results/{dataset}/{name}/detections.parquet" for name in deep],
-            **self._files(dataset, wildcards, ("feature_maps", "similarity"), measure),
-            **self.source(*KNOWLEDGE, measure=measure)(wildcards),
-        }
-
-    @plain_errors()
-    def page_settings(self, wildcards: Wildcards) -> Settings:
-        dataset = wildcards.dataset
-        image_set = self.config.image_set(dataset).model_dump(mode="json")
-        return {
-            "dataset": {**image_set, "source": self.config.source(dataset)},
-            "localizer": self.config.localizer(self._localizer(wildcards)).model_dump(mode="json"),
-            "shown": self._shown(dataset),
-            **self.metric(wildcards),
-        }
-
-    @plain_errors()
-    def matcher_files(self, wildcards: Wildcards) -> Files:
-        """What the matcher tst needs, and nothing for any other."""
-        if self.config.matcher(wildcards.matcher).backend != "tst":
-            return {}
-        similarity = f"results/{wildcards.dataset}/localization/vocabulary_similarity.parquet"
-        return {"similarity": similarity, **self.source(*KNOWLEDGE, measure="sem")(wildcards)}
-
-    def _shown(self, dataset: str) -> str:
-        """The gallery's method: the last that uses transfer, or else the last."""
-        names = self.config.methods(dataset)
-        return ([name for name in names if METHODS[name].transfer] or names)[-1]
+    def ablation_settings(self, wildcards: Wildcards) -> Settings:
+        methods = {name: dict(self.config.component(Method, name)) for name in ABLATION}
+        return {name: list(m["schemes"]) if m["transfer"] else [] for name, m in methods.items()}
 
     def _localizer(self, wildcards: Wildcards) -> str:
+        if wildcards.get("method"):
+            return self.of(wildcards).localizer_name
         return wildcards.get("localizer") or self.config.localizer_name(wildcards.dataset)
-
-    def _files(
-        self, dataset: str, wildcards: Wildcards, stages: tuple[str, ...], measure: str = ""
-    ) -> Files:
-        localizer = self._localizer(wildcards)
-        folder = f"results/{dataset}/localization"
-        measure = wildcards.get("measure", measure)
-        single = {
-            **{
-                name: f"annotations/{name}.parquet"
-                for name in ("classes", "images", "labels", "truth")
-            },
-            "masks": "annotations/masks",
-            "cooccurrence": "cooccurrence.parquet",
-            "segmenter": f"{localizer}/segmenter",
-            "detector": f"{localizer}/detector",
-            "similarity": f"{localizer}/{measure}/similarity.parquet",
-            "parameters": f"{localizer}/{measure}/parameters.json",
-        }
-        return {
-            stage: self.data.sharded(dataset, f"localization/{localizer}/{stage}/{{}}")
-            if stage in SHARDED
-            else f"{folder}/{single[stage]}"
-            for stage in stages
-        }
-
-    def _fingerprint(self, dataset: str) -> str:
-        settings = self.config.image_set(dataset)
-        if settings.format in RENDERED_FORMATS:
-            return ""
-        folders = media_folders(settings.format, settings.root, _root_setting(dataset))
-        return media_fingerprint(folders)
-
-
-def _root_setting(dataset: str) -> str:
-    return f"datasets.{dataset}.root"

@@ -1,18 +1,17 @@
-"""Telling a killed run from a live one, which Snakemake's locks cannot.
+"""What Snakemake lacks: telling a killed run's lock from a live one's, and ending orphaned jobs.
 
 Each run holds an `flock` on a record of its own, which the kernel drops however the run dies.
-A shared disk may not show that to other hosts, so the run also touches its record, and other
-hosts wait for a long silence.
+Its jobs write there why they failed.
 """
 
 import atexit
 import fcntl
+import json
 import os
 import secrets
 import socket
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -22,7 +21,6 @@ from boxless.storage.atomic import atomic_path
 # Apart, since any run that ends removes the whole folder of locks.
 LOCKS, RECORDS = Path(".snakemake/locks"), Path(".snakemake/runs")
 RUN_VARIABLE = "BOXLESS_RUN"  # gives jobs the name of their run's record
-HEARTBEAT_SECONDS, SILENCE_SECONDS = 10, 300
 WATCH_SECONDS = 0.5
 
 
@@ -30,88 +28,74 @@ def claim_folder() -> None:
     """Record this run, and clear the locks if only dead runs can own them."""
     # Listed before the records: a run makes its record first, so each lock's owner is seen.
     locks = list(LOCKS.glob("*.lock"))
-    own = _record_this_run()
-    now = own.stat().st_mtime  # the disk's clock, since hosts' clocks differ
-    others = [record for record in RECORDS.glob("run-*") if record.name != own.name]
-    alive = [record for record in others if not _is_dead(record, now)]
+    own = RECORDS.absolute() / f"run-{os.getpid()}-{secrets.token_hex(4)}@{socket.gethostname()}"
+    with atomic_path(own) as partial, suppress(OSError):  # some disks have no flock
+        fcntl.flock(os.open(partial, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX)
+    atexit.register(own.unlink, missing_ok=True)
+    os.environ[RUN_VARIABLE] = own.name
+
+    others = {r: _is_alive(r) for r in RECORDS.glob("run-*") if r.name != own.name}
+    doubted = "--unlock" not in sys.argv
+    alive = {r: known for r, known in others.items() if known or (known is None and doubted)}
     if others and not alive:
         for path in (*locks, *others):
             path.unlink(missing_ok=True)
         print("boxless: the last run here was killed. Its lock is cleared.", file=sys.stderr)
-    for record in alive if locks else ():
-        print(f"boxless: {_account_of(record)}", file=sys.stderr)
-
-
-def stop_if_orphaned() -> None:
-    """End a job whose run is gone, before it collides with the run that resumes its work."""
-    name = os.environ.get(RUN_VARIABLE)
-    if name and _has_ended(RECORDS / name):
-        with suppress(OSError):  # the terminal may be gone too
-            print("boxless: this job stops, since its run has ended.", file=sys.stderr, flush=True)
-        os._exit(1)
+    for record, known in alive.items() if locks else ():
+        run = f"process {record.name.split('-')[1]} on {record.name.partition('@')[2]}"
+        advice = "Its lock stays." if known else "If it was killed, use `boxless run --unlock`."
+        verb = "is" if known else "may be"
+        print(
+            f"boxless: another run {verb} at work in this folder ({run}). {advice}", file=sys.stderr
+        )
 
 
 def watch_the_run() -> None:
+    """End this job when its run is gone, before it collides with the run that resumes its work."""
+
+    def stop_if_orphaned() -> None:
+        if (name := os.environ.get(RUN_VARIABLE)) and _is_alive(RECORDS / name) is False:
+            with suppress(OSError):  # the terminal may be gone too
+                print("boxless: this job stops, as its run has ended.", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    def watch() -> None:
+        while True:
+            time.sleep(WATCH_SECONDS)
+            with suppress(OSError):  # a shared disk may fail for a moment
+                stop_if_orphaned()
+
     stop_if_orphaned()
-    _repeat(stop_if_orphaned, WATCH_SECONDS)
+    Thread(target=watch, daemon=True).start()
 
 
-def _record_this_run() -> Path:
-    name = f"run-{os.getpid()}-{secrets.token_hex(4)}@{socket.gethostname()}"
-    record = RECORDS.absolute() / name
-    with atomic_path(record) as partial, suppress(OSError):  # some disks have no flock
-        fcntl.flock(os.open(partial, os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX)
-    atexit.register(record.unlink, missing_ok=True)
-    _repeat(lambda: os.utime(record), HEARTBEAT_SECONDS)
-    os.environ[RUN_VARIABLE] = name
-    return record
+def record_outcome(log: Path, fault: str) -> None:
+    """An empty `fault` clears that of an earlier attempt."""
+    if name := os.environ.get(RUN_VARIABLE):
+        with (
+            suppress(OSError),
+            os.fdopen(os.open(RECORDS / name, os.O_WRONLY | os.O_APPEND), "w") as record,
+        ):
+            record.write(json.dumps([str(log), fault]) + "\n")
 
 
-def _is_dead(record: Path, now: float) -> bool:
-    try:
-        silent = now - record.stat().st_mtime > SILENCE_SECONDS
-    except FileNotFoundError:  # it has just finished
-        return True
-    given_up = silent or "--unlock" in sys.argv
-    return _has_ended(record) or (given_up and not _is_held(record))
+def failures() -> str:
+    """What this run's failed jobs said, since Snakemake's own account buries it."""
+    outcomes: dict[str, str] = {}
+    for line in (RECORDS / os.environ[RUN_VARIABLE]).read_text().splitlines():
+        with suppress(ValueError):  # the disk may have been full
+            outcomes.update([json.loads(line)])
+    logs = {fault: log for log, fault in outcomes.items() if fault}
+    return "\n".join(f"\nboxless: {fault}\n(from {log})" for fault, log in logs.items())
 
 
-def _has_ended(record: Path) -> bool:
-    """For certain: the record is gone, or it is this host's and nobody holds it."""
-    return not record.exists() or (_is_local(record) and _is_held(record) is False)
-
-
-def _is_local(record: Path) -> bool:
-    return record.name.partition("@")[2] == socket.gethostname()
-
-
-def _is_held(record: Path) -> bool | None:
-    """None if the disk cannot say."""
+def _is_alive(record: Path) -> bool | None:
+    """None if that cannot be known: a shared disk may not show another host's lock."""
     try:
         with record.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
     except OSError:
-        return None
-    return False
-
-
-def _account_of(record: Path) -> str:
-    run = f"process {record.name.split('-')[1]} on {record.name.partition('@')[2]}"
-    if _is_held(record):
-        return f"another run is at work in this folder ({run}). Its lock stays."
-    return (
-        f"another run may be at work in this folder ({run}). If it was killed, wait until it has "
-        f"been silent for {SILENCE_SECONDS // 60} minutes, or use `boxless run --unlock`."
-    )
-
-
-def _repeat(action: Callable[[], None], seconds: float) -> None:
-    def loop() -> None:
-        while True:
-            time.sleep(seconds)
-            with suppress(OSError):  # a shared disk may fail for a moment
-                action()
-
-    Thread(target=loop, daemon=True).start()
+        return None if record.exists() else False
+    return False if record.name.partition("@")[2] == socket.gethostname() else None

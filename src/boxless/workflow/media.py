@@ -3,14 +3,15 @@
 import hashlib
 import mimetypes
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from boxless.data.media.names import MEDIA_SUFFIXES
 
 
-def media_fingerprint(folders: Iterable[Path]) -> str:
+@lru_cache
+def media_fingerprint(folders: tuple[Path, ...]) -> str:
     """Of names and sizes. Times are left out, so that copying a dataset changes nothing."""
     digest = hashlib.sha256()
     for folder in folders:

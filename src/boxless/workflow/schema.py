@@ -1,14 +1,22 @@
 """The shape of config.yaml."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from boxless.core.settings import Name, Section, UserPath
+from boxless.core.settings import Name, Section, Side, UserPath
+from boxless.data.format import AnyFormat
+from boxless.localization.method import AnyMethod
 from boxless.localization.settings import Localizer
-from boxless.scene_graphs.matching.settings import MatcherSettings, Thresholds
-from boxless.scene_graphs.settings import ModelSettings, TrainingSettings
-from boxless.vision.settings import DetectorSettings
+from boxless.scene_graphs.settings import (
+    AnyRelationModel,
+    ModelSettings,
+    Thresholds,
+    TrainingSettings,
+)
+from boxless.vision.detector import AnyDetector
+from boxless.vision.matcher import AnyMatcher
 
 
 def _as_list(value: Any) -> Any:
@@ -29,7 +37,7 @@ Partial = Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]
 
 
 class Preset(Section):
-    short_side: Annotated[int, Field(ge=32, le=4096)]
+    short_side: Side
     shards: Shards
     threads: PositiveInt
     localizer: str
@@ -66,13 +74,29 @@ class ExperimentEntry(Overrides):
     extends: str
     detector: str | None = None
     matcher: str | None = None
+    # Of one that extends a localization method.
+    localizer: str | None = None
+    mil: Partial = Field(default_factory=dict)
+    weights: Partial = Field(default_factory=dict)
+    fast_rcnn: Partial = Field(default_factory=dict)
 
 
-class Schema(Section):
+class Plugins(Section):
+    plugins: Names
+
+    @staticmethod
+    def named_in(values: Mapping[str, Any]) -> list[str]:
+        return Plugins.checked({"plugins": values.get("plugins") or []}).plugins
+
+
+class Schema(Plugins):
     dataset_defaults: DatasetEntry
     datasets: dict[Name, DatasetEntry]
-    detectors: dict[Name, DetectorSettings]
-    matchers: dict[Name, MatcherSettings]
+    formats: dict[Name, AnyFormat]
+    detectors: dict[Name, AnyDetector]
+    matchers: dict[Name, AnyMatcher]
+    relation_models: dict[Name, AnyRelationModel]
+    methods: dict[Name, AnyMethod]
     ram: Thresholds
     text_encoder: str
     glove: UserPath
@@ -85,3 +109,4 @@ class Schema(Section):
     seeds: Seeds
     experiments: dict[Name, ExperimentEntry]
     compare: Names
+    compare_methods: Names

@@ -10,8 +10,8 @@ import pandas as pd
 from boxless.core.errors import BoxlessError
 from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
-from boxless.data.registry import required_files
 from boxless.data.vocabulary import Vocabulary
+from boxless.reports.results import outside_result
 from boxless.reports.summary import ExperimentResult
 from boxless.scene_graphs.evaluation.outside_recall import listed_recall
 from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
@@ -19,23 +19,9 @@ from boxless.storage.atomic import sweeping
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import TRUTH
 from boxless.workflow.config import Config
-from boxless.workflow.experiments import BUILT_IN
-from boxless.workflow.table_plan import OUTSIDE_FOLDER
+from boxless.workflow.report_plan import OUTSIDE_FOLDER
 
 logger = logging.getLogger(__name__)
-
-
-def outside_result(name: str, recall: pd.DataFrame) -> ExperimentResult:
-    return ExperimentResult(
-        name=name,
-        backbone="",
-        variant="outside",
-        detector="",
-        matcher="",
-        union_features="",
-        recall=recall,
-        label_quality=None,
-    )
 
 
 def score_files(
@@ -46,7 +32,7 @@ def score_files(
         raise BoxlessError(
             f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
         )
-    if name in (*BUILT_IN, *config.experiments):
+    if name in (*config.variants, *config.experiments):
         raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
     truth, vocabulary = _test_truth(config, dataset)
     triplets, notes = read_triplets(paths, truth, vocabulary)
@@ -71,10 +57,10 @@ def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]
 
 
 def _warn_if_stale(truth: Path, config: Config, dataset: str) -> None:
-    entry = config.values.datasets.get(dataset)
-    if entry is None or entry.root is None:
+    if dataset not in config.values.datasets:
         return
-    for file in required_files(str(entry.format), entry.root, "root"):
+    settings = config.annotations(dataset)
+    for file in settings.format.required_files(settings.root, "root"):
         if file.path.exists() and file.path.stat().st_mtime > truth.stat().st_mtime:
             logger.warning(
                 "%s has changed since %s was made, so these figures are of the earlier truth. "

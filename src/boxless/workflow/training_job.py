@@ -7,7 +7,7 @@ from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.stages import Trained, Trainer
 from boxless.storage.csv_files import write_csv
 from boxless.vision.cache import ProposalCache
-from boxless.vision.settings import ProposalSettings
+from boxless.vision.detector import ProposalSettings
 from boxless.workflow.job import Job
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from boxless.data.format import DatasetFormat
 from boxless.data.media.names import frame_file_name
-from boxless.data.reading import Collector, Pair, Reading, known_word, parsing
-from boxless.data.registry import FORMATS
+from boxless.data.reading import Label, Reading, known_word, parsing
 from boxless.data.vocabulary import Phrase, PredicateGroup, Vocabulary
 from boxless.storage.pickles import load_pickle
 
@@ -55,53 +55,63 @@ VOCABULARY = Vocabulary(
 )
 
 
-def read(root: Path) -> Reading:
-    [objects_file], [people_file] = FORMATS["action_genome"].annotation_files(root)
-    objects, people = load_pickle(objects_file), load_pickle(people_file)
-    collector = Collector()
-    with parsing(people_file, "Action Genome's people"):
-        person_boxes = {
-            key: tuple(float(corner) for corner in person["bbox"][0])
-            for key, person in people.items()
-            if len(person["bbox"])
-        }
-        collector.annotated_sizes = {
-            key.partition("/")[0]: (float(size[0]), float(size[1]))
-            for key, person in people.items()
-            if (size := person.get("bbox_size")) is not None
-        }
-    with parsing(objects_file, "Action Genome's objects"):
-        keys_by_video: dict[str, dict[int, str]] = defaultdict(dict)
-        for key in objects:
-            video, picture = key.split("/")
-            keys_by_video[video][int(picture.partition(".")[0])] = key
-        for video, keys in tqdm(keys_by_video.items(), "Annotations", unit="video", disable=None):
-            frames = {n: (objects[key], person_boxes.get(key)) for n, key in keys.items()}
-            _add_video(collector, video, frames)
-        return collector.finish(VOCABULARY)
+class ActionGenome(DatasetFormat, name="action_genome"):
+    annotation_sets = (
+        ("annotations/object_bbox_and_relationship.pkl", "annotations/person_bbox.pkl"),
+    )
+    annotation_origin = "Action Genome's annotations, at https://github.com/JingweiJ/ActionGenome"
+    media_folders = ("frames", "videos")
+    media_origin = "the 480p videos of Charades, at https://prior.allenai.org/projects/charades"
+
+    def read(self, root: Path) -> Reading:
+        [objects_file], [people_file] = self.annotation_files(root)
+        objects, people = load_pickle(objects_file), load_pickle(people_file)
+        reading = Reading(VOCABULARY)
+        with parsing(people_file, "Action Genome's people"):
+            person_boxes = {
+                key: tuple(float(corner) for corner in person["bbox"][0])
+                for key, person in people.items()
+                if len(person["bbox"])
+            }
+            reading.annotated_sizes = {
+                key.partition("/")[0]: (float(size[0]), float(size[1]))
+                for key, person in people.items()
+                if (size := person.get("bbox_size")) is not None
+            }
+        with parsing(objects_file, "Action Genome's objects"):
+            keys_by_video: dict[str, dict[int, str]] = defaultdict(dict)
+            for key in objects:
+                video, picture = key.split("/")
+                keys_by_video[video][int(picture.partition(".")[0])] = key
+            for video, keys in tqdm(
+                keys_by_video.items(), "Annotations", unit="video", disable=None
+            ):
+                frames = {n: (objects[key], person_boxes.get(key)) for n, key in keys.items()}
+                _add_video(reading, video, frames)
+        return reading
 
 
-def _add_video(collector: Collector, video: str, frames: dict[int, tuple[Any, Any]]) -> None:
+def _add_video(reading: Reading, video: str, frames: dict[int, tuple[Any, Any]]) -> None:
     """`frames` has each frame's objects, and its person's box if any."""
-    kept: dict[int, list[Pair]] = {}
+    kept: dict[int, list[Label]] = {}
     split = ""
     for number, (objects, person_box) in frames.items():
         if person_box is None:
-            collector.exclude("no person box", video, number)
+            reading.exclude("no person box", video, number)
             continue
         for entry in objects:
             if reason := _reason_to_drop(entry):
-                collector.exclude(reason, video, number, entry["class"])
+                reading.exclude(reason, video, number, entry["class"])
             else:
                 kept.setdefault(number, []).append(_pair(entry, person_box))
                 split = known_word(entry["metadata"]["set"], ("train", "test"))
         if number not in kept:
-            collector.exclude("no usable object", video, number)
+            reading.exclude("no usable object", video, number)
     if len(kept) < MIN_FRAMES:
-        collector.exclude(f"fewer than {MIN_FRAMES} usable frames", video)
+        reading.exclude(f"fewer than {MIN_FRAMES} usable frames", video)
         return
     pictures = {number: f"frames/{video}/{frame_file_name(number)}" for number in kept}
-    collector.add_clip(video, split, kept, video_file=f"videos/{video}", picture_files=pictures)
+    reading.add_clip(video, split, kept, video_file=f"videos/{video}", picture_files=pictures)
 
 
 def _reason_to_drop(entry: dict[str, Any]) -> str | None:
@@ -114,7 +124,7 @@ def _reason_to_drop(entry: dict[str, Any]) -> str | None:
     return None
 
 
-def _pair(entry: dict[str, Any], person_box: tuple[float, ...]) -> Pair:
+def _pair(entry: dict[str, Any], person_box: tuple[float, ...]) -> Label:
     x, y, width, height = map(float, entry["bbox"])
     predicates = [
         known_word(name, group.predicates)
@@ -122,4 +132,4 @@ def _pair(entry: dict[str, Any], person_box: tuple[float, ...]) -> Pair:
         for name in entry[f"{group.name}_relationship"]
     ]
     object_class = known_word(entry["class"], OBJECT_CLASSES)
-    return Pair("person", object_class, predicates, person_box, (x, y, x + width, y + height))
+    return Label("person", object_class, predicates, person_box, (x, y, x + width, y + height))

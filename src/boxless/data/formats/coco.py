@@ -3,57 +3,57 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from boxless.core.errors import BoxlessError
 from boxless.core.text import visible
-from boxless.data.entries import Entry, Instance, Listing
-from boxless.data.media.names import path_inside
-from boxless.data.reading import parsing
-from boxless.data.registry import find_format
+from boxless.data.format import DatasetFormat, Holdings
+from boxless.data.reading import CROWD, DIFFICULT, Label, Reading, parsing
+from boxless.data.vocabulary import Vocabulary
 
 
-def read(root: Path) -> Listing:
-    entries: list[Entry] = []
-    classes: dict[str, None] = {}
-    for split, path in annotation_files(root, "coco"):
-        with parsing(path, "COCO instances"):
-            content = json.loads(path.read_bytes(), object_hook=_without_outline)
-            names = {kind["id"]: visible(kind["name"]) for kind in content["categories"]}
-            instances = defaultdict(list)
-            for found in content["annotations"]:
-                instances[found["image_id"]].append(_instance(found, names[found["category_id"]]))
-            folder = picture_folder(root, path)
-            entries += [
-                Entry(
-                    f"{folder.name}/{image['file_name']}",
-                    split,
-                    path_inside(folder, image["file_name"]),
-                    instances[image["id"]],
-                    annotated_size=(image.get("width", 0), image.get("height", 0)),
+class Coco(DatasetFormat, name="coco"):
+    holds: ClassVar[Holdings] = "objects"
+    metric = "coco"
+    annotation_sets = tuple(
+        (f"annotations/instances_train{year}.json", f"annotations/instances_val{year}.json")
+        for year in ("2014", "*")
+    )
+    annotation_origin = media_origin = "COCO, at https://cocodataset.org"
+
+    def read(self, root: Path) -> Reading:
+        reading, classes = Reading(), set[str]()
+        for split, path in self.splits(root):
+            with parsing(path, "COCO instances"):
+                content = json.loads(path.read_bytes(), object_hook=_without_outline)
+                names = {kind["id"]: visible(kind["name"]) for kind in content["categories"]}
+                objects = defaultdict(list)
+                for found in content["annotations"]:
+                    objects[found["image_id"]].append(_object(found, names[found["category_id"]]))
+                folder = picture_folder(root, path)
+                for image in content["images"]:
+                    name, file = (f"{at}/{image['file_name']}" for at in (folder.name, folder))
+                    reading.add_picture(name, split, file, objects[image["id"]])
+                    reading.annotated_sizes[name] = image.get("width", 0), image.get("height", 0)
+                classes.update(names.values())
+        return replace(reading, vocabulary=Vocabulary.of_objects(sorted(classes)))
+
+    def splits(self, root: Path) -> Iterator[tuple[str, Path]]:
+        """Each with its JSON file."""
+        for split, files in zip(("train", "test"), self.annotation_files(root), strict=True):
+            if len(files) > 1:
+                raise BoxlessError(
+                    f"Both {files[0]} and {files[1]} could be the {split} split. "
+                    "Point the dataset's root at a folder that holds one release."
                 )
-                for image in content["images"]
-            ]
-            classes |= dict.fromkeys(names.values())
-    return Listing(entries, sorted(classes))
-
-
-def annotation_files(root: Path, format: str) -> Iterator[tuple[str, Path]]:
-    """Each split's JSON file."""
-    groups = find_format(format).annotation_files(root)
-    for split, files in zip(("train", "test"), groups, strict=True):
-        if len(files) > 1:
-            raise BoxlessError(
-                f"Both {files[0]} and {files[1]} could be the {split} split. "
-                "Point the dataset's root at a folder that holds one release."
-            )
-        yield split, files[0]
+            yield split, files[0]
 
 
 def picture_folder(root: Path, annotation_file: Path) -> Path:
     name = annotation_file.stem.partition("_")[2]
-    return existing_folder([root / "images" / name, root / name], f"{name}.zip")
+    return existing_folder([root / "images" / name, root / name], f"{name}.zip").relative_to(root)
 
 
 def existing_folder(places: Sequence[Path], archive: str) -> Path:
@@ -69,9 +69,9 @@ def _without_outline(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def _instance(annotation: dict[str, Any], class_name: str) -> Instance:
+def _object(annotation: dict[str, Any], class_name: str) -> Label:
     if not annotation.get("bbox"):
-        return Instance(class_name)
+        return Label(None, class_name, [])
     x, y, width, height = map(float, annotation["bbox"])
-    crowd = bool(annotation.get("iscrowd"))
-    return Instance(class_name, (x, y, x + width, y + height), difficult=crowd, crowd=crowd)
+    marks = [DIFFICULT, CROWD] if annotation.get("iscrowd") else []
+    return Label(None, class_name, marks, object_box=(x, y, x + width, y + height))

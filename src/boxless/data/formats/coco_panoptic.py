@@ -6,39 +6,41 @@ from pathlib import Path
 
 import numpy as np
 
-from boxless.data.entries import UNLABELLED, Entry, Listing, Mask
-from boxless.data.formats.coco import annotation_files, existing_folder, picture_folder
+from boxless.data.formats.coco import Coco, existing_folder, picture_folder
 from boxless.data.media.names import path_inside
 from boxless.data.media.pictures import read_picture
-from boxless.data.reading import parsing
+from boxless.data.reading import UNLABELLED, Mask, Reading, class_places, parsing
+from boxless.data.vocabulary import Vocabulary
 
 
-def read(root: Path) -> Listing:
-    listing = Listing([], [])
-    for split, path in annotation_files(root, "coco_panoptic"):
-        with parsing(path, "COCO panoptic annotations"):
-            content = json.loads(path.read_bytes())
-            kinds = content["categories"]
-            if split == "train":
-                for kind in kinds:
-                    (listing.things if kind["isthing"] else listing.stuff).append(kind["name"])
-            names = {kind["id"]: kind["name"] for kind in kinds}
-            places = listing.places(names, max(names) + 1)
-            records = {record["image_id"]: record for record in content["annotations"]}
-            folder = picture_folder(root, path)
-            # The annotations' archive holds the PNGs as a second archive.
-            pngs = existing_folder([path.with_suffix(""), root / path.stem], f"{path.stem}.zip")
-            for image in content["images"]:
-                name = image["file_name"]
-                entry = partial(Entry, f"{folder.name}/{name}", split, path_inside(folder, name))
-                if (record := records.get(image["id"])) is None:
-                    listing.entries.append(entry(missing=f"its record in {path}"))
-                    continue
-                png = path_inside(pngs, record["file_name"])
-                segments = {s["id"]: places[s["category_id"]] for s in record["segments_info"]}
-                missing = None if png.is_file() else str(png)
-                listing.entries.append(entry(mask=partial(_mask, png, segments), missing=missing))
-    return listing
+class CocoPanoptic(Coco, name="coco_panoptic"):
+    holds = "masks"
+    annotation_sets = (("annotations/panoptic_train*.json", "annotations/panoptic_val*.json"),)
+
+    def read(self, root: Path) -> Reading:
+        reading = Reading()
+        for split, path in self.splits(root):
+            with parsing(path, "COCO panoptic annotations"):
+                content = json.loads(path.read_bytes())
+                names = {kind["id"]: kind["name"] for kind in content["categories"]}
+                things = [kind["name"] for kind in content["categories"] if kind["isthing"]]
+                stuff = [name for name in names.values() if name not in things]
+                reading.vocabulary = reading.vocabulary or Vocabulary.of_objects(things, stuff)
+                places = class_places(names, reading.vocabulary)
+                records = {record["image_id"]: record for record in content["annotations"]}
+                folder = picture_folder(root, path)
+                # The annotations' archive holds the PNGs as a second archive.
+                pngs = existing_folder([path.with_suffix(""), root / path.stem], f"{path.stem}.zip")
+                for image in content["images"]:
+                    name, file = (f"{at}/{image['file_name']}" for at in (folder.name, folder))
+                    reading.add_picture(name, split, file)
+                    if (record := records.get(image["id"])) is None:
+                        reading.unannotated[name] = f"its record in {path}"
+                        continue
+                    segments = {s["id"]: places[s["category_id"]] for s in record["segments_info"]}
+                    png = path_inside(pngs, record["file_name"])
+                    reading.add_mask(name, png, partial(_mask, png, segments))
+        return reading
 
 
 def _mask(png: Path, places_by_segment: dict[int, int]) -> Mask:

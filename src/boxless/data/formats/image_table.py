@@ -7,21 +7,18 @@ from functools import cache
 from pathlib import Path
 
 from boxless.core.boxes import CORNERS
-from boxless.core.errors import BoxlessError
-from boxless.core.text import plain
-from boxless.data.entries import Entry, Instance, Listing
-from boxless.data.reading import Box
+from boxless.data.reading import Box, Label, Reading
 from boxless.data.sheets.cells import (
-    BLANKS,
     CellError,
-    check_cell,
+    filled,
     one_name,
-    parse_corner,
+    parse_boxes,
     parse_split,
 )
-from boxless.data.sheets.columns import check_columns, known_cells
+from boxless.data.sheets.columns import check_columns
+from boxless.data.sheets.format import RowFaults, SheetFormat
 from boxless.data.sheets.media_names import MediaFinder
-from boxless.data.sheets.reading import blaming_row, label_file, read_sheet
+from boxless.data.sheets.reading import read_sheet
 
 REQUIRED_COLUMNS = ("image", "class")
 COLUMNS = (*REQUIRED_COLUMNS, "split", *CORNERS)
@@ -33,79 +30,48 @@ BOX_LOOKALIKES = {
     )
 }
 MAX_NAME_LENGTH = 200
-MOST_FAULTS = 20  # each missing file costs a search for a similar name
 
 
-def read(root: Path) -> Listing:
-    path = label_file(root)
-    sheet = read_sheet(path, REQUIRED_COLUMNS)
-    header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
-    lookalikes = LOOKALIKES | ({} if "x1" in header else BOX_LOOKALIKES)
-    check_columns(path, replace(sheet, header=header), COLUMNS, lookalikes)
-    if not sheet.records:
-        raise BoxlessError(f"{path} has a header, but no labels under it.")
-    find = cache(MediaFinder(root).find)
-    instances: dict[str, list[Instance]] = defaultdict(list)
-    splits: dict[str, str] = {}
+class ImageTable(SheetFormat, name="image_table"):
+    holds = "objects"
+    annotation_origin = "you: a table with the columns image and class"
 
-    def add(cells: Mapping[str, str]) -> None:
-        for name, cell in cells.items():
-            check_cell(name, cell)
-        given = {key: text for key in cells if (text := plain(cells[key])) not in BLANKS}
-        if "image" not in given:
-            raise CellError("it has no image.")
-        image = find(cells["image"])
-        if "split" in given:
-            split = parse_split(given["split"])
-            if splits.setdefault(image, split) != split:
-                raise CellError(f"{image} is in both the train and test splits.")
-        instances[image] += _instances(given, sheet.decimal_comma)
+    def read(self, root: Path) -> Reading:
+        faults = RowFaults(path := self.label_file(root))
+        sheet = read_sheet(path, REQUIRED_COLUMNS)
+        header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
+        sheet = replace(sheet, header=header)
+        check_columns(path, sheet, COLUMNS, LOOKALIKES | ({} if "x1" in header else BOX_LOOKALIKES))
 
-    faults = []
-    for number, record in sheet.records.items():
-        try:
-            with blaming_row(path, number):
-                if cells := known_cells(record, header, COLUMNS):
-                    add(cells)
-        except BoxlessError as error:
-            faults.append(str(error))
-            if len(faults) == MOST_FAULTS:
-                faults.append("Later rows were not checked.")
-                break
-    if faults:
-        raise BoxlessError("\n".join(faults))
-    # A repeated row would be a second object in the same place, which no detector could find.
-    entries = [
-        Entry(image, splits.get(image, "train"), root / image, list(dict.fromkeys(found)))
-        for image, found in instances.items()
-    ]
-    return Listing(entries, sorted({i.class_name for found in instances.values() for i in found}))
+        find = cache(MediaFinder(root).find)
+        # A repeated row would be a second object in the same place, which no detector could find.
+        objects: dict[str, dict[tuple[str, Box], None]] = defaultdict(dict)
+        splits: dict[str, str] = {}
+        for number, cells in self.rows(sheet, COLUMNS, faults):
+            with faults.noting(number):
+                if "image" not in (given := filled(cells)):
+                    raise CellError("it has no image.")
+                image = find(cells["image"])
+                split = "split" in given and parse_split(given["split"])
+                if split and splits.setdefault(image, split) != split:
+                    raise CellError(f"{image} is in both the train and test splits.")
+                objects[image] |= dict.fromkeys(_objects(given, sheet.decimal_comma))
+        if faults.faults:
+            raise faults
+        reading = Reading()
+        for image, found in objects.items():
+            labels = [Label(None, name, [], object_box=box) for name, box in found]
+            reading.add_picture(image, splits.get(image, "train"), image, labels)
+        return reading
 
 
-def _instances(given: Mapping[str, str], decimal_comma: bool) -> list[Instance]:
+def _objects(given: Mapping[str, str], decimal_comma: bool) -> list[tuple[str, Box]]:
     """None for a row without a class, whose picture is a negative for every class."""
-    box = _box(given, decimal_comma)
+    boxes = parse_boxes(given, CORNERS, decimal_comma)
     if "class" not in given:
-        if box:
+        if boxes:
             raise CellError("it has a box, but no class.")
         return []
-    name = given["class"].replace("_", " ")
-    if len(name) > MAX_NAME_LENGTH:
+    if len(name := given["class"].replace("_", " ")) > MAX_NAME_LENGTH:
         raise CellError(f"the class is longer than the limit of {MAX_NAME_LENGTH} characters.")
-    return [Instance(one_name("class", name), box)]
-
-
-def _box(given: Mapping[str, str], decimal_comma: bool) -> Box:
-    box = tuple(parse_corner(key, given[key], decimal_comma) for key in CORNERS if key in given)
-    if not box:
-        return box
-    if missing := [key for key in CORNERS if key not in given]:
-        raise CellError(f"it has no {', '.join(missing)}. Give all four corners, or none.")
-    if max(box) <= 1:
-        raise CellError("its box looks like fractions of the picture. Give it in pixels.")
-    if box[2] <= box[0] or box[3] <= box[1]:
-        raise CellError(
-            "its box is empty. Give the top left and bottom right corners, "
-            "not a width and a height."
-        )
-    return box
+    return [(one_name("class", name), boxes[0] if boxes else ())]

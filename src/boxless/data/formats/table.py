@@ -11,14 +11,21 @@ from tqdm import tqdm
 from boxless.core.errors import BoxlessError
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
-from boxless.data.reading import Collector, Pair, Reading
-from boxless.data.sheets.cells import CellError, LabelRow
+from boxless.data.reading import UNSCORED, Label, Reading
+from boxless.data.sheets.cells import COLUMNS, CellError, LabelRow, parse_row
+from boxless.data.sheets.columns import check_columns
+from boxless.data.sheets.format import RowFaults, SheetFormat
 from boxless.data.sheets.media_names import MediaFinder
-from boxless.data.sheets.reading import blaming_row, label_file
-from boxless.data.sheets.triplets import read_label_sheet
-from boxless.data.vocabulary import Phrase, PredicateGroup, Vocabulary
+from boxless.data.sheets.reading import Sheet, read_sheet
+from boxless.data.vocabulary import Vocabulary
 
-MAX_SUBJECTS = 8
+MOMENTS = ("frame", "time")
+LOOKALIKES = {
+    r"(.*_)?(time(stamp)?s?|frames?|start|begin|end|onset|sec(ond)?s?|ms)(_.*)?|t": (
+        "looks like a moment, and without it every label would be on the middle frame. Name it "
+        "'time' or 'frame', or add an empty column of that name."
+    ),
+}
 
 # The unlabelled frames that propagation walks.
 CONTEXT_INTERVAL = 0.5  # seconds
@@ -26,18 +33,39 @@ CONTEXT_REACH = 8  # frames to either side of a labelled one
 MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at once
 
 
-def read(root: Path) -> Reading:
-    path = label_file(root)
-    rows = with_one_spelling(read_label_sheet(path))
-    find = cache(MediaFinder(root).find)
-    rows_by_video: dict[str, list[LabelRow]] = defaultdict(list)
-    for row in rows:
-        with blaming_row(path, row.number):
-            rows_by_video[find(row.video)].append(row)
-    collector = Collector()
-    for video, its_rows in tqdm(rows_by_video.items(), "Annotations", unit="video", disable=None):
-        add_video(collector, path, video, its_rows)
-    return collector.finish(vocabulary_of(rows))
+class LabelTable(SheetFormat, name="table"):
+    annotation_origin = "you: a table with the columns video, subject, predicate and object"
+
+    def read(self, root: Path) -> Reading:
+        faults = RowFaults(path := self.label_file(root))
+        check_header(path, sheet := read_sheet(path))
+        rows = []
+        for number, cells in self.rows(sheet, COLUMNS, faults):
+            with faults.noting(number):
+                rows.append(parse_row(number, cells, decimal_comma=sheet.decimal_comma))
+
+        find, rows = cache(MediaFinder(root).find), with_one_spelling(rows)
+        rows_by_video: dict[str, list[LabelRow]] = defaultdict(list)
+        for row in rows:
+            with faults.noting(row.number):
+                rows_by_video[find(row.video)].append(row)
+        reading = Reading(
+            Vocabulary.of_triplets((r.subject, [r.predicate], r.object) for r in rows)
+        )
+        for video in tqdm(rows_by_video, "Annotations", unit="video", disable=None):
+            add_video(reading, root, video, rows_by_video[video], faults)
+        if faults.faults:
+            faults.vocabulary = reading.vocabulary if rows else None
+            raise faults
+        return reading
+
+
+def check_header(path: Path, sheet: Sheet) -> None:
+    if set(MOMENTS).isdisjoint(sheet.header):
+        check_columns(path, sheet, COLUMNS, LOOKALIKES)
+    else:  # either serves, so the other is not missed
+        known = [name for name in COLUMNS if name in sheet.header or name not in MOMENTS]
+        check_columns(path, sheet, known, {})
 
 
 def with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
@@ -55,27 +83,15 @@ def with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
     ]
 
 
-def vocabulary_of(rows: Sequence[LabelRow]) -> Vocabulary:
-    subjects, objects = {row.subject for row in rows}, {row.object for row in rows}
-    predicates = tuple(sorted({row.predicate for row in rows}))
-    return Vocabulary(
-        classes=(*sorted(subjects), *sorted(objects - subjects)),
-        subject_classes=tuple(sorted(subjects)),
-        object_classes=tuple(sorted(objects)),
-        max_subjects=MAX_SUBJECTS,
-        groups=(PredicateGroup(name="predicates", predicates=predicates),),
-        phrases={name: Phrase(text=name.replace("_", " ")) for name in predicates},
-        prompt_groups=("predicates",),
-    )
-
-
-def add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[LabelRow]) -> None:
+def add_video(
+    reading: Reading, root: Path, video: str, rows: Sequence[LabelRow], faults: RowFaults
+) -> None:
     still = is_picture(Path(video))
-    info = None if still else probe_or_none(sheet.parent / video)
+    info = None if still else probe_or_none(root / video)
     split = next((row.split for row in rows if row.split), "train")
     rows_by_frame: dict[int, list[LabelRow]] = defaultdict(list)
     for row in rows:
-        with blaming_row(sheet, row.number):
+        with faults.noting(row.number):
             if row.split not in (None, split):
                 raise CellError(f"{video} is in {row.split} here, but in {split} further up.")
             if still and (row.time or row.frame not in (None, 1)):
@@ -85,11 +101,11 @@ def add_video(collector: Collector, sheet: Path, video: str, rows: Sequence[Labe
     training = split == "train"
     files = (video, None) if still else (None, video)
     for frame, its_rows in rows_by_frame.items():
-        collector.add_frame(video, frame, split, training, *files)
-        _add_frame_labels(collector, video, frame, its_rows, training)
+        reading.add_frame(video, frame, split, training, *files)
+        _add_frame_labels(reading, video, frame, its_rows, training)
     if training and info:
         for frame in context_frames(sorted(rows_by_frame), info):
-            collector.add_frame(video, frame, split, False, *files)
+            reading.add_frame(video, frame, split, False, *files)
 
 
 def probe_or_none(path: Path) -> VideoInfo | None:
@@ -121,29 +137,29 @@ def frame_of(row: LabelRow, info: VideoInfo) -> int:
 
 
 def _add_frame_labels(
-    collector: Collector, video: str, frame: int, rows: Sequence[LabelRow], training: bool
+    reading: Reading, video: str, frame: int, rows: Sequence[LabelRow], training: bool
 ) -> None:
-    collector.add_labels(video, frame, _merged(rows, with_boxes=False))
+    reading.add_labels(video, frame, _merged(rows, with_boxes=False))
     unboxed = [row for row in rows if not row.boxes]
     if not unboxed:
-        collector.add_truth(video, frame, _merged(rows, with_boxes=True))
+        reading.add_truth(video, frame, _merged(rows, with_boxes=True))
     elif len(unboxed) < len(rows) or not training:
         for row in unboxed:
             words = f"{row.subject} {row.predicate} {row.object}"
-            collector.exclude("no boxes, so its frame is not scored", video, frame, words)
+            reading.exclude(UNSCORED, video, frame, words)
 
 
-def _merged(rows: Sequence[LabelRow], *, with_boxes: bool) -> list[Pair]:
+def _merged(rows: Sequence[LabelRow], *, with_boxes: bool) -> list[Label]:
     """One pair for all rows with the same classes and ids.
 
     Only the truth may tell pairs apart by their boxes. Those that it finds so come last, so
     that the others keep the numbers of their weak labels.
     """
-    instances: dict[object, dict[object, Pair]] = defaultdict(dict)
+    instances: dict[object, dict[object, Label]] = defaultdict(dict)
     for row in rows:
         boxes = row.boxes if with_boxes and row.boxes else ((), ())
         alike = instances[row.subject, row.object, row.ids]
-        pair = alike.setdefault(boxes, Pair(row.subject, row.object, [], *boxes))
+        pair = alike.setdefault(boxes, Label(row.subject, row.object, [], *boxes))
         pair.predicates.append(row.predicate)
     groups = [list(alike.values()) for alike in instances.values()]
     return [pairs[0] for pairs in groups] + [pair for pairs in groups for pair in pairs[1:]]

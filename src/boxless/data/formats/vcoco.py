@@ -4,11 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from boxless.data.reading import Box, Collector, Pair, Reading, known_word, parsing
-from boxless.data.registry import FORMATS
-from boxless.data.vocabulary import Phrase, PredicateGroup, Vocabulary
-
-MAX_SUBJECTS = 8
+from boxless.data.format import DatasetFormat
+from boxless.data.reading import Box, Label, Reading, known_word, parsing
+from boxless.data.vocabulary import Vocabulary
 
 # A verb has a role: `obj` is what it acts on, `instr` what it is done with.
 PHRASES = {
@@ -24,47 +22,43 @@ PHRASES = {
 }  # fmt: skip
 
 
-def read(root: Path) -> Reading:
-    layout = FORMATS["vcoco"]
-    folders = [name for name in layout.media_folders if (root / name).is_dir()] or ["images"]
-    collector = Collector()
-    vocabulary = None
-    for split, [path] in zip(("train", "test"), layout.annotation_files(root), strict=True):
-        with parsing(path, "V-COCO"):
-            content = json.loads(path.read_bytes())
-            vocabulary = vocabulary or _vocabulary(content)
-            for image in content["annotations"]:
-                name = image["file_name"]
-                if pairs := _pairs(image, content, vocabulary):
-                    places = [f"{folder}/{name}" for folder in folders]
-                    picture = next((file for file in places if (root / file).exists()), places[0])
-                    collector.add_clip(name, split, {1: pairs}, picture_files={1: picture})
-                else:
-                    collector.exclude("no triplet", name)
-    assert vocabulary is not None
-    return collector.finish(vocabulary)
+class Vcoco(DatasetFormat, name="vcoco"):
+    annotation_sets = (("instances_vcoco_trainval.json", "instances_vcoco_test.json"),)
+    annotation_origin = "V-COCO's annotations, at https://github.com/fredzzhang/vcoco"
+    media_folders = ("images", "mscoco2014/train2014", "mscoco2014/val2014")
+    media_origin = "the 2014 images of COCO, at https://cocodataset.org"
+
+    def read(self, root: Path) -> Reading:
+        folders = [name for name in self.media_folders if (root / name).is_dir()] or ["images"]
+        reading = Reading()
+        for split, [path] in zip(("train", "test"), self.annotation_files(root), strict=True):
+            with parsing(path, "V-COCO"):
+                content = json.loads(path.read_bytes())
+                reading.vocabulary = reading.vocabulary or _vocabulary(content)
+                for image in content["annotations"]:
+                    name = image["file_name"]
+                    if pairs := _pairs(image, content, reading.vocabulary):
+                        places = [f"{folder}/{name}" for folder in folders]
+                        file = next((at for at in places if (root / at).exists()), places[0])
+                        reading.add_clip(name, split, {1: pairs}, picture_files={1: file})
+                    else:
+                        reading.exclude("no triplet", name)
+        return reading
 
 
 def _vocabulary(content: dict[str, Any]) -> Vocabulary:
-    classes, predicates = content["objects"][1:], content["classes"]  # 0 is the background
-    return Vocabulary(
-        classes=classes,
-        subject_classes=("person",),
-        object_classes=classes,
-        max_subjects=MAX_SUBJECTS,
-        groups=(PredicateGroup(name="predicates", predicates=predicates),),
-        phrases={name: Phrase(text=PHRASES.get(name, name)) for name in predicates},
-        prompt_groups=("predicates",),
-    )
+    classes = content["objects"][1:]  # 0 is the background
+    phrases = {name: PHRASES.get(name, name) for name in content["classes"]}
+    return Vocabulary.ungrouped(classes, ["person"], classes, phrases)
 
 
-def _pairs(image: dict[str, Any], content: dict[str, Any], vocabulary: Vocabulary) -> list[Pair]:
+def _pairs(image: dict[str, Any], content: dict[str, Any], vocabulary: Vocabulary) -> list[Label]:
     """Triplets merged into pairs, in the file's order. Equal boxes are its only mark of a pair."""
-    pairs: dict[tuple[str, Box, Box], Pair] = {}
+    pairs: dict[tuple[str, Box, Box], list[str]] = {}
     columns = (image[name] for name in ("boxes_h", "boxes_o", "objects", "actions"))
     for person_box, object_box, object_index, action in zip(*columns, strict=True):
         object_class = known_word(content["objects"][object_index], vocabulary.classes)
         boxes = tuple(map(float, person_box)), tuple(map(float, object_box))
-        pair = pairs.setdefault((object_class, *boxes), Pair("person", object_class, [], *boxes))
-        pair.predicates.append(known_word(content["classes"][action], vocabulary.predicates))
-    return list(pairs.values())
+        predicate = known_word(content["classes"][action], vocabulary.predicates)
+        pairs.setdefault((object_class, *boxes), []).append(predicate)
+    return [Label("person", key[0], predicates, *key[1:]) for key, predicates in pairs.items()]

@@ -9,9 +9,9 @@ from typing import Any
 
 from tqdm import tqdm
 
+from boxless.data.format import DatasetFormat
 from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES, VOCABULARY
-from boxless.data.reading import Box, Collector, Pair, Reading, Size, known_word, parsing
-from boxless.data.registry import FORMATS
+from boxless.data.reading import Box, Label, Reading, Size, known_word, parsing
 
 PEOPLE = ("adult", "child", "baby")
 NOMINAL_RATES = (24, 30)
@@ -22,34 +22,44 @@ class _Video:
     file: str  # FOLDER/ID.mp4
     size: Size  # that its boxes refer to
     # By frame, then by the track ids of the subject and the object.
-    pairs: dict[int, dict[tuple[int, int], Pair]] = field(default_factory=lambda: defaultdict(dict))
+    pairs: dict[int, dict[tuple[int, int], Label]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
 
     @property
     def name(self) -> str:
         return Path(self.file).name
 
-    def add(self, frame: int, tracks: tuple[int, int], triplet: Pair) -> None:
+    def add(self, frame: int, tracks: tuple[int, int], triplet: Label) -> None:
         pair = self.pairs[frame].setdefault(tracks, triplet._replace(predicates=[]))
         pair.predicates.extend(triplet.predicates)
 
 
-def read(root: Path) -> Reading:
-    layout = FORMATS["vidhoi"]
-    folder = next((name for name in layout.media_folders if (root / name).is_dir()), "video")
-    collector = Collector()
-    for split, files in zip(("train", "test"), layout.annotation_files(root), strict=True):
-        for path in tqdm(files, f"Annotations ({split})", unit="file", disable=None):
-            with parsing(path, "VidHOI or VidOR"):
-                content = json.loads(path.read_bytes())
-                is_vidor = isinstance(content, dict)
-                for video in [_from_vidor(content, collector)] if is_vidor else _grouped(content):
-                    _add_video(collector, video, split, f"{folder}/{video.file}")
-    return collector.finish(VOCABULARY)
+class Vidhoi(DatasetFormat, name="vidhoi"):
+    annotation_sets = (
+        ("train_frame_annots.json", "val_frame_annots.json"),
+        ("training/*/*.json", "validation/*/*.json"),
+    )
+    annotation_origin = "https://github.com/coldmanck/VidHOI, or VidOR's training/ and validation/"
+    media_folders = ("video", "videos")
+    media_origin = "VidOR, at https://xdshang.github.io/docs/vidor.html"
+
+    def read(self, root: Path) -> Reading:
+        folder = next((name for name in self.media_folders if (root / name).is_dir()), "video")
+        reading = Reading(VOCABULARY)
+        for split, files in zip(("train", "test"), self.annotation_files(root), strict=True):
+            for path in tqdm(files, f"Annotations ({split})", unit="file", disable=None):
+                with parsing(path, "VidHOI or VidOR"):
+                    content = json.loads(path.read_bytes())
+                    is_vidor = isinstance(content, dict)
+                    for video in [_from_vidor(content, reading)] if is_vidor else _grouped(content):
+                        _add_video(reading, video, split, f"{folder}/{video.file}")
+        return reading
 
 
-def _add_video(collector: Collector, video: _Video, split: str, video_file: str) -> None:
+def _add_video(reading: Reading, video: _Video, split: str, video_file: str) -> None:
     if not video.pairs:
-        collector.exclude("no keyframe with a person's relation", video.name)
+        reading.exclude("no keyframe with a person's relation", video.name)
         return
     # A fixed order, so that both kinds of file give the same tables.
     pairs_by_frame = {
@@ -59,8 +69,8 @@ def _add_video(collector: Collector, video: _Video, split: str, video_file: str)
         ]
         for frame, pairs in video.pairs.items()
     }
-    collector.annotated_sizes[video.name] = video.size
-    collector.add_clip(video.name, split, pairs_by_frame, video_file=video_file)
+    reading.annotated_sizes[video.name] = video.size
+    reading.add_clip(video.name, split, pairs_by_frame, video_file=video_file)
 
 
 def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
@@ -72,13 +82,13 @@ def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
             videos[file] = _Video(file, _size(record))
         boxes = _box(record["person_box"]), _box(record["object_box"])
         predicates = [PREDICATES[record["action_class"]]]
-        triplet = Pair("person", CLASSES[record["object_class"]], predicates, *boxes)
+        triplet = Label("person", CLASSES[record["object_class"]], predicates, *boxes)
         tracks = record["person_id"], record["object_id"]
         videos[file].add(int(record["frame_id"]), tracks, triplet)
     yield from videos.values()
 
 
-def _from_vidor(content: dict[str, Any], collector: Collector) -> _Video:
+def _from_vidor(content: dict[str, Any], reading: Reading) -> _Video:
     """The relations of people, on one keyframe a second."""
     video = _Video(content["video_path"], _size(content))
     classes = {
@@ -99,19 +109,19 @@ def _from_vidor(content: dict[str, Any], collector: Collector) -> _Video:
         first, last = relation["begin_fid"] + 1, relation["end_fid"]
         frames = [frame for frame in keyframes if first <= frame <= last]
         if classes[subject] != "person":
-            collector.exclude("the subject is not a person", video.name, first, words)
+            reading.exclude("the subject is not a person", video.name, first, words)
             continue
         if not frames:
-            collector.exclude("between keyframes", video.name, first, words)
+            reading.exclude("between keyframes", video.name, first, words)
         object_class = known_word(classes[other], CLASSES)
         predicates = [known_word(relation["predicate"], PREDICATES)]
         for frame in frames:
             boxes = keyframes[frame]
             if subject in boxes and other in boxes:
-                triplet = Pair("person", object_class, predicates, boxes[subject], boxes[other])
+                triplet = Label("person", object_class, predicates, boxes[subject], boxes[other])
                 video.add(frame, tracks, triplet)
             else:
-                collector.exclude("no box on the keyframe", video.name, frame, words)
+                reading.exclude("no box on the keyframe", video.name, frame, words)
     return video
 
 

@@ -1,6 +1,6 @@
 """VidHOI's words, in the index order of its release (Chiou et al., 2021; Apache-2.0)."""
 
-from boxless.data.vocabulary import Phrase, PredicateGroup, Vocabulary
+from boxless.data.vocabulary import Vocabulary
 
 CLASSES = (
     "person", "car", "guitar", "chair", "handbag", "toy", "baby_seat", "cat", "bottle", "backpack",
@@ -32,12 +32,4 @@ PHRASES = {
 }  # fmt: skip
 PREDICATES = tuple(PHRASES)
 
-VOCABULARY = Vocabulary(
-    classes=CLASSES,
-    subject_classes=("person",),
-    object_classes=CLASSES,
-    max_subjects=8,
-    groups=(PredicateGroup(name="predicates", predicates=PREDICATES),),
-    phrases={name: Phrase(text=text) for name, text in PHRASES.items()},
-    prompt_groups=("predicates",),
-)
+VOCABULARY = Vocabulary.ungrouped(CLASSES, ["person"], CLASSES, PHRASES)

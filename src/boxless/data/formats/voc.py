@@ -8,32 +8,33 @@ from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError
 from boxless.core.text import read_text, visible
-from boxless.data.entries import Entry, Instance, Listing
+from boxless.data.format import DatasetFormat
 from boxless.data.media.names import path_inside
-from boxless.data.reading import parsing
+from boxless.data.reading import DIFFICULT, Label, Reading, parsing
 
 LISTS = {"train": "trainval.txt", "test": "test.txt"}
 
 
-def read(root: Path) -> Listing:
-    listed = [
-        (image, split)
-        for split, name in LISTS.items()
-        if (path := root / "ImageSets/Main" / name).is_file()
-        for image in listed_images(path)
-    ]
-    entries = [
-        xml_entry(
-            image,
-            split,
-            path_inside(root / "JPEGImages", f"{image}.jpg"),
-            root / "Annotations" / f"{image}.xml",
-            first_pixel=1,
-        )
-        for image, split in tqdm(listed, "annotations", unit="image", disable=None)
-    ]
-    names = {instance.class_name for entry in entries for instance in entry.instances}
-    return Listing(entries, sorted(names))
+class Voc(DatasetFormat, name="voc"):
+    holds = "objects"
+    annotation_sets = (
+        ("ImageSets/Main/trainval.txt", "Annotations", "ImageSets/Main/test.txt"),
+        ("ImageSets/Main/trainval.txt", "Annotations"),
+    )
+    media_folders = ("JPEGImages",)
+    annotation_origin = media_origin = "PASCAL VOC's kit, whose VOC2007 or VOC2010 is the root"
+
+    def read(self, root: Path) -> Reading:
+        reading = Reading()
+        for split, name in LISTS.items():
+            listed = (
+                listed_images(path) if (path := root / "ImageSets/Main" / name).exists() else []
+            )
+            for image in tqdm(listed, "Annotations", unit="image", disable=None):
+                xml = path_inside(root / "Annotations", f"{image}.xml")
+                objects = read_xml(reading, image, xml, first_pixel=1)
+                reading.add_picture(image, split, f"JPEGImages/{image}.jpg", objects)
+        return reading
 
 
 def listed_images(path: Path) -> list[str]:
@@ -42,28 +43,30 @@ def listed_images(path: Path) -> list[str]:
     return list(dict.fromkeys(filter(None, map(visible, lines))))
 
 
-def xml_entry(image: str, split: str, picture: Path, xml: Path, *, first_pixel: int) -> Entry:
-    """The XML's boxes hold both edge pixels, and count them from `first_pixel`."""
+def read_xml(reading: Reading, image: str, xml: Path, *, first_pixel: int) -> list[Label]:
+    """Notes its size or its absence. Boxes hold both edge pixels, counted from `first_pixel`."""
     if not xml.is_file():
-        return Entry(image, split, picture, missing=str(xml))
+        reading.unannotated[image] = str(xml)
+        return []
     try:
         tree = ElementTree.parse(xml)
     except ElementTree.ParseError as error:
         raise BoxlessError(f"{xml} cannot be read as XML: {error}.") from error
     with parsing(xml, "a VOC annotation"):
-        width, height = (int(float(tree.findtext(f"size/{s}") or 0)) for s in ("width", "height"))
-        instances = list(_instances(tree.getroot(), first_pixel))
-    return Entry(image, split, picture, instances, annotated_size=(width, height))
+        width, height = (float(tree.findtext(f"size/{side}") or 0) for side in ("width", "height"))
+        reading.annotated_sizes[image] = width, height
+        return list(_objects(tree.getroot(), first_pixel))
 
 
-def _instances(annotation: ElementTree.Element, first_pixel: int) -> Iterator[Instance]:
+def _objects(annotation: ElementTree.Element, first_pixel: int) -> Iterator[Label]:
     for element in annotation.findall("object"):
         x1, y1, x2, y2 = (
             float(_text(element, f"bndbox/{edge}")) - first_pixel
             for edge in ("xmin", "ymin", "xmax", "ymax")
         )
-        difficult = element.findtext("difficult", "").strip() == "1"
-        yield Instance(visible(_text(element, "name")).lower(), (x1, y1, x2 + 1, y2 + 1), difficult)
+        marks = [DIFFICULT] * (element.findtext("difficult", "").strip() == "1")
+        name = visible(_text(element, "name")).lower()
+        yield Label(None, name, marks, object_box=(x1, y1, x2 + 1, y2 + 1))
 
 
 def _text(element: ElementTree.Element, path: str) -> str:

@@ -18,6 +18,7 @@ from boxless.storage.resuming import part_path
 from boxless.storage.tables import EXCLUSIONS, PICTURES
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
+NAMED_AT_MOST = 5
 STAND_IN = "kept, though one past the video's end: its last picture stands in"
 
 
@@ -49,6 +50,7 @@ def extract_frames(
     marks = [progress and part_path(progress, video) for video in sources]
     pictures: list[dict[str, Any]] = []
     exclusions: list[dict[str, Any]] = []
+    stops: list[str] = []
     pool = ThreadPoolExecutor(threads)
     try:
         extracted = pool.map(_extract_once, sources.values(), folders, marks)
@@ -56,7 +58,9 @@ def extract_frames(
         bar = tqdm(outcomes, "Frames", len(sources), unit="video", disable=None)
         for video, (paths, faults) in bar:
             if (lost := faults.keys() - paths.keys()) and not skip_unreadable:
-                raise BoxlessError(f"{faults[min(lost)]} {SKIP_ADVICE}")
+                stops.append(faults[min(lost)])
+                if len(stops) == NAMED_AT_MOST:
+                    break
             origins = {n: str(file) for file, ns in sources[video].videos.items() for n in ns}
             pictures += [
                 {"video": video, "frame": n, "path": str(paths[n]), "source": origins.get(n)}
@@ -67,6 +71,8 @@ def extract_frames(
             ]
     finally:
         pool.shutdown(cancel_futures=True)
+    if stops:
+        raise BoxlessError("\n".join([*stops, SKIP_ADVICE]))
     return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
 
 

@@ -46,11 +46,13 @@ def read_picture(path: Path) -> NDArray[np.uint8]:
         return np.array(upright.convert("RGB"))
 
 
-def picture_size(path: Path) -> tuple[int, int]:
-    """The upright width and height, from the header."""
+def picture_shape(path: Path) -> tuple[int, int, int]:
+    """The upright width and height, and the EXIF orientation, from the header."""
     with opened_picture(path) as stored:
-        sideways = stored.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return stored.size[::-1] if sideways and stored.format != "TIFF" else stored.size
+        orientation = stored.getexif().get(ExifTags.Base.Orientation, 1)
+        sideways = orientation in (5, 6, 7, 8) and stored.format != "TIFF"  # Pillow turns its size
+        width, height = stored.size[::-1] if sideways else stored.size
+        return width, height, orientation if orientation in TURNS else 1
 
 
 @contextmanager

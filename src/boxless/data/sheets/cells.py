@@ -1,20 +1,19 @@
 """One row of a user's labels.csv, from its cells as typed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import BOXES
 from boxless.core.text import plain
 from boxless.data.reading import Box
 
 REQUIRED_COLUMNS = ("video", "subject", "predicate", "object")
-BOX_COLUMNS = (*SUBJECT_BOX, *OBJECT_BOX)
-COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "subject_id", "object_id", *BOX_COLUMNS)
+COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "subject_id", "object_id", *BOXES)
 
 MAX_CELL_LENGTH = 1000
 BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SPLIT_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
 
 class CellError(Exception):
@@ -37,12 +36,10 @@ class LabelRow:
 
 def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> LabelRow:
     """`cells` are by column, and stripped. `decimal_comma` says that 1,234 is not a thousand."""
-    for column, text in cells.items():
-        check_cell(column, text)
-    tidied = {column: plain(text) for column, text in cells.items()}
-    given = {column: text for column, text in tidied.items() if text not in BLANKS}
+    given = filled(cells)
     if missing := [column for column in REQUIRED_COLUMNS if column not in given]:
         raise CellError(f"it has no {' and no '.join(missing)}.")
+    boxes = parse_boxes(given, BOXES, decimal_comma)
     return LabelRow(
         number=number,
         video=cells["video"],
@@ -53,8 +50,13 @@ def parse_row(number: int, cells: Mapping[str, str], *, decimal_comma: bool) -> 
         frame=_frame(given["frame"]) if "frame" in given else None,
         time=_seconds(given["time"], decimal_comma) if "time" in given else None,
         split=parse_split(given["split"]) if "split" in given else None,
-        boxes=_boxes(given, decimal_comma),
+        boxes=(boxes[0], boxes[1]) if boxes else None,
     )
+
+
+def filled(cells: Mapping[str, str]) -> dict[str, str]:
+    """In their `plain` form."""
+    return {column: text for column in cells if (text := plain(cells[column])) not in BLANKS}
 
 
 def check_cell(column: str, text: str) -> None:
@@ -110,24 +112,28 @@ def parse_corner(column: str, text: str, decimal_comma: bool) -> float:
 
 
 def parse_split(text: str) -> str:
-    if text not in SPLITS:
+    if text not in SPLIT_WORDS:
         raise CellError(f"the split '{text}' is neither train nor test.")
-    return SPLITS[text]
+    return SPLIT_WORDS[text]
 
 
-def _boxes(given: Mapping[str, str], decimal_comma: bool) -> tuple[Box, Box] | None:
-    missing = [column for column in BOX_COLUMNS if column not in given]
-    if len(missing) == len(BOX_COLUMNS):
-        return None
+def parse_boxes(given: Mapping[str, str], columns: Sequence[str], decimal_comma: bool) -> list[Box]:
+    """A box for each four of `columns`, or none."""
+    missing = [column for column in columns if column not in given]
+    if len(missing) == len(columns):
+        return []
     if missing:
-        raise CellError(f"it has no {', '.join(missing)}. Give all eight corners, or none.")
-    corners = tuple(parse_corner(column, given[column], decimal_comma) for column in BOX_COLUMNS)
+        count = {4: "four", 8: "eight"}[len(columns)]
+        raise CellError(f"it has no {', '.join(missing)}. Give all {count} corners, or none.")
+    corners = [parse_corner(column, given[column], decimal_comma) for column in columns]
     if max(corners) <= 1:
         raise CellError("its boxes look like fractions of the picture. Give them in pixels.")
-    for role, (x1, y1, x2, y2) in (("subject", corners[:4]), ("object", corners[4:])):
+    boxes = [tuple(corners[start : start + 4]) for start in range(0, len(corners), 4)]
+    for first_column, (x1, y1, x2, y2) in zip(columns[::4], boxes, strict=True):
         if x2 <= x1 or y2 <= y1:
+            whose = first_column.replace("_x1", "'s box").replace("x1", "box")
             raise CellError(
-                f"the {role}'s box ({x1:g}, {y1:g}, {x2:g}, {y2:g}) is empty. Give the top left "
+                f"the {whose} ({x1:g}, {y1:g}, {x2:g}, {y2:g}) is empty. Give the top left "
                 "and bottom right corners, not a width and a height."
             )
-    return corners[:4], corners[4:]
+    return boxes

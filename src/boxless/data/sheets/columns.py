@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from boxless.core.text import plain
-from boxless.data.sheets.cells import BLANKS, CellError
+from boxless.data.sheets.cells import BLANKS, CellError, check_cell
 from boxless.data.sheets.reading import Sheet, blaming_row, column_name
 
 logger = logging.getLogger(__name__)
@@ -52,6 +52,8 @@ def known_cells(
             "own row, and put quotation marks around a cell that holds the delimiter."
         )
     cells = {name: cell for name, cell in zip(header, record, strict=False) if name in known}
+    for name, cell in cells.items():
+        check_cell(name, cell)
     is_header = all(column_name(cells.get(name, "")) == name for name in known[:2])
     return cells if any(cells.values()) and not is_header else {}
 

@@ -15,7 +15,6 @@ import pandas as pd
 
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import plain, read_text
-from boxless.data.registry import LABEL_FILES
 from boxless.data.sheets.cells import REQUIRED_COLUMNS, CellError
 
 logger = logging.getLogger(__name__)
@@ -32,13 +31,6 @@ class Sheet:
     header_row: int
     records: dict[int, list[str]]  # by row, as a spreadsheet numbers them; none is blank
     decimal_comma: bool
-
-
-def label_file(root: Path) -> Path:
-    first, *others = [root / name for name in LABEL_FILES if (root / name).exists()]
-    if others:
-        logger.warning("%s is read, and not %s.", first, some_of(map(str, others)))
-    return first
 
 
 def read_sheet(path: Path, required: tuple[str, ...] = REQUIRED_COLUMNS) -> Sheet:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import CORNERS, Floats
-from boxless.localization.tables import picture_corners
+from boxless.core.errors import BoxlessError
+from boxless.localization.tables import CHOSEN_BOXES, picture_corners
 
 
 def choose(
@@ -21,3 +22,11 @@ def choose(
     boxes = chosen * picture_corners(labels, images)
     corners = dict(zip(CORNERS, boxes.T, strict=True))
     return labels.assign(**corners, window=best, confidence=confidence)
+
+
+def checked_boxes(boxes: pd.DataFrame, labels: pd.DataFrame, method: str) -> pd.DataFrame:
+    """CHOSEN_BOXES of what a method gave. CorLoc would not count a label that it left out."""
+    chosen = labels.merge(boxes.reindex(columns=CHOSEN_BOXES.columns), how="left")
+    if len(chosen) != len(labels) or chosen[list(CORNERS)].isna().any(axis=None):
+        raise BoxlessError(f"The method '{method}' must give each label one box: x1, y1, x2, y2.")
+    return chosen

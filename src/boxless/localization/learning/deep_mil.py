@@ -1,11 +1,10 @@
 """Training a Fast R-CNN on boxes, and Deep MIL, which then chooses the boxes again with it."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,17 +14,16 @@ from torch.nn import functional as F
 from tqdm import tqdm
 
 from boxless.core.boxes import Floats
-from boxless.core.errors import BoxlessError
 from boxless.localization.learning.choices import choose
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.learning.sampling import sample_windows
+from boxless.localization.method import LabelledImages
 from boxless.localization.regions import as_tensor
 from boxless.localization.settings import BackboneSettings, FastRcnnSettings
-from boxless.localization.tables import LABEL_KEY, as_windows
+from boxless.localization.tables import CLASSES, LABEL_KEY, as_windows, things_and_stuff
 from boxless.localization.transfer.cues import unit_range
-from boxless.training.checkpoints import Checkpoints
-
-logger = logging.getLogger(__name__)
+from boxless.training.loop import Losses, Stepper, fit
+from boxless.training.schedule import Schedule
 
 IMAGES_PER_STEP = 2
 WEIGHT_DECAY, GRADIENT_NORM = 0.05, 5.0
@@ -43,6 +41,20 @@ class DetectorTrainer:
     seed: int
     device: torch.device
 
+    @classmethod
+    def of(cls, task: LabelledImages) -> Self:
+        return cls(
+            classes=things_and_stuff(CLASSES.read(task.files["classes"]))[0],
+            images=task.images,
+            windows=task.arrays("windows", "windows"),
+            trunks=task.arrays("feature_maps", "trunk"),
+            maps=task.arrays("feature_maps", "map"),
+            backbone=task.localizer.backbone,
+            settings=task.localizer.fast_rcnn,
+            seed=task.localizer.seed,
+            device=task.device(),
+        )
+
     def train(self, boxes: pd.DataFrame, progress: Path | None = None) -> FastRcnn:
         """A new detector, from the pretrained backbone and any table of boxes.
 
@@ -53,40 +65,29 @@ class DetectorTrainer:
         channels = self.maps[examples[0][0]].shape[-1]
         detector = FastRcnn(self.backbone, channels, settings.width, self.classes).to(self.device)
         head = [p for name, p in detector.named_parameters() if not name.startswith("tail.")]
-        groups: list[dict[str, Any]] = [
-            {"params": head, "lr": settings.learning_rate},
-            {"params": detector.tail.parameters(), "lr": settings.backbone_learning_rate},
+        rates = [
+            (head, settings.learning_rate),
+            ([*detector.tail.parameters()], settings.backbone_learning_rate),
         ]
-        optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
-        steps = [
-            (epoch, [examples[index] for index in batch])
-            for epoch in range(settings.head_epochs + settings.epochs)
-            for batch in torch.randperm(len(examples)).split(IMAGES_PER_STEP)
-        ]
-        seeds = np.random.SeedSequence(self.seed).generate_state(len(steps))
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: 1 - step / len(steps))
-        checkpoints = Checkpoints(progress, model=detector, optimizer=optimizer, schedule=schedule)
-        history = checkpoints.restore()
-        for epoch, batch in tqdm(steps[len(history) :], "Fast R-CNN", unit="step", disable=None):
-            torch.manual_seed(seeds[len(history)])
-            tunes = epoch >= settings.head_epochs
-            loss = torch.stack(
-                [self._loss(detector, *example, tunes=tunes) for example in batch]
-            ).mean()
-            if not loss.isfinite():
-                raise BoxlessError("The loss is not finite. Lower fast_rcnn's learning rates.")
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(detector.parameters(), GRADIENT_NORM)
-            optimizer.step()
-            schedule.step()
-            history.append({"epoch": epoch + 1, "loss": loss.item()})
-            # The last one spares a later round of Deep MIL from repeating this one.
-            if checkpoints.due or (progress and len(history) == len(steps)):
-                checkpoints.save(history)
-        for number, mean in pd.DataFrame(history).groupby("epoch")["loss"].mean().items():
-            logger.info("epoch %d: loss %.4f", number, mean)
-        return detector.eval()
+        epochs = settings.head_epochs + settings.epochs
+        schedule = Schedule(len(examples), IMAGES_PER_STEP, epochs, "linear")
+        orders = [torch.randperm(len(examples)) for _ in range(epochs)]
+        seeds = np.random.SeedSequence(self.seed).generate_state(schedule.steps)
+
+        def losses_at(step: int) -> Losses:
+            torch.manual_seed(seeds[step])
+            epoch = step // schedule.steps_per_epoch
+            tunes, batch = epoch >= settings.head_epochs, schedule.chosen(step, orders[epoch])
+            losses = [self._loss(detector, *examples[at], tunes=tunes) for at in batch]
+            return {"total": torch.stack(losses).mean()}
+
+        # The last checkpoint spares a later round of Deep MIL from repeating this one.
+        stepper, advice = (
+            Stepper(detector, rates, WEIGHT_DECAY, GRADIENT_NORM),
+            "Lower fast_rcnn's rates.",
+        )
+        fit(stepper, schedule, losses_at, lambda _: advice, progress, keeps_last=True)
+        return detector
 
     def deep_mil(
         self, chosen: pd.DataFrame, prior: Floats, progress: Path | None = None

@@ -15,7 +15,7 @@ from boxless.core.boxes import CORNERS, Floats
 from boxless.localization.regions import RING_GROWTH, as_tensor, grown, mean_and_contrast, pool
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import DETECTED_BOXES
-from boxless.storage.networks import load_weights, read_blueprint, save_network
+from boxless.storage.networks import load_weights, read_network_settings, save_network
 from boxless.vision.backbones import as_maps, load_backbone
 
 BINS, BIN_CHANNELS = 4, 32  # the grid that shows the head where in a window the object lies
@@ -37,7 +37,7 @@ class FastRcnn(nn.Module):
             "width": width,
             "classes": self.classes,
         }
-        self.tail = load_backbone(backbone).tail
+        self.tail = load_backbone(backbone.model, backbone.tuned_layers).tail
         self.narrow = nn.Linear(channels, BIN_CHANNELS)
         self.norm = nn.LayerNorm(2 * channels)
         self.head = nn.Sequential(
@@ -72,7 +72,7 @@ class FastRcnn(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        blueprint = read_blueprint(folder)
+        blueprint = read_network_settings(folder)
         detector = cls(BackboneSettings(**blueprint.pop("backbone")), **blueprint)
         load_weights(detector, folder)
         return detector

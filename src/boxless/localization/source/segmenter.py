@@ -1,6 +1,5 @@
 """A fully convolutional segmenter of the source's things and stuff, on the backbone's map."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -10,14 +9,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from tqdm import trange
 
 from boxless.core.boxes import Floats
-from boxless.data.entries import UNLABELLED
+from boxless.data.fitting import MASK_SIDE
+from boxless.data.reading import UNLABELLED
 from boxless.localization.regions import as_tensor
-from boxless.localization.settings import BackboneSettings, SegmenterSettings
-from boxless.localization.tables import MASK_SIDE
-from boxless.storage.networks import load_weights, read_blueprint, save_network
+from boxless.localization.settings import SegmenterSettings
+from boxless.storage.networks import load_weights, read_network_settings, save_network
+from boxless.training.loop import Losses, Stepper, fit
+from boxless.training.schedule import Schedule
 
 IMAGES_PER_STEP = 8
 DROPOUT, WEIGHT_DECAY = 0.1, 0.05
@@ -52,13 +52,9 @@ class Segmenter(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        segmenter = cls(**read_blueprint(folder)["head"])
+        segmenter = cls(**read_network_settings(folder)["head"])
         load_weights(segmenter, folder)
         return segmenter
-
-
-def read_backbone(segmenter: Path) -> BackboneSettings:
-    return BackboneSettings(**read_blueprint(segmenter)["backbone"])
 
 
 def train_segmenter(
@@ -69,29 +65,29 @@ def train_segmenter(
     settings: SegmenterSettings,
     seed: int,
     device: torch.device,
+    progress: Path | None = None,
 ) -> Segmenter:
     """The backbone stays frozen, so that a target's maps serve this and MIL alike."""
     torch.manual_seed(seed)
     segmenter = Segmenter(maps[images[0]].shape[-1], settings.width, classes).to(device)
-    optimizer = torch.optim.AdamW(
-        segmenter.parameters(), settings.learning_rate, weight_decay=WEIGHT_DECAY
-    )
-    steps = settings.epochs * math.ceil(len(images) / IMAGES_PER_STEP)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
-    for _ in trange(settings.epochs, desc="segmenter", unit="epoch", disable=None):
-        for batch in torch.randperm(len(images)).split(IMAGES_PER_STEP):
-            names = [images[index] for index in batch]
-            inputs = as_tensor(np.stack([maps[name] for name in names]), device)
-            # Half the masks' side is still finer than the backbone's map.
-            wanted = as_tensor(np.stack([masks[name][::2, ::2] for name in names]), device).long()
-            logits = segmenter(inputs, wanted.shape[-1])
-            optimizer.zero_grad()
-            F.cross_entropy(
-                logits, wanted, ignore_index=UNLABELLED, reduction="none"
-            ).mean().backward()
-            optimizer.step()
-            schedule.step()
-    return segmenter.eval()
+    schedule = Schedule(len(images), IMAGES_PER_STEP, settings.epochs, "cosine")
+    order = nn.Parameter(torch.arange(len(images)), requires_grad=False)  # of the epoch in hand
+
+    def losses_at(step: int) -> Losses:
+        if step % schedule.steps_per_epoch == 0:
+            order.copy_(torch.randperm(len(images)))
+        names = [images[index] for index in schedule.chosen(step, order)]
+        inputs = as_tensor(np.stack([maps[name] for name in names]), device)
+        # Half the masks' side is still finer than the backbone's map.
+        wanted = as_tensor(np.stack([masks[name][::2, ::2] for name in names]), device).long()
+        logits = segmenter(inputs, wanted.shape[-1])
+        errors = F.cross_entropy(logits, wanted, ignore_index=UNLABELLED, reduction="none")
+        return {"total": errors.mean()}
+
+    state = nn.ModuleList([segmenter, nn.ParameterList([order])])
+    stepper = Stepper(state, [(segmenter.parameters(), settings.learning_rate)], WEIGHT_DECAY)
+    fit(stepper, schedule, losses_at, lambda _: "Lower segmenter.learning_rate.", progress)
+    return segmenter
 
 
 def segmentation_iou(

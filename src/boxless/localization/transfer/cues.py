@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import Floats
-from boxless.localization.settings import CueWeights, Method
+from boxless.localization.method import LabelledImages
+from boxless.localization.methods import CuedMethod
 from boxless.localization.tables import label_names
 from boxless.localization.transfer.maps import ClassRelations
 from boxless.localization.transfer.scores import combined
-from boxless.storage.image_arrays import ImageArrays
 
 
 def detector_cues(
@@ -36,19 +35,15 @@ def detector_cues(
         yield {"scores": scores / max(scores.max(), 1e-30)}  # so as not to vanish in half precision
 
 
-def prior(
-    labels: pd.DataFrame,
-    method: Method,
-    weights: CueWeights,
-    objectness: Mapping[str, Floats],
-    transfer: Path | list[Path],
-    detectors: Path | list[Path],
-) -> Floats:
+def prior(task: LabelledImages, method: CuedMethod) -> Floats:
     """The weighted sum [labels, N] of a method's cues, each scaled to [0, 1] within its image."""
-    terms = [ImageArrays(transfer, name) for name in ("thing", "stuff", "sign")]
-    detected = ImageArrays(detectors, "scores")
-    sums = []
-    for image, label in zip(labels["image"], label_names(labels), strict=True):
+    terms = [task.arrays("transfer_cues", name) for name in ("thing", "stuff", "sign")]
+    detected, objectness = (
+        task.arrays("detector_cues", "scores"),
+        task.arrays("windows", "objectness"),
+    )
+    weights, sums = task.localizer.weights, []
+    for image, label in zip(task.labels["image"], label_names(task.labels), strict=True):
         total = method.objectness * weights.objectness * unit_range(objectness[image])
         if method.transfer:
             thing, stuff, sign = (term[label] for term in terms)

@@ -1,22 +1,31 @@
 """All that was learned on a source, ready for the pictures of one target."""
 
-from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
 
 from boxless.core.boxes import Floats
+from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter
 from boxless.localization.tables import CLASSES, COOCCURRENCE, SIMILARITY, things_and_stuff
 from boxless.localization.transfer.maps import ClassMap, ClassRelations, class_relations
 from boxless.localization.transfer.scores import Parameters, window_terms
+from boxless.storage.networks import read_network_settings
 
 
 class SourceModel:
-    def __init__(self, files: Mapping[str, Any]) -> None:
-        """`files` are a rule's inputs: the target's `similarity`, and the source's stages."""
-        self.segmenter = Segmenter.load(files["source_segmenter"])
-        self.parameters = Parameters.read(files["source_parameters"])
-        self.class_relations = read_class_relations(files, self.parameters.neighbours)
-        self.things, self.stuff = things_and_stuff(CLASSES.read(files["source_classes"]))
+    def __init__(
+        self,
+        similarity: Path,
+        source_classes: Path,
+        source_cooccurrence: Path,
+        source_segmenter: Path,
+        source_parameters: Path,
+    ) -> None:
+        self.segmenter = Segmenter.load(source_segmenter)
+        self.backbone = BackboneSettings(**read_network_settings(source_segmenter)["backbone"])
+        self.parameters = Parameters.read(source_parameters)
+        tables = similarity, source_cooccurrence, source_classes
+        self.class_relations = read_class_relations(*tables, self.parameters.neighbours)
+        self.things, self.stuff = things_and_stuff(CLASSES.read(source_classes))
 
     def maps(self, feature_map: Floats, class_name: str) -> tuple[ClassMap, ClassMap]:
         return self.class_relations[class_name].maps(self.segmenter.logits(feature_map))
@@ -25,10 +34,8 @@ class SourceModel:
         return window_terms(self.maps(feature_map, class_name), windows, self.parameters)
 
 
-def read_class_relations(files: Mapping[str, Any], neighbours: int) -> dict[str, ClassRelations]:
-    return class_relations(
-        SIMILARITY.read(files["similarity"]),
-        COOCCURRENCE.read(files["source_cooccurrence"]),
-        CLASSES.read(files["source_classes"]),
-        neighbours,
-    )
+def read_class_relations(
+    similarity: Path, cooccurrence: Path, classes: Path, neighbours: int
+) -> dict[str, ClassRelations]:
+    tables = SIMILARITY.read(similarity), COOCCURRENCE.read(cooccurrence), CLASSES.read(classes)
+    return class_relations(*tables, neighbours)

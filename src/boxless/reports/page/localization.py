@@ -1,9 +1,10 @@
-"""The page of a localization target: its methods' figures, and a gallery of maps and boxes."""
+"""What the page shows of localization: its methods' figures, and a gallery of maps and boxes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,11 @@ from boxless.localization.tables import (
     boxes_of,
 )
 from boxless.localization.transfer.maps import ClassMap
-from boxless.localization.transfer.source_model import SourceModel
 from boxless.reports.page.gallery import data_url
-from boxless.reports.page.writing import environment
-from boxless.reports.summary import read_result_csv
-from boxless.storage.atomic import atomic_path
 from boxless.storage.image_arrays import ImageArrays
+
+if TYPE_CHECKING:
+    from boxless.localization.transfer.source_model import SourceModel
 
 MOST_CARDS = 120
 PICTURE_SIDE = 320
@@ -36,39 +36,35 @@ NAMED_SHARE = 0.03  # of a map's scores, from which a class is in its legend
 PALETTE = np.array(colormaps["tab20"](np.r_[0:20:2, 1:20:2], bytes=True))[:, :3]
 
 
-def write_localization_page(
-    dataset: str, files: Mapping[str, Any], settings: Mapping[str, Any], path: Path
-) -> None:
-    """`files` and `settings` are those of the rule `localization_page`."""
-    images, truth = IMAGES.read(files["images"]), TRUE_BOXES.read(files["truth"])
-    classes = CLASSES.read(files["classes"])["class_name"].tolist()
-    chosen = {file.parent.name: CHOSEN_BOXES.read(file) for file in files["boxes"]}
+@dataclass(frozen=True)
+class LocalizationFiles:
+    classes: Path
+    images: Path
+    truth: Path
+    boxes: list[Path]
+    detections: list[Path]
+    feature_maps: Sequence[Path] = ()  # if the shown method uses transfer
+
+
+def localization_content(
+    files: LocalizationFiles, settings: Mapping[str, Any], source: "SourceModel | None"
+) -> dict[str, Any]:
+    images, truth = IMAGES.read(files.images), TRUE_BOXES.read(files.truth)
+    classes = CLASSES.read(files.classes)["class_name"].tolist()
+    chosen = {file.parent.name: CHOSEN_BOXES.read(file) for file in files.boxes}
     training, test = (boxes_of(truth, images, split) for split in ("train", "test"))
     figures = {}
     if len(training):
         for name, boxes in chosen.items():
             figures[name, "CorLoc"] = _by_class(corloc(boxes, training), "corloc")
     if len(test):
-        for file in files["detections"]:
+        for file in files.detections:
             table = AVERAGE_PRECISION[settings["metric"]](DETECTED_BOXES.read(file), test, classes)
             figures[file.parent.name, "AP"] = _by_class(table, "ap")
     shown = chosen[settings["shown"]]
-    page = (
-        environment()
-        .get_template("localization.html")
-        .render(
-            dataset=dataset,
-            settings=settings,
-            splits=images["split"].value_counts(),
-            classes=classes,
-            figures=figures,
-            labels=len(shown),
-            cards=list(islice(_cards(shown, training, images, files), MOST_CARDS)),
-            exclusions=read_result_csv(files["exclusions"])["reason"].value_counts(),
-        )
-    )
-    with atomic_path(path) as partial:
-        partial.write_text(page, encoding="utf-8")
+    cards = _cards(shown, training, images, source, ImageArrays(files.feature_maps, "map"))
+    shown_cards = list(islice(cards, MOST_CARDS))
+    return {"classes": classes, "figures": figures, "boxes": len(shown), "cards": shown_cards}
 
 
 def _by_class(table: pd.DataFrame, column: str) -> dict[str | None, float]:
@@ -77,10 +73,13 @@ def _by_class(table: pd.DataFrame, column: str) -> dict[str | None, float]:
 
 
 def _cards(
-    chosen: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, files: Mapping[str, Any]
+    chosen: pd.DataFrame,
+    truth: pd.DataFrame,
+    images: pd.DataFrame,
+    source: "SourceModel | None",
+    maps: ImageArrays,
 ) -> Iterator[dict[str, Any]]:
     """A label of each class in turn, whether right or wrong."""
-    source_model, maps = SourceModel(files), ImageArrays(files["feature_maps"], "map")
     paths = images.set_index("image")["path"]
     truth = truth[~truth["crowd"]]
     overlaps = best_overlaps(chosen, truth)["iou"].to_numpy()
@@ -90,23 +89,27 @@ def _cards(
         image, name = chosen[LABEL_KEY].iloc[row]
         picture = Image.fromarray(read_picture(Path(paths[image])))
         picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-        things, stuff = source_model.maps(maps[image], name)
+        panels, nearest = (
+            [{"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}}],
+            [],
+        )
+        if source:
+            things, stuff = source.maps(maps[image], name)
+            panels += [
+                _panel("Things", things, source.things),
+                _panel("Stuff", stuff, source.stuff),
+            ]
+            nearest = [source.things[at] for at in source.class_relations[name].nearest_things]
         yield {
             "image": image,
             "class_name": name,
             "iou": overlaps[row],
             "verdict": "right" if overlaps[row] > MIN_IOU else "wrong",
-            "nearest": [
-                source_model.things[at] for at in source_model.class_relations[name].nearest_things
-            ],
+            "nearest": nearest,
             "size": picture.size,
             "chosen": windows[row],
             "true": true_windows[rows_of.get((image, name), [])],
-            "panels": [
-                {"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}},
-                _panel("Things", things, source_model.things),
-                _panel("Stuff", stuff, source_model.stuff),
-            ],
+            "panels": panels,
         }
 
 

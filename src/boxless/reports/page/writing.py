@@ -1,8 +1,8 @@
 """Filling the template. Every list in it has a limit, and the gallery takes the room left."""
 
 import platform
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,10 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boxless.reports.page.charts import affinity_chart, loss_chart
-from boxless.reports.page.experiments import read_experiments
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
-from boxless.reports.summary import headline, mean_and_spread, read_result_csv
-from boxless.scene_graphs.audit.marks import STYLES
-from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.scene_graphs.audit.verdicts import Verdict
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.reports.summary import mean_and_spread
 from boxless.storage.atomic import atomic_path
+from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import EXCLUSIONS
 
 MAX_BYTES = 20_000_000
@@ -30,36 +26,32 @@ PACKAGES = ["boxless", "snakemake", "torch", "torchvision", "transformers", "num
 
 def write_report(
     dataset: str,
-    files: Mapping[str, Any],
     settings: Mapping[str, Any],
+    splits: Path,
+    exclusions: Sequence[Path],
+    content: Mapping[str, Any],
     path: Path,
     max_bytes: int = MAX_BYTES,
 ) -> None:
-    """`files` and `settings` are those of the rule `report_page`."""
-    records = LabelRecords.read(files, Thresholds(**settings["audited"]["ram"]))
-    experiments = list(read_experiments(settings["experiments"], files, records.vocabulary))
+    """`content` is that of `scene_graph_content`, of `localization_content`, or of both."""
     dropped = {
-        "the dataset": EXCLUSIONS.read([files["exclusions"], *files["skipped_frames"]]),
-        **{f"training {view.name}": view.exclusions for view in experiments},
+        "the dataset": EXCLUSIONS.read(exclusions),
+        **{f"training {view.name}": view.exclusions for view in content.get("experiments", ())},
     }
-    verdicts = records.labels.verdict.value_counts()
-    content = {
-        "dataset": dataset,
-        "settings": settings,
-        "experiments": experiments,
-        "outside": {csv.parent.name: headline(read_result_csv(csv)) for csv in files["outside"]},
-        "verdicts": {name: verdicts[name] for name in map(str, Verdict) if name in verdicts},
-        "labels": len(records.labels),
-        "exclusions": _by_reason(dropped),
-        "versions": {"python": platform.python_version(), **{n: version(n) for n in PACKAGES}},
-        "styles": {name: asdict(style) for name, style in STYLES.items()},
-        **{name: read_result_csv(files[name]) for name in ("splits", "sweep", "baselines")},
-        "breakdown": read_result_csv(files["breakdown"]),
-    }
-    template = environment().get_template("report.html")
-    room = max_bytes - SPARE_BYTES - len(template.render(content, gallery=Gallery([], [])).encode())
-    with atomic_path(path) as partial:
-        partial.write_bytes(template.render(content, gallery=build_gallery(records, room)).encode())
+    render = partial(
+        _environment().get_template("report.html").render,
+        content,
+        dataset=dataset,
+        settings=settings,
+        splits=read_result_csv(splits),
+        exclusions=_by_reason(dropped),
+        versions={"python": platform.python_version(), **{n: version(n) for n in PACKAGES}},
+    )
+    page = render(gallery=Gallery([], []))
+    if records := content.get("records"):
+        page = render(gallery=build_gallery(records, max_bytes - SPARE_BYTES - len(page.encode())))
+    with atomic_path(path) as file:
+        file.write_bytes(page.encode())
 
 
 def _by_reason(dropped: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -70,7 +62,7 @@ def _by_reason(dropped: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return examples.sort_values("total", ascending=False, kind="stable")
 
 
-def environment() -> Environment:
+def _environment() -> Environment:
     jinja = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,

@@ -1,8 +1,8 @@
 """All that is stored about one experiment's pseudo-labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.audit.verdicts import judged_candidates, judged_labels
 from boxless.scene_graphs.matching.attention_table import ATTENTION
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import (
     DECISIONS,
     EVIDENCE,
@@ -32,6 +32,17 @@ TABLES = {
 
 
 @dataclass(frozen=True)
+class RecordFiles:
+    decisions: Path
+    partition: Path
+    evidence: list[Path]
+    attention: list[Path]
+    truth_train: Path
+    pictures: list[Path]
+    vocabulary: Path
+
+
+@dataclass(frozen=True)
 class LabelRecords:
     decisions: pd.DataFrame
     partition: pd.DataFrame
@@ -43,10 +54,9 @@ class LabelRecords:
     thresholds: Thresholds
 
     @classmethod
-    def read(cls, files: Mapping[str, Any], thresholds: Thresholds) -> Self:
-        """`files` has the path of `vocabulary`, and the path or paths of each of TABLES."""
-        tables = {name: table.read(files[name]) for name, table in TABLES.items()}
-        return cls(**tables, vocabulary=Vocabulary.read(files["vocabulary"]), thresholds=thresholds)
+    def read(cls, files: RecordFiles, thresholds: Thresholds) -> Self:
+        tables = {name: table.read(getattr(files, name)) for name, table in TABLES.items()}
+        return cls(**tables, vocabulary=Vocabulary.read(files.vocabulary), thresholds=thresholds)
 
     def on_frames(self, frames: pd.DataFrame) -> Self:
         tables: dict[str, Any] = {name: on_frames(getattr(self, name), frames) for name in TABLES}

@@ -12,7 +12,7 @@ from boxless.scene_graphs.evaluation.matching import true_pairs
 from boxless.scene_graphs.labels.decision import Matching
 from boxless.scene_graphs.labels.partition import POSITIVE
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import FRAME_KEY, PAIR_KEY, on_frames
 
 GRID = [step / 10 for step in range(10)]

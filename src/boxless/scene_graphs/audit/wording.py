@@ -7,7 +7,7 @@ import numpy as np
 
 from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.labels.decision import Reason
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 
 
 def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresholds) -> str:

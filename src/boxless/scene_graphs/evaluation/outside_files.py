@@ -7,13 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.sheets.columns import name_unused_columns, warn_of_columns
 from boxless.data.sheets.reading import column_name, read_sheet
 
 WORDS = ["video", "subject", "predicate", "object"]
-BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 NUMBERS = ["frame", "score", *BOXES]
 KNOWN = [*WORDS, *NUMBERS]
 MAX_PARQUET_ROWS = 20_000_000

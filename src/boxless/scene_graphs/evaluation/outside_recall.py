@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from boxless.core.boxes import BOXES
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
-from boxless.scene_graphs.evaluation.outside_files import BOXES
 from boxless.scene_graphs.evaluation.ranking import UNRANKED, true_triplets
 from boxless.scene_graphs.evaluation.recall import KS
 from boxless.storage.tables import FRAME_KEY, on_frames

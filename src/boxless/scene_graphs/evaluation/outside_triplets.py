@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 import pyarrow as pa
 
-from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.text import plain
 from boxless.data.media.names import MEDIA_SUFFIXES
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth
-from boxless.scene_graphs.evaluation.outside_files import BOXES, read_triplet_file, refuse
+from boxless.scene_graphs.evaluation.outside_files import read_triplet_file, refuse
 from boxless.storage.parquet import Table
 from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
 

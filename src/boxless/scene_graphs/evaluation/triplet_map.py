@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import MIN_IOU, pair_overlaps, require_truth
 from boxless.scene_graphs.evaluation.ranking import Candidates, has_affinity, true_triplets
+from boxless.vision.average_precision import eleven_point_ap
 
 TRIPLETS_PER_FRAME = 100
 RARE_BELOW = 25  # instances in the training split
@@ -74,12 +75,3 @@ def _ranked(candidates: Candidates, affinity: bool) -> pd.DataFrame:
     kind = _class_offsets(candidates.pairs, candidates.vocabulary)[pair] + predicate
     rows = pd.DataFrame({"pair": pair, "predicate": predicate, "triplet_class": kind})
     return rows.iloc[(-scores).argsort(kind="stable")]
-
-
-def eleven_point_ap(hit: NDArray[np.bool_], truths: int) -> float:
-    """The mean, at recalls 0, 0.1 … 1, of the best precision at that recall or beyond."""
-    found = hit.cumsum()
-    precision = found / np.arange(1, len(hit) + 1)
-    # In whole numbers, since 3/10 < 3 × 0.1 in floating point.
-    best = [precision[10 * found >= tenths * truths].max(initial=0) for tenths in range(11)]
-    return float(np.mean(best))

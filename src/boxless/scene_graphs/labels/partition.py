@@ -7,7 +7,7 @@ import pandas as pd
 
 from boxless.scene_graphs.labels.decision import Matching, Reason
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
-from boxless.scene_graphs.matching.settings import Thresholds
+from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
 
 POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"

@@ -1,10 +1,10 @@
 """Where a prompt's [CLS] token looks, in the last encoder layer of a Grounding DINO.
 
 The library's own forward pass does the work. Hooks share one picture among a batch of prompts,
-and end the pass as soon as the attention exists. Two of its layers give way to faster equals.
+and end the pass as soon as the attention exists. Two of its layers give way to faster equals,
+unless `fast_layers` is off.
 """
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
 
@@ -20,13 +19,13 @@ from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.scene_graphs.matching.fast_layers import FoldedFusion, SummedSampling
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
-from boxless.vision.pretrained import load_quietly
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
+from boxless.vision.pretrained import load_pretrained, loading
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
 # All that comes before the attention. Swin's last norm is never read.
-NEEDED_WEIGHTS = re.compile(r"model\.(backbone(?!.*swin\.layernorm)|encoder\.|input_|level_|text_)")
+NEEDED_WEIGHTS = r"model\.(backbone(?!.*swin\.layernorm)|encoder\.|input_|level_|text_)"
 PICTURE_INPUTS = (
     "vision_features",
     "vision_attention_mask",
@@ -49,14 +48,14 @@ class _Replay(nn.Module):
 
 
 class ClsAttention:
-    def __init__(self, settings: GroundingDinoSettings, device: torch.device) -> None:
+    def __init__(self, settings: GroundingDinoMatcher, device: torch.device) -> None:
         self._processor, self._model = _load(settings.model)
         self._model.to(device).eval()
         self._device = device
         self._size = {"shortest_edge": settings.short_side, "longest_edge": settings.long_side}
         self._backbone, self._replay = self._model.backbone.conv_encoder, _Replay()
         self._model.backbone.conv_encoder = self._replay
-        for layer in self._model.encoder.layers:
+        for layer in self._model.encoder.layers if settings.fast_layers else ():
             layer.fusion_layer.attn = FoldedFusion(layer.fusion_layer.attn)
             layer.deformable_layer.self_attn.attn = SummedSampling()
         if settings.precision == "bfloat16":
@@ -111,20 +110,18 @@ class ClsAttention:
 
 def _load(name: str) -> tuple[Any, Any]:
     """The processor, and the model without its detection heads."""
-    try:
+    with loading("grounding model", name):
         config = AutoConfig.from_pretrained(name)
-        if config.model_type not in FAMILY:
-            raise BoxlessError(
-                f"The grounding model '{name}' is of type '{config.model_type}'. It must be a "
-                "Grounding DINO, an MM Grounding DINO or an LLMDet."
-            )
+    if config.model_type not in FAMILY:
+        raise BoxlessError(
+            f"The grounding model '{name}' is of type '{config.model_type}'. It must be a "
+            "Grounding DINO, an MM Grounding DINO or an LLMDet."
+        )
+    with loading("grounding model", name):
         processor = AutoProcessor.from_pretrained(name)
-        detector, lacking = load_quietly(AutoModelForZeroShotObjectDetection, name, config=config)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise BoxlessError(f"The grounding model '{name}' could not be loaded: {error}") from error
-    # The library would fill these at random, and a missing vocabulary with [UNK], and carry on.
-    if missing := [key for key in lacking if NEEDED_WEIGHTS.match(key)]:
-        raise BoxlessError(f"The grounding model '{name}' has no weights for {missing[0]}.")
+    auto = AutoModelForZeroShotObjectDetection
+    detector = load_pretrained(auto, "grounding model", name, NEEDED_WEIGHTS, config=config)
+    # The library would make every word [UNK], and carry on.
     if processor.tokenizer.convert_tokens_to_ids(".") not in detector.model.special_tokens:
         raise BoxlessError(
             f"The grounding model '{name}' lacks BERT's vocabulary. Its folder needs the "

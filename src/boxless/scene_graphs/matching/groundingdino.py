@@ -18,13 +18,13 @@ from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
 from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
+from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
 from boxless.scene_graphs.matching.prompts import object_prompt, subject_prompt
-from boxless.scene_graphs.matching.settings import GroundingDinoSettings
 from boxless.storage.atomic import atomic_path
 from boxless.storage.resuming import one_by_one
 from boxless.storage.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY
 
-Findings = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
+Grounding = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
 
 # Each role's two columns of EVIDENCE.
 ROLE_COLUMNS = {
@@ -47,10 +47,10 @@ def ground(
     candidates: pd.DataFrame,
     pictures: pd.DataFrame,
     vocabulary: Vocabulary,
-    settings: GroundingDinoSettings,
+    settings: GroundingDinoMatcher,
     device: torch.device,
     progress: Path | None = None,
-) -> Findings:
+) -> Grounding:
     """EVIDENCE for each row of `candidates`, in their order, and the ATTENTION behind it.
 
     `candidates` has PAIRS' columns with `label` and `predicates`: a row for each weak label and
@@ -66,7 +66,7 @@ def ground(
         raise BoxlessError(f"Frame {frame} of {video} has proposals, but no picture to ground in.")
     rows_of: Any = candidates.groupby("video").indices
 
-    def ground_videos(videos: Sequence[str]) -> Iterator[Findings]:
+    def ground_videos(videos: Sequence[str]) -> Iterator[Grounding]:
         attend = ClsAttention(settings, device)
         paths = frames.loc[frames["video"].isin(videos), "path"]
         loaded = read_pictures(paths, device.type)
@@ -87,7 +87,7 @@ def _ground_video(
     rgbs: Iterator[NDArray[np.uint8]],
     attend: ClsAttention,
     vocabulary: Vocabulary,
-) -> Findings:
+) -> Grounding:
     """Takes one picture from `rgbs` for each frame of `candidates`, in rising order."""
     boxes = {"object": object_boxes(candidates), "subject": subject_boxes(candidates)}
     measured = {role: np.full((len(candidates), 2), np.nan, np.float32) for role in ROLE_COLUMNS}
@@ -113,13 +113,13 @@ def _ground_video(
     return EVIDENCE.concat([evidence]), ATTENTION.from_rows(attention)
 
 
-def _write_findings(findings: Findings, folder: Path) -> None:
+def _write_findings(findings: Grounding, folder: Path) -> None:
     with atomic_path(folder) as partial:
         EVIDENCE.write(findings[0], partial / "evidence.parquet")
         ATTENTION.write(findings[1], partial / "attention.parquet")
 
 
-def _read_findings(folder: Path) -> Findings:
+def _read_findings(folder: Path) -> Grounding:
     return EVIDENCE.read(folder / "evidence.parquet"), ATTENTION.read(folder / "attention.parquet")
 
 

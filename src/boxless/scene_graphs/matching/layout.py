@@ -9,13 +9,14 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from tqdm import trange
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.matching.candidates import CLASS_KEY, class_evidence
-from boxless.scene_graphs.matching.settings import LayoutSettings
+from boxless.scene_graphs.matching.matchers import LayoutMatcher
 from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES, layout_features
 from boxless.storage.tables import LABEL_KEY
+from boxless.training.loop import Losses, Stepper, fit
+from boxless.training.schedule import Schedule
 
 RANDOM_PAIRS_PER_BAG = 8
 
@@ -35,7 +36,7 @@ class LayoutScorer(nn.Module):
 
 
 def layout_evidence(
-    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutSettings
+    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutMatcher
 ) -> pd.DataFrame:
     """Score `candidates`, which run label after label, against a background of `pairs`."""
     evidence = class_evidence(candidates)
@@ -53,16 +54,13 @@ def layout_evidence(
 
 
 def _fit(
-    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutSettings
+    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutMatcher
 ) -> LayoutScorer:
     torch.manual_seed(settings.seed)
     scorer = LayoutScorer(predicates.shape[1], settings.width)
-    optimizer = torch.optim.AdamW(
-        scorer.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
-    )
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, settings.steps)
     all_sizes = bags.bincount()
-    for _ in trange(settings.steps, desc="layout matcher", disable=None):
+
+    def losses_at(step: int) -> Losses:
         drawn = torch.randperm(len(all_sizes))[: settings.bags_per_step].sort().values
         rows, sizes = torch.isin(bags, drawn), all_sizes[drawn]
         best = _soft_maxima(scorer(layouts[rows], predicates[rows]), sizes)
@@ -70,10 +68,13 @@ def _fit(
         wording = predicates[rows][sizes.cumsum(0) - 1].repeat(RANDOM_PAIRS_PER_BAG, 1)
         random = scorer(background[torch.randint(len(background), (len(wording),))], wording)
 
-        optimizer.zero_grad()
-        (F.softplus(-best).mean() + F.softplus(random).mean()).backward()
-        optimizer.step()
-        schedule.step()
+        return {"total": F.softplus(-best).mean() + F.softplus(random).mean()}
+
+    stepper = Stepper(
+        scorer, [(scorer.parameters(), settings.learning_rate)], settings.weight_decay
+    )
+    schedule = Schedule(settings.steps, 1, 1, "cosine")
+    fit(stepper, schedule, losses_at, lambda _: "Lower the layout matcher's learning_rate.")
     return scorer
 
 

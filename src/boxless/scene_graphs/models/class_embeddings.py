@@ -42,11 +42,9 @@ def _encoded(classes: Sequence[str], name: str) -> Floats:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    from boxless.vision.pretrained import load_quietly
+    from boxless.vision.pretrained import load_pretrained
 
-    encoder, lacking = load_quietly(AutoModel, name)
-    if needed := [key for key in lacking if not key.startswith("pooler.")]:
-        raise BoxlessError(f"The text_encoder '{name}' has no weights for {needed[0]}.")
+    encoder = load_pretrained(AutoModel, "text_encoder", name, needed=r"(?!pooler\.)")
     texts = [text.replace("_", " ").replace("/", " or ") for text in classes]
     tokens = AutoTokenizer.from_pretrained(name)(
         texts, padding=True, truncation=True, return_tensors="pt"

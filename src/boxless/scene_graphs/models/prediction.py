@@ -8,13 +8,13 @@ import torch
 from tqdm import tqdm
 
 from boxless.scene_graphs.models.batch import PairSource, Rows
-from boxless.scene_graphs.models.relation_model import RelationModel
+from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.storage.tables import FRAME_KEY, PREDICTIONS, frame_positions
 from boxless.vision.cache import ProposalCache
 
 
 def predict_test_split(
-    model: RelationModel, cache: ProposalCache, frames: pd.DataFrame, device: torch.device
+    model: RelationNetwork, cache: ProposalCache, frames: pd.DataFrame, device: torch.device
 ) -> pd.DataFrame:
     """PREDICTIONS for every pair on the test frames."""
     test = frames.loc[frames.split == "test", FRAME_KEY]
@@ -27,7 +27,7 @@ def predict_test_split(
 
 
 def score_clips(
-    model: RelationModel,
+    model: RelationNetwork,
     pairs: pd.DataFrame,
     source: PairSource,
     clips: Sequence[Rows],

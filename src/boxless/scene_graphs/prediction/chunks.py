@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 
 from boxless.scene_graphs.models.batch import PairSource, Rows
+from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
-from boxless.scene_graphs.models.relation_model import RelationModel
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
 from boxless.storage.tables import PAIRS
 from boxless.vision.cache import PairFeatures
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
 
 
 def scene_graphs(
-    samples: Iterable[Sample], model: RelationModel, device: torch.device
+    samples: Iterable[Sample], model: RelationNetwork, device: torch.device
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
     for chunk in _chunks(samples):
@@ -61,7 +61,7 @@ def _chunks(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
 
 
 def _predictions(
-    clip: Sequence[Sample], model: RelationModel, device: torch.device
+    clip: Sequence[Sample], model: RelationNetwork, device: torch.device
 ) -> pd.DataFrame:
     frames = [sample.proposals for sample in clip]
     pairs = PAIRS.concat(frame.pairs for frame in frames)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from pydantic import ValidationError
 
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
@@ -18,7 +17,6 @@ from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sources import printable, require_file
 from boxless.vision.detector import Picture
 from boxless.vision.proposals import Proposer
-from boxless.vision.settings import ImportedSettings
 
 
 class Predictor:
@@ -32,17 +30,12 @@ class Predictor:
             raise BoxlessError(
                 f"{folder} is not a model's folder, as in results/NAME/sttran_full/model. {hint}"
             )
-        try:
-            self._model, proposals = load_model(folder)
-        except (ValidationError, KeyError) as error:
+        self._model, proposals = load_model(folder)
+        if not proposals.detector.sees_new_videos:
             raise BoxlessError(
-                f"The settings of the model in {folder} are damaged: {error}"
-            ) from None
-        if isinstance(proposals.detector, ImportedSettings):
-            raise BoxlessError(
-                f"The model in {folder} was trained on imported detections "
-                f"({proposals.detector.root}), and boxless cannot make those for a new video. To "
-                "predict, train with a detector that boxless runs, such as vinvl or detr."
+                f"The model in {folder} was trained on {proposals.detector.name} detections, "
+                "and boxless cannot make those for a new video. To predict, "
+                "train with a detector that boxless runs, such as vinvl or detr."
             )
         for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
             requirement.check()

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import BOXES
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.names import is_picture
 from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
@@ -25,7 +24,6 @@ from boxless.storage.atomic import atomic_path, sweeping
 from boxless.storage.parquet import Table
 
 FORMAT_VERSION = 1
-ROWS_A_GROUP = 10_000
 
 # `boxless score` reads these columns too.
 SCENE_GRAPHS = Table(
@@ -37,7 +35,7 @@ SCENE_GRAPHS = Table(
         **dict.fromkeys(["subject", "predicate", "object"], pa.string()),
         **dict.fromkeys(["score", "probability", "affinity"], pa.float32()),
         **dict.fromkeys(["subject_id", "object_id"], pa.int32()),
-        **dict.fromkeys([*SUBJECT_BOX, *OBJECT_BOX], pa.float32()),
+        **dict.fromkeys(BOXES, pa.float32()),
     },
 )
 
@@ -59,12 +57,14 @@ def write_results(
         stack.enter_context(sweeping(source.results))
         # The JSON file is put in place first, since it marks the other two as ours.
         overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
-        add_to_table = stack.enter_context(_growing_table(source.result(".parquet"), name))
+        table_file = stack.enter_context(atomic_path(source.result(".parquet")))
+        add_to_table = stack.enter_context(SCENE_GRAPHS.growing(table_file))
         add_to_json = stack.enter_context(_growing_json(source.result(".json"), header))
 
         def stored() -> Iterator[SceneGraph]:
             for graph in tqdm(graphs, name, expected, leave=False, unit="frame", disable=None):
-                add_to_table(graph)
+                moment = {"video": name, "frame": graph.frame, "time": graph.time}
+                add_to_table(SCENE_GRAPHS.from_rows(moment | _row(t) for t in graph.triplets))
                 add_to_json(graph)
                 related.append(bool(graph.triplets))
                 yield graph
@@ -104,26 +104,6 @@ def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[Scen
         text.write("\n]}\n")
 
 
-@contextmanager
-def _growing_table(path: Path, video: str) -> Iterator[Callable[[SceneGraph], None]]:
-    schema = SCENE_GRAPHS.schema
-    rows: list[dict[str, Any]] = []
-    with atomic_path(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-
-        def flush() -> None:
-            writer.write_table(pa.Table.from_pylist(rows, schema))
-            rows.clear()
-
-        def add(graph: SceneGraph) -> None:
-            frame = {"video": video, "frame": graph.frame, "time": graph.time}
-            rows.extend(frame | _row(triplet) for triplet in graph.triplets)
-            if len(rows) >= ROWS_A_GROUP:
-                flush()
-
-        yield add
-        flush()
-
-
 def _row(triplet: Triplet) -> dict[str, Any]:
     subject, object_ = triplet.subject, triplet.object
     return {
@@ -132,5 +112,5 @@ def _row(triplet: Triplet) -> dict[str, Any]:
         "object": object_.name,
         "subject_id": subject.id,
         "object_id": object_.id,
-        **dict(zip([*SUBJECT_BOX, *OBJECT_BOX], subject.box + object_.box, strict=True)),
+        **dict(zip(BOXES, subject.box + object_.box, strict=True)),
     }

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from boxless.core.devices import send
 from boxless.scene_graphs.models.batch import PairBatch
-from boxless.scene_graphs.models.relation_model import RelationModel
+from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.training.clips import PseudoLabels
 from boxless.scene_graphs.training.losses import (
     affinity_loss,
@@ -16,6 +16,7 @@ from boxless.scene_graphs.training.losses import (
     ranking_loss,
 )
 from boxless.scene_graphs.training.transitions import Transitions
+from boxless.training.loop import Stepper
 
 
 class Targets(NamedTuple):
@@ -27,11 +28,20 @@ class Targets(NamedTuple):
 class Objective(nn.Module):
     """Hard labels alone; or, given a teacher, its beliefs blended with the propagated labels."""
 
-    def __init__(self, model: RelationModel, teacher: RelationModel | None) -> None:
+    def __init__(self, model: RelationNetwork, teacher: RelationNetwork | None) -> None:
         super().__init__()
         self.model = model
         self.teacher = None if teacher is None else teacher.requires_grad_(False)
         self.transitions = Transitions(model.vocabulary)
+
+    def stepper(self, device: torch.device) -> Stepper:
+        """Moves to `device`, ready to train."""
+        self.to(device).train()
+        settings, parts = self.model.blueprint.recipe.training, (self.model, self.transitions)
+        rates = (settings.learning_rate, settings.transition_learning_rate)
+        groups = [(part.parameters(), rate) for part, rate in zip(parts, rates, strict=True)]
+        trained = nn.ModuleList(parts)  # a checkpoint need not hold the teacher
+        return Stepper(trained, groups, settings.weight_decay, settings.gradient_norm, self.model)
 
     def targets(self, batch: PairBatch, labels: PseudoLabels) -> Targets:
         positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
@@ -47,6 +57,13 @@ class Objective(nn.Module):
 
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         """Each loss by name, and their weighted sum as `total`."""
+        precision, kind = self.model.blueprint.recipe.training.precision, batch.device.type
+        is_quick = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        lowered = precision == "bfloat16" or (precision == "auto" and is_quick)
+        with torch.autocast(kind, torch.bfloat16, enabled=lowered):
+            return self._losses(batch, labels)
+
+    def _losses(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
         logits, affinity_logits, gate = self.model(batch)
         predicates, affinities, transition_loss = self.targets(batch, labels)

@@ -6,26 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
-
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.models.relation_model import Blueprint, RelationModel
-from boxless.vision.settings import DetectorSettings, ImportedSettings
+from boxless.scene_graphs.settings import Blueprint
+from boxless.vision.detector import Detector
 from boxless.workflow.checks.findings import Findings
-from boxless.workflow.experiments import Experiment
+from boxless.workflow.experiments import SceneGraphExperiment
 
-
-class TypicalOutput(NamedTuple):
-    """What a back end typically stores."""
-
-    detections: float  # a frame, when the dataset has 36 classes or more
-    feature_width: int
-    union_channels: int
-
-
-# docs/check.md says where these come from.
-YIELDS = {"hub": TypicalOutput(20, 2304, 2048), "pixels": TypicalOutput(15, 108, 12)}
-VINVL_YIELD = TypicalOutput(15, 2048, 2048)
 TYPICAL_CLASSES = 36
 TYPICAL_SUBJECTS = 6  # detections of a subject class a frame, duplicates included
 ROW_BYTES = 60  # of a detection or a pair in Parquet
@@ -34,8 +20,8 @@ MARGIN = 2  # the factor by which the estimate may be wrong
 
 
 def estimate_parts(
-    experiments: Sequence[Experiment],
-    detectors: Mapping[str, DetectorSettings],
+    experiments: Sequence[SceneGraphExperiment],
+    detectors: Mapping[str, Detector],
     vocabulary: Vocabulary,
     frames: int,
     test_frames: int,
@@ -52,19 +38,15 @@ def estimate_parts(
     return {"proposals": proposals, "experiments": models}
 
 
-def check_space(
-    parts: Mapping[str, float],
-    results: Path,
-    findings: Findings,
-    lever: str = "the detector's union_grid",
-) -> None:
+def check_space(results: Path, findings: Findings) -> None:
+    parts = findings.disk
     total, written = sum(parts.values()), _folder_bytes(results)
     place = next(folder for folder in (results, *results.parents) if folder.is_dir())
     free = shutil.disk_usage(place).free
     shares = ", ".join(f"{name} {_size(size)}" for name, size in parts.items())
     so_far = f" {results} holds {_size(written)} so far." if written else ""
     findings.facts.append(f"Disk: about {_size(total)} ({shares}); {_size(free)} is free.{so_far}")
-    advice = f"Free some, link results/ to a larger disk, or lower {lever}."
+    advice = "Free some, link results/ to a larger disk, or lower union_grid or windows.count."
     if total / MARGIN - written > free:
         findings.errors.append(f"The disk is too small. {advice}")
     elif total * MARGIN - written > free:
@@ -78,18 +60,18 @@ class _Cache(NamedTuple):
     union_channels: int
 
     @classmethod
-    def of(cls, settings: DetectorSettings, vocabulary: Vocabulary) -> "_Cache":
-        detections, width, channels = YIELDS.get(settings.backend, VINVL_YIELD)
+    def of(cls, settings: Detector, vocabulary: Vocabulary) -> "_Cache":
+        detections, width, channels = settings.typical_output
         detections *= min(len(vocabulary.classes) / TYPICAL_CLASSES, 1) ** 0.5
         pairs = (detections - 1) * min(vocabulary.max_subjects, TYPICAL_SUBJECTS, detections / 2)
-        lacks_map = isinstance(settings, ImportedSettings) and not settings.union_backbone
-        if lacks_map or not settings.union_grid:
-            channels = 0
+        channels *= bool(settings.union_grid)
         halves = detections * width + pairs * channels * settings.union_grid**2
         return cls(pairs, 2 * halves + ROW_BYTES * (detections + pairs), width, channels)
 
 
-def _weight_bytes(experiment: Experiment, cache: _Cache, vocabulary: Vocabulary) -> int:
+def _weight_bytes(experiment: SceneGraphExperiment, cache: _Cache, vocabulary: Vocabulary) -> int:
+    import torch  # only now, so that a missing file is reported without waiting for it
+
     blueprint = Blueprint(
         recipe=experiment.recipe(seed=0),
         feature_width=cache.feature_width,
@@ -97,7 +79,7 @@ def _weight_bytes(experiment: Experiment, cache: _Cache, vocabulary: Vocabulary)
         single_frames=False,
     )
     with torch.device("meta"):  # shapes alone
-        model = RelationModel(blueprint, vocabulary)
+        model = blueprint.network(vocabulary)
     return sum(tensor.nbytes for tensor in model.state_dict().values())
 
 

@@ -1,14 +1,14 @@
 """What the checks have found so far."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from logging.handlers import BufferingHandler
 
 from boxless.core.errors import BoxlessError
-
-LISTED = 50  # of one kind: a folder that is wholly absent would fill the screen
+from boxless.core.requirements import Requirement
 
 
 @dataclass
@@ -16,6 +16,14 @@ class Findings:
     facts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # the run goes on, but loses something
     errors: list[str] = field(default_factory=list)  # the run would fail
+    disk: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # bytes, by part
+
+    def all_met(self, requirements: Iterable[Requirement]) -> bool:
+        before = len(self.errors)
+        for requirement in requirements:
+            with self.noting():
+                requirement.check()
+        return len(self.errors) == before
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -36,8 +44,3 @@ class Findings:
         blocks = ["\n".join(kind + text for text in dict.fromkeys(kinds[kind])) for kind in kinds]
         verdict = "The run would fail." if self.errors else "Nothing found would stop the run."
         return "\n\n".join(filter(None, [*blocks, verdict]))
-
-
-def listing(heading: str, items: Sequence[str]) -> str:
-    more = [f"and {len(items) - LISTED:,} more"] if len(items) > LISTED else []
-    return "\n  ".join([f"{heading} ({len(items):,}):", *items[:LISTED], *more])

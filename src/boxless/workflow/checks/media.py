@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from boxless.core.errors import BoxlessError
+from boxless.core.errors import BoxlessError, listing
 from boxless.data.media.decoding import decode_frames, probe_video
 from boxless.data.media.extraction import SKIP_ADVICE, find_sources
 from boxless.data.media.pictures import read_picture, write_picture
-from boxless.workflow.checks.findings import Findings, listing
+from boxless.workflow.checks.findings import Findings
 
 OPENING_SECONDS = 4  # every file must exist, but Action Genome's would take minutes to open
 WEIGHED_VIDEOS = 12

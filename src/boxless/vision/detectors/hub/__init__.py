@@ -1,33 +1,46 @@
-"""The back end for the object detectors of transformers, from the hub or from a folder."""
+"""The object detectors of transformers, from the hub or from a folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
+from typing import Any, Self
 
-import torch
+from pydantic import PositiveInt
 
-from boxless.core.precision import compute_in_bfloat16
+from boxless.core.requirements import IMAGE_PROCESSOR, RequiredModel, Requirement
+from boxless.core.settings import Fraction, OnByDefault, Precision, Side
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detector import ClassMap, Detector
-from boxless.vision.detectors.hub.checkpoint import load_network, read_config, trained_labels
-from boxless.vision.detectors.hub.detector import HubDetector
-from boxless.vision.detectors.hub.families import FAMILIES
-from boxless.vision.detectors.hub.queries import image_backbone
-from boxless.vision.settings import HubSettings
+from boxless.vision.detector import ClassMap, Detections, Detector, Picture, Synonyms, TypicalOutput
 from boxless.vision.synonyms import map_labels
 
 
-def class_map(
-    settings: HubSettings, vocabulary: Vocabulary, synonyms: Mapping[str, Sequence[str]]
-) -> ClassMap:
-    config = read_config(settings.model, FAMILIES)
-    if FAMILIES[config.model_type].prompted:  # it is asked for each class by its own name
-        return map_labels(vocabulary.classes, vocabulary, synonyms, packaged=False)
-    return map_labels(trained_labels(config).values(), vocabulary, synonyms)
+class HubDetector(Detector, name="hub"):
+    model: str
+    short_side: Side | None
+    score_threshold: Fraction
+    nms_iou: Fraction
+    max_detections: PositiveInt
+    precision: Precision
+    fast_layers: OnByDefault
 
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        from boxless.vision.detectors.hub.detector import LoadedHubDetector
 
-def load(settings: HubSettings, vocabulary: Vocabulary, device: torch.device) -> Detector:
-    config = read_config(settings.model, FAMILIES)
-    family = FAMILIES[config.model_type]
-    model, processor = load_network(settings.model, config, family.prompted, device)
-    if settings.precision == "bfloat16":
-        compute_in_bfloat16(image_backbone(model), device)
-    return HubDetector(family(model, settings.model, vocabulary), processor, settings)
+        return LoadedHubDetector(self, vocabulary, device)
+
+    def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
+        from boxless.vision.detectors.hub.checkpoint import read_config, trained_labels
+        from boxless.vision.detectors.hub.families import FAMILIES
+
+        config = read_config(self.model, FAMILIES)
+        if FAMILIES[config.model_type].prompted:  # it is asked for each class by its own name
+            return map_labels(vocabulary.classes, vocabulary, synonyms, packaged=False)
+        return map_labels(trained_labels(config).values(), vocabulary, synonyms)
+
+    def at_size(self, short_side: int) -> Self:
+        return self.model_copy(update={"short_side": self.short_side or short_side})
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR,))]
+
+    @property
+    def typical_output(self) -> TypicalOutput:
+        return TypicalOutput(20, 2304, 2048)

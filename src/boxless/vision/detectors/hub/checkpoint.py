@@ -1,10 +1,8 @@
 """Opening a checkpoint: its configuration, its labels, its weights and its image processor."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any
 
-import torch
 from transformers import (
     AutoConfig,
     AutoImageProcessor,
@@ -14,24 +12,14 @@ from transformers import (
 )
 
 from boxless.core.errors import BoxlessError
-from boxless.vision.detectors.hub.folding import fold_frozen_norms
-from boxless.vision.pretrained import load_quietly
+from boxless.vision.pretrained import load_pretrained, loading
 
 # COCO numbers 91 categories and annotates 80. Some checkpoints name the rest all the same.
 UNANNOTATED_COCO_IDS = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
 
 
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turns the library's complaints about the files of model `name` into a message."""
-    try:
-        yield
-    except Exception as error:  # the errors of the hub and of each file format have no common base
-        raise BoxlessError(f"The detector '{name}' could not be loaded: {error}") from error
-
-
 def read_config(name: str, supported: Collection[str]) -> Any:
-    with reading(name):
+    with loading("detector", name):
         stored, _ = PreTrainedConfig.get_config_dict(name)
     if (kind := stored.get("model_type")) not in supported:
         found = f"is a model of type '{kind}'" if kind else "has no config.json with a model_type"
@@ -39,7 +27,7 @@ def read_config(name: str, supported: Collection[str]) -> Any:
             f"'{name}' {found}. The hub back end runs object detectors of these types: "
             f"{', '.join(sorted(supported))}."
         )
-    with reading(name):
+    with loading("detector", name):
         return AutoConfig.from_pretrained(name)
 
 
@@ -51,17 +39,9 @@ def trained_labels(config: Any) -> dict[int, str]:
     return {i: name for i, name in names.items() if i not in untrained and name != "N/A"}
 
 
-def load_network(name: str, config: Any, prompted: bool, device: torch.device) -> tuple[Any, Any]:
-    """The model, ready to run on `device`, and its image processor."""
+def load_network(name: str, config: Any, prompted: bool) -> tuple[Any, Any]:
+    """The model, and its image processor."""
     auto = AutoModelForZeroShotObjectDetection if prompted else AutoModelForObjectDetection
-    with reading(name):
+    with loading("detector", name):
         processor = AutoImageProcessor.from_pretrained(name)
-        model, missing = load_quietly(auto, name, config=config)
-    # The library fills gaps with random numbers, which would give a cache of noise.
-    if missing:
-        raise BoxlessError(
-            f"The detector '{name}' lacks {len(missing)} of its tensors, such as {missing[0]}. "
-            "Use a checkpoint that was trained for object detection."
-        )
-    fold_frozen_norms(model)
-    return model.eval().to(device, memory_format=torch.channels_last), processor
+    return load_pretrained(auto, "detector", name, config=config), processor

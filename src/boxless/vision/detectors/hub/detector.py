@@ -8,20 +8,32 @@ from torch import Tensor
 from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_image
 
 from boxless.core.errors import BoxlessError
-from boxless.core.precision import without_tf32
+from boxless.core.precision import compute_in_bfloat16, without_tf32
+from boxless.data.vocabulary import Vocabulary
 from boxless.vision.detector import Detections, Picture
-from boxless.vision.detectors.hub.pooling import pool_regions
-from boxless.vision.detectors.hub.queries import Family
-from boxless.vision.settings import HubSettings
+from boxless.vision.detectors.hub import HubDetector
+from boxless.vision.detectors.hub.checkpoint import load_network, read_config
+from boxless.vision.detectors.hub.families import FAMILIES
+from boxless.vision.detectors.hub.queries import image_backbone
+from boxless.vision.folding import fold_frozen_norms
+from boxless.vision.pooling import pool_regions
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
 
 
-class HubDetector:
-    def __init__(self, family: Family, processor: Any, settings: HubSettings) -> None:
-        self.family, self.processor, self.settings = family, processor, settings
-        self.device = family.model.device
-        self.resizing = _resizing(processor, settings.short_side)
+class LoadedHubDetector:
+    def __init__(self, settings: HubDetector, vocabulary: Vocabulary, device: torch.device) -> None:
+        config = read_config(settings.model, FAMILIES)
+        family = FAMILIES[config.model_type]
+        model, self.processor = load_network(settings.model, config, family.prompted)
+        if settings.fast_layers:
+            fold_frozen_norms(model)
+        model.to(device, memory_format=torch.channels_last)
+        if settings.precision == "bfloat16":
+            compute_in_bfloat16(image_backbone(model), device)
+        self.family = family(model, settings.model, vocabulary)
+        self.settings, self.device = settings, device
+        self.resizing = _resizing(self.processor, settings.short_side)
 
     @torch.inference_mode()
     @without_tf32()

@@ -8,7 +8,6 @@ from torch import Tensor
 from transformers import AutoTokenizer
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detectors.hub.checkpoint import reading
 from boxless.vision.detectors.hub.prompts import (
     Prompt,
     class_phrases,
@@ -16,6 +15,7 @@ from boxless.vision.detectors.hub.prompts import (
     separate_prompts,
 )
 from boxless.vision.detectors.hub.queries import Queries, backbone_maps, best_only
+from boxless.vision.pretrained import loading
 
 
 class Owl:
@@ -78,7 +78,7 @@ def _class_scores(logits: Tensor, owners: Tensor, classes: int) -> Tensor:
 
 
 def _tokenizer(name: str) -> Any:
-    with reading(name):
+    with loading("detector", name):
         tokenizer = AutoTokenizer.from_pretrained(name)
         # Without its files, the library makes a tokenizer to which every word is unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids):

@@ -1,31 +1,35 @@
-"""The VinVL X152-C4 back end, in plain PyTorch and torchvision's operators."""
+"""VinVL X152-C4, in plain PyTorch and torchvision's operators."""
 
-import torch
+from collections.abc import Callable
+from typing import Any
 
-from boxless.core.errors import BoxlessError
-from boxless.core.precision import compute_in_bfloat16
+from pydantic import JsonValue, NonNegativeInt, PositiveInt
+
+from boxless.core.components import Cost
+from boxless.core.requirements import RequiredFile, Requirement
+from boxless.core.settings import Fraction, Precision, UserPath
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detectors.vinvl.architecture import architecture_of
-from boxless.vision.detectors.vinvl.detector import VinvlDetector
-from boxless.vision.detectors.vinvl.labels import class_map, read_labels
-from boxless.vision.detectors.vinvl.network import load_network
-from boxless.vision.settings import VinvlSettings
-
-__all__ = ["class_map", "load"]
+from boxless.vision.detector import Detections, Picture
+from boxless.vision.detectors.vinvl.labels import VINVL_ORIGIN, WithVinvlLabels
 
 
-def load(settings: VinvlSettings, vocabulary: Vocabulary, device: torch.device) -> VinvlDetector:
-    architecture = architecture_of(settings)
-    labels = read_labels(settings.label_map)
-    predicted = architecture.num_classes_with_background - 1
-    if len(labels) != predicted:
-        raise BoxlessError(
-            f"{settings.label_map} names {len(labels)} labels, and the network has {predicted}. "
-            "Use the label map that accompanies the checkpoint."
-        )
-    network = load_network(settings.weights, architecture)
-    if settings.precision == "bfloat16":
-        for convolutions in (network.backbone, network.box_head.feature_extractor):
-            convolutions.to(torch.bfloat16, memory_format=torch.channels_last)  # type: ignore[call-overload]
-            compute_in_bfloat16(convolutions, device)
-    return VinvlDetector(network, labels, device)
+class VinvlDetector(WithVinvlLabels, name="vinvl"):
+    weights: UserPath
+    architecture: dict[str, JsonValue]
+    score_threshold: Fraction
+    min_detections: NonNegativeInt
+    max_detections: PositiveInt
+    precision: Precision
+
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        from boxless.vision.detectors.vinvl.detector import load_vinvl
+
+        return load_vinvl(self, device)
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")
+        return [weights, *super().requirements(setting)]
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(5000, 60, 1)

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, Validati
 
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.settings import Fraction, Section
-from boxless.vision.settings import VinvlSettings
+from boxless.vision.detectors.vinvl import VinvlDetector
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Architecture(Section):
     max_detections: PositiveInt = 100
 
 
-def architecture_of(settings: VinvlSettings) -> Architecture:
+def architecture_of(settings: VinvlDetector) -> Architecture:
     """X152-C4 with the detector's filter settings, and then its `architecture`, laid over it."""
     for key in settings.architecture:
         if key not in Architecture.model_fields:

@@ -1,9 +1,7 @@
 """ResNeXt with frozen norms. Modules are named as the checkpoint names them."""
 
 from collections import OrderedDict
-from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 from torchvision.ops import FrozenBatchNorm2d
 
@@ -69,15 +67,3 @@ def c4_backbone(architecture: Architecture) -> nn.Sequential:
     )
     stages = {f"layer{number}": stage(architecture, number) for number in (1, 2, 3)}
     return named(body=named(stem=stem, **stages))
-
-
-@torch.no_grad()
-def fold_norms(network: nn.Module) -> None:
-    """Merge each frozen norm into the convolution before it, which saves a pass over each map."""
-    for parent in list(network.modules()):
-        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(conv, nn.Conv2d) and isinstance(norm, FrozenBatchNorm2d):
-                scale = norm.weight * norm.running_var.rsqrt()
-                conv.weight = nn.Parameter(conv.weight * scale[:, None, None, None])
-                conv.bias = nn.Parameter(norm.bias - norm.running_mean * scale)
-                setattr(parent, name, nn.Identity())

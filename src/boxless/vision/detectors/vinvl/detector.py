@@ -5,14 +5,35 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from boxless.core.precision import without_tf32
+from boxless.core.errors import BoxlessError
+from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.vision.detector import Detections, Picture
-from boxless.vision.detectors.vinvl.network import Network
+from boxless.vision.detectors.vinvl import VinvlDetector
+from boxless.vision.detectors.vinvl.architecture import architecture_of
+from boxless.vision.detectors.vinvl.labels import read_labels
+from boxless.vision.detectors.vinvl.network import Network, load_network
 from boxless.vision.detectors.vinvl.preprocessing import network_input
 from boxless.vision.detectors.vinvl.selection import select_detections
 
 
-class VinvlDetector:
+def load_vinvl(settings: VinvlDetector, device: torch.device) -> "LoadedVinvl":
+    architecture = architecture_of(settings)
+    labels = read_labels(settings.label_map)
+    predicted = architecture.num_classes_with_background - 1
+    if len(labels) != predicted:
+        raise BoxlessError(
+            f"{settings.label_map} names {len(labels)} labels, and the network has {predicted}. "
+            "Use the label map that accompanies the checkpoint."
+        )
+    network = load_network(settings.weights, architecture)
+    if settings.precision == "bfloat16":
+        for convolutions in (network.backbone, network.box_head.feature_extractor):
+            convolutions.to(torch.bfloat16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            compute_in_bfloat16(convolutions, device)
+    return LoadedVinvl(network, labels, device)
+
+
+class LoadedVinvl:
     def __init__(self, network: Network, labels: Sequence[str], device: torch.device) -> None:
         self.network = network.to(device)
         self.labels = labels  # of classes 1, 2, ...

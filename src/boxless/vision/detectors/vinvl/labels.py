@@ -8,22 +8,36 @@ from typing import Any
 import numpy as np
 
 from boxless.core.errors import BoxlessError, suggestion
+from boxless.core.requirements import RequiredFile, Requirement
+from boxless.core.settings import UserPath
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.pickles import load_pickled_array
-from boxless.vision.detector import ClassMap
-from boxless.vision.settings import VinvlLabelSettings
+from boxless.vision.detector import ClassMap, Detector, Synonyms
 from boxless.vision.synonyms import map_labels
 
+VINVL_ORIGIN = (
+    "VinVL's authors. The links in the model zoo of scene_graph_benchmark are dead, and "
+    "https://github.com/pzzhang/VinVL/issues/32 has their replacements, which we could not try"
+)
 
-def class_map(
-    settings: VinvlLabelSettings, vocabulary: Vocabulary, synonyms: Mapping[str, Sequence[str]]
-) -> ClassMap:
-    """By our synonym table or, in its place, the user's class map. `synonyms` extend either."""
-    labels = read_labels(settings.label_map)
-    if settings.class_map is None:
-        return map_labels(labels, vocabulary, synonyms)
-    links = _read_links(settings.class_map, labels, vocabulary.classes)
-    return linked_classes(links, labels, vocabulary, synonyms)
+
+class WithVinvlLabels(Detector):
+    label_map: UserPath
+    class_map: UserPath | None
+
+    def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
+        """By our synonym table or, in its place, the user's class map. `synonyms` extend either."""
+        labels = read_labels(self.label_map)
+        if self.class_map is None:
+            return map_labels(labels, vocabulary, synonyms)
+        links = _read_links(self.class_map, labels, vocabulary.classes)
+        return linked_classes(links, labels, vocabulary, synonyms)
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        files = [(self.label_map, VINVL_ORIGIN, "label_map")]
+        if self.class_map:
+            files.append((self.class_map, "https://github.com/zjucsq/PLA", "class_map"))
+        return [RequiredFile(path, origin, f"{setting}.{key}") for path, origin, key in files]
 
 
 def linked_classes(

@@ -6,10 +6,11 @@ import torch
 from torch import nn
 
 from boxless.vision.detectors.vinvl.architecture import Architecture
-from boxless.vision.detectors.vinvl.backbone import c4_backbone, fold_norms, named
+from boxless.vision.detectors.vinvl.backbone import c4_backbone, named
 from boxless.vision.detectors.vinvl.box_head import BoxHead
 from boxless.vision.detectors.vinvl.checkpoint import read_checkpoint
 from boxless.vision.detectors.vinvl.proposals import ProposalNetwork
+from boxless.vision.folding import fold_frozen_norms
 
 STORED_ANCHORS = "rpn.anchor_generator.cell_anchors.0"
 
@@ -38,5 +39,5 @@ def load_network(weights: Path, architecture: Architecture) -> Network:
     tensors = read_checkpoint(weights, required=shapes, optional={STORED_ANCHORS: anchors.shape})
     network.rpn.anchors = tensors.pop(STORED_ANCHORS, anchors)
     network.load_state_dict(tensors, assign=True)
-    fold_norms(network)
+    fold_frozen_norms(network)
     return network.eval().requires_grad_(False)

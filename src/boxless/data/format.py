@@ -1,0 +1,74 @@
+"""What a dataset format provides, and the settings that decide what is read."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny
+
+from boxless.core.components import Component
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import RequiredFile
+from boxless.core.settings import Section, UserPath
+from boxless.data.reading import Reading
+
+Holdings = Literal["triplets", "objects", "masks"]
+
+
+class DatasetFormat(Component):
+    """Paths start at the dataset's root."""
+
+    heading: ClassVar[str] = "formats"
+    # Triplets serve both tasks. Objects make a target of localization, and masks a source.
+    holds: ClassVar[Holdings] = "triplets"
+    annotation_sets: ClassVar[Sequence[Sequence[str]]]  # alternatives, best first; `*` is allowed
+    annotation_origin: ClassVar[str] = "you"  # completes "It comes from ..."
+    media_folders: ClassVar[Sequence[str]] = (".",)  # at least one must exist
+    media_origin: ClassVar[str] = "you"
+    metric: ClassVar[Literal["voc", "coco"]] = "voc"  # of a detector's average precision
+    rendered_to: ClassVar[str | None] = None  # under results/DATASET, if the workflow draws it
+    stills: ClassVar[str | None] = None  # the format of other pictures for localization
+
+    def read(self, root: Path) -> Reading:
+        raise NotImplementedError
+
+    def annotation_files(self, root: Path) -> list[list[Path]]:
+        """The files of each pattern, in the first set that is complete, or else the fullest.
+
+        A pattern that matches nothing stands for itself, so that it can be reported as missing.
+        """
+        matches = [
+            {pattern: sorted(root.glob(pattern)) for pattern in patterns}
+            for patterns in self.annotation_sets
+        ]
+        best = min(matches, key=lambda found: sum(not files for files in found.values()))
+        return [files or [root / pattern] for pattern, files in best.items()]
+
+    def required_files(self, root: Path, setting: str) -> list[RequiredFile]:
+        """The annotation files that will be read. `setting` names the root: datasets.ag.root."""
+        paths = chain.from_iterable(self.annotation_files(root))
+        return [RequiredFile(path, self.annotation_origin, setting) for path in paths]
+
+    def found_media(self, root: Path, setting: str = "root") -> list[Path]:
+        """The folders of videos or pictures that exist. There must be one."""
+        wanted = [root / name for name in self.media_folders]
+        if found := [folder for folder in wanted if folder.is_dir()]:
+            return found
+        raise BoxlessError(
+            f"The videos or pictures are missing: there is no {' or '.join(map(str, wanted))}. "
+            f"They come from {self.media_origin}. The setting {setting} points to their dataset."
+        )
+
+
+AnyFormat = Annotated[SerializeAsAny[DatasetFormat], BeforeValidator(DatasetFormat.of)]
+
+
+class AnnotationSettings(Section):
+    format: AnyFormat
+    root: UserPath
+    limit: PositiveInt | None = None
+    holdout: Annotated[float, Field(ge=0, lt=1)] = 0
+    subjects: PositiveInt | None = None
+    classes: list[str] | None = None
+    skip_unreadable: bool = False

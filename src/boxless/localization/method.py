@@ -1,0 +1,70 @@
+"""What a localization method provides: one box for each training label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from boxless.core.components import Component
+from boxless.localization.settings import Localizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import torch
+
+    from boxless.localization.learning.fast_rcnn import FastRcnn
+    from boxless.storage.image_arrays import ImageArrays
+
+
+@dataclass(frozen=True)
+class LabelledImages:
+    """All that a method may see."""
+
+    images: pd.DataFrame  # `image`, `split`, `path`, `width` and `height`
+    labels: pd.DataFrame  # `image` and `class_name` of each box that is wanted
+    localizer: Localizer  # with its `seed`, and the method's `sections`
+    device: Callable[[], torch.device]
+    files: Mapping[str, Any]  # the path or paths of each of its `inputs`
+    progress: Path | None = None
+
+    def arrays(self, stage: str, name: str) -> ImageArrays:
+        """By image, such as the `objectness` of the stage `windows`. Empty unless an input."""
+        from boxless.storage.image_arrays import ImageArrays
+
+        return ImageArrays(self.files.get(stage, []), name)
+
+
+class Method(Component):
+    heading: ClassVar[str] = "methods"
+    sections: ClassVar[tuple[str, ...]] = ()  # of the localizer, that it reads
+    trains_detector: ClassVar[bool] = False  # otherwise a Fast R-CNN is trained on its boxes
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Further stages that it reads, such as `windows` and `feature_maps`."""
+        return ()
+
+    @property
+    def first_method(self) -> str | None:
+        """The method whose boxes it gets as the input `first_boxes`."""
+        return None
+
+    @property
+    def needs_negatives(self) -> bool:
+        """Whether each class needs training images that lack it."""
+        return False
+
+    def boxes(self, task: LabelledImages) -> pd.DataFrame:
+        """The labels, each with the corners `x1`, `y1`, `x2`, `y2` in pixels and a `confidence`."""
+        raise NotImplementedError
+
+    def locate(self, task: LabelledImages) -> tuple[pd.DataFrame, FastRcnn | None]:
+        """The `boxes`, and its detector if it trains one."""
+        return self.boxes(task), None
+
+
+AnyMethod = Annotated[SerializeAsAny[Method], BeforeValidator(Method.of)]

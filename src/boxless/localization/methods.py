@@ -1,0 +1,90 @@
+"""The paper's methods. `methods` in config.yaml names their combinations of cues."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from boxless.core.components import Cost
+from boxless.localization.method import LabelledImages, Method
+from boxless.localization.settings import NEAREST_DETECTORS
+
+Measure = Literal["app", "sem"]  # the similarity of classes: by appearance, or by WordNet
+FAST_RCNN_COST = Cost(5000, 200, 4)
+_PARTS = ("lw", "cw", "aw", "lw_cw", "lw_aw", "cw_aw")
+ABLATION = ("mil", *(f"tst_app_plain_{part}" for part in _PARTS), "tst_app_plain")
+
+
+class CuedMethod(Method):
+    """The cues that join the appearance model."""
+
+    objectness: bool = True
+    transfer: Measure | None = None
+    schemes: tuple[Literal["lw", "cw", "aw"], ...] = ("lw", "cw", "aw")
+    detectors: Measure | None = None
+    nearest_detectors: Annotated[int, Field(ge=1, le=NEAREST_DETECTORS)] = 1
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        cues = {"transfer_cues": self.transfer, "detector_cues": self.detectors}
+        return "windows", *(f"{measure}/{kind}" for kind, measure in cues.items() if measure)
+
+
+class BasicMil(CuedMethod, name="mil"):
+    sections: ClassVar[tuple[str, ...]] = ("mil", "weights")
+
+    learns: bool = True  # otherwise the cues alone choose
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return *super().inputs, *(["regions"] if self.learns else [])
+
+    @property
+    def needs_negatives(self) -> bool:
+        return self.learns
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(2000, 0.5, 0.2)
+
+    def boxes(self, task: LabelledImages) -> Any:
+        from boxless.localization.learning.choices import choose
+        from boxless.localization.learning.mil import basic_mil
+        from boxless.localization.tables import IMAGE_LABELS
+        from boxless.localization.transfer.cues import prior
+
+        scores, localizer = prior(task, self), task.localizer
+        if self.learns:
+            known = IMAGE_LABELS.read(task.files["labels"]), task.arrays("regions", "regions")
+            scores = basic_mil(*known, scores, localizer.mil, localizer.seed, task.device())
+        return choose(task.labels, scores, task.images, task.arrays("windows", "windows"))
+
+
+class DeepMil(CuedMethod, name="deep_mil"):
+    sections: ClassVar[tuple[str, ...]] = ("backbone", "fast_rcnn", "weights")
+    trains_detector: ClassVar[bool] = True
+
+    starts_from: str = "mil_objectness"
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return *super().inputs, "feature_maps"
+
+    @property
+    def first_method(self) -> str:
+        return self.starts_from
+
+    @property
+    def needs_negatives(self) -> bool:
+        return True
+
+    @property
+    def cost(self) -> Cost:
+        return FAST_RCNN_COST
+
+    def locate(self, task: LabelledImages) -> Any:
+        from boxless.localization.learning.deep_mil import DetectorTrainer
+        from boxless.localization.tables import CHOSEN_BOXES
+        from boxless.localization.transfer.cues import prior
+
+        first = CHOSEN_BOXES.read(task.files["first_boxes"])
+        return DetectorTrainer.of(task).deep_mil(first, prior(task, self), task.progress)

@@ -1,0 +1,1 @@
+from boxless.vision.cache import *  # noqa: F403

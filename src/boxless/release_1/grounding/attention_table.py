@@ -1,0 +1,1 @@
+from boxless.scene_graphs.matching.attention_table import *  # noqa: F403

@@ -1,0 +1,1 @@
+from boxless.scene_graphs.evaluation.recall import *  # noqa: F403

@@ -1,0 +1,1 @@
+from boxless.data.vocabulary import *  # noqa: F403

@@ -1,0 +1,44 @@
+"""What every relation network shares: predicates for each pair and, with PALS, its affinity."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.models.batch import PairBatch
+from boxless.scene_graphs.models.gated_attention import Gate
+from boxless.scene_graphs.models.pair_encoder import PairEncoder
+from boxless.scene_graphs.settings import Blueprint
+
+
+class RelationOutput(NamedTuple):
+    predicate_logits: Tensor  # [N, predicates]
+    affinity_logits: Tensor | None = None  # [N]; None unless the variant has PALS
+    gate: Gate | None = None  # of the last layer that ran, with PAM
+
+
+class RelationNetwork(nn.Module):
+    """`encoder` makes a vector [N, width] of each pair of a batch. A subclass does the rest."""
+
+    def __init__(self, blueprint: Blueprint, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.blueprint, self.vocabulary = blueprint, vocabulary
+        settings, self.has_affinity = blueprint.recipe.model, blueprint.recipe.pals
+        self.width = settings.width
+        self.encoder = PairEncoder(
+            settings, len(vocabulary.classes), blueprint.feature_width, blueprint.union_channels
+        )
+
+    def forward(self, batch: PairBatch) -> RelationOutput:
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
+        """Final probabilities [N, predicates] and affinities [N]: apply nothing more to them."""
+        logits, affinity, _ = self.eval()(batch)
+        groups = [
+            logits[:, columns].softmax(1) if group.exclusive else logits[:, columns].sigmoid()
+            for group, columns in self.vocabulary.group_columns
+        ]
+        return torch.cat(groups, dim=1), None if affinity is None else affinity.sigmoid()

@@ -1,0 +1,69 @@
+"""Detections that PLA, PAWS or TRKT made: VIDEO/FRAME/{dets,feat}.npy."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from boxless.core.components import Cost
+from boxless.core.errors import BoxlessError, listing
+from boxless.core.requirements import RequiredFile, RequiredModel, Requirement
+from boxless.core.settings import UserPath
+from boxless.data.media.names import frame_file_name, path_inside
+from boxless.data.vocabulary import Vocabulary
+from boxless.vision.detector import ClassMap, Detections, Picture, Synonyms, TypicalOutput
+from boxless.vision.detectors.vinvl.labels import WithVinvlLabels, linked_classes
+
+DETECTIONS_FILE, FEATURES_FILE = "dets.npy", "feat.npy"
+
+
+class ImportedDetector(WithVinvlLabels, name="imported"):
+    sees_new_videos: ClassVar[bool] = False
+
+    root: UserPath
+    class_space: Literal["dataset", "vinvl"]
+    union_backbone: str | None
+
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        from boxless.vision.detectors.imported.folders import FolderReader
+
+        return FolderReader(self, vocabulary, device)
+
+    def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
+        if self.class_space == "vinvl":
+            return super().reached_classes(vocabulary, synonyms)
+        # The folder's author has mapped the labels already, so our synonym table stays out of it.
+        links = {(name, name) for name in vocabulary.classes}
+        return linked_classes(links, vocabulary.classes, vocabulary, synonyms)
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        origin = "the detection step of PLA, PAWS or TRKT"
+        needed: list[Requirement] = [RequiredFile(self.root, origin, f"{setting}.root")]
+        if self.class_space == "vinvl":
+            needed += super().requirements(setting)
+        if self.union_backbone:
+            needed.append(RequiredModel(self.union_backbone, f"{setting}.union_backbone"))
+        return needed
+
+    def check_frames(self, frames: Any) -> None:
+        folders = map(partial(frame_folder, self.root), frames["video"], frames["frame"])
+        files = (DETECTIONS_FILE, FEATURES_FILE)
+        if missing := [str(f) for f in folders if not all((f / name).is_file() for name in files)]:
+            raise BoxlessError(
+                listing(f"Frames without an imported {' and '.join(files)}", missing)
+            )
+
+    def union_source(self, name: str) -> str | None:
+        return self.union_backbone
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(1000, 1, 0.1) if self.union_backbone else Cost(0, 0.05)
+
+    @property
+    def typical_output(self) -> TypicalOutput:
+        return TypicalOutput() if self.union_backbone else TypicalOutput(union_channels=0)
+
+
+def frame_folder(root: Path, video: str, frame: int) -> Path:
+    return path_inside(root, video) / frame_file_name(frame)

@@ -1,0 +1,27 @@
+"""The demo's detector, which sees nothing but pixels."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from boxless.core.components import Cost
+from boxless.data.demo.palette import CLASS_COLOURS
+from boxless.data.vocabulary import Vocabulary
+from boxless.vision.detector import Detections, Detector, Picture, TypicalOutput
+
+
+class PixelDetector(Detector, name="pixels"):
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        from boxless.vision.detectors.pixels.colours import ColourFinder
+
+        return ColourFinder()
+
+    def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
+        return tuple(CLASS_COLOURS)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(0, 0.1)
+
+    @property
+    def typical_output(self) -> TypicalOutput:
+        return TypicalOutput(15, 108, 12)

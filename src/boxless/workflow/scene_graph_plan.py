@@ -1,0 +1,105 @@
+"""The inputs and settings of the scene graphs' jobs, from their wildcards."""
+
+from pathlib import Path
+
+from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
+from boxless.workflow.config import Config
+from boxless.workflow.experiments import SceneGraphExperiment
+from boxless.workflow.localization_plan import LocalizationPlan
+from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
+
+UNSHARDED = "all"
+
+
+class SceneGraphPlan(Plan):
+    def of(self, wildcards: Wildcards) -> SceneGraphExperiment:
+        return self.config.experiment(wildcards.dataset, wildcards.get("experiment", "sttran_full"))
+
+    def detector_files(self, wildcards: Wildcards) -> list[Path]:
+        return present(self.config.detector_requirements(wildcards.dataset, wildcards.detector))
+
+    def proposal_settings(self, wildcards: Wildcards) -> Settings:
+        return self.config.proposals(wildcards.dataset, wildcards.detector).model_dump(mode="json")
+
+    def proposals(self, wildcards: Wildcards) -> list[str]:
+        """Of the detector that the wildcards name, or of their experiment's or dataset's."""
+        detector = wildcards.get("detector") or self.of(wildcards).detector
+        return self.sharded(wildcards.dataset, f"proposals/{detector}/{{}}")
+
+    def grounding_inputs(self, wildcards: Wildcards) -> Files:
+        matcher, folder = self.config.matcher(wildcards.matcher), f"results/{wildcards.dataset}"
+        own = LocalizationPlan(self.config).inputs_of(matcher.inputs, wildcards)
+        own["required"] = present(matcher.requirements(f"matchers.{wildcards.matcher}"))
+        if wildcards.shard == UNSHARDED:
+            return own | {"proposals": self.proposals(wildcards), "pictures": []}
+        return own | {
+            "proposals": [f"{folder}/proposals/{wildcards.detector}/{wildcards.shard}"],
+            "pictures": [f"{folder}/frames/{wildcards.shard}/pictures.parquet"],
+        }
+
+    def matcher_settings(self, wildcards: Wildcards) -> Settings:
+        return self.config.matcher(wildcards.matcher).model_dump(mode="json")
+
+    def grounding(self, dataset: str, experiment: SceneGraphExperiment, table: str) -> list[str]:
+        pattern = f"grounding/{experiment.detector}/{experiment.matcher}/{{}}/{table}.parquet"
+        if experiment.supervised:
+            return []
+        if self.config.matcher(experiment.matcher).opens_pictures:
+            return self.sharded(dataset, pattern)
+        return [f"results/{dataset}/{pattern.format(UNSHARDED)}"]
+
+    def evidence(self, wildcards: Wildcards) -> list[str]:
+        return self.grounding(wildcards.dataset, self.of(wildcards), "evidence")
+
+    def truth_if_supervised(self, wildcards: Wildcards) -> list[str]:
+        """The only way by which true boxes reach a partition or a model."""
+        truth = f"results/{wildcards.dataset}/annotations/truth_train.parquet"
+        return [truth] if self.of(wildcards).supervised else []
+
+    def decision_settings(self, wildcards: Wildcards) -> Settings:
+        experiment = self.of(wildcards)
+        matcher = self.config.matcher(experiment.matcher)
+        ram = experiment.ram.model_dump() if matcher.has_scores else {"tau_r": 0, "tau_gs": 0}
+        return {"ram": ram, "abstains": matcher.abstains}
+
+    def matcher_name(self, wildcards: Wildcards) -> Settings:
+        return {"matcher": self.of(wildcards).label_source}
+
+    def glove_file(self, wildcards: Wildcards) -> list[Path]:
+        return present(embedding_requirements(self.config, wildcards.kind))
+
+    def embedding_settings(self, wildcards: Wildcards) -> Settings:
+        return {"kind": wildcards.kind, "source": str(getattr(self.config.values, wildcards.kind))}
+
+    def class_embeddings(self, wildcards: Wildcards) -> list[str]:
+        kind = self.of(wildcards).model.class_embeddings
+        return [f"results/{wildcards.dataset}/embeddings/{kind}.parquet"] * (kind != "random")
+
+    def teacher(self, wildcards: Wildcards) -> list[str]:
+        folder = f"results/{wildcards.dataset}/{wildcards.experiment}{wildcards.repeat}"
+        return [] if self.of(wildcards).supervised else [f"{folder}/teacher"]
+
+    def training_settings(self, wildcards: Wildcards) -> Settings:
+        experiment = self.of(wildcards)
+        recipe = experiment.recipe(experiment.seed_of(wildcards.repeat))
+        proposals = self.config.proposals(wildcards.dataset, experiment.detector)
+        return {
+            "recipe": recipe.model_dump(mode="json"),
+            "proposals": proposals.model_dump(mode="json"),
+        }
+
+    def predictions(self, wildcards: Wildcards) -> list[str]:
+        folders = self.of(wildcards).run_folders(wildcards.dataset)
+        return [f"{folder}/predictions.parquet" for folder in folders]
+
+    def seeds(self, wildcards: Wildcards) -> Settings:
+        return {"seeds": self.of(wildcards).seeds}
+
+
+def embedding_requirements(config: Config, kind: str) -> list[Requirement]:
+    origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
+    needed: dict[str, list[Requirement]] = {
+        "text_encoder": [RequiredModel(config.values.text_encoder, "text_encoder", (TOKENIZER,))],
+        "glove": [RequiredFile(config.values.glove, origin, "glove")],
+    }
+    return needed.get(kind, [])
