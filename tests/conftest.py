@@ -1,8 +1,13 @@
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
+
+from boxless.workflow.installation import WORKFLOW_ROOT
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -15,6 +20,17 @@ def shared():
     folder = Path(__file__).parents[2] / "shared"
     if not folder.is_dir():
         pytest.skip("needs the sample data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A folder that holds the unpacked wheel."""
+    folder = tmp_path_factory.mktemp("site")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=WORKFLOW_ROOT, check=True)
+    with zipfile.ZipFile(*folder.glob("*.whl")) as wheel:
+        wheel.extractall(folder)
     return folder
 
 
