@@ -1,6 +1,7 @@
 """python -m benchmarks.decisions PICTURE ...: what bfloat16 changes in DETR's detections."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +13,7 @@ from benchmarks.harness import timed
 from boxless.core.devices import best_device
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_picture
-from boxless.vision.detector import Detections, Detector, Picture
-from boxless.vision.detectors import hub
+from boxless.vision.detector import Detections, Picture
 from boxless.vision.detectors.hub import HubDetector
 
 DETR = HubDetector(
@@ -34,7 +34,7 @@ def main(files: list[str]) -> None:
     pictures, device = [Picture(file, 1, read_picture(Path(file))) for file in files], best_device()
     runs = {}
     for precision in ("float32", "bfloat16"):
-        detect = hub.load(DETR.model_copy(update={"precision": precision}), VOCABULARY, device)
+        detect = DETR.model_copy(update={"precision": precision}).load(VOCABULARY, device)
         seconds, runs[precision] = timed(partial(detect_all, detect, pictures), device)
         print(f"{precision}: {seconds / len(pictures):.2f} s a picture")
     for precision, others in zip(runs, reversed(runs.values()), strict=True):
@@ -46,7 +46,9 @@ def main(files: list[str]) -> None:
         )
 
 
-def detect_all(detect: Detector, pictures: list[Picture]) -> list[Detections]:
+def detect_all(
+    detect: Callable[[Picture], Detections], pictures: list[Picture]
+) -> list[Detections]:
     return list(map(detect, pictures))
 
 

@@ -50,7 +50,8 @@ def measure(bench: Bench) -> Iterator[Result]:
             error = (model.infer(batch)[0] - expected).abs().max().item()
         require(error < (1e-4 if precision == "float32" else 0.05), f"they differ by {error}")
         agreements[stage] = f"probabilities within {error:.1e}"
-        steps.append(partial(Stepper(Objective(model, None), device), batch, labels))
+        objective = Objective(model, None)
+        steps.append(partial(our_step, objective, objective.stepper(device), batch, labels))
 
     baseline, *medians = median_seconds(steps, device)
     for (stage, agreement), seconds in zip(agreements.items(), medians, strict=True):
@@ -61,6 +62,10 @@ def median_seconds(steps: list[Callable[[], object]], device: torch.device) -> l
     """The steps take turns, since a machine's speed drifts by more than their ratio's margin."""
     rounds = [[timed(step, device)[0] for step in steps] for _ in range(1 + TIMED_STEPS)]
     return np.median(rounds[1:], axis=0).tolist()  # the first allocates the optimizers' state
+
+
+def our_step(objective: Objective, step: Stepper, batch: PairBatch, labels: PseudoLabels) -> None:
+    step(objective(batch, labels))
 
 
 def plain_step(objective: Objective, optimizer, batch: PairBatch, labels: PseudoLabels) -> None:

@@ -18,7 +18,6 @@ from benchmarks.pictures import texture
 from boxless.core.precision import without_tf32
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.vision.detector import Detections, Picture
-from boxless.vision.detectors import vinvl
 from boxless.vision.detectors.vinvl import VinvlDetector
 from boxless.vision.detectors.vinvl.architecture import Architecture, architecture_of
 from boxless.vision.detectors.vinvl.box_coding import decode
@@ -50,9 +49,7 @@ def measure(bench: Bench) -> Iterator[Result]:
 
     baseline, expected = timed(partial(as_published, network.to(device), picture, device), device)
     for stage, precision in (("vinvl_fp32", "float32"), ("vinvl_bf16", "bfloat16")):
-        detect = vinvl.load(
-            settings.model_copy(update={"precision": precision}), VOCABULARY, device
-        )
+        detect = settings.model_copy(update={"precision": precision}).load(VOCABULARY, device)
         seconds, found = timed(partial(detect, picture), device)
         agreement = compare(found, expected, exact=precision == "float32")
         yield Result(stage, baseline, seconds, device.type, agreement)

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from pydantic import TypeAdapter
 
 from boxless.core.boxes import CORNERS
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.arrays import open_array
 from boxless.storage.tables import DETECTIONS, FRAME_KEY
+from boxless.vision.detector import Detector
 from boxless.vision.shard import DETECTIONS_FILE, FEATURES_FILE
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[1] / "config.yaml").read_bytes())["detectors"]
 
 
 def detector_settings(name, **overrides):
-    return TypeAdapter(DetectorSettings).validate_python(DEFAULTS[name] | overrides)
+    return Detector.of(DEFAULTS[name] | overrides)
 
 
 def vocabulary_of(classes):

@@ -1,6 +1,7 @@
 """Every network, training and prediction on a simulated GPU, and on a real one if there is one."""
 
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,10 +32,8 @@ from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
-from boxless.training.loop import Stepper
 from boxless.vision.backbones import load_backbone
 from boxless.vision.detector import Picture
-from boxless.vision.detectors import hub, vinvl
 from boxless.vision.detectors.hub.families import FAMILIES
 from boxless.workflow.config import Config
 
@@ -96,18 +95,20 @@ def test_hub_detectors(kind, tmp_path):
         hub_settings(save_tiny_detector(tmp_path, kind)),
         vocabulary_of(["person", "cup"]),
     )
-    assert_as_on_the_cpu(lambda device: detections_of(hub.load(settings, words, device)))
+    assert_as_on_the_cpu(lambda device: detections_of(settings.load(words, device)))
 
 
 def test_vinvl(shared, tmp_path):
     config = Config.load(overrides={"detectors": {"vinvl": tiny_vinvl_settings(shared, tmp_path)}})
     settings = config.proposals("ag", "vinvl").detector
-    assert_as_on_the_cpu(lambda device: detections_of(vinvl.load(settings, VOCABULARY, device)))
+    assert_as_on_the_cpu(lambda device: detections_of(settings.load(VOCABULARY, device)))
 
 
 def test_a_union_backbone(tmp_path):
     save_for_hf(timm.create_model("test_resnet"), tmp_path, safe_serialization=True)
-    assert_as_on_the_cpu(lambda device: UnionBackbone(str(tmp_path), device).pooling(RGB)(BOXES, 2))
+    assert_as_on_the_cpu(
+        lambda device: load_backbone(str(tmp_path)).to(device).pooling(RGB)(BOXES, 2)
+    )
 
 
 def test_grounding_dino(tmp_path):
@@ -141,8 +142,9 @@ def test_a_step_of_training_never_waits_for_the_gpu(name):
         pairs, cache, small.VOCABULARY, negatives_per_frame=None, single_frames=False
     )
     with simulated_gpu() as counts:
-        step = Stepper(Objective(small.model(name), small.model(name, single_frames=True)), GPU)
-        step(*clips.batch([0, 1], GPU))
+        objective = Objective(small.model(name), small.model(name, single_frames=True))
+        step = objective.stepper(GPU)
+        step(objective(*clips.batch([0, 1], GPU)))
     assert counts.operations > 100
     assert counts.waits == 0
 
@@ -165,9 +167,14 @@ def dinov2(tmp_path):
     return BackboneSettings(model=str(tmp_path / "dinov2"), side=42, tuned_layers=1)
 
 
+def described(settings, device=CPU):
+    backbone = load_backbone(settings.model, settings.tuned_layers)
+    return backbone.to(device).describe(RGB, settings.side)
+
+
 def test_localizations_backbones(dinov2):
     for settings in (dinov2, LOCALIZER.backbone):
-        assert_as_on_the_cpu(lambda device, s=settings: load_backbone(s).to(device).describe(RGB))
+        assert_as_on_the_cpu(partial(described, settings))
 
 
 def test_the_segmenter(tmp_path):
@@ -188,11 +195,11 @@ def test_basic_mil():
 
 
 def test_deep_mil_and_its_detector(dinov2):
-    described = load_backbone(dinov2).describe(RGB)
+    arrays = described(dinov2)
     images = pd.DataFrame([{"image": "a", "split": "train", "width": 300, "height": 160}])
     boxes = pd.DataFrame([{"image": "a", "class_name": "x", "x1": 0, "y1": 0, "x2": 150, "y2": 80}])
     windows = {"a": np.array([[0, 0, 1, 1], [0, 0, 0.5, 0.6], [0.6, 0.6, 1, 1]], np.float32)}
-    trunks, maps = ({"a": described[name]} for name in ("trunk", "map"))
+    trunks, maps = ({"a": arrays[name]} for name in ("trunk", "map"))
     trainer = DetectorTrainer(
         ["x"], images, windows, trunks, maps, dinov2, LOCALIZER.fast_rcnn, 0, GPU
     )

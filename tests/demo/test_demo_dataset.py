@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 from boxless.core.boxes import iou
+from boxless.data.annotations import read_annotations
 from boxless.data.demo import dataset
 from boxless.data.demo.dataset import render_dataset
 from boxless.data.demo.figure import Figure
 from boxless.data.demo.scene import HEIGHT, WIDTH, random_scene
 from boxless.data.demo.shapes import bounds
-from boxless.data.formats import action_genome
+from boxless.data.format import AnnotationSettings
 
 
 def contents(root):
@@ -47,7 +48,7 @@ def test_files_and_records_have_action_genomes_form(root, shared):
 
 
 def test_action_genomes_reader_drops_nothing(root):
-    reading = action_genome.read(root)
+    reading = read_annotations(AnnotationSettings(format="action_genome", root=root))
     assert reading.exclusions.empty
     assert reading.frames.split.value_counts().to_dict() == {"train": 10, "test": 5}
 
@@ -124,7 +125,7 @@ def test_only_a_cup_at_the_mouth_is_drunk_from():
 
 def test_the_videos_do_not_depend_on_what_memory_held(tmp_path):
     render = (
-        "import pathlib, sys; from boxless.demo.dataset import render_dataset;"
+        "import pathlib, sys; from boxless.data.demo.dataset import render_dataset;"
         "render_dataset(pathlib.Path(sys.argv[1]), train_videos=1, test_videos=1, seed=0)"
     )
     fills = ("1", "200")  # glibc fills new memory with these

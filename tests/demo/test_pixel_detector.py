@@ -11,13 +11,14 @@ from boxless.data.demo.palette import OBJECT_COLOURS
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.vision.detector import Picture
 from boxless.vision.detectors.pixels import PixelDetector
+from boxless.vision.detectors.pixels.colours import LABELS
 
 BAG = np.array(OBJECT_COLOURS["bag"])
 
 
 @pytest.fixture(scope="module")
 def detect():
-    detector = PixelDetector()
+    detector = PixelDetector().load(VOCABULARY, torch.device("cpu"))
     return lambda rgb: detector(Picture("video", 1, rgb))
 
 
@@ -47,7 +48,7 @@ def test_finds_the_annotated_boxes_among_many_in_the_compressed_videos(detect, t
 
 
 def test_each_label_reaches_its_class_and_the_users_synonyms():
-    reached = class_map(None, VOCABULARY, {"table": ["box"]})
+    reached = PixelDetector().reached_classes(VOCABULARY, {"table": ["box"]})
     assert all(label in reached[label] for label in LABELS)
     assert "table" in reached["box"]
 

@@ -8,14 +8,13 @@ import torch
 from safetensors.torch import load_file, save_file
 from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 from torchvision.ops import box_iou, roi_align
-from transformers import BertConfig, DetrConfig, ResNetConfig
+from transformers import AutoModelForObjectDetection, BertConfig, DetrConfig, ResNetConfig
 from transformers.models.detr.modeling_detr import replace_batch_norm
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
 from boxless.data.media.pictures import read_picture
 from boxless.vision.detector import Picture
-from boxless.vision.detectors import hub
 from boxless.vision.folding import fold_frozen_norms
 from boxless.vision.pooling import pool_regions
 
@@ -35,7 +34,7 @@ def copy(folder, tmp_path):
 
 
 def detect(folder, picture=PICTURE, vocabulary=VOCABULARY, **changes):
-    return hub.load(hub_settings(folder, **changes), vocabulary, CPU)(picture)
+    return hub_settings(folder, **changes).load(vocabulary, CPU)(picture)
 
 
 @pytest.mark.parametrize("grid", [1, 2, 7])
@@ -62,6 +61,27 @@ def test_folding_removes_a_timm_resnets_norms_and_keeps_its_output():
     torch.testing.assert_close(network(pixels), expected)
     norms = [name for name, module in network.named_modules() if "Frozen" in type(module).__name__]
     assert not [name for name in norms if name.startswith("layer")]
+
+
+def test_without_fast_layers_the_librarys_norms_stay_and_agree(folder):
+    def norms(model):
+        return [name for name, part in model.named_modules() if "BatchNorm" in type(part).__name__]
+
+    fast, plain = (
+        hub_settings(folder, fast_layers=choice).load(VOCABULARY, CPU) for choice in (True, False)
+    )
+    library = AutoModelForObjectDetection.from_pretrained(folder)
+    assert list(map(type, plain.family.model.modules())) == list(map(type, library.modules()))
+    torch.testing.assert_close(
+        plain.family.model.state_dict(), library.state_dict(), rtol=0, atol=0
+    )
+    assert len(norms(fast.family.model)) < len(norms(library))
+
+    found, expected = fast(PICTURE), plain(PICTURE)
+    assert found.labels == expected.labels
+    for field in ("boxes_xyxy", "confidences", "features"):
+        ours, theirs = getattr(found, field), getattr(expected, field)
+        torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
 
 
 def test_the_threshold_and_the_limit_keep_the_most_confident(folder):
@@ -101,7 +121,7 @@ def test_categories_that_coco_never_annotated_are_not_labels(tmp_path):
     names = {index: f"thing {index}" for index in range(91)}
     names |= {0: "N/A", 1: "person", 45: "plate", 51: "bowl", 68: "window", 90: "toothbrush"}
     DetrConfig(id2label=names, backbone_config=ResNetConfig()).save_pretrained(tmp_path)
-    found = hub.class_map(hub_settings(tmp_path), vocabulary_of(["person", "dish", "window"]), {})
+    found = hub_settings(tmp_path).reached_classes(vocabulary_of(["person", "dish", "window"]), {})
     assert found == {"person": ("person",), "bowl": ("dish",)}
 
 
@@ -109,7 +129,7 @@ def test_a_prompted_detector_answers_in_the_datasets_own_classes(tmp_path):
     settings = hub_settings(save_tiny_detector(tmp_path, "owlvit"))
     vocabulary = vocabulary_of(["person", "book", "paper/notebook", "chair", "sofa"])
     expected = {name: (name,) for name in vocabulary.classes} | {"chair": ("chair", "sofa")}
-    assert hub.class_map(settings, vocabulary, {"sofa": ["chair"]}) == expected
+    assert settings.reached_classes(vocabulary, {"sofa": ["chair"]}) == expected
 
 
 @pytest.mark.parametrize("kind", ["owlvit", "grounding-dino"])
@@ -125,10 +145,10 @@ def test_prompts_that_cannot_be_made_are_refused(kind, tmp_path):
 
 def test_an_unsupported_model_is_named_with_the_alternatives(tmp_path):
     with pytest.raises(BoxlessError, match=r"has no config\.json"):
-        hub.class_map(hub_settings(tmp_path), VOCABULARY, {})
+        hub_settings(tmp_path).reached_classes(VOCABULARY, {})
     BertConfig().save_pretrained(tmp_path)
     with pytest.raises(BoxlessError, match=r"type 'bert'.*rt_detr"):
-        hub.class_map(hub_settings(tmp_path), VOCABULARY, {})
+        hub_settings(tmp_path).reached_classes(VOCABULARY, {})
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors", "preprocessor_config.json"])
@@ -155,7 +175,7 @@ def test_the_real_detr_finds_what_is_annotated(shared):
         pytest.skip(str(error))
     data = json.loads((shared / "data/v-coco/instances_vcoco_trainval.json").read_bytes())
     classes = data["objects"][1:]
-    mapped = hub.class_map(hub_settings(name), vocabulary_of(classes), {})
+    mapped = hub_settings(name).reached_classes(vocabulary_of(classes), {})
     assert mapped == {label: (label,) for label in classes}
 
     truth = data["annotations"][0]

@@ -23,7 +23,6 @@ from transformers import (
 )
 
 from boxless.vision.detector import Picture
-from boxless.vision.detectors import hub
 from boxless.vision.detectors.hub.families import FAMILIES
 
 CPU = torch.device("cpu")
@@ -42,7 +41,7 @@ def folder_of(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def detector_of(folder_of):
-    return cache(lambda kind: hub.load(hub_settings(folder_of(kind)), VOCABULARY, CPU))
+    return cache(lambda kind: hub_settings(folder_of(kind)).load(VOCABULARY, CPU))
 
 
 def assert_same(found, boxes, scores, labels):
@@ -70,7 +69,7 @@ def test_closed_set_detections_are_the_librarys(kind, folder_of, detector_of):
     found = detector_of(kind)(PICTURE)
     if len(found.labels) > len(expected["scores"]):
         settings = hub_settings(folder_of(kind), score_threshold=expected["scores"].min() - 1e-6)
-        found = hub.load(settings, VOCABULARY, CPU)(PICTURE)
+        found = settings.load(VOCABULARY, CPU)(PICTURE)
     labels = [LABELS[index] for index in expected["labels"]]
     assert_same(found, expected["boxes"], expected["scores"], labels)
 
@@ -140,7 +139,7 @@ def test_padding_is_not_taken_for_picture(tmp_path):
         folder, size={"max_height": 300, "max_width": 300}, pad_size={"height": 320, "width": 480}
     )
     processor.save_pretrained(folder)
-    detector = hub.load(hub_settings(folder), VOCABULARY, CPU)
+    detector = hub_settings(folder).load(VOCABULARY, CPU)
     assert_local(detector)
 
     # The library trains such a model on boxes in fractions of the padded input.
@@ -158,7 +157,7 @@ def test_classes_beyond_one_prompt_get_passes_of_their_own(folder_of):
     settings = hub_settings(folder_of("grounding-dino"))
 
     def detect(*classes):
-        found = hub.load(settings, vocabulary_of(classes), CPU)(PICTURE)
+        found = settings.load(vocabulary_of(classes), CPU)(PICTURE)
         return set(zip(found.labels, map(tuple, found.boxes_xyxy.tolist()), strict=True))
 
     together = detect(first, second)
@@ -169,7 +168,7 @@ def test_classes_beyond_one_prompt_get_passes_of_their_own(folder_of):
 @pytest.mark.parametrize("kind", FAMILIES)
 def test_bfloat16_stays_near_float32(kind, folder_of, detector_of):
     exact = detector_of(kind)(PICTURE)
-    rough = hub.load(hub_settings(folder_of(kind), precision="bfloat16"), VOCABULARY, CPU)(PICTURE)
+    rough = hub_settings(folder_of(kind), precision="bfloat16").load(VOCABULARY, CPU)(PICTURE)
     expected = exact.pool(exact.boxes_xyxy, 1)
     assert 0 < (rough.pool(exact.boxes_xyxy, 1) - expected).norm() / expected.norm() < 0.1
     assert rough.boxes_xyxy.dtype == rough.features.dtype == torch.float32

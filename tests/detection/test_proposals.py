@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,17 @@ import torch
 from tiny_detectors import vocabulary_of
 
 from boxless.core.boxes import enclosing, object_boxes, subject_boxes
+from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
+from boxless.storage import parquet
 from boxless.storage.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
-from boxless.vision import proposals, shard
+from boxless.vision import proposals
 from boxless.vision.cache import ProposalCache, read_detections, read_pairs
-from boxless.vision.detector import Detections, Picture, ProposalSettings
+from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
+from boxless.vision.detectors.pixels import PixelDetector
 from boxless.vision.proposals import Proposer, write_shard
-from boxless.vision.synonyms import map_labels
+from boxless.workflow.config import Config
 
 CPU = torch.device("cpu")
 CLASSES = ["person", "book", "paper/notebook", "cup"]
@@ -43,13 +45,10 @@ def detect(picture):
 
 @pytest.fixture(autouse=True)
 def scripted_backend(monkeypatch):
-    scripted = SimpleNamespace(
-        class_map=lambda _, vocabulary, synonyms: map_labels(SCENE, vocabulary, synonyms),
-        load=lambda *_: detect,
-    )
-    monkeypatch.setattr(proposals, "backend", lambda _: scripted)
+    monkeypatch.setattr(PixelDetector, "labels", lambda *_: list(SCENE))
+    monkeypatch.setattr(PixelDetector, "load", lambda *_: detect)
     monkeypatch.setattr(proposals, "UNIONS_AT_ONCE", 4)
-    monkeypatch.setattr(shard, "FRAMES_A_ROW_GROUP", 2)
+    monkeypatch.setattr(parquet, "PARTS_A_ROW_GROUP", 2)
 
 
 def settings(grid=2):
@@ -118,8 +117,8 @@ def test_features_beyond_half_precision_stay_finite():
 
 def test_classes_out_of_reach_are_named(caplog):
     propose(vocabulary_of(["person", "cup", "broom"]))
-    assert "no label for these classes: broom" in caplog.text
-    with pytest.raises(BoxlessError, match=r"any object class \(broom\)"):
+    assert "can never propose: broom." in caplog.text
+    with pytest.raises(BoxlessError, match=r"never propose: broom\. That is every object class"):
         propose(vocabulary_of(["person", "broom"]))
 
 
@@ -181,12 +180,15 @@ def test_shards_of_different_runs_are_refused(pictures, tmp_path, start, grid):
 
 
 def test_the_registry_gives_back_ends_by_name():
-    assert [backend(name).load.__name__ for name in BACKENDS] == ["load"] * 4
+    kinds = {name: Detector.named(name) for name in BUILT_IN["detectors"]}
+    assert [kind.name for kind in kinds.values()] == ["hub", "imported", "pixels", "vinvl"]
+    assert all(kind.load is not Detector.load for kind in kinds.values())
     with pytest.raises(BoxlessError, match="Did you mean 'vinvl'"):
-        backend("vinlv")
+        Config.load(overrides={"detectors": {"mine": {"backend": "vinlv"}}})
 
 
 def test_reading_the_cache_imports_no_torch():
-    modules = ", ".join(f"boxless.vision.{name}" for name in ["cache", "registry", "synonyms"])
+    names = ["cache", "detector", "synonyms", *(f"detectors.{n}" for n in BUILT_IN["detectors"])]
+    modules = ", ".join(f"boxless.vision.{name}" for name in names)
     program = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

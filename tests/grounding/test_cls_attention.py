@@ -25,13 +25,14 @@ PROMPTS = [
 ]
 
 
-def grounder(model, short_side=100, long_side=200, precision="float32"):
+def grounder(model, short_side=100, long_side=200, precision="float32", **more):
     settings = GroundingDinoMatcher(
         backend="groundingdino",
         model=str(model),
         short_side=short_side,
         long_side=long_side,
         precision=precision,
+        **more,
     )
     return ClsAttention(settings, torch.device("cpu"))
 
@@ -97,6 +98,21 @@ def test_the_backbone_runs_once_and_the_decoder_never(tiny):
     assert calls["SwinBackbone"] == 1
     assert calls["BertModel"] == 2
     assert calls["GroundingDinoDecoderLayer"] == 0
+
+
+def test_without_fast_layers_the_librarys_own_run_and_agree(tiny):
+    def run(fast_layers):
+        attend, kinds = grounder(tiny, fast_layers=fast_layers), set()
+        with register_module_forward_hook(lambda module, *_: kinds.add(type(module).__name__)):
+            return flat(attend(noise(60, 90), PROMPTS)), kinds
+
+    (fast, fast_kinds), (plain, plain_kinds) = run(True), run(False)
+    assert fast_kinds - plain_kinds == {"FoldedFusion", "SummedSampling"}
+    assert {"GroundingDinoBiMultiHeadAttention", "MultiScaleDeformableAttention"} <= (
+        plain_kinds - fast_kinds
+    )
+    np.testing.assert_allclose(plain, fast, rtol=1e-4)
+    np.testing.assert_allclose(plain, library_attention(tiny, noise(60, 90), PROMPTS), rtol=1e-4)
 
 
 def test_bfloat16_stays_near_float32(tiny):

@@ -10,7 +10,6 @@ from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 from boxless.core.errors import BoxlessError
 from boxless.vision.cache import ProposalCache, read_detections
 from boxless.vision.detector import Picture, ProposalSettings
-from boxless.vision.detectors import imported
 from boxless.vision.proposals import write_shard
 
 CPU = torch.device("cpu")
@@ -23,7 +22,7 @@ FEATURES = np.arange(10, dtype=np.float32).reshape(2, 5)
 
 
 def detect(root, frame=1, **overrides):
-    detector = imported.load(detector_settings("imported", root=root, **overrides), VOCABULARY, CPU)
+    detector = detector_settings("imported", root=root, **overrides).load(VOCABULARY, CPU)
     return detector(Picture("a.mp4", frame, np.zeros((48, 64, 3), np.uint8)))
 
 
@@ -105,7 +104,7 @@ def test_the_class_space_decides_what_a_number_means(tmp_path):
 
 def test_the_datasets_classes_are_not_mapped_again():
     classes = ("person", "cup", "cup/glass/bottle", "mug")
-    reached = imported.class_map(detector_settings("imported"), vocabulary_of(classes), {})
+    reached = detector_settings("imported").reached_classes(vocabulary_of(classes), {})
     assert reached == {name: (name,) for name in classes}
 
 

@@ -9,6 +9,7 @@ from timm.models._hub import save_for_hf
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
+from boxless.vision.backbones import load_backbone
 from boxless.vision.cache import ProposalCache
 from boxless.vision.detector import ProposalSettings
 from boxless.vision.proposals import write_shard
@@ -30,7 +31,7 @@ def seeded_folder(folder, name="test_resnet", **sizes):
     [("test_resnet", {}), ("test_vit", {}), ("swin_tiny_patch4_window7_224", SMALL_SWIN)],
 )
 def test_a_feature_describes_its_own_part_of_the_picture(name, sizes, tmp_path):
-    backbone = UnionBackbone(seeded_folder(tmp_path, name, **sizes), CPU)
+    backbone = load_backbone(seeded_folder(tmp_path, name, **sizes))
     painted = GREY.copy()
     painted[60:, 130:] = (255, 0, 0)
 
@@ -42,8 +43,8 @@ def test_a_feature_describes_its_own_part_of_the_picture(name, sizes, tmp_path):
 
 
 def test_the_model_runs_once_and_only_for_a_box(tmp_path):
-    backbone, passes = UnionBackbone(seeded_folder(tmp_path), CPU), []
-    backbone.model.register_forward_hook(lambda *_: passes.append(1))
+    backbone, passes = load_backbone(seeded_folder(tmp_path)), []
+    backbone.trunk.register_forward_hook(lambda *_: passes.append(1))
     pool = backbone.pooling(GREY)
     assert pool(BOXES[:0], 7).shape == (0, backbone.channels, 7, 7)
     assert not passes
@@ -65,15 +66,15 @@ def test_an_imported_cache_gets_union_features(tmp_path):
 
     write_shard(pictures, vocabulary_of(("person", "bed")), settings, CPU, tmp_path / "shard")
 
-    whole = UnionBackbone(name, CPU).pooling(GREY)(torch.tensor([[0.0, 0, 160, 90]]), 2)
+    whole = load_backbone(name).pooling(GREY)(torch.tensor([[0.0, 0, 160, 90]]), 2)
     union = ProposalCache([tmp_path / "shard"]).features(np.array([0])).union
     np.testing.assert_array_equal(union, whole.half())
 
 
 def test_a_folder_without_a_timm_model_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "detr"}')
-    with pytest.raises(BoxlessError, match="could not be loaded as a timm model"):
-        UnionBackbone(str(tmp_path), CPU)
+    with pytest.raises(BoxlessError, match=f"{tmp_path}' is neither a DINOv2 nor a timm model"):
+        load_backbone(str(tmp_path))
 
 
 @pytest.mark.hub
@@ -83,6 +84,6 @@ def test_a_hub_name_gives_the_pretrained_model():
         RequiredModel(name, "union_backbone").check()
     except BoxlessError:
         pytest.skip(f"{name} cannot be fetched")
-    first, second = (UnionBackbone(name, CPU).pooling(GREY)(BOXES, 1) for _ in range(2))
+    first, second = (load_backbone(name).pooling(GREY)(BOXES, 1) for _ in range(2))
     assert first.shape == (2, 512, 1, 1)
     assert torch.equal(first, second)  # as freshly drawn weights would not be

@@ -13,7 +13,7 @@ from boxless.localization.learning.mil import basic_mil
 from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.learning.svm import fit_svms
 from boxless.localization.regions import pool
-from boxless.localization.settings import BackboneSettings, MilSettings, WindowSettings
+from boxless.localization.settings import MilSettings, WindowSettings
 from boxless.localization.transfer.evidence import judge
 from boxless.storage.image_arrays import ImageArrays, shard_of, write_image_arrays
 from boxless.vision.backbones import load_backbone
@@ -66,11 +66,11 @@ def test_a_cut_dinov2_equals_the_whole(tmp_path):
     whole.save_pretrained(tmp_path)
     pixels = torch.randn(1, 3, 42, 42)
     for layers in (1, 12):
-        cut = load_backbone(BackboneSettings(model=str(tmp_path), side=42, tuned_layers=layers))
+        cut = load_backbone(str(tmp_path), layers)
         torch.testing.assert_close(cut.tail(cut.trunk(pixels)), whole(pixels).last_hidden_state)
-    assert cut.describe(np.zeros((9, 70, 3), np.uint8))["map"].shape == (3, 3, 8)
+    assert cut.describe(np.zeros((9, 70, 3), np.uint8), 42)["map"].shape == (3, 3, 8)
     with pytest.raises(BoxlessError, match="multiple of the patch size"):
-        load_backbone(BackboneSettings(model=str(tmp_path), side=40, tuned_layers=1))
+        cut.describe(np.zeros((9, 70, 3), np.uint8), 40)
 
 
 def test_svms_solved_together_reach_their_own_optima():

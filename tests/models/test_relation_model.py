@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.models.dropout import Dropout
 from boxless.scene_graphs.models.dsgdetr import frame_ranks, sinusoids
@@ -27,7 +26,7 @@ def one_sequence(length):
     return Sequences(torch.arange(length), torch.zeros(length), small.CPU)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", Config.load().variants)
 def test_a_batch_equals_its_clips_one_by_one(name):
     model, cache = small.model(name), small.cache(CLIPS)
     probabilities, affinities = model.infer(small.batch(cache))

@@ -3,11 +3,15 @@ import pandas as pd
 import pytest
 import torch
 
+from boxless.data.fitting import MASK_SIDE
 from boxless.data.media.pictures import write_picture
 from boxless.localization.describing import describe_pictures
 from boxless.localization.learning.deep_mil import DetectorTrainer
+from boxless.localization.settings import SegmenterSettings
+from boxless.localization.source.segmenter import train_segmenter
 from boxless.storage.resuming import part_path
 from boxless.training import checkpoints
+from boxless.training.loop import Stepper
 from boxless.vision.backbones import load_backbone
 from boxless.workflow.config import Config
 
@@ -26,7 +30,8 @@ def test_only_pictures_that_are_missing_or_damaged_are_described_again(tmp_path)
 
     progress = tmp_path / "progress"
     describe_pictures(images[:3], shade_of, progress)
-    part_path(progress, "b").write_bytes(part_path(progress, "b").read_bytes()[:40])
+    file = part_path(progress, "b") / "shade.f16"
+    file.write_bytes(file.read_bytes()[:-1])
     found = describe_pictures(images, shade_of, progress)
     assert [arrays["shade"].item() for arrays in found] == [0, 1, 2, 3]
     assert seen == [0, 1, 2, 1, 3]
@@ -34,8 +39,9 @@ def test_only_pictures_that_are_missing_or_damaged_are_described_again(tmp_path)
 
 def test_a_stopped_fast_rcnn_reaches_the_weights_of_an_unbroken_one(tmp_path, monkeypatch):
     localizer, rng = Config.load().localizer("demo"), np.random.default_rng(0)
-    backbone = load_backbone(localizer.backbone)
-    arrays = {n: backbone.describe(rng.integers(0, 255, (32, 32, 3), np.uint8)) for n in NAMES}
+    backbone = load_backbone(localizer.backbone.model, localizer.backbone.tuned_layers)
+    pictures = {name: rng.integers(0, 255, (32, 32, 3), np.uint8) for name in NAMES}
+    arrays = {n: backbone.describe(rgb, localizer.backbone.side) for n, rgb in pictures.items()}
     trainer = DetectorTrainer(
         classes=["cat"],
         images=IMAGES,
@@ -64,3 +70,30 @@ def test_a_stopped_fast_rcnn_reaches_the_weights_of_an_unbroken_one(tmp_path, mo
     torch.testing.assert_close(
         trainer.train(boxes, tmp_path).state_dict(), unbroken, rtol=0, atol=0
     )
+
+
+@pytest.mark.parametrize("finished", [3, 4], ids=["between epochs", "within an epoch"])
+def test_a_killed_segmenter_reaches_the_weights_of_an_unbroken_one(finished, tmp_path, monkeypatch):
+    rng, names = np.random.default_rng(0), [str(number) for number in range(20)]  # 3 steps an epoch
+    maps = {name: rng.normal(size=(4, 4, 5)) for name in names}
+    masks = {name: rng.integers(-1, 3, (MASK_SIDE, MASK_SIDE)) for name in names}
+    settings = SegmenterSettings(width=8, epochs=3, learning_rate=0.05)
+
+    def weights(progress=None):
+        cpu = torch.device("cpu")
+        return train_segmenter(names, maps, masks, 3, settings, 0, cpu, progress).state_dict()
+
+    unbroken, steps, take_step = weights(), [], Stepper.__call__
+
+    def step_or_die(*arguments):
+        steps.append(arguments)
+        if len(steps) == finished + 1:
+            raise KeyboardInterrupt
+        return take_step(*arguments)
+
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(Stepper, "__call__", step_or_die)
+    with pytest.raises(KeyboardInterrupt):
+        weights(tmp_path)
+    torch.testing.assert_close(weights(tmp_path), unbroken, rtol=0, atol=0)
+    assert len(steps) == 9 + 1  # only the step in hand was lost

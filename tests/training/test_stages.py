@@ -9,6 +9,7 @@ from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
+from boxless.training.loop import Stepper
 
 CLIPS = [[4, 5, 3]] * 8
 DEVICES = [
@@ -65,7 +66,7 @@ def test_a_run_killed_within_an_epoch_resumes_to_the_same_weights(tmp_path, monk
     teacher, pairs = small.model(single_frames=True), small.training_pairs(cache)
     unbroken = trainer(cache, negatives_per_frame=2).student(pairs, teacher)
 
-    steps, take_step = [], step.Stepper.__call__
+    steps, take_step = [], Stepper.__call__
 
     def die_in_the_fourth_step(*arguments):
         steps.append(arguments)
@@ -74,7 +75,7 @@ def test_a_run_killed_within_an_epoch_resumes_to_the_same_weights(tmp_path, monk
         return take_step(*arguments)
 
     monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
-    monkeypatch.setattr(step.Stepper, "__call__", die_in_the_fourth_step)
+    monkeypatch.setattr(Stepper, "__call__", die_in_the_fourth_step)
     stages = trainer(cache, progress=tmp_path, negatives_per_frame=2)
     with pytest.raises(KeyboardInterrupt):
         stages.student(pairs, teacher)

@@ -7,7 +7,6 @@ from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 
 from boxless.core.errors import BoxlessError
 from boxless.vision.detector import Picture
-from boxless.vision.detectors import vinvl
 
 VOCABULARY = vocabulary_of(("person", "chair", "food", "laptop", "phone/camera", "bag"))
 
@@ -23,11 +22,11 @@ def picture(shared):
 
 
 def load(settings):
-    return vinvl.load(settings, VOCABULARY, torch.device("cpu"))
+    return settings.load(VOCABULARY, torch.device("cpu"))
 
 
 def test_the_small_network_finds_a_pair_in_a_photograph(settings, picture):
-    reached = vinvl.class_map(settings(), VOCABULARY, {})
+    reached = settings().reached_classes(VOCABULARY, {})
     found = load(settings())(picture)
     assert {name for label in found.labels for name in reached.get(label, ())} > {"person"}
 

@@ -12,9 +12,9 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from boxless.vision.detector import Picture
-from boxless.vision.detectors.vinvl import VinvlDetector
 from boxless.vision.detectors.vinvl.architecture import Architecture
 from boxless.vision.detectors.vinvl.checkpoint import ATTRIBUTE_HEAD, BOX_HEAD
+from boxless.vision.detectors.vinvl.detector import LoadedVinvl
 from boxless.vision.detectors.vinvl.network import STORED_ANCHORS, Network, load_network
 from boxless.vision.detectors.vinvl.preprocessing import resize, resized_size
 from boxless.vision.detectors.vinvl.selection import select_detections
@@ -53,7 +53,7 @@ def measured_fields(rgb, architecture, expected):
     for stage in (network.backbone, network.rpn, network.box_head):
         stage.register_forward_hook(lambda stage, *call: calls.update({stage: call}))
     numbers = [str(number) for number in range(1, architecture.num_classes_with_background)]
-    found = VinvlDetector(network, numbers, torch.device("cpu"))(Picture("video", 1, rgb))
+    found = LoadedVinvl(network, numbers, torch.device("cpu"))(Picture("video", 1, rgb))
 
     (pixels,), c4 = calls[network.backbone]
     (_, input_wh), (proposals, objectness) = calls[network.rpn]

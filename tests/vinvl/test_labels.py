@@ -7,7 +7,6 @@ from pla_folders import detector_settings, vocabulary_of
 from tiny_vinvl import write_label_map
 
 from boxless.core.errors import BoxlessError
-from boxless.vision.detectors import vinvl
 from boxless.vision.detectors.vinvl.labels import read_labels
 
 LABELS = ("man", "couch", "sky", "bed")
@@ -24,7 +23,7 @@ def map_with(tmp_path):
             path.write_text(json.dumps(table))
         label_map = write_label_map(tmp_path / "labels.json", LABELS)
         settings = detector_settings("vinvl", label_map=label_map, class_map=path)
-        return vinvl.class_map(settings, VOCABULARY, synonyms or {})
+        return settings.reached_classes(VOCABULARY, synonyms or {})
 
     return class_map
 
@@ -107,7 +106,7 @@ def test_our_synonyms_largely_agree_with_plas_class_map(shared, tmp_path):
     vocabulary = vocabulary_of(sorted({name for _, name in theirs} | {"vacuum"}))
     label_map = write_label_map(tmp_path / "labels.json", [row["name"] for row in rows])
 
-    reached = vinvl.class_map(detector_settings("vinvl", label_map=label_map), vocabulary, {})
+    reached = detector_settings("vinvl", label_map=label_map).reached_classes(vocabulary, {})
 
     ours = {(label, name) for label, names in reached.items() for name in names}
     print(f"{len(ours & theirs)} links are shared")

@@ -27,16 +27,6 @@ TARGETS = [f"results/demo/{name}" for name in RESULTS]
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(build, cwd=WORKFLOW_ROOT, check=True)
-    with zipfile.ZipFile(*folder.glob("*.whl")) as wheel:
-        wheel.extractall(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
 def project(site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     environment = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}

@@ -6,6 +6,7 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_weights
 
 EPSILON = 1e-5  # fixed in the frozen norms of transformers
+NORM_TENSORS = ("running_mean", "running_var", "weight", "bias")
 
 
 def fold_frozen_norms(model: nn.Module) -> None:
@@ -14,17 +15,10 @@ def fold_frozen_norms(model: nn.Module) -> None:
             continue
         for (_, conv), (name, norm) in pairwise(list(block.named_children())):
             if type(conv) is nn.Conv2d and type(norm).__name__.endswith("FrozenBatchNorm2d"):
-                mean, variance, scale, shift = map(
-                    norm.get_buffer, ["running_mean", "running_var", "weight", "bias"]
-                )
+                mean, variance, scale, shift = map(norm.get_buffer, NORM_TENSORS)
+                epsilon = getattr(norm, "eps", EPSILON)
                 conv.weight, conv.bias = fuse_conv_bn_weights(
-                    conv.weight,
-                    conv.bias,
-                    mean,
-                    variance,
-                    getattr(norm, "eps", EPSILON),
-                    scale,
-                    shift,
+                    conv.weight, conv.bias, mean, variance, epsilon, scale, shift
                 )
                 setattr(block, name, nn.Identity())
 

@@ -81,11 +81,9 @@ class DetectorTrainer:
             losses = [self._loss(detector, *examples[at], tunes=tunes) for at in batch]
             return {"total": torch.stack(losses).mean()}
 
+        stepper = Stepper(detector, rates, WEIGHT_DECAY, GRADIENT_NORM)
+        advice = "Lower fast_rcnn's rates."
         # The last checkpoint spares a later round of Deep MIL from repeating this one.
-        stepper, advice = (
-            Stepper(detector, rates, WEIGHT_DECAY, GRADIENT_NORM),
-            "Lower fast_rcnn's rates.",
-        )
         fit(stepper, schedule, losses_at, lambda _: advice, progress, keeps_last=True)
         return detector
 

@@ -1,9 +1,8 @@
 """The nouns that a class's name stands for, which tell whether two classes are the same."""
 
 import re
-from collections.abc import Mapping, Sequence
 
-Synonyms = Mapping[str, Sequence[str]]
+from boxless.vision.detector import Synonyms
 
 # The spellings of VOC, COCO, ILSVRC, Action Genome and the sources that WordNet lacks, reads
 # otherwise, or that differ between them. `name.n.04` is WordNet's fourth sense of the noun.

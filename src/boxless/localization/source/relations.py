@@ -8,7 +8,7 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
-from boxless.localization.source.nouns import Synonyms, is_same_class, nouns_of
+from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import (
     COOCCURRENCE,
@@ -17,6 +17,7 @@ from boxless.localization.tables import (
     positives,
     things_and_stuff,
 )
+from boxless.vision.detector import Synonyms
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
 

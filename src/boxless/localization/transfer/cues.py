@@ -38,10 +38,8 @@ def detector_cues(
 def prior(task: LabelledImages, method: CuedMethod) -> Floats:
     """The weighted sum [labels, N] of a method's cues, each scaled to [0, 1] within its image."""
     terms = [task.arrays("transfer_cues", name) for name in ("thing", "stuff", "sign")]
-    detected, objectness = (
-        task.arrays("detector_cues", "scores"),
-        task.arrays("windows", "objectness"),
-    )
+    detected = task.arrays("detector_cues", "scores")
+    objectness = task.arrays("windows", "objectness")
     weights, sums = task.localizer.weights, []
     for image, label in zip(task.labels["image"], label_names(task.labels), strict=True):
         total = method.objectness * weights.objectness * unit_range(objectness[image])

@@ -1,6 +1,7 @@
 """A scene-graph label's candidates, scored by things and stuff transfer."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,14 @@ from tqdm import tqdm
 from boxless.core.boxes import Floats, object_boxes, subject_boxes
 from boxless.data.media.pictures import read_picture
 from boxless.localization.transfer.cues import unit_range
-from boxless.localization.transfer.scores import combined
 from boxless.localization.transfer.source_model import SourceModel
 from boxless.storage.tables import FRAME_KEY
 from boxless.vision.backbones import load_backbone
 from boxless.vision.matcher import LabelledFrames
 
 # Windows that set the scale of a picture's scores: all that have their corners on a grid.
-_STARTS, _ENDS = np.array(np.triu_indices(7, 1)) / 6
-REFERENCE_WINDOWS = np.array(
-    [
-        (x1, y1, x2, y2)
-        for x1, x2 in zip(_STARTS, _ENDS, strict=True)
-        for y1, y2 in zip(_STARTS, _ENDS, strict=True)
-    ]
-)
+_SPANS = np.transpose(np.triu_indices(7, 1)) / 6
+REFERENCE_WINDOWS = np.array([(x1, y1, x2, y2) for x1, x2 in _SPANS for y1, y2 in _SPANS])
 
 
 def transfer_evidence(frames: LabelledFrames, source_model: SourceModel) -> pd.DataFrame:
@@ -40,17 +34,12 @@ def transfer_evidence(frames: LabelledFrames, source_model: SourceModel) -> pd.D
     rows_of: Any = candidates.groupby(FRAME_KEY).indices
     for frame, own in tqdm(rows_of.items(), "Transfer", unit="frame", disable=None):
         rgb = read_picture(Path(paths[frame]))
-        feature_map, size = (
-            backbone.describe(rgb, settings.side)["map"],
-            np.tile(rgb.shape[1::-1], 2),
-        )
+        feature_map = backbone.describe(rgb, settings.side)["map"]
+        size = np.tile(rgb.shape[1::-1], 2)
         for rows in (own[labels[own] == label] for label in np.unique(labels[own])):
             for role in ("object", "subject") if np.ptp(subjects[rows]) else ("object",):
-                name = names[role][rows[0]]
-                measured[role][rows] = judge(
-                    boxes[role][rows] / size,
-                    lambda windows: combined(**source_model.terms(feature_map, name, windows)),  # noqa: B023
-                )
+                score = partial(source_model.score, feature_map, names[role][rows[0]])
+                measured[role][rows] = judge(boxes[role][rows] / size, score)
     evidence = candidates.copy()
     evidence[["reliability", "score"]] = measured["object"]
     evidence[["subject_reliability", "subject_score"]] = measured["subject"]

@@ -7,7 +7,7 @@ from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter
 from boxless.localization.tables import CLASSES, COOCCURRENCE, SIMILARITY, things_and_stuff
 from boxless.localization.transfer.maps import ClassMap, ClassRelations, class_relations
-from boxless.localization.transfer.scores import Parameters, window_terms
+from boxless.localization.transfer.scores import Parameters, combined, window_terms
 from boxless.storage.networks import read_network_settings
 
 
@@ -32,6 +32,9 @@ class SourceModel:
 
     def terms(self, feature_map: Floats, class_name: str, windows: Floats) -> dict[str, Floats]:
         return window_terms(self.maps(feature_map, class_name), windows, self.parameters)
+
+    def score(self, feature_map: Floats, class_name: str, windows: Floats) -> Floats:
+        return combined(**self.terms(feature_map, class_name, windows))
 
 
 def read_class_relations(

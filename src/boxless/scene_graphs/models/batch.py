@@ -52,7 +52,7 @@ class PairSource:
     def __init__(
         self, pairs: pd.DataFrame, features: Callable[[Rows], PairFeatures], vocabulary: Vocabulary
     ) -> None:
-        self._features = features
+        self.pairs, self._features = pairs, features
         self._frames, self._positions = pairs.frame.to_numpy(), pairs.position.to_numpy(np.int64)
         self._detections = pairs[["subject", "object"]].to_numpy(np.int64)
         self._boxes = np.stack([subject_boxes(pairs), object_boxes(pairs)], axis=1)

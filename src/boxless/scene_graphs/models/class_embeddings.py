@@ -50,7 +50,7 @@ def _encoded(classes: Sequence[str], name: str) -> Floats:
         texts, padding=True, truncation=True, return_tensors="pt"
     )
     with torch.no_grad():
-        states = encoder.eval()(**tokens).last_hidden_state
+        states = encoder(**tokens).last_hidden_state
     mask = tokens["attention_mask"][..., None]
     return ((states * mask).sum(1) / mask.sum(1)).float().numpy()
 

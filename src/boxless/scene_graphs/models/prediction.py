@@ -1,6 +1,6 @@
 """Scoring pairs with a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -23,30 +23,25 @@ def predict_test_split(
     cache_rows = pairs.cache_row.to_numpy()
     clips = [np.asarray(rows) for rows in pairs.groupby("video").indices.values()]
     source = PairSource(pairs, lambda rows: cache.features(cache_rows[rows]), model.vocabulary)
-    return score_clips(model, pairs, source, clips, device, progress=True)
+    return score_clips(model, source, tqdm(clips, "predicting", unit="clip", disable=None), device)
 
 
 def score_clips(
-    model: RelationNetwork,
-    pairs: pd.DataFrame,
-    source: PairSource,
-    clips: Sequence[Rows],
-    device: torch.device,
-    *,
-    progress: bool = False,
+    model: RelationNetwork, source: PairSource, clips: Iterable[Rows], device: torch.device
 ) -> pd.DataFrame:
-    """PREDICTIONS for the rows of `pairs` in `clips`, one clip at a time."""
-    if not clips:
-        return PREDICTIONS.from_rows()
+    """PREDICTIONS for the rows of the source's pairs in `clips`, one clip at a time."""
     model.to(device)
-    probabilities, affinities = [], []
-    for clip in tqdm(clips, desc="predicting", unit="clip", disable=None if progress else True):
+    rows, probabilities, affinities = [], [], []
+    for clip in clips:
         probability, affinity = model.infer(source.batch([clip], device))
+        rows.append(clip)
         probabilities.append(probability.cpu().numpy())
         affinities.append(
             np.full(len(clip), np.nan) if affinity is None else affinity.cpu().numpy()
         )
-    scored = pairs.iloc[np.concatenate(clips)].assign(
+    if not rows:
+        return PREDICTIONS.from_rows()
+    scored = source.pairs.iloc[np.concatenate(rows)].assign(
         affinity=np.concatenate(affinities), probabilities=list(np.concatenate(probabilities))
     )
     return PREDICTIONS.concat([scored])

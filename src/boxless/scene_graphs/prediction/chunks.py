@@ -77,4 +77,4 @@ def _predictions(
         return PairFeatures(subjects[rows], objects[rows], union)
 
     source = PairSource(pairs, features, model.vocabulary)
-    return score_clips(model, pairs, source, [np.arange(len(pairs))], device)
+    return score_clips(model, source, [np.arange(len(pairs))], device)

@@ -1,6 +1,6 @@
 """Detections that PLA, PAWS or TRKT made: VIDEO/FRAME/{dets,feat}.npy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -28,6 +28,9 @@ class ImportedDetector(WithVinvlLabels, name="imported"):
         from boxless.vision.detectors.imported.folders import FolderReader
 
         return FolderReader(self, vocabulary, device)
+
+    def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
+        return super().labels(vocabulary) if self.class_space == "vinvl" else vocabulary.classes
 
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
         if self.class_space == "vinvl":

@@ -18,16 +18,13 @@ from boxless.vision.detectors.imported import (
     ImportedDetector,
     frame_folder,
 )
-from boxless.vision.detectors.vinvl.labels import read_labels
 
 
 class FolderReader:
     def __init__(
         self, settings: ImportedDetector, vocabulary: Vocabulary, device: torch.device
     ) -> None:
-        self.root, self.labels = settings.root, vocabulary.classes  # of classes 1, 2, ...
-        if settings.class_space == "vinvl":
-            self.labels = read_labels(settings.label_map)
+        self.root, self.labels = settings.root, settings.labels(vocabulary)  # numbered from 1
         self.backbone = None
         if settings.union_backbone and settings.union_grid:
             self.backbone = load_backbone(settings.union_backbone).to(device)

@@ -3,9 +3,8 @@
 import logging
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.settings import Fraction, Section
 from boxless.vision.detectors.vinvl import VinvlDetector
 
@@ -50,18 +49,8 @@ class Architecture(Section):
 
 def architecture_of(settings: VinvlDetector) -> Architecture:
     """X152-C4 with the detector's filter settings, and then its `architecture`, laid over it."""
-    for key in settings.architecture:
-        if key not in Architecture.model_fields:
-            raise BoxlessError(
-                f"The VinVL setting architecture.{key} is unknown. "
-                + suggestion(key, Architecture.model_fields)
-            )
     filter_settings = settings.model_dump(include=FILTER_SETTINGS)
-    try:
-        architecture = Architecture.model_validate(filter_settings | settings.architecture)
-    except ValidationError as error:
-        faults = (f"architecture.{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
-        raise BoxlessError(f"Correct these VinVL settings. {'; '.join(faults)}.") from error
+    architecture = Architecture.checked(filter_settings | settings.architecture, "architecture")
     for key, value in filter_settings.items():
         if getattr(architecture, key) != value:
             logger.warning("VinVL's architecture.%s overrides its %s of %s.", key, key, value)

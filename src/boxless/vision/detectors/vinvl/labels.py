@@ -1,7 +1,7 @@
 """The names of VinVL's labels, and the dataset's classes that each one reaches."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,12 @@ class WithVinvlLabels(Detector):
     label_map: UserPath
     class_map: UserPath | None
 
+    def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
+        return read_labels(self.label_map)
+
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
         """By our synonym table or, in its place, the user's class map. `synonyms` extend either."""
-        labels = read_labels(self.label_map)
+        labels = self.labels(vocabulary)
         if self.class_map is None:
             return map_labels(labels, vocabulary, synonyms)
         links = _read_links(self.class_map, labels, vocabulary.classes)
@@ -41,10 +44,7 @@ class WithVinvlLabels(Detector):
 
 
 def linked_classes(
-    links: set[tuple[str, str]],
-    labels: Sequence[str],
-    vocabulary: Vocabulary,
-    synonyms: Mapping[str, Sequence[str]],
+    links: set[tuple[str, str]], labels: Sequence[str], vocabulary: Vocabulary, synonyms: Synonyms
 ) -> ClassMap:
     """The class map of exactly these (label, class) links and the user's `synonyms`."""
     by_name = map_labels(labels, vocabulary, {}, packaged=False)
