@@ -43,13 +43,13 @@ def project(site, tmp_path_factory):
 def write_clips(root):
     """The rendered annotations, in the example's format alone."""
     reading, clips = ActionGenome().read(root), {}
-    splits = {row["video"]: row["split"] for row in reading.frames}
-    for row in reading.truth:
+    splits = reading.frames.table.groupby("video")["split"].first()
+    for row in reading.truth.table.to_dict("records"):
         boxes = [
             [float(row[f"{role}_{corner}"]) for corner in ("x1", "y1", "x2", "y2")]
             for role in ("subject", "object")
         ]
-        label = [row["subject_class"], row["object_class"], row["predicates"], *boxes]
+        label = [row["subject_class"], row["object_class"], list(row["predicates"]), *boxes]
         clips.setdefault(row["video"], {}).setdefault(row["frame"], []).append(label)
     lines = [{"video": v, "split": splits[v], "frames": frames} for v, frames in clips.items()]
     (root / "clips.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))

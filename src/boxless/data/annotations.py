@@ -8,7 +8,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError, listing
-from boxless.data.choosing import chosen_splits, of_classes
+from boxless.data.choosing import chosen_splits, keep_classes
 from boxless.data.fitting import fitted_boxes, fitted_mask, measured_shapes
 from boxless.data.format import AnnotationSettings
 from boxless.data.media.extraction import SKIP_ADVICE
@@ -55,15 +55,19 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
     absent = {name: f"it has no annotation, {what}" for name, what in reading.unannotated.items()}
     _leave_out(reading, absent, settings)
     if settings.classes:
-        reading = of_classes(reading, settings.classes)
+        keep_classes(reading, settings.classes)
     vocabulary, splits = reading.words(), chosen_splits(reading, settings)
     if settings.subjects:
         vocabulary = vocabulary.model_copy(update={"max_subjects": settings.subjects})
 
-    frames = FRAMES.from_rows(row for row in reading.frames if row["video"] in splits)
-    boxed = frames[frames["video"].isin({row["video"] for row in reading.truth})]
-    measured = frames if reading.masks else boxed.drop_duplicates("video")[:most_measured]
-    shapes, masks, faults = measured_shapes(measured, settings.root), {}, {}
+    frames = reading.frames.table
+    frames = frames.assign(split=frames["video"].map(splits).astype("str")).dropna(subset="split")
+    measured = frames.drop_duplicates("video")
+    if not reading.masks:
+        measured = measured[measured["video"].isin(reading.truth.table["video"].unique())][
+            :most_measured
+        ]
+    shapes, masks, faults = measured_shapes(measured, settings.root, reading.shapes), {}, {}
     for name in tqdm(sorted(reading.masks.keys() & shapes), "Masks", delay=2, disable=None):
         try:
             stored = reading.masks[name]()
@@ -75,20 +79,18 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
             faults[name] = str(error)
     _leave_out(reading, faults, settings)
 
-    frames = frames[~frames["video"].isin(faults)].assign(split=frames["video"].map(splits))
+    frames = frames[~frames["video"].isin(faults)]
     frames["labelled"] &= frames["split"] == "train"
-    truth = on_frames(TRUTH.from_rows(reading.truth), frames)
+    truth = on_frames(reading.truth.table, frames)
     truth = fitted_boxes(truth, reading.annotated_sizes, shapes)
     truth_splits = truth["video"].map(splits)
     return Annotations(
         vocabulary,
-        _sorted(FRAMES.concat([frames]), FRAME_KEY),
-        _sorted(
-            on_frames(WEAK_LABELS.from_rows(reading.labels), frames[frames["labelled"]]), LABEL_KEY
-        ),
+        _sorted(frames, FRAME_KEY),
+        _sorted(on_frames(reading.labels.table, frames[frames["labelled"]]), LABEL_KEY),
         _sorted(truth[truth_splits == "train"], LABEL_KEY),
         _sorted(truth[truth_splits == "test"], LABEL_KEY),
-        _sorted(EXCLUSIONS.from_rows(reading.exclusions), FRAME_KEY),
+        _sorted(reading.exclusions.table, FRAME_KEY),
         masks,
     )
 
@@ -114,7 +116,8 @@ def _leave_out(reading: Reading, faults: Mapping[str, str], settings: Annotation
         raise BoxlessError(f"{listing('Pictures that cannot be used', named)}\n  {SKIP_ADVICE}")
     for video, fault in faults.items():
         reading.exclude(fault, video)
-    reading.frames = [row for row in reading.frames if row["video"] not in faults]
+    frames = reading.frames.table
+    reading.frames.replace(frames[~frames["video"].isin(faults)])
 
 
 def _sorted(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:

@@ -1,63 +1,62 @@
 """What `classes`, `holdout` and `limit` keep of any dataset. All that they drop is listed."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 from boxless.core.errors import BoxlessError, some_of, suggestion
 from boxless.core.text import plain
 from boxless.data.format import AnnotationSettings
 from boxless.data.reading import DIFFICULT, SPLITS, Reading
-from boxless.storage.tables import FRAME_KEY
+from boxless.storage.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
 
 
-def of_classes(reading: Reading, wanted: Sequence[str]) -> Reading:
+def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     """Only the labels whose object is of these classes, and the frames that still have one."""
-    words, training = reading.words(), {f["video"] for f in reading.frames if f["labelled"]}
+    words, frames = reading.words(), reading.frames.table
+    labels, truth = reading.labels.table, reading.truth.table
     spelling = {_spaced(name): name for name in words.object_classes}
     for name in wanted:
         if _spaced(name) not in spelling:
             hint = suggestion(name, words.object_classes)
             raise BoxlessError(f"The dataset has no class '{name}'. {hint}")
     chosen = sorted({spelling[_spaced(name)] for name in wanted})
-    seen = (row for row in reading.labels if row["video"] in training)
-    taught = {row["object_class"] for row in seen if DIFFICULT not in row["predicates"]}
+    seen = labels[labels["video"].isin(_videos(frames[frames["labelled"]]))]
+    is_plain = [DIFFICULT not in names.tolist() for names in seen["predicates"]]
+    taught = set(seen.loc[is_plain, "object_class"].unique())
     if absent := [name for name in chosen if name not in taught]:
         raise BoxlessError(
             f"No training image holds: {', '.join(absent)}. A class needs a positive image; "
             "take these out of the dataset's `classes`."
         )
 
-    stated = {_key(row, "label"): row for row in (*reading.labels, *reading.truth)}
-    left = {key[:2] for key, row in stated.items() if row["object_class"] in chosen}
-    emptied = {key[:2] for key in stated} - left
-    frames = [row for row in reading.frames if _key(row) not in emptied]
-    videos = {
-        f["video"] for f in frames if _key(f) in left and (f["labelled"] or f["split"] == "test")
-    }
-    for video in sorted({row["video"] for row in reading.frames} - videos):
+    stated = pd.concat([rows[[*LABEL_KEY, "object_class"]] for rows in (labels, truth)])
+    stated = stated.groupby(LABEL_KEY, sort=False, as_index=False).last()
+    is_chosen = stated["object_class"].isin(chosen)
+    left, others = stated[is_chosen], stated[~is_chosen]
+    videos = _videos(on_frames(frames[frames["labelled"] | (frames["split"] == "test")], left))
+    for video in sorted(_videos(frames) - videos):
         reading.exclude("it holds none of the chosen classes", video)
-    for (video, frame, _), row in stated.items():
-        if video in videos and row["object_class"] not in chosen:
-            reading.exclude("not a chosen class", video, frame, row["object_class"])
+    lost = others[others["video"].isin(videos)]
+    reading.exclusions.add_table(
+        lost.assign(label=lost["object_class"], reason="not a chosen class")
+    )
     classes = [name for name in words.classes if name in {*chosen, *words.subject_classes}]
     roles = {"classes": tuple(classes), "object_classes": tuple(chosen)}
-    return replace(
-        reading,
-        vocabulary=words.model_copy(update=roles),
-        frames=[row for row in frames if row["video"] in videos],
-        labels=[row for row in reading.labels if row["object_class"] in chosen],
-        truth=[row for row in reading.truth if row["object_class"] in chosen],
+    reading.vocabulary = words.model_copy(update=roles)
+    reading.frames.replace(
+        off_frames(frames[frames["video"].isin(videos)], off_frames(others, left))
     )
+    reading.labels.replace(labels[labels["object_class"].isin(chosen)])
+    reading.truth.replace(truth[truth["object_class"].isin(chosen)])
 
 
 def chosen_splits(reading: Reading, settings: AnnotationSettings) -> dict[str, str]:
     """The split of each video that is kept."""
-    listed = Counter(map(_key, reading.frames))
-    train, test = ({f["video"] for f in reading.frames if f["split"] == s} for s in SPLITS)
-    if twice := sorted(train & test | {key[0] for key, count in listed.items() if count > 1}):
+    frames = reading.frames.table
+    train, test = (_videos(frames[frames["split"] == split]) for split in SPLITS)
+    if twice := sorted(train & test | _videos(frames[frames.duplicated(FRAME_KEY)])):
         raise BoxlessError(
             f"{settings.root} lists these twice, or in both the train and test splits: "
             f"{some_of(twice)}."
@@ -87,14 +86,14 @@ def chosen_splits(reading: Reading, settings: AnnotationSettings) -> dict[str, s
 def _unscorable(reading: Reading, test: set[str]) -> set[str]:
     """Where an object has no box, AP would count a right detection as wrong."""
     named, boxed = (
-        {
-            (r["video"], r["object_class"])
-            for r in rows
-            if r["video"] in test and not r["subject_class"]
-        }
-        for rows in (reading.labels, reading.truth)
+        rows.loc[
+            rows["video"].isin(test) & (rows["subject_class"].fillna("") == ""),
+            ["video", "object_class"],
+        ]
+        for rows in (reading.labels.table, reading.truth.table)
     )
-    return {video for video, _ in named - boxed} if boxed else set()
+    found = named.merge(boxed.drop_duplicates(), how="left", indicator=True)
+    return _videos(found[found["_merge"] == "left_only"]) if len(boxed) else set()
 
 
 def _held_out(videos: set[str], share: float) -> set[str]:
@@ -113,5 +112,5 @@ def _spaced(name: str) -> str:
     return plain(name.replace("_", " ").replace("-", " "))
 
 
-def _key(row: Mapping[str, Any], *more: str) -> tuple[Any, ...]:
-    return tuple(row[name] for name in (*FRAME_KEY, *more))
+def _videos(rows: pd.DataFrame) -> set[str]:
+    return set(rows["video"].unique().tolist())

@@ -16,7 +16,7 @@ from boxless.core.errors import BoxlessError, some_of
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.extraction import find_sources
 from boxless.data.media.pictures import picture_shape
-from boxless.data.reading import Label, Mask, Size
+from boxless.data.reading import Label, Mask, Shape, Size
 
 logger = logging.getLogger(__name__)
 
@@ -26,15 +26,18 @@ STRETCH = 0.05  # by which rounding may change a scaled video's proportions
 OVERHANG = 0.1  # of a box's area, that may lie outside its picture
 # EXIF orientations that swap the axes, and whether they then reverse x and y.
 SIDEWAYS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
+MEASURED_AT_ONCE = 10_000  # a video's paths take a kilobyte
 
-Shape = tuple[int, int, int]  # the upright width and height, and the EXIF orientation
 
-
-def measured_shapes(frames: pd.DataFrame, root: Path) -> dict[str, Shape]:
-    """Of each video in FRAMES. One that cannot be read is left for extraction to report."""
-    shapes = {}
-    sources = find_sources(frames.drop_duplicates("video"), root)
-    for video, source in tqdm(sources.items(), "Sizes", unit="video", delay=2, disable=None):
+def measured_shapes(
+    frames: pd.DataFrame, root: Path, known: Mapping[str, Shape]
+) -> dict[str, Shape]:
+    """Given one of each video's FRAMES. One that cannot be read is left for extraction to report."""
+    shapes = {video: known[video] for video in frames["video"].tolist() if video in known}
+    frames = frames[~frames["video"].isin(shapes)]
+    parts = (frames[at : at + MEASURED_AT_ONCE] for at in range(0, len(frames), MEASURED_AT_ONCE))
+    sources = (each for part in parts for each in find_sources(part, root).items())
+    for video, source in tqdm(sources, "Sizes", len(frames), unit="video", delay=2, disable=None):
         [path] = [*source.pictures.values(), *source.videos]
         with suppress(BoxlessError):
             shapes[video] = picture_shape(path) if source.pictures else (*probe_video(path).size, 1)

@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
+from boxless.data.gathering import GatheredRows
 from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
 
 Box = tuple[float, ...]  # x1, y1, x2, y2
 Size = tuple[float, float]  # width, height
+Shape = tuple[int, int, int]  # the upright width and height, and the EXIF orientation
 Mask = NDArray[np.int16]  # [H, W] of places among the vocabulary's classes, or UNLABELLED
 UNLABELLED = -1
 SPLITS = ("train", "test")
@@ -42,10 +46,11 @@ class Reading:
     """A whole dataset, gathered a video at a time. Files are named from the dataset's root."""
 
     vocabulary: Vocabulary | None = None  # by default, the labels' own words
-    frames: list[dict[str, Any]] = field(default_factory=list)
-    labels: list[dict[str, Any]] = field(default_factory=list)
-    truth: list[dict[str, Any]] = field(default_factory=list)
-    exclusions: list[dict[str, Any]] = field(default_factory=list)
+    frames: GatheredRows = field(default_factory=lambda: GatheredRows(FRAMES))
+    labels: GatheredRows = field(default_factory=lambda: GatheredRows(WEAK_LABELS))
+    truth: GatheredRows = field(default_factory=lambda: GatheredRows(TRUTH))
+    exclusions: GatheredRows = field(default_factory=lambda: GatheredRows(EXCLUSIONS))
+    shapes: dict[str, Shape] = field(default_factory=dict)  # of the videos that the reader opened
     # By video: the size that its boxes refer to, how to read its mask, its absent annotation.
     annotated_sizes: dict[str, Size] = field(default_factory=dict)
     masks: dict[str, Callable[[], Mask]] = field(default_factory=dict)
@@ -102,30 +107,34 @@ class Reading:
         video_file: str | None,
     ) -> None:
         row = {"video": video, "frame": frame, "split": split, "labelled": labelled}
-        self.frames.append(row | {"picture_file": picture_file, "video_file": video_file})
+        self.frames.add([row | {"picture_file": picture_file, "video_file": video_file}])
 
     def add_labels(self, video: str, frame: int, labels: Sequence[Label]) -> None:
-        self.labels += [_row(video, frame, index, label) for index, label in enumerate(labels)]
+        self.labels.add(_row(video, frame, index, label) for index, label in enumerate(labels))
 
     def add_truth(self, video: str, frame: int, labels: Sequence[Label]) -> None:
-        self.truth += [
+        self.truth.add(
             _row(video, frame, index, label)
             | dict(zip(SUBJECT_BOX, label.subject_box or [nan] * 4, strict=True))
             | dict(zip(OBJECT_BOX, label.object_box, strict=True))
             for index, label in enumerate(labels)
-        ]
+        )
 
     def exclude(
         self, reason: str, video: str, frame: int | None = None, label: str | None = None
     ) -> None:
-        self.exclusions.append({"video": video, "frame": frame, "label": label, "reason": reason})
+        self.exclusions.add([{"video": video, "frame": frame, "label": label, "reason": reason}])
 
     def words(self) -> Vocabulary:
-        triplets = (
-            (row["subject_class"], row["predicates"], row["object_class"])
-            for row in chain(self.labels, self.truth)
+        if self.vocabulary:
+            return self.vocabulary
+        columns = ["subject_class", "predicates", "object_class"]
+        stated = pd.concat([self.labels.table[columns], self.truth.table[columns]])
+        return Vocabulary.of_words(
+            filter(None, stated["subject_class"].dropna().unique()),
+            chain.from_iterable(stated["predicates"]),
+            stated["object_class"].unique(),
         )
-        return self.vocabulary or Vocabulary.of_triplets(triplets)
 
 
 def _row(video: str, frame: int, index: int, label: Label) -> dict[str, Any]:

@@ -57,15 +57,14 @@ class Vocabulary(BaseModel):
         )
 
     @classmethod
-    def of_triplets(cls, triplets: Iterable[tuple[str | None, Sequence[str], str]]) -> Self:
-        """The words of some subjects, predicates and objects, in one group."""
-        distinct = {(subject, tuple(names), thing) for subject, names, thing in triplets}
-        subjects = sorted({subject for subject, _, _ in distinct if subject})
-        objects = sorted({thing for _, _, thing in distinct})
+    def of_words(
+        cls, subjects: Iterable[str], predicates: Iterable[str], objects: Iterable[str]
+    ) -> Self:
+        """The distinct words of some labels, with the predicates in one group."""
+        subjects, objects = sorted(set(subjects)), sorted(set(objects))
         if not subjects:
             return cls.of_objects(objects)
-        predicates = sorted({name for _, names, _ in distinct for name in names})
-        phrases = {name: name.replace("_", " ") for name in predicates}
+        phrases = {name: name.replace("_", " ") for name in sorted(set(predicates))}
         return cls.ungrouped([*dict.fromkeys(subjects + objects)], subjects, objects, phrases)
 
     @classmethod

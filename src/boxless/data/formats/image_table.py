@@ -1,24 +1,21 @@
 """A user's own pictures, with a labels.csv of image and class. See docs/localization-data.md."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from itertools import repeat
 from pathlib import Path
 
-from boxless.core.boxes import CORNERS
-from boxless.data.reading import Box, Label, Reading
-from boxless.data.sheets.cells import (
-    CellError,
-    filled,
-    one_name,
-    parse_boxes,
-    parse_split,
-)
+import numpy as np
+import pandas as pd
+
+from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
+from boxless.data.reading import Reading
+from boxless.data.sheets.cells import CellError, one_name, parse_split
 from boxless.data.sheets.columns import check_columns
-from boxless.data.sheets.format import RowFaults, SheetFormat
+from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.format import SheetFormat
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.reading import read_sheet
+from boxless.data.sheets.rows import SheetRows
 
 REQUIRED_COLUMNS = ("image", "class")
 COLUMNS = (*REQUIRED_COLUMNS, "split", *CORNERS)
@@ -37,41 +34,59 @@ class ImageTable(SheetFormat, name="image_table"):
     annotation_origin = "you: a table with the columns image and class"
 
     def read(self, root: Path) -> Reading:
-        faults = RowFaults(path := self.label_file(root))
-        sheet = read_sheet(path, REQUIRED_COLUMNS)
-        header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
-        sheet = replace(sheet, header=header)
-        check_columns(path, sheet, COLUMNS, LOOKALIKES | ({} if "x1" in header else BOX_LOOKALIKES))
-
-        find = cache(MediaFinder(root).find)
+        rows = _typed_rows(self.label_file(root))
+        _parse_cells(rows, root)
+        rows.group_by("video")
+        table, reading = rows.table.assign(frame=1), Reading()
+        frames = table.drop_duplicates("video")
+        labelled, file = frames["split"] == "train", frames["video"]
+        reading.frames.add_table(
+            frames.assign(labelled=labelled, picture_file=file, video_file=None)
+        )
+        # A picture whose rows have no class is a negative for every class.
+        named = table.dropna(subset="object_class")
+        classes = named[["video", "frame", "object_class"]].drop_duplicates()
+        reading.labels.add_table(_numbered(classes.sort_values("object_class")))
         # A repeated row would be a second object in the same place, which no detector could find.
-        objects: dict[str, dict[tuple[str, Box], None]] = defaultdict(dict)
-        splits: dict[str, str] = {}
-        for number, cells in self.rows(sheet, COLUMNS, faults):
-            with faults.noting(number):
-                if "image" not in (given := filled(cells)):
-                    raise CellError("it has no image.")
-                image = find(cells["image"])
-                split = "split" in given and parse_split(given["split"])
-                if split and splits.setdefault(image, split) != split:
-                    raise CellError(f"{image} is in both the train and test splits.")
-                objects[image] |= dict.fromkeys(_objects(given, sheet.decimal_comma))
-        if faults.faults:
-            raise faults
-        reading = Reading()
-        for image, found in objects.items():
-            labels = [Label(None, name, [], object_box=box) for name, box in found]
-            reading.add_picture(image, splits.get(image, "train"), image, labels)
+        boxed = named.dropna(subset=CORNERS).drop_duplicates(["video", "object_class", *CORNERS])
+        boxed = boxed.rename(columns=dict(zip(CORNERS, OBJECT_BOX, strict=True)))
+        reading.truth.add_table(_numbered(boxed).assign(**dict.fromkeys(SUBJECT_BOX, np.nan)))
         return reading
 
 
-def _objects(given: Mapping[str, str], decimal_comma: bool) -> list[tuple[str, Box]]:
-    """None for a row without a class, whose picture is a negative for every class."""
-    boxes = parse_boxes(given, CORNERS, decimal_comma)
-    if "class" not in given:
-        if boxes:
-            raise CellError("it has a box, but no class.")
-        return []
-    if len(name := given["class"].replace("_", " ")) > MAX_NAME_LENGTH:
+def _typed_rows(path: Path) -> SheetRows:
+    sheet = read_sheet(path, REQUIRED_COLUMNS)
+    header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
+    sheet = replace(sheet, header=header)
+    check_columns(path, sheet, COLUMNS, LOOKALIKES | ({} if "x1" in header else BOX_LOOKALIKES))
+    return SheetRows(path, sheet, COLUMNS)
+
+
+def _parse_cells(rows: SheetRows, root: Path) -> None:
+    table = rows.table
+    rows.refuse(rows.filled("image").isna(), lambda _: "it has no image.")
+    table["video"] = rows.parsed(table.pop("image"), MediaFinder(root).find)
+    split = rows.parsed(rows.filled("split"), parse_split)
+    table["split"] = split.groupby(table["video"]).transform("first").fillna("train")
+    rows.refuse(
+        split.notna() & (split != table["split"]),
+        lambda row: f"{row.video} is in both the train and test splits.",
+    )
+    parse_boxes(rows, CORNERS)
+    names = rows.filled("class")
+    rows.refuse(names.isna() & table["x1"].notna(), lambda _: "it has a box, but no class.")
+    table["object_class"] = rows.parsed(names, _class_name)
+    rows.raise_faults()
+
+
+def _class_name(text: str) -> str:
+    if len(text) > MAX_NAME_LENGTH:
         raise CellError(f"the class is longer than the limit of {MAX_NAME_LENGTH} characters.")
-    return [(one_name("class", name), boxes[0] if boxes else ())]
+    return one_name("class", text.replace("_", " "))
+
+
+def _numbered(objects: pd.DataFrame) -> pd.DataFrame:
+    """As labels, which have no subject and no predicate."""
+    none = np.fromiter(repeat(np.empty(0, object), len(objects)), object)
+    label = objects.groupby("video", sort=False).cumcount()
+    return objects.assign(label=label, subject_class=None, predicates=none)

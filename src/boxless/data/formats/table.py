@@ -1,24 +1,38 @@
 """A user's own videos or pictures, with a labels.csv. docs/own-labels.md is the reference."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
+from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
-from boxless.data.reading import UNSCORED, Label, Reading
-from boxless.data.sheets.cells import COLUMNS, CellError, LabelRow, parse_row
+from boxless.data.reading import UNSCORED, Reading
+from boxless.data.sheets.cells import (
+    REQUIRED_COLUMNS,
+    one_name,
+    parse_frame,
+    parse_seconds,
+    parse_split,
+)
 from boxless.data.sheets.columns import check_columns
-from boxless.data.sheets.format import RowFaults, SheetFormat
+from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.format import SheetFormat
 from boxless.data.sheets.media_names import MediaFinder
-from boxless.data.sheets.reading import Sheet, read_sheet
+from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
+from boxless.data.sheets.reading import read_sheet
+from boxless.data.sheets.rows import SheetRows
 from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import FRAME_KEY
 
+WORDS = ["subject", "predicate", "object"]
+COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)
 MOMENTS = ("frame", "time")
 LOOKALIKES = {
     r"(.*_)?(time(stamp)?s?|frames?|start|begin|end|onset|sec(ond)?s?|ms)(_.*)?|t": (
@@ -37,132 +51,145 @@ class LabelTable(SheetFormat, name="table"):
     annotation_origin = "you: a table with the columns video, subject, predicate and object"
 
     def read(self, root: Path) -> Reading:
-        faults = RowFaults(path := self.label_file(root))
-        check_header(path, sheet := read_sheet(path))
-        rows = []
-        for number, cells in self.rows(sheet, COLUMNS, faults):
-            with faults.noting(number):
-                rows.append(parse_row(number, cells, decimal_comma=sheet.decimal_comma))
+        rows = _typed_rows(self.label_file(root))
+        _parse_cells(rows)
+        vocabulary = _one_spelling(rows.table)
+        rows.table["typed"] = rows.table["video"]
+        rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
+        rows.drop_faulty()
+        rows.group_by("video")
+        names = rows.table["video"].unique().tolist()
+        stills = {name for name in names if is_picture(Path(name))}
+        videos = dict(_probed(root, [name for name in names if name not in stills]))
+        _settle_splits(rows)
+        _settle_frames(rows, stills, videos)
+        rows.raise_faults(vocabulary if vocabulary.classes else None)
 
-        find, rows = cache(MediaFinder(root).find), with_one_spelling(rows)
-        rows_by_video: dict[str, list[LabelRow]] = defaultdict(list)
-        for row in rows:
-            with faults.noting(row.number):
-                rows_by_video[find(row.video)].append(row)
-        reading = Reading(
-            Vocabulary.of_triplets((r.subject, [r.predicate], r.object) for r in rows)
-        )
-        for video in tqdm(rows_by_video, "Annotations", unit="video", disable=None):
-            add_video(reading, root, video, rows_by_video[video], faults)
-        if faults.faults:
-            faults.vocabulary = reading.vocabulary if rows else None
-            raise faults
+        rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
+        rows.table = rows.table.drop(columns=["typed", "time"])
+        rows.group_by("moment")
+        reading = Reading(vocabulary, shapes={name: (*videos[name].size, 1) for name in videos})
+        _add_frames(reading, rows.table, stills, videos)
+        _add_labels(reading, rows.table)
         return reading
 
 
-def check_header(path: Path, sheet: Sheet) -> None:
+def _typed_rows(path: Path) -> SheetRows:
+    sheet = read_sheet(path)
     if set(MOMENTS).isdisjoint(sheet.header):
         check_columns(path, sheet, COLUMNS, LOOKALIKES)
     else:  # either serves, so the other is not missed
         known = [name for name in COLUMNS if name in sheet.header or name not in MOMENTS]
         check_columns(path, sheet, known, {})
+    return SheetRows(path, sheet, COLUMNS)
 
 
-def with_one_spelling(rows: list[LabelRow]) -> list[LabelRow]:
+def _parse_cells(rows: SheetRows) -> None:
+    given = pd.DataFrame({name: rows.filled(name) for name in REQUIRED_COLUMNS})
+    rows.refuse(
+        given.isna().any(axis=1),
+        lambda row: f"it has no {' and no '.join(given.columns[given.loc[row.name].isna()])}.",
+    )
+    parse_boxes(rows, BOXES)
+    table, seconds = rows.table, partial(parse_seconds, decimal_comma=rows.decimal_comma)
+    for name in WORDS:
+        table[name] = rows.parsed(given[name], partial(one_name, name))
+    for name in IDS:
+        table[name] = rows.filled(name).factorize()[0]
+    table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
+    table["time"] = rows.parsed(rows.filled("time"), seconds, "float")
+    table["split"] = rows.parsed(rows.filled("split"), parse_split)
+    rows.drop_faulty()
+
+
+def _one_spelling(table: pd.DataFrame) -> Vocabulary:
     """A file that has both `sitting_on` and `sitting on` means one word."""
-    words = {word for row in rows for word in (row.subject, row.predicate, row.object)}
-    spelling = {w: spaced if (spaced := w.replace("_", " ")) in words else w for w in words}
-    return [
-        replace(
-            row,
-            subject=spelling[row.subject],
-            predicate=spelling[row.predicate],
-            object=spelling[row.object],
-        )
-        for row in rows
+    words = {word for name in WORDS for word in table[name].unique()}
+    doubles = [word for word in words if "_" in word and word.replace("_", " ") in words]
+    for name in WORDS if doubles else ():
+        table[name] = table[name].mask(table[name].isin(doubles), table[name].str.replace("_", " "))
+    return Vocabulary.of_words(*(table[name].unique() for name in WORDS))
+
+
+def _probed(root: Path, videos: Sequence[str]) -> Iterator[tuple[str, VideoInfo]]:
+    for video in tqdm(videos, "Annotations", unit="video", disable=None):
+        # Extraction meets the same fault, and knows whether to stop or to skip.
+        with suppress(BoxlessError):
+            yield video, probe_video(root / video)
+
+
+def _settle_splits(rows: SheetRows) -> None:
+    table = rows.table
+    first = table.groupby("video")["split"].transform("first").fillna("train")
+    rows.refuse(
+        table["split"].notna() & (table["split"] != first),
+        lambda row: f"{row.video} is in {row.split} here, but in {first[row.name]} further up.",
+    )
+    table["split"] = first
+
+
+def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, VideoInfo]) -> None:
+    table, frame, time = rows.table, rows.table["frame"], rows.table["time"]
+    rows.refuse(
+        table["video"].isin(stills) & ((time > 0) | (frame > 1)),
+        lambda row: f"{row.video} is a picture, so leave its frame and time empty.",
+    )
+    # Null, and so never at fault, for a picture or a video that cannot be read.
+    rate = table["video"].map({name: info.rate for name, info in videos.items()})
+    count = table["video"].map({name: info.frame_count for name, info in videos.items()})
+    end, shown_at = count / rate, (frame - 1) / rate
+    rows.refuse(
+        time > end + 1 / rate,
+        lambda row: (
+            f"the time is {row.time:g} s, but {row.typed} ends at {end[row.name]:.2f} s."
+            + " A spreadsheet may have turned m:ss into h:mm:00." * int(row.time % 60 == 0)
+        ),
+    )
+    rows.refuse(
+        frame > count,
+        lambda row: f"the frame is {row.frame:.0f}, but {row.typed} has {count[row.name]:.0f}.",
+    )
+    rows.refuse(
+        (shown_at - time).abs() > 1,
+        lambda row: (
+            f"frame {row.frame:.0f} is at {shown_at[row.name]:.2f} s, but the time is "
+            f"{row.time:g} s. Give only one of them."
+        ),
+    )
+    position = (time * rate).fillna((count - 1) / 2).round()
+    table["frame"] = frame.fillna(np.minimum(1 + position, count)).fillna(1).astype(np.int32)
+
+
+def _add_frames(
+    reading: Reading, table: pd.DataFrame, stills: set[str], videos: Mapping[str, VideoInfo]
+) -> None:
+    frames = table.loc[~table["moment"].duplicated(), [*FRAME_KEY, "split"]]
+    frames["labelled"] = frames["split"] == "train"
+    walked = frames[frames["labelled"] & frames["video"].isin(videos)].groupby("video")["frame"]
+    context = {
+        name: context_frames(sorted(own.tolist()), videos[str(name)]) for name, own in walked
+    }
+    unlabelled = pd.Series(context, dtype=object).explode().dropna().astype(np.int32)
+    added = {"video": unlabelled.index.astype("str"), "frame": unlabelled.array}
+    frames = pd.concat(
+        [frames, pd.DataFrame(added).assign(split="train", labelled=False)], ignore_index=True
+    )
+    name, is_still = frames["video"], frames["video"].isin(stills)
+    reading.frames.add_table(
+        frames.assign(picture_file=name.where(is_still), video_file=name.mask(is_still))
+    )
+
+
+def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
+    unboxed = table[BOXES[0]].isna()
+    unboxed_share = unboxed.groupby(table["moment"]).transform("mean")
+    reading.labels.add_table(weak_pairs(table))
+    reading.truth.add_table(true_pairs(table[unboxed_share == 0]))
+    lost = table.loc[
+        unboxed & ((unboxed_share < 1) | (table["split"] == "test")), [*FRAME_KEY, *WORDS]
     ]
-
-
-def add_video(
-    reading: Reading, root: Path, video: str, rows: Sequence[LabelRow], faults: RowFaults
-) -> None:
-    still = is_picture(Path(video))
-    info = None if still else probe_or_none(root / video)
-    split = next((row.split for row in rows if row.split), "train")
-    rows_by_frame: dict[int, list[LabelRow]] = defaultdict(list)
-    for row in rows:
-        with faults.noting(row.number):
-            if row.split not in (None, split):
-                raise CellError(f"{video} is in {row.split} here, but in {split} further up.")
-            if still and (row.time or row.frame not in (None, 1)):
-                raise CellError(f"{video} is a picture, so leave its frame and time empty.")
-            rows_by_frame[frame_of(row, info) if info else row.frame or 1].append(row)
-
-    training = split == "train"
-    files = (video, None) if still else (None, video)
-    for frame, its_rows in rows_by_frame.items():
-        reading.add_frame(video, frame, split, training, *files)
-        _add_frame_labels(reading, video, frame, its_rows, training)
-    if training and info:
-        for frame in context_frames(sorted(rows_by_frame), info):
-            reading.add_frame(video, frame, split, False, *files)
-
-
-def probe_or_none(path: Path) -> VideoInfo | None:
-    try:
-        return probe_video(path)
-    except BoxlessError:
-        return None  # extraction meets the same fault, and knows whether to stop or to skip
-
-
-def frame_of(row: LabelRow, info: VideoInfo) -> int:
-    duration = info.frame_count / info.rate
-    if row.time is not None and row.time > duration + 1 / info.rate:
-        hint = " A spreadsheet may have turned m:ss into h:mm:00." if row.time % 60 == 0 else ""
-        raise CellError(
-            f"the time is {row.time:g} s, but {row.video} ends at {duration:.2f} s.{hint}"
-        )
-    if row.frame is None:
-        position = (info.frame_count - 1) / 2 if row.time is None else row.time * info.rate
-        return min(1 + round(position), info.frame_count)
-    if row.frame > info.frame_count:
-        raise CellError(f"the frame is {row.frame}, but {row.video} has {info.frame_count}.")
-    shown_at = (row.frame - 1) / info.rate
-    if row.time is not None and abs(shown_at - row.time) > 1:
-        raise CellError(
-            f"frame {row.frame} is at {shown_at:.2f} s, but the time is {row.time:g} s. "
-            "Give only one of them."
-        )
-    return row.frame
-
-
-def _add_frame_labels(
-    reading: Reading, video: str, frame: int, rows: Sequence[LabelRow], training: bool
-) -> None:
-    reading.add_labels(video, frame, _merged(rows, with_boxes=False))
-    unboxed = [row for row in rows if not row.boxes]
-    if not unboxed:
-        reading.add_truth(video, frame, _merged(rows, with_boxes=True))
-    elif len(unboxed) < len(rows) or not training:
-        for row in unboxed:
-            words = f"{row.subject} {row.predicate} {row.object}"
-            reading.exclude(UNSCORED, video, frame, words)
-
-
-def _merged(rows: Sequence[LabelRow], *, with_boxes: bool) -> list[Label]:
-    """One pair for all rows with the same classes and ids.
-
-    Only the truth may tell pairs apart by their boxes. Those that it finds so come last, so
-    that the others keep the numbers of their weak labels.
-    """
-    instances: dict[object, dict[object, Label]] = defaultdict(dict)
-    for row in rows:
-        boxes = row.boxes if with_boxes and row.boxes else ((), ())
-        alike = instances[row.subject, row.object, row.ids]
-        pair = alike.setdefault(boxes, Label(row.subject, row.object, [], *boxes))
-        pair.predicates.append(row.predicate)
-    groups = [list(alike.values()) for alike in instances.values()]
-    return [pairs[0] for pairs in groups] + [pair for pairs in groups for pair in pairs[1:]]
+    words = lost["subject"] + " " + lost["predicate"] + " " + lost["object"]
+    reading.exclusions.add_table(lost.assign(label=words, reason=UNSCORED))
 
 
 def context_frames(labelled: Sequence[int], info: VideoInfo) -> list[int]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+from boxless.core.errors import BoxlessError
 from boxless.core.text import plain
-from boxless.data.sheets.cells import BLANKS, CellError, check_cell
-from boxless.data.sheets.reading import Sheet, blaming_row, column_name
+from boxless.data.sheets.cells import BLANKS
+from boxless.data.sheets.reading import Sheet, row_fault
 
 logger = logging.getLogger(__name__)
 
@@ -20,9 +21,8 @@ def check_columns(
     path: Path, sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]
 ) -> None:
     """`lookalikes` has patterns of the names that the sheet must not have, each with its reason."""
-    with blaming_row(path, sheet.header_row):
-        if faults := list(_faults(sheet, known, lookalikes)):
-            raise CellError(" Also, ".join(faults))
+    if faults := list(_faults(sheet, known, lookalikes)):
+        raise BoxlessError(row_fault(path, sheet.header_row, " Also, ".join(faults)))
     name_unused_columns(path, sheet, known)
 
 
@@ -40,22 +40,6 @@ def name_unused_columns(path: Path, sheet: Sheet, known: Sequence[str]) -> None:
 def warn_of_columns(path: Path, unused: Sequence[str]) -> None:
     if unused:
         logger.warning("%s: these columns are not used: %s.", path, ", ".join(unused))
-
-
-def known_cells(
-    record: Sequence[str], header: Sequence[str], known: Sequence[str]
-) -> dict[str, str]:
-    """By column; none for a row that is blank in them, or the header again in joined files."""
-    if any(record[len(header) :]):
-        raise CellError(
-            f"it has {len(record)} cells, and the header has {len(header)}. Give each label its "
-            "own row, and put quotation marks around a cell that holds the delimiter."
-        )
-    cells = {name: cell for name, cell in zip(header, record, strict=False) if name in known}
-    for name, cell in cells.items():
-        check_cell(name, cell)
-    is_header = all(column_name(cells.get(name, "")) == name for name in known[:2])
-    return cells if any(cells.values()) and not is_header else {}
 
 
 def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -> Iterator[str]:
@@ -90,5 +74,4 @@ def _is_a_split(name: str, words: set[str]) -> bool:
 
 
 def _words(sheet: Sheet, place: int) -> set[str]:
-    cells = {cell for record in sheet.records.values() for cell in record[place : place + 1]}
-    return set(map(plain, cells)) - BLANKS
+    return set(map(plain, sheet.column(place).unique())) - BLANKS

@@ -4,14 +4,18 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import plain, read_text
@@ -22,49 +26,75 @@ logger = logging.getLogger(__name__)
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_TITLE_LINES = 50
+MAX_CLOSING_BLANKS = 50  # blank rows past the limit
 DELIMITERS = ",;\t|"
+BATCH_ROWS = 20_000  # that are held as Python's strings at once
+RECORD = pa.list_(pa.string())
 
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[str]
     header_row: int
-    records: dict[int, list[str]]  # by row, as a spreadsheet numbers them; none is blank
+    records: pa.ChunkedArray  # each row's stripped cells; no row is blank
+    widths: pd.Series  # of each record, by its row as a spreadsheet numbers them
+    overfull: pd.Series  # whether it has a cell past the header's last
     decimal_comma: bool
+
+    def column(self, place: int) -> pd.Series:
+        """By row. A row that ends before it has an empty cell."""
+        cells = pc.list_slice(self.records, place, place + 1, return_fixed_size_list=True)
+        return pd.Series(pc.list_flatten(cells).fill_null(""), self.widths.index, "str")
 
 
 def read_sheet(path: Path, required: tuple[str, ...] = REQUIRED_COLUMNS) -> Sheet:
-    text = _read_text(path)
-    title_lines, delimiter = _find_header(path, text, required)
-    lines = islice(io.StringIO(text, newline=None), title_lines, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    header: list[str] = []
-    records = {}
-    for number in count(title_lines + 1):
-        with blaming_row(path, number):
-            record = next(reader, None)
-            if record is None:
-                break
-            header = header or [column_name(cell) for cell in record]
-            if not _is_workbook(path):
-                _check_quotes(record, delimiter, len(required) - 1)
-        if any(cells := [cell.strip() for cell in record]):
-            records[number] = cells
-    if max(records) > title_lines + 1 + MAX_ROWS:
-        raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
-    typed = records[title_lines + 1]
-    body = {number: cells for number, cells in records.items() if cells != typed}
-    return Sheet(header, title_lines + 1, body, decimal_comma=delimiter == ";")
+    lines = _read_lines(path)
+    title_lines, delimiter = _find_header(path, lines, required)
+    lines.seek(0)
+    records = _records(path, lines, title_lines, delimiter, len(required) - 1)
+    header_row, typed = next(records)
+    body = ((number, cells) for number, cells in records if cells != typed)
+    numbers, overfull, parts = array("i"), array("b"), []
+    while batch := dict(islice(body, BATCH_ROWS)):
+        numbers.extend(batch)
+        overfull.extend(any(cells[len(typed) :]) for cells in batch.values())
+        parts.append(pa.array(list(batch.values()), RECORD))
+    stored, index = pa.chunked_array(parts, RECORD), pd.Index(np.array(numbers))
+    return Sheet(
+        [column_name(cell) for cell in typed],
+        header_row,
+        stored,
+        pd.Series(pc.list_value_length(stored).to_numpy(), index),
+        pd.Series(np.array(overfull, bool), index),
+        decimal_comma=delimiter == ";",
+    )
 
 
-@contextmanager
-def blaming_row(path: Path, number: int) -> Iterator[None]:
+def row_fault(path: Path, number: int, cause: object) -> str:
+    return f"{path}, row {number}: {cause}"
+
+
+def _records(
+    path: Path, lines: Iterable[str], title_lines: int, delimiter: str, fewest_delimiters: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The number and the cells of each row that is not blank, from the header on."""
+    below_title = islice(lines, title_lines, None)
+    reader = csv.reader(below_title, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number, lines_read, last = title_lines, 0, title_lines + 1 + MAX_ROWS
     try:
-        yield
-    except (CellError, BoxlessError) as error:
-        raise BoxlessError(f"{path}, row {number}: {error}") from None
+        for number, record in enumerate(reader, title_lines + 1):
+            if reader.line_num > lines_read + 1 and not _is_workbook(path):
+                _check_quotes(record, delimiter, fewest_delimiters)
+            lines_read, cells = reader.line_num, [*map(str.strip, record)]
+            if number > last and (any(cells) or number > last + MAX_CLOSING_BLANKS):
+                raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
+            if any(cells):
+                yield number, cells
+    except CellError as error:
+        raise BoxlessError(row_fault(path, number, error)) from None
     except csv.Error as error:
-        raise BoxlessError(f"{path}, row {number}: check its quotation marks ({error}).") from None
+        cause = f"check its quotation marks ({error})."
+        raise BoxlessError(row_fault(path, number + 1, cause)) from None
 
 
 def _check_quotes(record: list[str], delimiter: str, fewest: int) -> None:
@@ -83,15 +113,13 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def _read_text(path: Path) -> str:
+def _read_lines(path: Path) -> TextIO:
     try:
         _check_size(path, path.stat().st_size)
         text = _first_worksheet(path) if _is_workbook(path) else read_text(path)
     except OSError as error:
         raise BoxlessError(f"{path} cannot be read: {error.strerror or error}.") from None
-    if text.count("\n") > MAX_TITLE_LINES + 1 + MAX_ROWS:
-        raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
-    return text
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # StringIO takes 4 bytes a letter
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -114,10 +142,10 @@ def _first_worksheet(path: Path) -> str:
     return cells.to_csv(header=False, index=False)
 
 
-def _find_header(path: Path, text: str, required: tuple[str, ...]) -> tuple[int, str]:
+def _find_header(path: Path, lines: Iterable[str], required: tuple[str, ...]) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter that the header uses."""
     candidates = []
-    for index, line in enumerate(islice(io.StringIO(text, newline=None), MAX_TITLE_LINES + 1)):
+    for index, line in enumerate(islice(lines, MAX_TITLE_LINES + 1)):
         for delimiter in DELIMITERS:
             names = {column_name(cell) for cell in line[:10_000].split(delimiter)}
             missing = [name for name in required if name not in names]

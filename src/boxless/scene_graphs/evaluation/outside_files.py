@@ -61,16 +61,13 @@ def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = N
 
 def _read_csv(path: Path) -> tuple[pd.DataFrame, bool]:
     sheet = read_sheet(path)
-    width = len(sheet.header)
     places = _places(path, sheet.header)
     name_unused_columns(path, sheet, KNOWN)
-    overfull = pd.Series({row: any(cells[width:]) for row, cells in sheet.records.items()})
-    refuse(path, overfull, "it has more cells than the header. Quote a cell with the delimiter.")
-    columns = {
-        name: [cells[place] if place < len(cells) else "" for cells in sheet.records.values()]
-        for name, place in places.items()
-    }
-    return pd.DataFrame(columns, index=list(sheet.records), dtype="str"), sheet.decimal_comma
+    refuse(
+        path, sheet.overfull, "it has more cells than the header. Quote a cell with the delimiter."
+    )
+    columns = {name: sheet.column(place) for name, place in places.items()}
+    return pd.DataFrame(columns), sheet.decimal_comma
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 from boxless.core.errors import listing
 from boxless.core.hardware import gpu_partitions, memory_mb, real_cores, visible_gpus
 from boxless.data.annotations import Annotations, read_annotations
-from boxless.data.sheets.format import RowFaults
+from boxless.data.sheets.rows import RowFaults
 from boxless.data.vocabulary import Vocabulary
 from boxless.localization.settings import uses_source
 from boxless.workflow.checks.disk import check_space

@@ -1,0 +1,113 @@
+"""A sheet's rows, judged a column at a time. Each faulty row is named with its first fault."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boxless.core.errors import BoxlessError
+from boxless.data.sheets.cells import (
+    CONTROL_CHARACTER,
+    MAX_CELL_LENGTH,
+    CellError,
+    check_cell,
+    filled,
+)
+from boxless.data.sheets.reading import Sheet, column_name, row_fault
+from boxless.data.vocabulary import Vocabulary
+
+MOST_FAULTS = 50
+
+
+class RowFaults(BoxlessError):  # noqa: N818
+    """Gathers a sheet's faulty rows, so that they can all be mended at once."""
+
+    def __init__(self) -> None:
+        self.vocabulary: Vocabulary | None = None  # of the sound rows
+        self.faults: dict[int, str] = {}
+
+    def __str__(self) -> str:
+        rest = ["Later rows were not checked."] * (len(self.faults) == MOST_FAULTS)
+        return "\n".join([*map(self.faults.__getitem__, sorted(self.faults)), *rest])
+
+
+class SheetRows:
+    """`table` starts as the sheet's `columns` as typed, by row. A reader parses them in place."""
+
+    def __init__(self, path: Path, sheet: Sheet, columns: Sequence[str]) -> None:
+        if sheet.widths.empty:
+            raise BoxlessError(f"{path} has a header, but no labels under it.")
+        self.path, self.decimal_comma, self.faults = path, sheet.decimal_comma, RowFaults()
+        typed = {name: sheet.column(i) for i, name in enumerate(sheet.header) if name in columns}
+        self.table = pd.DataFrame(typed)
+        self.sound = pd.Series(True, self.table.index)
+        self._causes: dict[int, str] = {}
+        self.refuse(
+            sheet.overfull,
+            lambda row: (
+                f"it has {sheet.widths[row.name]} cells, and the header has {len(sheet.header)}. "
+                "Give each label its own row, and put quotation marks around a cell that holds "
+                "the delimiter."
+            ),
+        )
+        for name, cells in typed.items():
+            odd = cells.str.contains(rf"\n|{CONTROL_CHARACTER}")
+            self.parsed(cells[odd | (cells.str.len() > MAX_CELL_LENGTH)], partial(check_cell, name))
+        again = self.sound  # the header, in joined files
+        for name in columns[:2]:
+            again = self.parsed(typed[name][again], column_name) == name
+        self.sound &= (self.table != "").any(axis=1) & ~again
+
+    def filled(self, column: str) -> pd.Series:
+        """Its cells in their plain form, and null for those that are empty or absent."""
+        if column not in self.table:
+            return pd.Series(index=self.table.index, dtype="str")
+        return self.parsed(self.table[column], filled)
+
+    def parsed(self, cells: pd.Series, parse: Callable[[str], Any], kind: str = "str") -> pd.Series:
+        """`parse` of each distinct cell of the sound rows. Null where it raises, and elsewhere."""
+        cells = cells[self.sound.reindex(cells.index)]
+        codes, distinct = cells.factorize()
+        values: list[Any] = [None] * len(distinct)
+        causes: dict[int, str] = {}
+        for code, text in enumerate(distinct.tolist()):
+            try:
+                values[code] = parse(text)
+            except (CellError, BoxlessError) as error:
+                causes[code] = str(error)
+                if len(causes) == MOST_FAULTS:  # no later row will be listed
+                    break
+        if causes:
+            coded = pd.Series(codes, cells.index).reindex(self.table.index)
+            self.refuse(coded.isin(causes), lambda row: causes[coded[row.name]])
+        found = pd.Series(values, dtype=kind).array.take(codes, allow_fill=True)
+        return pd.Series(found, cells.index).reindex(self.table.index)
+
+    def refuse(self, wrong: pd.Series, cause: Callable[[Any], str]) -> None:
+        """`cause` is given a row of `table`, and completes "labels.csv, row 7: "."""
+        for place in np.flatnonzero(wrong & self.sound)[:MOST_FAULTS].tolist():
+            self._causes[place] = cause(self.table.iloc[place])
+        self.sound &= ~wrong
+
+    def drop_faulty(self) -> None:
+        """Move the refused rows from `table` to `faults`, and stop if there are many."""
+        for place, cause in sorted(self._causes.items()):
+            number = int(self.table.index[place])
+            self.faults.faults[number] = row_fault(self.path, number, cause)
+            if len(self.faults.faults) == MOST_FAULTS:
+                raise self.faults
+        self.table, self.sound, self._causes = self.table[self.sound], self.sound[self.sound], {}
+
+    def raise_faults(self, vocabulary: Vocabulary | None = None) -> None:
+        self.drop_faulty()
+        if self.faults.faults:
+            self.faults.vocabulary = vocabulary
+            raise self.faults
+
+    def group_by(self, column: str) -> None:
+        """Bring the rows of each value together, in the order of their first."""
+        order = np.argsort(self.table[column].factorize()[0], kind="stable")
+        self.table, self.sound = self.table.iloc[order], self.sound.iloc[order]
