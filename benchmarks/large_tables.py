@@ -47,7 +47,7 @@ print(json.dumps([time.process_time(), int(peak[1]) * 1024 / 1e6]))
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.large_tables")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=999_999)  # the most that Release 1 reads
     parser.add_argument("--baseline", type=Path, help="the src folder of another checkout")
     options = parser.parse_args()
     for case in options.cases:

@@ -46,7 +46,7 @@ def parse_boxes(rows: SheetRows, columns: Sequence[str]) -> None:
 def _usual_numbers(cells: pd.Series, decimal_comma: bool) -> pd.Series:
     """Corners may all differ, so Arrow converts those that leave no doubt. Others are null."""
     mark = "," if decimal_comma else r"\."
-    is_usual = cells.str.fullmatch(rf"-?\d{{1,9}}({mark}\d+|[.,](\d\d?|\d{{4,}}))?")
+    is_usual = cells.str.fullmatch(rf"-?[0-9]{{1,9}}({mark}[0-9]+|[.,]([0-9]{{1,2}}|[0-9]{{4,}}))?")
     numbers = cells.where(is_usual).str.replace(",", ".").astype("float64[pyarrow]")
     return numbers.astype(np.float64)
 
