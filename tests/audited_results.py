@@ -13,7 +13,7 @@ from boxless.scene_graphs.audit.breakdown import precision_breakdown
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.labels.audit import quality_beside_class
-from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
@@ -109,7 +109,7 @@ def _write_labels(made, files):
     TRUTH.write(truth, files["truth_train"])
     known, matching = (
         (made.pairs, made.labels, truth, WORDS),
-        Matching(made.evidence, abstains=False),
+        Assignment(made.evidence, abstains=False),
     )
     write_csv(threshold_sweep(matching, *known, THRESHOLDS, "groundingdino"), files["sweep"])
     write_csv(baselines(*known), files["baselines"])

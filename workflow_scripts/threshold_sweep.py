@@ -1,7 +1,7 @@
 from boxless.data.vocabulary import Vocabulary
 from boxless.reports.sweep_plot import plot_sweep
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
-from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import EVIDENCE, TRUTH, WEAK_LABELS
@@ -16,10 +16,10 @@ with running(snakemake) as job:
         TRUTH.read(job.input.truth_train),
         Vocabulary.read(job.input.vocabulary),
     )
-    matching = Matching(EVIDENCE.read(job.input.evidence), abstains=job.settings["abstains"])
+    assignment = Assignment(EVIDENCE.read(job.input.evidence), abstains=job.settings["abstains"])
     configured = Thresholds(**job.settings["ram"])
     sweep, plain = (
-        threshold_sweep(matching, *scene, configured, job.settings["matcher"]),
+        threshold_sweep(assignment, *scene, configured, job.settings["matcher"]),
         baselines(*scene),
     )
     write_csv(sweep, job.output.table)

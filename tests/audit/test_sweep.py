@@ -9,7 +9,7 @@ from boxless.scene_graphs.audit.breakdown import precision_breakdown
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.evaluation.label_quality import COLUMNS
 from boxless.scene_graphs.labels.audit import quality_beside_class
-from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.settings import Thresholds
@@ -18,7 +18,7 @@ from boxless.storage.tables import PAIRS, TRAINING_PAIRS, TRUTH
 
 
 def sweep_of(made, thresholds=THRESHOLDS, words=WORDS, abstains=False):
-    matching = Matching(made.evidence, abstains=abstains)
+    matching = Assignment(made.evidence, abstains=abstains)
     return threshold_sweep(matching, made.pairs, made.labels, made.truth, words, thresholds, "m")
 
 

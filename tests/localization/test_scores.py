@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from boxless.localization.transfer.maps import ClassMap, class_relations
 from boxless.localization.transfer.scores import (
     BINS,
-    Measures,
     Parameters,
     Weighting,
+    WindowCues,
     combined,
     window_terms,
 )
@@ -98,7 +98,7 @@ def test_contrast_and_area_prefer_the_whole_object_to_its_part():
     class_map = ClassMap(0.95 * inside, inside, np.array([0, 1.0]), np.array([False, True]))
     whole, part, beside = np.array([[4, 4, 12, 12], [6, 6, 10, 10], [0, 0, 2, 2]]) / 16
 
-    measures = Measures(class_map, np.array([whole, part, beside]))
+    measures = WindowCues(class_map, np.array([whole, part, beside]))
 
     assert measures.mean == pytest.approx([0.95, 0.95, 0])
     assert measures.contrast(2) == pytest.approx([1, 0, 0])
@@ -107,7 +107,7 @@ def test_contrast_and_area_prefer_the_whole_object_to_its_part():
 
 def test_a_window_of_no_area_or_outside_the_picture_takes_one_cell():
     class_map = random_map(np.random.default_rng(0), (4, 4))
-    found = Measures(class_map, np.array([[0.5, 0.5, 0.5, 0.5], [1.2, 1.2, 1.5, 1.5]]))
+    found = WindowCues(class_map, np.array([[0.5, 0.5, 0.5, 0.5], [1.2, 1.2, 1.5, 1.5]]))
     weighted = class_map.scores * class_map.weights[class_map.labels]
     assert found.mean == pytest.approx([weighted[2, 2], weighted[3, 3]])
 

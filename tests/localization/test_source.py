@@ -124,8 +124,8 @@ def test_proxies_by_hand():
 def test_the_source_decides_the_sign_of_stuff(sign):
     correct = np.eye(4, dtype=bool)
     flat, contrast = np.zeros((4, 4)), np.ones((4, len(parameters.THETAS), 4))
-    thing = parameters.Measured(flat, contrast, flat)
-    stuff = parameters.Measured(1.0 * (correct == (sign > 0)), contrast, flat)
+    thing = parameters.ValidationCues(flat, contrast, flat)
+    stuff = parameters.ValidationCues(1.0 * (correct == (sign > 0)), contrast, flat)
     settings = TransferSettings(neighbours=3, criterion="corloc")
 
     best, search = parameters.learn_parameters(

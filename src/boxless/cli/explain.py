@@ -7,7 +7,7 @@ import typer
 
 from boxless.cli.options import ConfigFiles
 from boxless.core.errors import BoxlessError
-from boxless.storage.atomic import sweeping
+from boxless.storage.atomic import cleaning_partials
 
 if TYPE_CHECKING:
     from boxless.scene_graphs.audit.records import LabelRecords
@@ -45,7 +45,7 @@ def explain(
         print("There is no picture: the frame was skipped as unreadable.")
         return
     out = out or Path(f"{Path(first.video).stem}-{first.frame}.png")
-    with sweeping([out]):
+    with cleaning_partials([out]):
         draw_accounts(accounts[:MOST_DRAWN], first.picture, out)
     rest = f", of the first {MOST_DRAWN} labels. Choose another with --label"
     print(f"Picture: {out}{rest if len(accounts) > MOST_DRAWN else ''}")

@@ -81,7 +81,7 @@ class Localizer(Section):
     seed: NonNegativeInt
 
     @classmethod
-    def some(cls, sections: Mapping[str, Any]) -> Self:
+    def from_sections(cls, sections: Mapping[str, Any]) -> Self:
         """With only the sections that a job was given."""
         kinds: Any = {name: field.annotation for name, field in cls.model_fields.items()}
         return cls.model_construct(

@@ -41,7 +41,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def sweeping(paths: Sequence[Path]) -> Iterator[None]:
+def cleaning_partials(paths: Sequence[Path]) -> Iterator[None]:
     """Leave no half-written copy of these files, even if this process is killed outright."""
     for path in paths:
         discard_partials(path.parent, {path.name})  # of a machine that lost its power

@@ -13,7 +13,7 @@ def task_of(job: Job, localizer: Mapping[str, Any], stages: Iterable[str]) -> La
     return LabelledImages(
         images=IMAGES.read(job.input.images),
         labels=positives(IMAGE_LABELS.read(job.input.labels)),
-        localizer=Localizer.some(localizer),
+        localizer=Localizer.from_sections(localizer),
         device=lambda: job.device,
         files=job.files(["classes", "labels", *stages]),
         progress=job.progress,

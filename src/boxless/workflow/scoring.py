@@ -15,7 +15,7 @@ from boxless.reports.results import outside_result
 from boxless.reports.summary import ExperimentResult
 from boxless.scene_graphs.evaluation.outside_recall import listed_recall
 from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
-from boxless.storage.atomic import sweeping
+from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import TRUTH
 from boxless.workflow.config import Config
@@ -39,7 +39,7 @@ def score_files(
     recall = listed_recall(triplets, truth, vocabulary)
     folder = Path("results", dataset, OUTSIDE_FOLDER, name)
     stored, scores = folder / "triplets.parquet", folder / "recall.csv"
-    with sweeping([stored, scores]):
+    with cleaning_partials([stored, scores]):
         OUTSIDE_TRIPLETS.write(triplets, stored)
         write_csv(recall, scores)
     return outside_result(name, recall), notes

@@ -19,7 +19,7 @@ from boxless.localization.evaluation import MIN_IOU
 from boxless.localization.settings import TransferSettings
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
 from boxless.localization.transfer.maps import ClassRelations
-from boxless.localization.transfer.scores import Measures, Parameters, Weighting, weigh
+from boxless.localization.transfer.scores import Parameters, Weighting, WindowCues, weigh
 
 ALPHAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 THETAS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
@@ -29,7 +29,7 @@ CRITERIA = ("corloc", "rank")
 MOST_LABELS = 2000  # more would only cost memory, for six parameters
 
 
-class Measured(NamedTuple):
+class ValidationCues(NamedTuple):
     """One map's measures of the N windows of L labels."""
 
     mean: Floats  # [L, N]
@@ -43,8 +43,8 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True)
 class Validation:
-    thing: Measured
-    stuff: Measured
+    thing: ValidationCues
+    stuff: ValidationCues
     correct: NDArray[np.bool_]  # [L, N]
 
 
@@ -61,7 +61,7 @@ def measure_validation(
         raise BoxlessError("The source's validation split holds no thing to learn parameters on.")
     labels = labels.sample(min(len(labels), MOST_LABELS), random_state=0).sort_index()
     true_windows, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
-    measured: tuple[list[Measured], list[Measured]] = ([], [])
+    measured: tuple[list[ValidationCues], list[ValidationCues]] = ([], [])
     correct = []
     for image, name in tqdm(labels.to_numpy(), "validation", unit="label", disable=None):
         own = windows[image]
@@ -70,11 +70,11 @@ def measure_validation(
         for kept, class_map in zip(
             measured, class_relations[name].maps(logits(image)), strict=True
         ):
-            found = Measures(class_map, own)
+            found = WindowCues(class_map, own)
             contrasts = np.stack([found.contrast(theta) for theta in THETAS])
-            kept.append(Measured(found.mean, contrasts, found.ratio))
+            kept.append(ValidationCues(found.mean, contrasts, found.ratio))
     thing, stuff = (
-        Measured(*(np.array(column, np.float32) for column in zip(*kept, strict=True)))
+        ValidationCues(*(np.array(column, np.float32) for column in zip(*kept, strict=True)))
         for kept in measured
     )
     return Validation(thing, stuff, np.array(correct))

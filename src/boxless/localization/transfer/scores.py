@@ -49,7 +49,7 @@ class Parameters(NamedTuple):
         return cls(thing, stuff, **stored)
 
 
-class Measures:
+class WindowCues:
     """What the three schemes measure of windows [N, 4] on one map, before any parameter."""
 
     def __init__(self, class_map: ClassMap, windows: Floats) -> None:
@@ -88,8 +88,8 @@ def window_terms(
 ) -> dict[str, Floats]:
     """LW, CW and AW [3, N] on the `thing` and the `stuff` map, and the latter's `sign` [1]."""
     return {
-        "thing": Measures(maps[0], windows).weighted(parameters.thing),
-        "stuff": Measures(maps[1], windows).weighted(parameters.stuff),
+        "thing": WindowCues(maps[0], windows).weighted(parameters.thing),
+        "stuff": WindowCues(maps[1], windows).weighted(parameters.stuff),
         "sign": np.array([parameters.stuff_sign], float),
     }
 

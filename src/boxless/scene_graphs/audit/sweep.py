@@ -9,7 +9,7 @@ import pandas as pd
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.label_quality import COLUMNS, f1, label_quality
 from boxless.scene_graphs.evaluation.matching import true_pairs
-from boxless.scene_graphs.labels.decision import Matching
+from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import POSITIVE
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.settings import Thresholds
@@ -20,7 +20,7 @@ SWEEP_COLUMNS = ["matcher", "tau_r", "tau_gs", "configured", *COLUMNS[1:]]
 
 
 def threshold_sweep(
-    matching: Matching,
+    assignment: Assignment,
     pairs: pd.DataFrame,
     weak_labels: pd.DataFrame,
     truth: pd.DataFrame,
@@ -33,9 +33,9 @@ def threshold_sweep(
     Boxes are compared once, so that a point costs one decision and a few counts.
     """
     truth = on_frames(truth, weak_labels)
-    candidates = matching.evidence[PAIR_KEY].drop_duplicates().merge(pairs, on=PAIR_KEY)
+    candidates = assignment.evidence[PAIR_KEY].drop_duplicates().merge(pairs, on=PAIR_KEY)
     candidates = candidates.assign(position=np.arange(len(candidates)))
-    pair_of_row = matching.evidence.merge(candidates, on=PAIR_KEY, how="left").position.to_numpy()
+    pair_of_row = assignment.evidence.merge(candidates, on=PAIR_KEY, how="left").position.to_numpy()
     checked = on_frames(candidates, truth).position.to_numpy()
     links = true_pairs(candidates, truth, check_subject=vocabulary.max_subjects > 1)
     linked_pair, linked_truth = links["pair"].to_numpy(), links["truth"].to_numpy()
@@ -46,7 +46,7 @@ def threshold_sweep(
     ):
         thresholds = Thresholds(tau_r=tau_r, tau_gs=tau_gs)
         matched = np.zeros(len(candidates), bool)
-        matched[pair_of_row[matching.decide(thresholds).taken]] = True
+        matched[pair_of_row[assignment.decide(thresholds).taken]] = True
         row = {"matcher": matcher, **dict(thresholds), "configured": thresholds == configured}
         row["matches"] = int(matched.sum())
         if len(truth):
@@ -80,8 +80,8 @@ def baselines(
     candidates = candidates_of(weak_labels, pairs)
     confidence = candidates.subject_confidence * candidates.object_confidence
     evidence = class_evidence(candidates).assign(reliability=1.0, score=confidence)
-    matching = Matching(evidence, abstains=False)
-    best = matching.evidence[matching.decide(Thresholds(tau_r=0, tau_gs=0)).taken]
+    assignment = Assignment(evidence, abstains=False)
+    best = assignment.evidence[assignment.decide(Thresholds(tau_r=0, tau_gs=0)).taken]
     rows = []
     for name, taken in {"class": candidates, "most_confident": best}.items():
         matches = taken[PAIR_KEY].drop_duplicates().merge(pairs, on=PAIR_KEY)

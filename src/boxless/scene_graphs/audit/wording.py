@@ -69,7 +69,7 @@ def verdict_in_words(label: Any, candidates: Sequence[Any]) -> str:
 
 
 def _reaches(value: float, threshold: float) -> bool:
-    return bool(np.float32(value) >= np.float32(threshold))  # as `Matching` compares them
+    return bool(np.float32(value) >= np.float32(threshold))  # as `Assignment` compares them
 
 
 def _against(value: float, name: str, threshold: float) -> str:

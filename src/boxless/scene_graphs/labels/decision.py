@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     abstained: Flags
 
 
-class Matching:
+class Assignment:
     """The labels of each frame, competing for its pairs. `evidence` is kept in rank order."""
 
     def __init__(self, evidence: pd.DataFrame, *, abstains: bool) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from boxless.scene_graphs.labels.decision import Matching, Reason
+from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
@@ -26,9 +26,9 @@ def partition_by_evidence(
     *,
     abstains: bool,
 ) -> Partition:
-    matching = Matching(evidence, abstains=abstains)
-    taken, grounded, abstained = matching.decide(thresholds)
-    rows = matching.evidence.assign(taken=taken)
+    assignment = Assignment(evidence, abstains=abstains)
+    taken, grounded, abstained = assignment.decide(thresholds)
+    rows = assignment.evidence.assign(taken=taken)
     label_matched = rows.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
     reasons = {
         Reason.GROUNDED: taken & grounded,

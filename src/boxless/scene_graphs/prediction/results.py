@@ -20,7 +20,7 @@ from boxless.scene_graphs.prediction.overlay import headlines
 from boxless.scene_graphs.prediction.overlay_files import write_overlay
 from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
-from boxless.storage.atomic import atomic_path, sweeping
+from boxless.storage.atomic import atomic_path, cleaning_partials
 from boxless.storage.parquet import Table
 
 FORMAT_VERSION = 1
@@ -54,7 +54,7 @@ def write_results(
     header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
     related: list[bool] = []
     with ExitStack() as stack:
-        stack.enter_context(sweeping(source.results))
+        stack.enter_context(cleaning_partials(source.results))
         # The JSON file is put in place first, since it marks the other two as ours.
         overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
         table_file = stack.enter_context(atomic_path(source.result(".parquet")))
