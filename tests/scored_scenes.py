@@ -106,11 +106,11 @@ def result(name, recalls=(30.0,), detector="vinvl"):
     labels = [quality("class"), *([quality(matcher, 50, 35)] if matcher != "class" else [])]
     return ExperimentResult(
         name,
+        over_seeds(seeds, ["recall", "mean_recall"]),
+        None if variant == "supervised" else pd.DataFrame(labels),
         backbone,
         variant,
         detector,
         matcher,
         "1x1",
-        over_seeds(seeds, ["recall", "mean_recall"]),
-        None if variant == "supervised" else pd.DataFrame(labels),
     )

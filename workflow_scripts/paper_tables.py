@@ -1,5 +1,5 @@
-from boxless.reports.paper import write_paper_tables
-from boxless.reports.results import is_full_action_genome, read_results
+from boxless.reports.paper import is_full_action_genome, write_paper_tables
+from boxless.reports.summary import read_results
 from boxless.workflow.job import running
 
 with running(snakemake) as job:

@@ -1,5 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.labels.audit import quality_beside_class
+from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PARTITION, TRUTH, WEAK_LABELS
 from boxless.workflow.job import running

@@ -1,5 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.runs import recall_tables
+from boxless.scene_graphs.evaluation.recall import recall_tables
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH
 from boxless.workflow.job import running

@@ -108,12 +108,13 @@ def test_experiments_stand_beside_models_scored_from_outside():
     assert theirs == ["10.5", "20.5", "50.5"] * 2
 
 
-def test_the_page_keeps_to_its_size_and_says_what_it_left_out():
+def test_the_page_keeps_to_its_size_and_says_what_it_left_out(monkeypatch):
     inputs = write_results()
     write_report("mine", *inputs, PAGE)
     assert "All 5 labels" in PAGE.read_text(encoding="utf-8")
     limit = PAGE.stat().st_size - 30_000
-    write_report("mine", *inputs, PAGE, max_bytes=limit)
+    monkeypatch.setattr("boxless.reports.page.writing.MAX_BYTES", limit)
+    write_report("mine", *inputs, PAGE)
     page = PAGE.read_text(encoding="utf-8")
     shown = len(data_of(page)["cards"])
     assert PAGE.stat().st_size <= limit

@@ -7,8 +7,7 @@ from scored_scenes import pair
 from boxless.reports.sweep_plot import plot_sweep
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
-from boxless.scene_graphs.evaluation.label_quality import COLUMNS
-from boxless.scene_graphs.labels.audit import quality_beside_class
+from boxless.scene_graphs.evaluation.label_quality import COLUMNS, quality_beside_class
 from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs

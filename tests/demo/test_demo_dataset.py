@@ -2,6 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import av
 import numpy as np
@@ -12,7 +13,7 @@ from boxless.data.annotations import read_annotations
 from boxless.data.demo import dataset
 from boxless.data.demo.dataset import render_dataset
 from boxless.data.demo.figure import Figure
-from boxless.data.demo.scene import HEIGHT, WIDTH, random_scene
+from boxless.data.demo.scene import HEIGHT, WIDTH, _scatter, random_scene
 from boxless.data.demo.shapes import bounds
 from boxless.data.format import AnnotationSettings
 
@@ -29,8 +30,22 @@ def root(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def scenes():
-    return [random_scene(np.random.default_rng(seed), frames=5) for seed in range(25)]
+def rooms():
+    """Scenes, each with the idle objects that were put down in it."""
+    idle = []
+
+    def scatter(*arguments):
+        idle.append(_scatter(*arguments))
+        return idle[-1]
+
+    with mock.patch("boxless.data.demo.scene._scatter", scatter):
+        scenes = [random_scene(np.random.default_rng(seed), frames=5) for seed in range(25)]
+    return list(zip(scenes, idle, strict=True))
+
+
+@pytest.fixture(scope="module")
+def scenes(rooms):
+    return [scene for scene, _ in rooms]
 
 
 def test_files_and_records_have_action_genomes_form(root, shared):
@@ -88,20 +103,18 @@ def test_a_failed_render_leaves_nothing(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_idle_objects_are_many_and_include_the_used_classes(scenes):
-    assert min(len(scene.idle) for scene in scenes) >= 8
-    twinned = [
-        use.class_name in dict(scene.idle) for scene in scenes for use in scene.poses[0].uses
-    ]
+def test_idle_objects_are_many_and_include_the_used_classes(rooms):
+    assert min(len(idle) for _, idle in rooms) >= 8
+    twinned = [use.class_name in dict(idle) for scene, idle in rooms for use in scene.poses[0].uses]
     assert np.mean(twinned) > 0.9
 
 
-def test_used_objects_and_no_others_touch_the_figures_box(scenes):
-    for scene in scenes:
+def test_used_objects_and_no_others_touch_the_figures_box(rooms):
+    for scene, idle in rooms:
         for pose in scene.poses:
             figure = bounds(pose.body)
             assert all(iou(figure, bounds(use.drawing), inclusive=False) for use in pose.uses)
-            assert not any(iou(figure, bounds(idle), inclusive=False) for _, idle in scene.idle)
+            assert not any(iou(figure, bounds(drawing), inclusive=False) for _, drawing in idle)
 
 
 def test_used_objects_pass_the_filters_and_move_slowly_enough_to_propagate(scenes):

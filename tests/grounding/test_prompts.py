@@ -1,7 +1,7 @@
 import pytest
 
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.matching.prompts import object_prompt, subject_prompt
+from boxless.scene_graphs.matching.prompts import prompt_for
 
 
 @pytest.mark.parametrize(
@@ -41,5 +41,5 @@ from boxless.scene_graphs.matching.prompts import object_prompt, subject_prompt
     ],
 )
 def test_prompts(object_class, predicates, for_object, for_subject):
-    assert object_prompt("person", object_class, predicates, VOCABULARY) == for_object
-    assert subject_prompt("person", object_class, predicates, VOCABULARY) == for_subject
+    assert prompt_for("object", "person", object_class, predicates, VOCABULARY) == for_object
+    assert prompt_for("subject", "person", object_class, predicates, VOCABULARY) == for_subject

@@ -13,7 +13,7 @@ from boxless.localization.settings import SegmenterSettings, TransferSettings
 from boxless.localization.source import parameters
 from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.relations import (
-    appearance_similarity,
+    class_similarity,
     cooccurrence,
     semantic_similarity,
 )
@@ -24,7 +24,7 @@ from boxless.workflow.config import Config
 
 def labels(**images):
     rows = [(image, name) for name, own in images.items() for image in own]
-    return pd.DataFrame(rows, columns=["image", "class_name"])
+    return pd.DataFrame(rows, columns=["image", "class_name"]).assign(difficult=False)
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,12 @@ def test_appearance_similarity_is_scaled_and_leaves_out_the_class_itself():
     places = {"t": (1, 0), "a": (5, 5 * 3**0.5), "b": (0, 0.1), "c": (-1, 0), "d": (1, 0.1)}
     features = {image: np.array(place) for image, place in places.items()}
     source = labels(cat="a", cow="b", car="c", dog="d")
-    found = appearance_similarity(labels(dog="t"), features, source, features, {})
+    found = class_similarity(labels(dog="t"), features, source, features, [], {})
     assert dict(zip(found["thing"], found["similarity"], strict=True)) == pytest.approx(
         {"cat": 1, "cow": (2**-0.5 - 1 / 2) / (1 - 1 / 2), "car": 0}
     )
     with pytest.raises(BoxlessError, match="no thing other than 'dog'"):
-        appearance_similarity(labels(dog="t"), features, labels(dog="d"), features, {})
+        class_similarity(labels(dog="t"), features, labels(dog="d"), features, [], {})
 
 
 def test_lin_similarity_in_a_dictionary_of_five_nouns(tmp_path):

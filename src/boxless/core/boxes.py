@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.floating[Any]]
 
+ROLES = ("subject", "object")
 CORNERS = ("x1", "y1", "x2", "y2")
 SUBJECT_BOX = [f"subject_{corner}" for corner in CORNERS]
 OBJECT_BOX = [f"object_{corner}" for corner in CORNERS]
@@ -49,3 +51,16 @@ def subject_boxes(pairs: pd.DataFrame) -> Floats:
 def object_boxes(pairs: pd.DataFrame) -> Floats:
     """The objects' boxes [N, 4] of any table of pairs."""
     return pairs[OBJECT_BOX].to_numpy(np.float32, copy=True)
+
+
+def unstack(pairs: pd.DataFrame, keep: Sequence[str], roles: Sequence[str] = ROLES) -> pd.DataFrame:
+    """A row for each end of each pair, role after role: the columns to `keep`, `class_name`, and
+    whichever of `detection`, the corners and `confidence` the pairs have."""
+    import pandas as pd
+
+    ends = []
+    for role in roles:
+        names = {role: "detection", f"{role}_class": "class_name"}
+        names |= {f"{role}_{name}": name for name in (*CORNERS, "confidence")}
+        ends.append(pairs.filter([*keep, *names]).rename(columns=names))
+    return pd.concat(ends, ignore_index=True)

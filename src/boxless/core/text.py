@@ -25,3 +25,8 @@ def visible(text: str) -> str:
 def plain(text: str) -> str:
     """In lower case, with single spaces, one form of each letter and no closing full stop."""
     return " ".join(unicodedata.normalize("NFKC", visible(text)).lower().split()).rstrip(". ")
+
+
+def letters(text: str) -> str:
+    """Without case or separators: Action Genome spells one word `sitting_on` and `sittingon`."""
+    return re.sub(r"[\W_]+", "", plain(text).casefold())

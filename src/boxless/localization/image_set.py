@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from boxless.core.boxes import CORNERS
+from boxless.core.boxes import unstack
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import picture_shape
 from boxless.data.reading import CROWD, DIFFICULT, UNSCORED
@@ -99,11 +99,8 @@ def _objects(labels: pd.DataFrame) -> pd.DataFrame:
         for mark in (DIFFICULT, CROWD)
     }
     rows = labels.assign(image=_image_names(labels), paired=paired, **marks)
-    ends = []
-    for role in ("object", "subject"):
-        names = {f"{role}_class": "class_name"} | {f"{role}_{c}": c for c in CORNERS}
-        ends.append(rows.filter(["image", "paired", *marks, *names]).rename(columns=names))
-    return pd.concat(ends, ignore_index=True).dropna(subset="class_name")
+    ends = unstack(rows, ["image", "paired", *marks], roles=("object", "subject"))
+    return ends.dropna(subset="class_name")
 
 
 def _image_names(rows: pd.DataFrame) -> "pd.Series[str]":

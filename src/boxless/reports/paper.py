@@ -10,7 +10,7 @@ from boxless.reports.paper_markdown import LABEL_FIGURES, recall_column, tables_
 from boxless.reports.summary import ExperimentResult, headline
 from boxless.scene_graphs.evaluation.label_quality import f1
 from boxless.storage.atomic import atomic_path
-from boxless.storage.csv_files import write_csv
+from boxless.storage.csv_files import read_result_csv, write_csv
 
 SET_UP = ["experiment", "detector", "matcher", "union_features"]
 LABEL_EXPERIMENTS = {"PLA": "sttran_full", "TRKT": "trkt_sttran_full"}
@@ -18,6 +18,12 @@ SUPERVISED_NOTE = "lacks the paper's fine-tuned detector; has PALS and PAM"
 
 Results = Mapping[str, ExperimentResult]
 Row = dict[str, object]
+
+
+def is_full_action_genome(annotation_summary: Path) -> bool:
+    """Within 2% of the published videos: the filters behind them are inferred, not released."""
+    kept = read_result_csv(annotation_summary).set_index("split").videos
+    return all(abs(kept[split] / count - 1) < 0.02 for split, count in published.VIDEOS.items())
 
 
 def write_paper_tables(
@@ -60,7 +66,7 @@ def _our_recalls(result: ExperimentResult, affinity: bool | None) -> Row:
     if affinity is not None:
         recall = recall[recall["affinity"] == affinity]
     shown = headline(recall).reindex(published.PROTOCOLS)
-    row = _set_up(result) | {"seeds": int(result.recall["seeds"].iloc[0])}
+    row: Row = {**result.set_up, "seeds": int(result.recall["seeds"].iloc[0])}
     for protocol, mean, spread in zip(
         published.PROTOCOLS, shown["recall"], shown["recall_std"], strict=True
     ):
@@ -91,12 +97,7 @@ def _our_labels(result: ExperimentResult, paper_matcher: str) -> Row:
     ours = result.label_quality.iloc[0 if paper_matcher == "class" else -1]
     figures = {name: ours[name] for name in ["matcher", *LABEL_FIGURES] if name in ours}
     score = f1(ours["precision"], ours["recall_published"])
-    return _set_up(result) | figures | {"f1_published": score}
-
-
-def _set_up(result: ExperimentResult) -> Row:
-    values = [result.name, result.detector, result.matcher, result.union_features]
-    return dict(zip(SET_UP, values, strict=True))
+    return {**result.set_up, **figures, "f1_published": score}
 
 
 def _ours_alone(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ PROTOCOLS = [(constraint, k) for constraint in ("with", "no") for k in (10, 20, 
 
 PROPOSALS_PER_FRAME = 15.15
 TRAINING_VIDEOS, STUDENT_VIDEOS = 7_464, 4_786  # the second: those that propagation leaves
+VIDEOS = {"train": TRAINING_VIDEOS, "test": 1_737}
 
 
 class RecallRow(NamedTuple):

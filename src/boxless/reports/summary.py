@@ -1,6 +1,6 @@
 """Experiments side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 from pathlib import Path
@@ -20,18 +20,33 @@ COMPARED = [("with", 10), ("with", 50), ("no", 10), ("no", 50)]
 @dataclass(frozen=True)
 class ExperimentResult:
     name: str
-    backbone: str
-    variant: str
-    detector: str
-    matcher: str
-    union_features: str
     recall: pd.DataFrame  # recall.csv
-    label_quality: pd.DataFrame | None  # pseudo_label_quality.csv: its own matcher comes last
+    label_quality: pd.DataFrame | None = None  # pseudo_label_quality.csv: its matcher comes last
+    backbone: str = ""
+    variant: str = "outside"  # the defaults are those of a model given to `boxless score`
+    detector: str = ""
+    matcher: str = ""
+    union_features: str = ""
+
+    @property
+    def set_up(self) -> dict[str, str]:
+        return {"experiment": self.name} | {name: getattr(self, name) for name in DESCRIPTION[1:]}
+
+
+def read_results(
+    descriptions: Sequence[Mapping[str, str]], recalls: Sequence[Path], qualities: Sequence[Path]
+) -> list[ExperimentResult]:
+    return [
+        ExperimentResult(
+            **description, recall=read_result_csv(recall), label_quality=read_result_csv(quality)
+        )
+        for description, recall, quality in zip(descriptions, recalls, qualities, strict=True)
+    ]
 
 
 def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = ()) -> pd.DataFrame:
     """Every row of every experiment's recall, with what it was; then each method's mean CorLoc."""
-    parts = [result.recall.assign(**_description(result)) for result in results]
+    parts = [result.recall.assign(**result.set_up, **_label_figures(result)) for result in results]
     for file in corloc_files:
         mean = read_result_csv(file).tail(1)
         parts.append(mean.assign(experiment=file.parent.name, variant="localization"))
@@ -69,8 +84,6 @@ def mean_and_spread(mean: float, spread: float = nan, digits: int = 1) -> str:
     return f"{mean:.{digits}f}" + ("" if isnan(spread) else f" ± {spread:.{digits}f}")
 
 
-def _description(result: ExperimentResult) -> dict[str, str | float]:
-    described: dict[str, str | float] = {name: getattr(result, name) for name in DESCRIPTION[1:]}
-    if result.label_quality is not None:
-        described |= {f"label_{name}": result.label_quality[name].iloc[-1] for name in LABELS}
-    return {"experiment": result.name, **described}
+def _label_figures(result: ExperimentResult) -> dict[str, float]:
+    quality = result.label_quality
+    return {} if quality is None else {f"label_{name}": quality[name].iloc[-1] for name in LABELS}

@@ -1,7 +1,6 @@
 """Which of a detector's labels count as which of a dataset's classes."""
 
 import logging
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -9,6 +8,7 @@ from importlib.resources import files
 import yaml
 
 from boxless.core.errors import BoxlessError, suggestion
+from boxless.core.text import letters
 from boxless.data.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -33,9 +33,9 @@ def map_labels(
     offered = {label: _spellings(label) for label in labels}
     known = set().union(*offered.values())
     for name, more in extra.items():
-        accepted[_class_named(name, vocabulary)].update(map(_plain, more))
+        accepted[_class_named(name, vocabulary)].update(map(letters, more))
         # No error, since a dataset's synonyms serve all of its detectors.
-        if absent := [label for label in more if _plain(label) not in known]:
+        if absent := [label for label in more if letters(label) not in known]:
             log.warning("synonyms of '%s': this detector has no label %s", name, ", ".join(absent))
     reached = {
         label: tuple(name for name in vocabulary.classes if spellings & accepted[name])
@@ -44,21 +44,17 @@ def map_labels(
     return {label: classes for label, classes in reached.items() if classes}
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
 def _spellings(name: str) -> set[str]:
     """The whole name and each part between its slashes."""
-    return {_plain(part) for part in [name, *name.split("/")]}
+    return {letters(part) for part in [name, *name.split("/")]}
 
 
 def _class_named(name: str, vocabulary: Vocabulary) -> str:
     for candidate in vocabulary.classes:
-        if _plain(candidate) == _plain(name):
+        if letters(candidate) == letters(name):
             return candidate
     holders = [
-        candidate for candidate in vocabulary.classes if _plain(name) in _spellings(candidate)
+        candidate for candidate in vocabulary.classes if letters(name) in _spellings(candidate)
     ]
     raise BoxlessError(
         f"The setting synonyms names '{name}', which is not a class of this dataset. "
@@ -69,4 +65,4 @@ def _class_named(name: str, vocabulary: Vocabulary) -> str:
 @cache
 def _packaged_table() -> dict[str, set[str]]:
     table = yaml.safe_load((files("boxless.vision") / "synonyms.yaml").read_bytes())
-    return {_plain(name): set(map(_plain, labels)) for name, labels in table.items()}
+    return {letters(name): set(map(letters, labels)) for name, labels in table.items()}

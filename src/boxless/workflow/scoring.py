@@ -11,7 +11,6 @@ from boxless.core.errors import BoxlessError
 from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
 from boxless.data.vocabulary import Vocabulary
-from boxless.reports.results import outside_result
 from boxless.reports.summary import ExperimentResult
 from boxless.scene_graphs.evaluation.outside_recall import listed_recall
 from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
@@ -42,7 +41,7 @@ def score_files(
     with cleaning_partials([stored, scores]):
         OUTSIDE_TRIPLETS.write(triplets, stored)
         write_csv(recall, scores)
-    return outside_result(name, recall), notes
+    return ExperimentResult(name, recall), notes
 
 
 def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:

@@ -25,7 +25,6 @@ Shelf = tuple[float, float, float]  # left, right, level
 @dataclass(frozen=True)
 class Scene:
     room: NDArray[np.uint8]  # [H, W, 3], with all that does not move
-    idle: list[tuple[str, Drawing]]
     poses: list[Pose]  # one a frame
 
     def picture(self, index: int) -> NDArray[np.uint8]:
@@ -60,7 +59,7 @@ def random_scene(rng: np.random.Generator, frames: int) -> Scene:
             paint(room, [line(SHADOW, 3.5, (left, bottom), (right, bottom))])
     for _, drawing in idle:
         paint(room, drawing)
-    return Scene(room, idle, poses)
+    return Scene(room, poses)
 
 
 def _window(middle: float) -> Drawing:

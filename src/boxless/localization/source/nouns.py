@@ -1,7 +1,6 @@
 """The nouns that a class's name stands for, which tell whether two classes are the same."""
 
-import re
-
+from boxless.core.text import letters
 from boxless.vision.detector import Synonyms
 
 # The spellings of VOC, COCO, ILSVRC, Action Genome and the sources that WordNet lacks, reads
@@ -39,16 +38,12 @@ NOUNS = {
 Noun = tuple[str, int | None]  # a word without separators, and its sense if one is given
 
 
-def squashed(word: str) -> str:
-    return re.sub(r"[\W_]", "", word.lower())
-
-
 def nouns_of(name: str, synonyms: Synonyms) -> list[Noun]:
     """One for each of a class's synonyms, then one for each part of a name such as sofa/couch."""
     nouns: list[Noun] = []
     for word in (*synonyms.get(name, ()), *name.split("/")):
-        lemma, _, sense = NOUNS.get(squashed(word), word).partition(".n.")
-        nouns.append((squashed(lemma), int(sense) if sense.isdecimal() else None))
+        lemma, _, sense = NOUNS.get(letters(word), word).partition(".n.")
+        nouns.append((letters(lemma), int(sense) if sense.isdecimal() else None))
     return nouns
 
 

@@ -30,22 +30,12 @@ def class_similarity(
     wordnet_files: Sequence[Path],
     synonyms: Synonyms,
 ) -> pd.DataFrame:
-    """SIMILARITY by WordNet if its files are given, and otherwise by appearance."""
-    own, source = positives(labels), positives(source_labels)
+    """SIMILARITY by WordNet if its files are given, and otherwise by appearance: the mean inverse
+    distance of whole pictures, scaled to [0, 1] for each class."""
+    labels, source_labels = positives(labels), positives(source_labels)
     if wordnet_files:
-        wordnet = WordNet(wordnet_files[0].parent)
-        return semantic_similarity(class_names(own), class_names(source), wordnet, synonyms)
-    return appearance_similarity(own, features, source, source_features, synonyms)
-
-
-def appearance_similarity(
-    labels: pd.DataFrame,
-    features: Mapping[str, Floats],
-    source_labels: pd.DataFrame,
-    source_features: Mapping[str, Floats],
-    synonyms: Synonyms,
-) -> pd.DataFrame:
-    """SIMILARITY: the mean inverse distance of whole pictures, scaled to [0, 1] for each class."""
+        names = class_names(labels), class_names(source_labels)
+        return semantic_similarity(*names, WordNet(wordnet_files[0].parent), synonyms)
     source = _features_by_class(source_labels, source_features)
     rows = []
     for name, own in _features_by_class(labels, features).items():

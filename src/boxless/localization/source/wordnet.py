@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from boxless.core.text import letters
 from boxless.data.reading import parsing
-from boxless.localization.source.nouns import Noun, squashed
+from boxless.localization.source.nouns import Noun
 
 HYPERNYMS = ("@", "@i")
 # Lexicographer files of what a box can hold: animals, artifacts, foods and plants.
@@ -34,7 +35,7 @@ class WordNet:
             senses = {f[0]: f[-int(f[2]) :] for f in _records(folder / "index.noun")}
             self._senses: dict[str, list[str]] = {}
             for lemma in sorted(senses, key=len):  # "hotdog" before "hot_dog"
-                self._senses.setdefault(squashed(lemma), senses[lemma])
+                self._senses.setdefault(letters(lemma), senses[lemma])
             self._counts = self._count_uses(folder / "cntlist.rev", senses)
             self._total = max(self._counts.values())
 

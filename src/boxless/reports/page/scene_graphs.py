@@ -15,7 +15,7 @@ from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
 from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.scene_graphs.evaluation.ranking import has_affinity
-from boxless.scene_graphs.evaluation.runs import recall_tables
+from boxless.scene_graphs.evaluation.recall import recall_tables
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import EXCLUSIONS, PREDICTIONS, TRUTH

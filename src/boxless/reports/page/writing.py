@@ -31,7 +31,6 @@ def write_report(
     exclusions: Sequence[Path],
     content: Mapping[str, Any],
     path: Path,
-    max_bytes: int = MAX_BYTES,
 ) -> None:
     """`content` is that of `scene_graph_content`, of `localization_content`, or of both."""
     dropped = {
@@ -49,7 +48,7 @@ def write_report(
     )
     page = render(gallery=Gallery([], []))
     if records := content.get("records"):
-        page = render(gallery=build_gallery(records, max_bytes - SPARE_BYTES - len(page.encode())))
+        page = render(gallery=build_gallery(records, MAX_BYTES - SPARE_BYTES - len(page.encode())))
     with atomic_path(path) as file:
         file.write_bytes(page.encode())
 

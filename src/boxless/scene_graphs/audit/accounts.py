@@ -14,6 +14,7 @@ from boxless.data.media.extraction import on_disk
 from boxless.scene_graphs.audit.marks import Mark, marks_of
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.wording import decision_in_words, fate_in_words, verdict_in_words
+from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.matching.attention_table import attention_map
 from boxless.scene_graphs.matching.candidates import CLASS_KEY
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, on_frames
@@ -65,7 +66,6 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
     attention = _rows_by(LABEL_KEY, records.attention.sort_values("role"), labels)
     truths = _rows_by(CLASS_KEY, records.truth_train, labels)
     pictures = _rows_by(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
-    several_subjects = records.vocabulary.max_subjects > 1
     label: Any
     for label in labels.itertuples():
         rows, its_truths = candidates[_key(label, LABEL_KEY)], truths[_key(label, CLASS_KEY)]
@@ -81,7 +81,7 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
             decision=decision_in_words(label, rows, records.thresholds),
             judgement=verdict_in_words(label, rows),
             candidates=[_candidate(row, records) for row in rows],
-            marks=marks_of(rows, its_truths, true_subjects=several_subjects),
+            marks=marks_of(rows, its_truths, true_subjects=several_subjects(records.vocabulary)),
             prompts=[
                 Prompt(row.role, row.prompt, attention_map(row._asdict()))
                 for row in attention[_key(label, LABEL_KEY)]

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import true_pairs
+from boxless.scene_graphs.evaluation.matching import is_own, is_true
 from boxless.scene_graphs.matching.candidates import candidates_of
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS
 
@@ -24,10 +24,8 @@ class Verdict(StrEnum):
 
 def judged_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     """`pairs` with `checked` (the frame has truth) and `true` (as a true positive must be)."""
-    links = true_pairs(pairs, truth, check_subject=vocabulary.max_subjects > 1)
-    return pairs.assign(
-        checked=_among(pairs, truth, FRAME_KEY), true=np.isin(np.arange(len(pairs)), links["pair"])
-    )
+    checked = _among(pairs, truth, FRAME_KEY)
+    return pairs.assign(checked=checked, true=is_true(pairs, truth, vocabulary))
 
 
 def judged_candidates(
@@ -41,11 +39,8 @@ def judged_candidates(
     rows = candidates_of(decisions, partition[[*PAIRS.columns, "labels"]])
     takers = partition[[*PAIR_KEY, "labels"]].explode("labels").dropna()
     takers = takers.assign(label=takers["labels"].astype("int32"))
-    links = true_pairs(rows, truth, check_subject=vocabulary.max_subjects > 1)
-    own = rows.label.to_numpy()[links["pair"]] == truth.label.to_numpy()[links["truth"]]
-    return judged_pairs(rows, truth, vocabulary).assign(
-        taken=_among(rows, takers, [*PAIR_KEY, "label"]), own=rows.index.isin(links["pair"][own])
-    )
+    taken, own = _among(rows, takers, [*PAIR_KEY, "label"]), is_own(rows, truth, vocabulary)
+    return judged_pairs(rows, truth, vocabulary).assign(taken=taken, own=own)
 
 
 def judged_labels(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from boxless.core.errors import BoxlessError
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
+from boxless.scene_graphs.evaluation.matching import is_true, require_truth
 from boxless.scene_graphs.evaluation.ranking import has_affinity
 from boxless.storage.tables import on_frames
 
@@ -23,8 +23,7 @@ def affinity_histogram(
         )
     require_truth(truth)
     pairs = on_frames(predictions, truth)
-    links = true_pairs(pairs, truth, check_subject=vocabulary.max_subjects > 1)
-    interacts = np.isin(np.arange(len(pairs)), links["pair"])
+    interacts = is_true(pairs, truth, vocabulary)
     affinity, edges = pairs["affinity"].to_numpy(np.float64), np.linspace(0, 1, BINS + 1)
     return pd.DataFrame(
         {

@@ -5,9 +5,9 @@ from math import nan
 import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import true_pairs
-from boxless.scene_graphs.labels.partition import POSITIVE
-from boxless.storage.tables import on_frames
+from boxless.scene_graphs.evaluation.matching import several_subjects, true_pairs
+from boxless.scene_graphs.labels.partition import POSITIVE, partition_by_class
+from boxless.storage.tables import PAIRS, on_frames
 
 COLUMNS = [
     "matcher",
@@ -38,20 +38,40 @@ def label_quality(
     row: dict[str, object] = {"matcher": matcher, "matches": len(matches)}
     if len(truth):
         checked = on_frames(matches, truth)
-        links = true_pairs(checked, truth, check_subject=vocabulary.max_subjects > 1)
-        true_positives = links["pair"].nunique()
-        precision = true_positives / len(checked) if len(checked) else nan
-        recall = links["truth"].nunique() / len(truth)
-        row |= {
-            "true_positives": true_positives,
-            "precision": precision,
-            "recall": recall,
-            "f1": f1(precision, recall),
-            "recall_published": true_positives / len(truth),
-            "checked_matches": len(checked),
-            "truths": len(truth),
-        }
+        links = true_pairs(checked, truth, several_subjects(vocabulary))
+        row |= figures(links, len(checked), len(truth))
     return pd.DataFrame([row], columns=COLUMNS)
+
+
+def quality_beside_class(
+    partition: pd.DataFrame,
+    weak_labels: pd.DataFrame,
+    truth: pd.DataFrame,
+    vocabulary: Vocabulary,
+    matcher: str,
+) -> pd.DataFrame:
+    """The `label_quality` of matching by class, then of `partition`."""
+    partitions = {"class": partition_by_class(partition[PAIRS.columns], weak_labels).pairs}
+    rows = [
+        label_quality(pairs, truth, weak_labels, vocabulary, name)
+        for name, pairs in (partitions | {matcher: partition}).items()
+    ]
+    return pd.concat(rows, ignore_index=True)
+
+
+def figures(links: pd.DataFrame, checked: int, truths: int) -> dict[str, float]:
+    """The COLUMNS that need truth, from the `true_pairs` of so many `checked` matches."""
+    right, found = links["pair"].nunique(), links["truth"].nunique()
+    precision, recall = right / checked if checked else nan, found / truths
+    return {
+        "true_positives": right,
+        "precision": precision,
+        "recall": recall,
+        "f1": f1(precision, recall),
+        "recall_published": right / truths,
+        "checked_matches": checked,
+        "truths": truths,
+    }
 
 
 def f1(precision: float, recall: float) -> float:

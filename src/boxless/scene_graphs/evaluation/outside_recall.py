@@ -7,7 +7,7 @@ from boxless.core.boxes import BOXES
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
 from boxless.scene_graphs.evaluation.ranking import UNRANKED, true_triplets
-from boxless.scene_graphs.evaluation.recall import KS
+from boxless.scene_graphs.evaluation.recall import KS, tally
 from boxless.storage.tables import FRAME_KEY, on_frames
 from boxless.training.seeds import over_seeds
 
@@ -20,7 +20,6 @@ def listed_recall(
     """The rows of recall.csv for OUTSIDE_TRIPLETS. `semi` would need bare probabilities."""
     wanted = true_triplets(truth, vocabulary)
     require_truth(wanted)
-    frame, predicate = wanted.groupby(FRAME_KEY).ngroup().to_numpy(), wanted["predicate"]
     places = {name: place for place, name in enumerate(vocabulary.predicates)}
     groups = {name: group.name for group in vocabulary.groups for name in group.predicates}
 
@@ -30,7 +29,7 @@ def listed_recall(
         group=ranked["predicate"].map(groups),
         predicate=ranked["predicate"].map(places).fillna(-1).astype(np.int64),
     )
-    rows = []
+    best_ranks = {}
     for constraint, once in (("with", "group"), ("no", "predicate")):
         allowed = ranked.drop_duplicates(["pair", once])
         allowed = allowed.assign(rank=allowed.groupby(FRAME_KEY).cumcount())
@@ -39,10 +38,5 @@ def listed_recall(
         links[["predicate", "rank"]] = allowed[["predicate", "rank"]].to_numpy()[links["pair"]]
         best = links.groupby(["truth", "predicate"], as_index=False)["rank"].min()
         ranks = wanted[["truth", "predicate"]].merge(best, how="left")["rank"].fillna(UNRANKED)
-        for k in KS:
-            hit = 100.0 * (ranks < k)
-            of_frames = hit.groupby(frame).mean()
-            mean_recall = hit.groupby(predicate).mean().sum() / len(places)
-            rows.append((constraint, False, k, of_frames.mean(), mean_recall, len(of_frames)))
-    columns = ["constraint", "affinity", "k", "recall", "mean_recall", "frames"]
-    return over_seeds([pd.DataFrame(rows, columns=columns)], ["recall", "mean_recall"])
+        best_ranks[constraint, False] = ranks.to_numpy(np.int32)
+    return over_seeds([tally(best_ranks, wanted, vocabulary).recall], ["recall", "mean_recall"])

@@ -1,6 +1,5 @@
 """Another model's triplets in a dataset's own words, on its test frames."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.core.text import plain
+from boxless.core.text import letters, plain
 from boxless.data.media.names import MEDIA_SUFFIXES
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth
@@ -65,7 +64,7 @@ def read_triplets(
 def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     classes, predicates = vocabulary.classes, vocabulary.predicates
     for column, words in (("subject", classes), ("predicate", predicates), ("object", classes)):
-        found = rows[column].map(_finder(words, plain, _letters)).astype("str")
+        found = rows[column].map(_finder(words, plain, letters)).astype("str")
         if (unknown := found.isna()).any():
             hint = suggestion(rows[column][unknown].iloc[0], words)
             refuse(path, unknown, f"the dataset has no {column} {{}}. {hint}", rows[column])
@@ -97,11 +96,6 @@ def _finder(names: Iterable[str], *keys: Callable[[str], str]) -> Callable[[str]
         return next((found[0] for found in fits if len(found) == 1), None)
 
     return find
-
-
-def _letters(word: str) -> str:
-    """Action Genome spells one predicate `sitting_on` and `sittingon`."""
-    return re.sub(r"[\W_]+", "", plain(word))
 
 
 def _path_key(video: str) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 from tqdm import tqdm
 
-from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import unstack
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
 from boxless.scene_graphs.evaluation.ranking import true_triplets
@@ -22,7 +22,8 @@ def proposal_quality(
     require_truth(truth)
     images = truth[FRAME_KEY].drop_duplicates(ignore_index=True).reset_index(names="image_id")
     proposed = detections.merge(images, on=FRAME_KEY)
-    annotated = _true_boxes(truth).merge(images, on=FRAME_KEY)
+    # Every subject and object once, though it may be in many pairs.
+    annotated = unstack(truth, FRAME_KEY).drop_duplicates().merge(images, on=FRAME_KEY)
     triplets = true_triplets(truth, vocabulary)
     reached = true_pairs(pairs, truth, check_subject=True)["truth"]
     triplets["reached"] = 100.0 * triplets["truth"].isin(reached)
@@ -50,11 +51,3 @@ def proposal_quality(
         "recall_ceiling": triplets.groupby(FRAME_KEY)["reached"].mean().mean(),
     }
     return pd.DataFrame([*rows, overall])
-
-
-def _true_boxes(truth: pd.DataFrame) -> pd.DataFrame:
-    """Every subject and object once, though it may be in many pairs."""
-    sides = [["subject_class", *SUBJECT_BOX], ["object_class", *OBJECT_BOX]]
-    columns = [*FRAME_KEY, "class_name", *CORNERS]
-    boxes = [truth[[*FRAME_KEY, *side]].set_axis(columns, axis=1) for side in sides]
-    return pd.concat(boxes).drop_duplicates()

@@ -1,6 +1,6 @@
 """Recall at K and mean recall, as Action Genome's scene graph detection is scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,12 @@ from boxless.scene_graphs.evaluation.ranking import (
     true_triplets,
 )
 from boxless.storage.tables import FRAME_KEY
+from boxless.training.seeds import over_seeds
 
 KS = (10, 20, 50, 100)
+
+# By constraint and affinity: the best rank that hits each of the `true_triplets`.
+BestRanks = Mapping[tuple[str, bool], NDArray[np.int32]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,20 @@ class Evaluation:
     recall: pd.DataFrame  # recall, mean_recall, frames
     by_predicate: pd.DataFrame  # name, truths, recall
     by_object_class: pd.DataFrame  # name, truths, recall
+
+
+def recall_tables(
+    runs: Iterable[tuple[int, pd.DataFrame]], truth: pd.DataFrame, vocabulary: Vocabulary
+) -> dict[str, pd.DataFrame]:
+    """`recall`, `by_seed`, `by_predicate` and `by_object_class`, of (seed, PREDICTIONS) runs."""
+    scored = {seed: evaluate(predictions, truth, vocabulary) for seed, predictions in runs}
+    each = scored.values()
+    return {
+        "recall": over_seeds([run.recall for run in each], ["recall", "mean_recall"]),
+        "by_seed": pd.concat(run.recall.assign(seed=seed) for seed, run in scored.items()),
+        "by_predicate": over_seeds([run.by_predicate for run in each], ["recall"]),
+        "by_object_class": over_seeds([run.by_object_class for run in each], ["recall"]),
+    }
 
 
 def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:
@@ -41,15 +59,20 @@ def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabul
     candidates = Candidates.on_frames_of(truth, predictions, vocabulary)
     links = true_pairs(candidates.pairs, truth, check_subject=True)
     links = links.merge(triplets[["truth", "predicate"]].reset_index(names="triplet"))
+    best_ranks = {}
+    for constraint, affinity in _protocols(has_affinity(predictions)):
+        ranks = candidates.ranks(constraint, affinity)[links["pair"], links["predicate"]]
+        best = best_ranks[constraint, affinity] = np.full(len(triplets), UNRANKED, ranks.dtype)
+        np.minimum.at(best, links["triplet"].to_numpy(), ranks)  # slow if it had to cast
+    return tally(best_ranks, triplets, vocabulary)
+
+
+def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:
     frame = triplets.groupby(FRAME_KEY).ngroup().to_numpy()
     predicate = triplets["predicate"].to_numpy()
     object_class = vocabulary.class_indices(triplets["object_class"].tolist())
-
     recall, by_predicate, by_object_class = [], [], []
-    for constraint, affinity in _protocols(has_affinity(predictions)):
-        ranks = candidates.ranks(constraint, affinity)[links["pair"], links["predicate"]]
-        best_rank = np.full(len(triplets), UNRANKED, ranks.dtype)  # `at` is slow to cast
-        np.minimum.at(best_rank, links["triplet"].to_numpy(), ranks)
+    for (constraint, affinity), best_rank in best_ranks.items():
         for k in KS:
             key = {"constraint": constraint, "affinity": affinity, "k": k}
             hit = best_rank < k

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from boxless.core.boxes import CORNERS
+from boxless.core.boxes import unstack
 from boxless.data.media.extraction import on_disk
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.partition import POSITIVE
@@ -13,7 +13,6 @@ from boxless.storage.tables import FRAME_KEY, PAIR_KEY, on_frames
 from boxless.vision.coco_export import write_coco
 
 BOX_KEY = [*FRAME_KEY, "detection"]
-ROLES = ("subject", "object")
 
 
 def write_pseudo_labels(
@@ -26,7 +25,8 @@ def write_pseudo_labels(
     images = images.merge(shown.rename(columns={"path": "file_name"}), on=FRAME_KEY)
 
     # One annotation for each detection, however many pairs it is in.
-    ends = pd.concat([_end(matches, role) for role in ROLES], ignore_index=True)
+    ends = unstack(matches, FRAME_KEY)
+    ends["score"] = ends.pop("confidence").astype(np.float64).round(4)
     boxes = ends.drop_duplicates(BOX_KEY).sort_values(BOX_KEY).drop(columns="detection")
     subject_ids, object_ids = np.split(ends.groupby(BOX_KEY).ngroup().to_numpy() + 1, 2)
     relations = pd.DataFrame(
@@ -42,10 +42,3 @@ def write_pseudo_labels(
     write_coco(
         path, images, boxes, vocabulary.classes, description, relations=relations.to_dict("records")
     )
-
-
-def _end(matches: pd.DataFrame, role: str) -> pd.DataFrame:
-    names = {role: "detection", f"{role}_class": "class_name"}
-    names |= {f"{role}_{corner}": corner for corner in CORNERS}
-    score = matches[f"{role}_confidence"].astype(np.float64).round(4)
-    return matches[[*FRAME_KEY, *names]].rename(columns=names).assign(score=score)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from boxless.scene_graphs.labels.decision import Assignment, Reason
+from boxless.scene_graphs.labels.decision import Assignment, Flags, Reason
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
@@ -29,16 +29,13 @@ def partition_by_evidence(
     assignment = Assignment(evidence, abstains=abstains)
     taken, grounded, abstained = assignment.decide(thresholds)
     rows = assignment.evidence.assign(taken=taken)
-    label_matched = rows.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
     reasons = {
         Reason.GROUNDED: taken & grounded,
         Reason.BY_CLASS: taken & rows.reliability.isna().to_numpy(),
         Reason.FELL_BACK: taken,
         Reason.ABSTAINED: abstained,
-        Reason.OUTSCORED: label_matched,
     }
-    rows["reason"] = np.select(list(reasons.values()), list(reasons), Reason.REJECTED)
-    return assemble(pairs, weak_labels, rows)
+    return assemble(pairs, weak_labels, rows, reasons)
 
 
 def partition_by_class(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> Partition:
@@ -47,8 +44,16 @@ def partition_by_class(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> Partit
     return partition_by_evidence(pairs, weak_labels, evidence, unused, abstains=False)
 
 
-def assemble(pairs: pd.DataFrame, weak_labels: pd.DataFrame, verdicts: pd.DataFrame) -> Partition:
-    """Both views of `verdicts`: a pair's key, `label`, `taken` and `reason` for each candidate."""
+def assemble(
+    pairs: pd.DataFrame, weak_labels: pd.DataFrame, rows: pd.DataFrame, reasons: dict[Reason, Flags]
+) -> Partition:
+    """Both views of `rows`: a pair's key, `label` and `taken` for each candidate.
+
+    Each gets the first of `reasons` that holds, or else it was outscored or rejected.
+    """
+    label_matched = rows.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
+    cases = reasons | {Reason.OUTSCORED: label_matched}
+    verdicts = rows.assign(reason=np.select(list(cases.values()), list(cases), Reason.REJECTED))
     # Where several verdicts concern one pair or one label, the first speaks for it.
     ranked = verdicts.assign(abstained=verdicts.reason == Reason.ABSTAINED).sort_values(
         ["taken", "abstained", "label"], ascending=[False, False, True]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import CORNERS, OBJECT_BOX, iou, object_boxes, subject_boxes
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.scene_graphs.labels.partition import IGNORED, POSITIVE
 from boxless.scene_graphs.matching.candidates import CLASS_KEY, PAIR_CLASSES
@@ -132,7 +133,7 @@ def _sources(table: pd.DataFrame, vocabulary: Vocabulary) -> Rows:
             linked &= object_class[rows, None] == object_class[last_objects]
             if has_pairs := paired[rows[0]]:
                 linked &= subject_class[rows, None] == subject_class[last_pairs]
-            if has_pairs and vocabulary.max_subjects > 1:
+            if has_pairs and several_subjects(vocabulary):
                 overlaps = iou(subjects[rows, None], subjects[last_pairs], inclusive=True)
                 linked &= overlaps > MIN_OVERLAP
             if not (found := linked.any(1)).any():

@@ -1,11 +1,10 @@
 """The upper bound's labels: proposals matched to the true boxes by IoU."""
 
-import numpy as np
 import pandas as pd
 
 from boxless.core.errors import BoxlessError
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import true_pairs
+from boxless.scene_graphs.evaluation.matching import is_own
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.scene_graphs.labels.partition import Partition, assemble
 from boxless.scene_graphs.labels.propagation import Propagation, labelled_training_pairs
@@ -13,7 +12,6 @@ from boxless.scene_graphs.matching.candidates import candidates_of
 from boxless.storage.tables import (
     EXCLUSIONS,
     FRAME_KEY,
-    LABEL_KEY,
     PAIR_KEY,
     WEAK_LABELS,
     frame_positions,
@@ -32,14 +30,9 @@ def partition_by_truth(
         )
     labels = truth[WEAK_LABELS.columns]
     candidates = candidates_of(labels, pairs)
-    hits = true_pairs(candidates, truth, check_subject=vocabulary.max_subjects > 1)
-    own = candidates.label.to_numpy()[hits.pair] == truth.label.to_numpy()[hits.truth]
-    verdicts = candidates[[*PAIR_KEY, "label"]].assign(taken=candidates.index.isin(hits.pair[own]))
-    label_matched = verdicts.groupby(LABEL_KEY).taken.transform("any").to_numpy(bool)
-    verdicts["reason"] = np.select(
-        [verdicts.taken, label_matched], [Reason.TRUE_BOX, Reason.OUTSCORED], Reason.REJECTED
-    )
-    return assemble(pairs, labels, verdicts)
+    taken = is_own(candidates, truth, vocabulary)
+    rows = candidates[[*PAIR_KEY, "label"]].assign(taken=taken)
+    return assemble(pairs, labels, rows, {Reason.TRUE_BOX: taken})
 
 
 def supervised_training_pairs(

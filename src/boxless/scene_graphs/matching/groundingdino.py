@@ -19,7 +19,7 @@ from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores,
 from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
-from boxless.scene_graphs.matching.prompts import object_prompt, subject_prompt
+from boxless.scene_graphs.matching.prompts import prompt_for
 from boxless.storage.atomic import atomic_path
 from boxless.storage.resuming import one_by_one
 from boxless.storage.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY
@@ -134,7 +134,7 @@ def _queries_by_frame(
         subject_class, object_class, predicates = triplets[rows[0]]
         words = (subject_class, object_class, predicates, vocabulary)
         asked = queries.setdefault((video, frame), [])
-        asked.append(_Query(label, "object", object_prompt(*words), rows))
+        asked.append(_Query(label, "object", prompt_for("object", *words), rows))
         if len(set(subjects[rows])) > 1:
-            asked.append(_Query(label, "subject", subject_prompt(*words), rows))
+            asked.append(_Query(label, "subject", prompt_for("subject", *words), rows))
     return queries

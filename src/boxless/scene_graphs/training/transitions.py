@@ -7,6 +7,7 @@ from torchvision.ops import box_iou
 
 from boxless.core.devices import send
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.labels.propagation import MIN_OVERLAP
 from boxless.scene_graphs.models.batch import PairBatch
 
@@ -29,7 +30,7 @@ class Transitions(nn.Module):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self.check_subject = vocabulary.max_subjects > 1
+        self.check_subject = several_subjects(vocabulary)
         self.columns = [span for group, span in vocabulary.group_columns if not group.exclusive]
         self.matrices = nn.ParameterList(
             torch.zeros(len(vocabulary.classes), *[span.stop - span.start] * 2)  # uniform rows
