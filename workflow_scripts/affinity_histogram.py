@@ -1,5 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.reports.affinity_plot import plot_affinity_histogram
+from boxless.reports.plots import plot_affinity_histogram
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH

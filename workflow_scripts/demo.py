@@ -1,4 +1,4 @@
-from boxless.reports.closing_words import closing_words
+from boxless.reports.summary import closing_words
 from boxless.workflow.job import running
 
 with running(snakemake) as job:

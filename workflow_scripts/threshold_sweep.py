@@ -1,5 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.reports.sweep_plot import plot_sweep
+from boxless.reports.plots import plot_sweep
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.settings import Thresholds

@@ -4,7 +4,7 @@ from audited_results import FORMULA, SCRIPT, THRESHOLDS, WORDS, crowded_scene, r
 from PIL import Image
 from scored_scenes import pair
 
-from boxless.reports.sweep_plot import plot_sweep
+from boxless.reports.plots import plot_sweep
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.evaluation.label_quality import COLUMNS, quality_beside_class

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from boxless.localization.export import write_chosen_boxes
+from boxless.localization.learning.choices import write_chosen_boxes
 from boxless.localization.tables import CHOSEN_BOXES, CLASSES, IMAGES
 from boxless.workflow.job import running
 

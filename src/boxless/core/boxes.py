@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
 
 ROLES = ("subject", "object")
 CORNERS = ("x1", "y1", "x2", "y2")

@@ -1,6 +1,6 @@
 """CorLoc of the chosen boxes, and average precision of a detector. Figures are in percent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -42,15 +42,19 @@ def window_recall(
     labels: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, windows: Mapping[str, Floats]
 ) -> pd.DataFrame:
     """`class`, `recall`, `images`: the CorLoc of always choosing the best proposal."""
-    labels, truth = positives(labels), truth[~truth["crowd"]]
+    labels = positives(labels)
+    overlaps = window_overlaps(labels, truth[~truth["crowd"]], images, windows)
+    return _by_class(labels, np.array([own.max() for own in overlaps]), "recall")
+
+
+def window_overlaps(
+    labels: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, windows: Mapping[str, Floats]
+) -> Iterator[Floats]:
+    """For each label, its windows' best IoU [N] with a true box of its class; NaN without one."""
     true, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
-    overlaps = [
-        iou(windows[image][:, None], true[rows_of[image, name]], inclusive=False).max()
-        if (image, name) in rows_of
-        else np.nan
-        for image, name in labels.to_numpy()
-    ]
-    return _by_class(labels, np.array(overlaps), "recall")
+    for image, name in labels.to_numpy():
+        own = true[rows_of[image, name]] if (image, name) in rows_of else np.full((1, 4), np.nan)
+        yield iou(windows[image][:, None], own, inclusive=False).max(1)
 
 
 def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:

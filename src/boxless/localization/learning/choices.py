@@ -1,6 +1,7 @@
-"""Re-localization: the one window that each label takes."""
+"""Re-localization: the one window that each label takes, and those boxes as a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from boxless.core.boxes import CORNERS, Floats
 from boxless.core.errors import BoxlessError
 from boxless.localization.tables import CHOSEN_BOXES, picture_corners
+from boxless.vision.coco_export import write_coco
 
 
 def choose(
@@ -30,3 +32,20 @@ def checked_boxes(boxes: pd.DataFrame, labels: pd.DataFrame, method: str) -> pd.
     if len(chosen) != len(labels) or chosen[list(CORNERS)].isna().any(axis=None):
         raise BoxlessError(f"The method '{method}' must give each label one box: x1, y1, x2, y2.")
     return chosen
+
+
+def write_chosen_boxes(
+    path: Path,
+    chosen: pd.DataFrame,
+    images: pd.DataFrame,
+    classes: Sequence[str],
+    root: Path,
+    method: str,
+) -> None:
+    """COCO, with every training image under its path from `root`. A decoded frame is not in it."""
+    training = images[images["split"] == "train"]
+    names = [file.removeprefix(f"{root}/") for file in training["path"]]
+    pictures = training[["image", "width", "height"]].assign(file_name=names)
+    boxes = chosen.drop(columns="window").rename(columns={"confidence": "score"})
+    description = f"Boxes chosen from image-level labels by boxless, with the method {method}"
+    write_coco(path, pictures, boxes, classes, description, key=["image"])

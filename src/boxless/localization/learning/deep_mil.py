@@ -20,7 +20,7 @@ from boxless.localization.learning.sampling import sample_windows
 from boxless.localization.method import LabelledImages
 from boxless.localization.regions import as_tensor
 from boxless.localization.settings import BackboneSettings, FastRcnnSettings
-from boxless.localization.tables import CLASSES, LABEL_KEY, as_windows, things_and_stuff
+from boxless.localization.tables import CLASSES, LABEL_KEY, as_windows, images_of, things_and_stuff
 from boxless.localization.transfer.cues import unit_range
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
@@ -100,8 +100,7 @@ class DetectorTrainer:
         """Images with their windows [B, 4] and classes [B]. Those with none teach background."""
         windows = as_tensor(as_windows(boxes, self.images))
         kinds = torch.tensor(pd.Index(self.classes).get_indexer(pd.Index(boxes["class_name"])))
-        training = self.images["image"][self.images["split"] == "train"]
-        rows_of: dict[object, list[int]] = {image: [] for image in training}
+        rows_of: dict[object, list[int]] = {image: [] for image in images_of(self.images, "train")}
         rows_of |= {image: list(rows) for image, rows in boxes.groupby("image").indices.items()}
         return [(str(image), windows[rows], kinds[rows]) for image, rows in rows_of.items()]
 

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from tqdm import tqdm
 
-from boxless.core.boxes import Floats, iou
+from boxless.core.boxes import Flags, Floats
 from boxless.core.errors import BoxlessError
-from boxless.localization.evaluation import MIN_IOU
+from boxless.localization.evaluation import MIN_IOU, window_overlaps
 from boxless.localization.settings import TransferSettings
-from boxless.localization.tables import LABEL_KEY, as_windows, positives
+from boxless.localization.tables import positives
 from boxless.localization.transfer.maps import ClassRelations
 from boxless.localization.transfer.scores import Parameters, Weighting, WindowCues, weigh
 
@@ -45,7 +44,7 @@ class ValidationCues(NamedTuple):
 class Validation:
     thing: ValidationCues
     stuff: ValidationCues
-    correct: NDArray[np.bool_]  # [L, N]
+    correct: Flags  # [L, N]
 
 
 def measure_validation(
@@ -60,17 +59,12 @@ def measure_validation(
     if labels.empty:
         raise BoxlessError("The source's validation split holds no thing to learn parameters on.")
     labels = labels.sample(min(len(labels), MOST_LABELS), random_state=0).sort_index()
-    true_windows, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
+    correct = [own > MIN_IOU for own in window_overlaps(labels, truth, images, windows)]
     measured: tuple[list[ValidationCues], list[ValidationCues]] = ([], [])
-    correct = []
     for image, name in tqdm(labels.to_numpy(), "validation", unit="label", disable=None):
-        own = windows[image]
-        overlaps = iou(own[:, None], true_windows[rows_of[image, name]], inclusive=False)
-        correct.append((overlaps > MIN_IOU).any(1))
-        for kept, class_map in zip(
-            measured, class_relations[name].maps(logits(image)), strict=True
-        ):
-            found = WindowCues(class_map, own)
+        maps = class_relations[name].maps(logits(image))
+        for kept, class_map in zip(measured, maps, strict=True):
+            found = WindowCues(class_map, windows[image])
             contrasts = np.stack([found.contrast(theta) for theta in THETAS])
             kept.append(ValidationCues(found.mean, contrasts, found.ratio))
     thing, stuff = (
@@ -80,7 +74,7 @@ def measure_validation(
     return Validation(thing, stuff, np.array(correct))
 
 
-def proxies(scores: Floats, correct: NDArray[np.bool_]) -> dict[str, float]:
+def proxies(scores: Floats, correct: Flags) -> dict[str, float]:
     """CorLoc@1 in percent, and Rank: the share of windows that the best correct one outscores."""
     best = np.where(correct, scores, -np.inf).max(1, keepdims=True)
     first = correct[np.arange(len(scores)), scores.argmax(1)]

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from boxless.core.boxes import Floats
+from boxless.core.boxes import Flags, Floats
 from boxless.core.errors import BoxlessError
 from boxless.localization.tables import things_and_stuff
-
-Flags = NDArray[np.bool_]
 
 
 class ClassMap(NamedTuple):

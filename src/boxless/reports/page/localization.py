@@ -89,10 +89,8 @@ def _cards(
         image, name = chosen[LABEL_KEY].iloc[row]
         picture = Image.fromarray(read_picture(Path(paths[image])))
         picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-        panels, nearest = (
-            [{"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}}],
-            [],
-        )
+        panels = [{"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}}]
+        nearest = []
         if source:
             things, stuff = source.maps(maps[image], name)
             panels += [

@@ -28,8 +28,8 @@ class Candidate:
     subject_score: float | None
     confidence: float  # the detector's, in the object
     taken: bool
-    fate: str
     true: bool | None
+    fate: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class Account:
     marks: list[Mark]
     prompts: list[Prompt]  # the object's first
     picture: Path | None  # None for a frame that was skipped as unreadable
+
+    @property
+    def triplet(self) -> str:
+        return f"{self.subject_class} – {', '.join(self.predicates)} – {self.object_class}"
 
 
 def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account]:

@@ -46,9 +46,9 @@ def draw_accounts(accounts: Sequence[Account], picture: Path, path: Path) -> Non
 
 
 def _annotate(axes: Axes, account: Account, prompt: Prompt | None) -> None:
-    triplet = f"{account.subject_class} – {', '.join(account.predicates)} – {account.object_class}"
-    outcome = f"{account.verdict}: {account.reason.replace('_', ' ')}"
-    lines = [f"{account.label}. {triplet}", outcome + (f"  “{prompt.text}”" if prompt else "")]
+    asked = f"  “{prompt.text}”" if prompt else ""
+    outcome = f"{account.verdict}: {account.reason.replace('_', ' ')}{asked}"
+    lines = [f"{account.label}. {account.triplet}", outcome]
     title = "\n".join(shorten(line, 80, placeholder="…") for line in lines)
     axes.set_title(title, loc="left", fontsize=10, parse_math=False)
     axes.set_axis_off()

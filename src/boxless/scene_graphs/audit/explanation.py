@@ -6,7 +6,7 @@ from textwrap import fill
 import pandas as pd
 
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.scene_graphs.audit.accounts import Account, Candidate
+from boxless.scene_graphs.audit.accounts import Account
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.storage.tables import LABEL_KEY, PAIRS, WEAK_LABELS
@@ -54,30 +54,19 @@ def follows_from_evidence(records: LabelRecords, *, abstains: bool) -> bool:
 
 
 def account_in_words(account: Account) -> str:
-    triplet = f"{account.subject_class} – {', '.join(account.predicates)} – {account.object_class}"
     facts = [
         *(("prompt", f'"{prompt.text}" ({prompt.role})') for prompt in account.prompts),
         (account.reason.replace("_", " "), account.decision),
         (account.verdict, account.judgement),
     ]
-    lines = [f"{account.video}, frame {account.frame}, label {account.label}: {triplet}"]
+    lines = [f"{account.video}, frame {account.frame}, label {account.label}: {account.triplet}"]
     lines += [
         fill(f"{name}: {text}", 100, initial_indent="  ", subsequent_indent="    ")
         for name, text in facts
     ]
     if account.candidates:
-        table = pd.DataFrame(map(_cells, account.candidates)).dropna(axis="columns", how="all")
+        table = pd.DataFrame(account.candidates).rename(columns={"subject_score": "subject score"})
+        table["true"] = table["true"].map({True: "yes", False: "no"})
+        table = table.drop(columns="taken").dropna(axis="columns", how="all")
         lines += [f"  {line}" for line in table.to_string(index=False).splitlines()]
     return "\n".join(lines)
-
-
-def _cells(candidate: Candidate) -> dict[str, object]:
-    return {
-        "subject": candidate.subject,
-        "object": candidate.object,
-        "score": candidate.score,
-        "subject score": candidate.subject_score,
-        "confidence": candidate.confidence,
-        "true": {True: "yes", False: "no", None: None}[candidate.true],
-        "fate": candidate.fate,
-    }

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from boxless.core.boxes import iou, object_boxes, subject_boxes
+from boxless.core.boxes import Flags, iou, object_boxes, subject_boxes
 from boxless.core.errors import BoxlessError
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import FRAME_KEY
@@ -17,13 +16,13 @@ def several_subjects(vocabulary: Vocabulary) -> bool:
     return vocabulary.max_subjects > 1
 
 
-def is_true(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+def is_true(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
     """Whether each of `pairs` lies on any true pair."""
     links = true_pairs(pairs, truth, several_subjects(vocabulary))
     return np.isin(np.arange(len(pairs)), links["pair"])
 
 
-def is_own(rows: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+def is_own(rows: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
     """Whether each row's pair lies on the true boxes of that row's `label`."""
     links = true_pairs(rows, truth, several_subjects(vocabulary))
     own = rows.label.to_numpy()[links["pair"]] == truth.label.to_numpy()[links["truth"]]

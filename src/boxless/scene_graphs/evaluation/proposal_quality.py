@@ -10,6 +10,8 @@ from boxless.scene_graphs.evaluation.ranking import true_triplets
 from boxless.storage.tables import FRAME_KEY
 from boxless.vision.average_precision import COCO_FIGURES, coco_figures
 
+COLUMNS = ["class", "true_boxes", "proposals_per_frame", *COCO_FIGURES, "recall_ceiling"]
+
 
 def proposal_quality(
     detections: pd.DataFrame, pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
@@ -33,21 +35,10 @@ def proposal_quality(
         vocabulary.classes, desc="Scoring proposals", unit="class", delay=2, disable=None
     ):
         boxes, found = (table[table["class_name"] == name] for table in (annotated, proposed))
-        rows.append(
-            {
-                "class": name,
-                "true_boxes": len(boxes),
-                "proposals_per_frame": len(found) / len(images),
-                **dict(zip(COCO_FIGURES, coco_figures(found, boxes), strict=True)),
-                "recall_ceiling": triplets["reached"][triplets["object_class"] == name].mean(),
-            }
-        )
-    means = pd.DataFrame(rows)[COCO_FIGURES].mean()
-    overall = {
-        "class": "all",
-        "true_boxes": len(annotated),
-        "proposals_per_frame": len(proposed) / len(images),
-        **{figure: means[figure] for figure in COCO_FIGURES},
-        "recall_ceiling": triplets.groupby(FRAME_KEY)["reached"].mean().mean(),
-    }
-    return pd.DataFrame([*rows, overall])
+        ceiling = triplets["reached"][triplets["object_class"] == name].mean()
+        figures = coco_figures(found, boxes)
+        rows.append((name, len(boxes), len(found) / len(images), *figures, ceiling))
+    means = pd.DataFrame(rows, columns=COLUMNS)[COCO_FIGURES].mean()
+    ceiling = triplets.groupby(FRAME_KEY)["reached"].mean().mean()
+    rows.append(("all", len(annotated), len(proposed) / len(images), *means, ceiling))
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from boxless.core.boxes import Flags
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY
-
-Flags = NDArray[np.bool_]
 
 
 class Reason(StrEnum):

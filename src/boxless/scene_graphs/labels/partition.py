@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from boxless.scene_graphs.labels.decision import Assignment, Flags, Reason
+from boxless.core.boxes import Flags
+from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames

@@ -1,4 +1,4 @@
-"""The picture of a threshold sweep."""
+"""The pictures of an affinity histogram and of a threshold sweep."""
 
 from pathlib import Path
 
@@ -7,10 +7,30 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
 
 from boxless.storage.atomic import atomic_path
 
+COLOURS = {"other": "#d55e00", "interacting": "#0072b2"}
 TITLES = {"matches": "Matches", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+def plot_affinity_histogram(histogram: pd.DataFrame, path: Path) -> None:
+    """Draw each kind of pair as shares of itself, since the others are ten times as many."""
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    edges = [*histogram["lower"], histogram["upper"].iloc[-1]]
+    for kind, colour in COLOURS.items():
+        total = int(histogram[kind].sum())
+        label = f"{kind.capitalize()} pairs ({total:,})"
+        shares = histogram[kind] / max(total, 1)
+        axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
+    axes.set(xlabel="Predicted affinity", ylabel="Share of its kind", xlim=(0, 1), ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    with atomic_path(path) as partial:
+        figure.savefig(partial, dpi=150)
 
 
 def plot_sweep(sweep: pd.DataFrame, baselines: pd.DataFrame, path: Path) -> None:
