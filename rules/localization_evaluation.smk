@@ -38,7 +38,7 @@ rule corloc:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/localization/corloc.py"
 
@@ -60,7 +60,7 @@ rule average_precision:
         runtime=needs.minutes,
     params:
         settings=localization.metric,
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/localization/average_precision.py"
 

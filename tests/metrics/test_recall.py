@@ -84,3 +84,13 @@ def test_seeds_give_mean_and_sample_deviation_in_the_same_order():
     assert merged.iloc[0].tolist() == ["z", 2, 3, pytest.approx(2**0.5), 2]
     assert merged.recall.isna().tolist() == [False, True]
     assert over_seeds(seeds[:1], ["recall"]).recall_std.isna().all()
+
+
+def test_a_class_called_mean_stays_apart_from_the_mean_over_classes():
+    seeds = [pd.DataFrame({"class": ["cat", "mean", "mean"], "ap": [0, 2 * x, x]}) for x in (1, 3)]
+    merged = over_seeds(seeds, ["ap"])
+    assert merged[["class", "ap", "seeds"]].to_numpy().tolist() == [
+        ["cat", 0, 2],
+        ["mean", 4, 2],
+        ["mean", 2, 2],
+    ]

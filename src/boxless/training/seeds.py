@@ -8,11 +8,9 @@ import pandas as pd
 def over_seeds(tables: Sequence[pd.DataFrame], values: Sequence[str]) -> pd.DataFrame:
     """The same rows with each of `values` averaged, its sample deviation, and `seeds`.
 
-    All other columns are keys. `VALUE_std` is empty for one seed.
+    Rows go by position, since a class may be called "mean". `VALUE_std` is empty for one seed.
     """
-    columns = list(tables[0].columns)
-    keys = [column for column in columns if column not in values]
-    rows = pd.concat(tables).groupby(keys, sort=False, dropna=False)
-    spread = rows[list(values)].std().add_suffix("_std")
-    merged = pd.concat([rows[list(values)].mean(), spread], axis=1).assign(seeds=rows.size())
-    return merged.reset_index()[[*columns, *spread.columns, "seeds"]]
+    tables = [table.reset_index(drop=True) for table in tables]
+    rows = pd.concat(tables).groupby(level=0)
+    averaged = tables[0].assign(**{name: rows[name].mean() for name in values})
+    return averaged.join(rows[list(values)].std().add_suffix("_std")).assign(seeds=len(tables))
