@@ -115,6 +115,7 @@ def _disguised(value):
 def simulated_gpu():
     """Yields counts of the GPU's `operations`, and of the host's `waits` for it."""
     device, submit = _Device(), ThreadPoolExecutor.submit
+    generator = torch.Generator()  # has a state to keep, though no operation draws from it
 
     def in_modes(function, *arguments):  # a mode holds in one thread only
         with _Constructors(), device:
@@ -122,6 +123,9 @@ def simulated_gpu():
 
     with (
         mock.patch.object(torch.cuda, "is_bf16_supported", return_value=False),
+        mock.patch.object(torch.cuda, "manual_seed", generator.manual_seed),
+        mock.patch.object(torch.cuda, "get_rng_state", lambda _: generator.get_state()),
+        mock.patch.object(torch.cuda, "set_rng_state", lambda state, _: generator.set_state(state)),
         # A module cannot swap a parameter's data for a subclass's, so it gets new parameters.
         mock.patch.object(torch.__future__, "_overwrite_module_params_on_conversion", True),
         # Under inference mode, operations would reach the dispatch mode undivided.

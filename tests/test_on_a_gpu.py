@@ -187,6 +187,18 @@ def test_the_segmenter(tmp_path):
     np.testing.assert_allclose(there, here, atol=1e-2)
 
 
+def test_resuming_restores_the_gpus_generator(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
+    maps, masks = {"a": RGB[::32, ::60] / 255}, {"a": np.eye(128)}
+    train = partial(train_segmenter, ["a"], maps, masks, 2, LOCALIZER.segmenter, 0, GPU, tmp_path)
+    with a_gpu():
+        train()
+        unbroken = torch.cuda.get_rng_state(GPU)
+        torch.cuda.manual_seed(1)
+        train()  # from the last checkpoint
+        assert torch.equal(torch.cuda.get_rng_state(GPU), unbroken)
+
+
 def test_basic_mil():
     labels = pd.DataFrame({"image": [*"abcd"], "class_name": [*"xxyy"], "difficult": False})
     regions = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 5, 3)), strict=True))

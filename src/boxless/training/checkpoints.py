@@ -4,6 +4,7 @@ import logging
 import time
 from pathlib import Path
 from pickle import UnpicklingError
+from typing import Any
 
 import torch
 from torch.optim import Optimizer
@@ -19,9 +20,10 @@ History = list[dict[str, float]]
 
 
 class Checkpoints:
-    def __init__(self, folder: Path | None, **parts: torch.nn.Module | Optimizer) -> None:
+    def __init__(self, folder: Path | None, model: torch.nn.Module, optimizer: Optimizer) -> None:
         self._path = folder / "checkpoint.pt" if folder else None
-        self._parts = parts
+        self._parts: dict[str, Any] = {"model": model, "optimizer": optimizer}
+        self._gpu = next((weight.device for weight in model.parameters() if weight.is_cuda), None)
         self._saved_at = time.monotonic()
 
     @property
@@ -31,6 +33,8 @@ class Checkpoints:
     def save(self, history: History) -> None:
         assert self._path is not None
         state = {name: part.state_dict() for name, part in self._parts.items()}
+        if self._gpu:  # dropout there draws from the GPU's own generator
+            state["gpu_random"] = torch.cuda.get_rng_state(self._gpu)
         with atomic_path(self._path) as partial:
             try:
                 torch.save({"history": history, "random": torch.get_rng_state(), **state}, partial)
@@ -51,5 +55,7 @@ class Checkpoints:
         for name, part in self._parts.items():
             part.load_state_dict(state[name])
         torch.set_rng_state(state["random"])
+        if self._gpu and "gpu_random" in state:
+            torch.cuda.set_rng_state(state["gpu_random"], self._gpu)
         logger.info("Resuming after step %d.", len(state["history"]))
         return state["history"]
