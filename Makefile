@@ -4,13 +4,16 @@ CORES ?= 2
 FRAME_LISTS ?= ../shared/data/action-genome-metadata
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test lint bench record-outputs full-size test-slurm
+.PHONY: demo test test-quick lint bench record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake --cores $(CORES)
 
 test: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder
+
+test-quick: .venv/installed
+	pytest --numprocesses $(CORES) --dist loadfile -m "not workflow and not hub"
 
 record-outputs: .venv/installed
 	python tests/rule_outputs.py

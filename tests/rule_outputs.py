@@ -26,7 +26,7 @@ RESULTS = [
     *("exclusions.csv", "parity.csv", "proposals/pixels/proposal_quality.csv"),
     *("sttran_full/pseudo_labels.json", "sttran_full/triplet_map.csv", "window_recall.csv"),
     *("tst_app/corloc.csv", "tst_app/boxes.json", "deep_tst_app/map.csv"),
-    "localization/report.html",
+    *("deep_tst_app/corloc.csv", "localization/report.html"),
 ]
 TARGETS = ["demo", *(f"results/demo/{name}" for name in RESULTS)]
 # Training magnifies a processor's rounding: with other instructions, a mean moved by up to 1.6%.

@@ -4,8 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
-import zipfile
 
 import pandas as pd
 import pytest
@@ -13,7 +11,7 @@ import rule_outputs
 from pycocotools.coco import COCO
 from workflow_runs import command, planned, run
 
-from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.workflow.config import Config
 
 pytestmark = pytest.mark.workflow
 
@@ -75,10 +73,15 @@ def test_a_changed_output_is_noticed_until_a_version_explains_it(project, tmp_pa
 
 
 def test_the_demo_objects_are_found_and_then_detected(project):
-    corloc, ap = (pd.read_csv(project / TARGETS[at], index_col="class") for at in (0, 2))
-    assert corloc.index.tolist() == ["bag", "chair", "phone/camera", "sandwich", "mean"]
-    assert corloc.loc["mean", "corloc"] > 50  # objectness alone finds 7%, and transfer alone 34%
-    assert ap.loc["mean", "ap"] > 50
+    basic, deep, ap = (
+        pd.read_csv(project / "results/demo" / name, index_col="class")
+        for name in ("tst_app/corloc.csv", "deep_tst_app/corloc.csv", "deep_tst_app/map.csv")
+    )
+    assert basic.index.tolist() == ["bag", "chair", "phone/camera", "sandwich", "mean"]
+    assert (basic.corloc[["bag", "phone/camera"]] > 90).all()  # of a chair, it takes the back alone
+    assert basic.corloc["mean"] > 55  # objectness alone finds 7%, and transfer alone 34%
+    assert deep.corloc["mean"] > 70
+    assert ap.ap["mean"] > 60
 
 
 def test_each_label_is_exported_and_shown(project):
@@ -92,13 +95,13 @@ def test_each_label_is_exported_and_shown(project):
 def test_true_boxes_reach_evaluation_alone(project):
     for name in ("data.noun", "index.noun", "cntlist.rev"):
         (project / name).touch()
-    targets = [
-        f"results/demo/{name}/{file}" for name in METHODS for file in ("corloc.csv", "map.csv")
-    ]
+    methods, files = Config.load().methods, ("corloc.csv", "map.csv")
+    targets = [f"results/demo/{name}/{file}" for name in methods for file in files]
     plan = run(project, "--dry-run", "--forceall", *targets, "--config", "wordnet=.")
     jobs = re.findall(r"rule (\w+):\n +input: (.*)", plan)
     truth = "results/demo/localization/annotations/truth.parquet"
     assert {rule for rule, inputs in jobs if truth in inputs} == {"corloc", "average_precision"}
+    assert {rule for rule, inputs in jobs if "annotations/truth_" in inputs} == {"image_truth"}
 
 
 def test_a_setting_of_mil_repeats_no_shared_stage(project):

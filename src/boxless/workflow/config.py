@@ -147,7 +147,12 @@ class Config:
         if names or not (needed or holds == "objects"):
             return [self.method(dataset, name) for name in names if holds != "masks"]
         usual = (self.method(dataset, name) for name in self.values.compare_methods)
-        return [each for each in usual if entry.source or not uses_source(each.method.inputs)]
+        return [each for each in usual if entry.source or not uses_source(self.stages(each))]
+
+    def stages(self, experiment: LocalizationExperiment) -> list[str]:
+        """All that it reads, and the method that it starts from."""
+        first = experiment.method.first_method
+        return [*experiment.method.inputs, *(self.component(Method, first).inputs if first else ())]
 
     def experiment(self, dataset: str, name: str) -> SceneGraphExperiment:
         if self.format(dataset).holds != "triplets":
@@ -187,10 +192,8 @@ class Config:
 
     def method(self, dataset: str, name: str) -> LocalizationExperiment:
         require(name, self.methods, "method")
-        own, method = (
-            self._entry(name.removesuffix(FIRST)),
-            self.component(Method, self.methods[name]),
-        )
+        own = self._entry(name.removesuffix(FIRST))
+        method = self.component(Method, self.methods[name])
         localizer = own.localizer or self.localizer_name(dataset)
         values = merged(
             self.localizer(localizer).model_dump(), own.model_dump(include=METHOD_SECTIONS)

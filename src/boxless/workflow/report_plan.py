@@ -15,6 +15,7 @@ from boxless.workflow.plan import Files, Plan, Settings, Wildcards
 from boxless.workflow.scene_graph_plan import SceneGraphPlan
 
 OUTSIDE_FOLDER = "outside"  # where `boxless score` keeps other models
+NAMING_KEYS = ("name", "backbone", "variant", "detector")
 
 
 class ReportPlan(Plan):
@@ -103,9 +104,8 @@ class ReportPlan(Plan):
             },
         }
         if experiments:
-            settings["audited"] = {"name": self.audited(dataset).name} | self.sweep_settings(
-                wildcards
-            )
+            name = self.audited(dataset).name
+            settings["audited"] = {"name": name} | self.sweep_settings(wildcards)
         if methods:
             settings |= {"shown": _shown(methods)[0].name, **self.localization.metric(wildcards)}
         return settings
@@ -160,10 +160,7 @@ class ReportPlan(Plan):
             detector = self.config.component(Detector, experiment.detector)
             origin, grid = detector.union_source(experiment.detector), detector.union_grid
             descriptions.append(
-                {
-                    key: getattr(experiment, key)
-                    for key in ("name", "backbone", "variant", "detector")
-                }
+                {key: getattr(experiment, key) for key in NAMING_KEYS}
                 | {"matcher": experiment.label_source}
                 | {"union_features": f"{origin} {grid}x{grid}" if origin and grid else "none"}
             )

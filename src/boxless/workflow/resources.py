@@ -14,8 +14,9 @@ from typing import Any
 from boxless.core.components import Cost
 from boxless.core.hardware import gpu_partitions, real_cores, visible_gpus
 from boxless.localization.methods import FAST_RCNN_COST
-from boxless.vision.detector import Detector
+from boxless.scene_graphs.settings import RelationModel
 from boxless.workflow.config import Config
+from boxless.workflow.job_components import component_of
 from boxless.workflow.plan import Plan, Wildcards
 
 # MB of memory at the start, and for each MB of input tables: about 1.5 times the measured peak.
@@ -98,16 +99,10 @@ class Needs(Plan):
         return self.config.values.gpu_partition or best
 
     def _cost(self, rule: str, names: Wildcards) -> Cost:
-        if rule == "proposals":
-            return self.config.component(Detector, names.detector).cost
-        if rule == "grounding":
-            return self.config.matcher(names.matcher).cost
-        if rule in ("teacher", "student", "predictions"):
-            experiment = self.config.experiment(names.dataset, names.experiment)
-            return experiment.relation_model.cost_at(experiment.model)
-        if rule in ("basic_mil", "deep_mil"):
-            return self.config.method(names.dataset, names.method).method.cost
-        return COSTS.get(rule, Cost())
+        _, component = component_of(self.config, rule, names)
+        if isinstance(component, RelationModel):
+            return component.cost_at(self.config.experiment(names.dataset, names.experiment).model)
+        return component.cost if component else COSTS.get(rule, Cost())
 
     def _frames_seen(self, rule: str, names: Wildcards) -> float:
         """Nothing until the annotations are read."""

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
-from boxless.workflow.config import Config
 from boxless.workflow.experiments import SceneGraphExperiment
+from boxless.workflow.job_components import embedding_requirements
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
 
@@ -94,12 +93,3 @@ class SceneGraphPlan(Plan):
 
     def seeds(self, wildcards: Wildcards) -> Settings:
         return {"seeds": self.of(wildcards).seeds}
-
-
-def embedding_requirements(config: Config, kind: str) -> list[Requirement]:
-    origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
-    needed: dict[str, list[Requirement]] = {
-        "text_encoder": [RequiredModel(config.values.text_encoder, "text_encoder", (TOKENIZER,))],
-        "glove": [RequiredFile(config.values.glove, origin, "glove")],
-    }
-    return needed.get(kind, [])

@@ -6,13 +6,12 @@ from typing import Any
 
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import memory_mb, real_cores, visible_gpus
-from boxless.core.requirements import Requirement
 from boxless.core.settings import without_braces
 from boxless.workflow.config import Config
 from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.workflow.job_components import requirements_of
 from boxless.workflow.locks import claim_folder
 from boxless.workflow.plan import plain_errors
-from boxless.workflow.scene_graph_plan import embedding_requirements
 
 
 @plain_errors()
@@ -56,20 +55,7 @@ def fit_to_machine(workflow: Any) -> None:
 @plain_errors()
 def check_models(config: Config, workflow: Any) -> None:
     """Before the first job starts, find every model that a later one will load."""
-    needed: set[Requirement] = set()
-    for job in workflow.dag.needrun_jobs():  # no public interface lists them
-        names = job.wildcards
-        if job.name == "proposals":
-            needed.update(config.detector_requirements(names.dataset, names.detector))
-        elif job.name == "grounding":
-            needed.update(config.matcher(names.matcher).requirements(f"matchers.{names.matcher}"))
-        elif job.name in ("basic_mil", "deep_mil"):
-            method = config.method(names.dataset, names.method).method
-            needed.update(method.requirements(f"methods.{names.method}"))
-        elif job.name == "feature_maps":
-            backbone = config.localizer(names.localizer).backbone
-            needed.update(backbone.requirements(f"localizers.{names.localizer}.backbone"))
-        elif job.name == "class_embeddings":
-            needed.update(embedding_requirements(config, names.kind))
+    jobs = workflow.dag.needrun_jobs()  # no public interface lists them
+    needed = {each for job in jobs for each in requirements_of(config, job.name, job.wildcards)}
     for requirement in sorted(needed, key=lambda requirement: requirement.setting):
         requirement.check()

@@ -29,7 +29,7 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     if experiments:
         check_scene_graphs(config, dataset, experiments, own, vocabulary, findings)
 
-    stages = [stage for each in methods for stage in each.method.inputs]
+    stages = [stage for each in methods for stage in config.stages(each)]
     stages += [stage for each in experiments for stage in config.matcher(each.matcher).inputs]
     source = None
     if uses_source(stages):

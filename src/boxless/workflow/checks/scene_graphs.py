@@ -9,7 +9,7 @@ from boxless.workflow.checks.disk import estimate_parts
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.config import Config
 from boxless.workflow.experiments import SceneGraphExperiment
-from boxless.workflow.scene_graph_plan import embedding_requirements
+from boxless.workflow.job_components import embedding_requirements
 
 
 def check_scene_graphs(
@@ -24,6 +24,7 @@ def check_scene_graphs(
     usable = [n for n in detectors if findings.all_met(config.detector_requirements(dataset, n))]
     for each in experiments:
         findings.all_met(config.matcher(each.matcher).requirements(f"matchers.{each.matcher}"))
+        findings.all_met(each.relation_model.requirements(f"relation_models.{each.backbone}"))
         findings.all_met(embedding_requirements(config, each.model.class_embeddings))
         if each.supervised and annotations and annotations.truth_train.empty:
             findings.errors.append(f"{each.name} learns from true boxes, and training has none.")
