@@ -1,6 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.outside_recall import listed_recall
-from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS
+from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, listed_recall
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import TRUTH
 from boxless.workflow.job import running

@@ -9,8 +9,7 @@ from boxless.cli.score import score
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.evaluation.outside_recall import listed_recall
-from boxless.scene_graphs.evaluation.outside_triplets import read_triplets
+from boxless.scene_graphs.evaluation.outside_triplets import listed_recall, read_triplets
 from boxless.scene_graphs.evaluation.recall import evaluate
 from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH

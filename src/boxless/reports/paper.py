@@ -18,6 +18,7 @@ SUPERVISED_NOTE = "lacks the paper's fine-tuned detector; has PALS and PAM"
 
 Results = Mapping[str, ExperimentResult]
 Row = dict[str, object]
+NOT_RUN: Row = {"note": "published only"}
 
 
 def is_full_action_genome(annotation_summary: Path) -> bool:
@@ -54,7 +55,7 @@ def _recall_table(papers: Sequence[published.RecallRow], results: Results) -> pd
     rows = []
     for paper in papers:
         result = results.get(paper.experiment or "")
-        ours = _our_recalls(result, paper.affinity) if result else {"note": "published only"}
+        ours = _our_recalls(result, paper.affinity) if result else NOT_RUN
         theirs = zip(figures, paper.recalls, strict=True)
         rows.append({"method": paper.method} | ours | {f"paper_{n}": v for n, v in theirs})
     columns = [name for n in figures for name in (n, f"{n}_std", f"paper_{n}")]
@@ -83,10 +84,8 @@ def _label_table(results: Results) -> pd.DataFrame:
         ours = _our_labels(result, paper.matcher) if result else {}
         theirs = {f"paper_{figure}": getattr(paper, figure) for figure in LABEL_FIGURES}
         # Another matcher of ours may stand in the row of the paper's.
-        method = (
-            f"{paper.detections}, {'RAM' if paper.matcher == 'groundingdino' else paper.matcher}"
-        )
-        rows.append({"method": method} | (ours or {"note": "published only"}) | theirs)
+        matcher = "RAM" if paper.matcher == "groundingdino" else paper.matcher
+        rows.append({"method": f"{paper.detections}, {matcher}"} | (ours or NOT_RUN) | theirs)
     columns = [name for figure in LABEL_FIGURES for name in (figure, f"paper_{figure}")]
     return pd.DataFrame(rows, columns=["method", *columns, *SET_UP, "note"])
 

@@ -12,8 +12,11 @@ from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
 from boxless.data.vocabulary import Vocabulary
 from boxless.reports.summary import ExperimentResult
-from boxless.scene_graphs.evaluation.outside_recall import listed_recall
-from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
+from boxless.scene_graphs.evaluation.outside_triplets import (
+    OUTSIDE_TRIPLETS,
+    listed_recall,
+    read_triplets,
+)
 from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import TRUTH

@@ -75,8 +75,7 @@ class WindowCues:
 
     def weighted(self, weighting: Weighting) -> Floats:
         """LW, CW and AW [3, N]."""
-        contrast = self.contrast(weighting.theta)
-        return weigh(self.mean, contrast, self.ratio, weighting)
+        return weigh(self.mean, self.contrast(weighting.theta), self.ratio, weighting)
 
 
 def weigh(mean: Floats, contrast: Floats, ratio: Floats, weighting: Weighting) -> Floats:

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from boxless.core.boxes import Flags
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import is_own, is_true
 from boxless.scene_graphs.matching.candidates import candidates_of
@@ -48,11 +48,10 @@ def judged_labels(
 ) -> pd.DataFrame:
     """DECISIONS with a `verdict`, and `detected` where some candidate is true."""
     detected = _among(decisions, candidates[candidates.true], LABEL_KEY)
+    mistakes = candidates[candidates.taken & ~candidates.true]
     cases = {
         Verdict.UNCHECKED: ~_among(decisions, truth, FRAME_KEY),
-        Verdict.WRONG: _among(
-            decisions, candidates[candidates.taken & ~candidates.true], LABEL_KEY
-        ),
+        Verdict.WRONG: _among(decisions, mistakes, LABEL_KEY),
         Verdict.RIGHT: decisions.matches.to_numpy() > 0,
         Verdict.MISSED: detected,
     }
@@ -60,6 +59,6 @@ def judged_labels(
     return decisions.assign(verdict=verdict, detected=detected)
 
 
-def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> NDArray[np.bool_]:
+def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> Flags:
     found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
     return (found["_merge"] == "both").to_numpy()

@@ -1,9 +1,10 @@
-"""Another model's triplets in a dataset's own words, on its test frames."""
+"""Another model's triplets in a dataset's own words, and their recall on its test frames."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,11 +13,15 @@ from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.text import letters, plain
 from boxless.data.media.names import MEDIA_SUFFIXES
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import require_truth
+from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
 from boxless.scene_graphs.evaluation.outside_files import read_triplet_file, refuse
+from boxless.scene_graphs.evaluation.ranking import UNRANKED, true_triplets
+from boxless.scene_graphs.evaluation.recall import KS, tally
 from boxless.storage.parquet import Table
 from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
+from boxless.training.seeds import over_seeds
 
+PAIR = [*FRAME_KEY, "subject_class", "object_class", *BOXES]
 OUTSIDE_TRIPLETS = Table(
     "outside_triplets",
     {
@@ -59,6 +64,37 @@ def read_triplets(
             f"{len(frames):,}, such as {_example(missed)}."
         )
     return triplets, notes
+
+
+def listed_recall(
+    triplets: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> pd.DataFrame:
+    """The rows of recall.csv for OUTSIDE_TRIPLETS. `semi` would need bare probabilities.
+
+    Unlike our own models, another need not score every predicate.
+    """
+    wanted = true_triplets(truth, vocabulary)
+    require_truth(wanted)
+    places = {name: place for place, name in enumerate(vocabulary.predicates)}
+    groups = {name: group.name for group in vocabulary.groups for name in group.predicates}
+
+    ranked = on_frames(triplets, truth).sort_values("score", ascending=False, kind="stable")
+    ranked = ranked.assign(
+        pair=ranked.groupby(PAIR).ngroup(),
+        group=ranked["predicate"].map(groups),
+        predicate=ranked["predicate"].map(places).fillna(-1).astype(np.int64),
+    )
+    best_ranks = {}
+    for constraint, once in (("with", "group"), ("no", "predicate")):
+        allowed = ranked.drop_duplicates(["pair", once])
+        allowed = allowed.assign(rank=allowed.groupby(FRAME_KEY).cumcount())
+        allowed = allowed[allowed["rank"] < max(KS)]
+        links = true_pairs(allowed, truth, check_subject=True)
+        links[["predicate", "rank"]] = allowed[["predicate", "rank"]].to_numpy()[links["pair"]]
+        best = links.groupby(["truth", "predicate"], as_index=False)["rank"].min()
+        ranks = wanted[["truth", "predicate"]].merge(best, how="left")["rank"].fillna(UNRANKED)
+        best_ranks[constraint, False] = ranks.to_numpy(np.int32)
+    return over_seeds([tally(best_ranks, wanted, vocabulary).recall], ["recall", "mean_recall"])
 
 
 def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
