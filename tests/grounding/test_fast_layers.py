@@ -18,9 +18,7 @@ def test_folded_fusion_equals_the_librarys():
     (vision, _), (text, weights) = fast_layers.FoldedFusion(original)(*inputs)
 
     (their_vision, _), (their_text, their_weights) = original(*inputs)
-    torch.testing.assert_close(
-        (vision, text, weights.flatten(0, 1)), (their_vision, their_text, their_weights)
-    )
+    torch.testing.assert_close((vision, text, weights), (their_vision, their_text, their_weights))
 
 
 def test_summed_sampling_equals_the_librarys_inside_and_outside_the_picture(monkeypatch):

@@ -103,8 +103,8 @@ class ClsAttention:
         return args, inputs | shared
 
     def _keep_attention(self, _: nn.Module, args: Any, outputs: Any) -> None:
-        _, (_, weights) = outputs  # from text to picture: [prompts, heads, tokens, positions]
-        self._attention.extend(weights[:, :, 0].mean(dim=1).cpu())
+        _, (text, weights) = outputs  # from text to picture: [prompts × heads, tokens, positions]
+        self._attention.extend(weights[:, 0].unflatten(0, (len(text), -1)).mean(dim=1).cpu())
         raise _Finished
 
 

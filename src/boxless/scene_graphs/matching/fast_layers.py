@@ -33,7 +33,7 @@ class FoldedFusion(nn.Module):
     ) -> tuple[Attended, Attended]:
         """Features are [B, N, C] and [B, T, C], and masks mark padding.
 
-        Both sides' weights are [B, heads, T, N].
+        The text's weights are [B × heads, T, N], as the library's are.
         """
         layer = self.original
         by_head = (layer.num_heads, layer.head_dim)
@@ -60,7 +60,8 @@ class FoldedFusion(nn.Module):
         )
         # Weights sum to 1, so a bias passes through them unchanged.
         text_update = layer.out_text_proj(seen.flatten(2) + layer.values_vision_proj.bias)
-        return (vision_update + layer.out_vision_proj.bias, to_text), (text_update, to_vision)
+        vision_update += layer.out_vision_proj.bias
+        return (vision_update, to_text), (text_update, to_vision.flatten(0, 1))
 
 
 class SummedSampling(nn.Module):
