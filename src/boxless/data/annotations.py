@@ -64,12 +64,11 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
     boxed = frames[frames["video"].isin({row["video"] for row in reading.truth})]
     measured = frames if reading.masks else boxed.drop_duplicates("video")[:most_measured]
     shapes, masks, faults = measured_shapes(measured, settings.root), {}, {}
+    files, things = frames.set_index("video")["picture_file"], vocabulary.object_classes
     for name in tqdm(sorted(reading.masks.keys() & shapes), "Masks", delay=2, disable=None):
         try:
             stored = reading.masks[name]()
-            masks[name], objects = fitted_mask(
-                stored, name, shapes[name], vocabulary.object_classes
-            )
+            masks[name], objects = fitted_mask(stored, files[name], shapes[name], things)
             reading.add_objects(name, objects)
         except BoxlessError as error:
             faults[name] = str(error)

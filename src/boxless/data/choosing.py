@@ -100,7 +100,7 @@ def _unscorable(reading: Reading, test: set[str]) -> set[str]:
 def _held_out(videos: set[str], share: float) -> set[str]:
     """Chosen by name alone, so that no seed or order matters and a larger share only adds."""
     if len(videos) < 2:
-        raise BoxlessError(f"holdout needs two training videos or more, and found {len(videos)}.")
+        raise BoxlessError(f"holdout needs two training videos or pictures, not {len(videos)}.")
     count = min(max(round(share * len(videos)), 1), len(videos) - 1)
     return set(sorted(videos, key=_lottery)[:count])
 

@@ -73,7 +73,7 @@ def fitted_boxes(
             videos[swapped | (np.abs(scale[:, 0] / scale[:, 1] - 1) > STRETCH)]
         ),
         "These are turned or mirrored by EXIF data, and their boxes are taken to be upright": (
-            videos[(orientation[:, 0] > 1) & same_size & (before > 0).all(1)]
+            videos[(orientation[:, 0] > 1) & same_size & ~np.isnan(before).any(1)]
         ),
         "These have an empty box, which nothing can match": frames[(extents <= 0).any((1, 2))],
         "These have a box that runs well past the picture's edge": (

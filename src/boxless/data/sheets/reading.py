@@ -11,8 +11,6 @@ from itertools import count, islice
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-import pandas as pd
-
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import plain, read_text
 from boxless.data.sheets.cells import REQUIRED_COLUMNS, CellError
@@ -101,6 +99,8 @@ def _check_size(path: Path, size: int) -> None:
 
 def _first_worksheet(path: Path) -> str:
     """As the text of a CSV file."""
+    import pandas as pd  # planning a run imports this module, and must stay quick
+
     try:
         with ZipFile(path) as parts:
             _check_size(path, sum(part.file_size for part in parts.infolist()))
