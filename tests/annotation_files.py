@@ -1,19 +1,43 @@
 """Small datasets for the readers' tests."""
 
 import pickle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 
 from boxless.data.annotations import read_annotations
 from boxless.data.format import AnnotationSettings
+from boxless.data.media.extraction import extract_frames
+from boxless.localization.image_set import image_set, true_boxes
+from boxless.storage.tables import EXCLUSIONS, TRUTH
 
 
-def read(format, root, *, limit=None, holdout=0, subjects=None):
-    return read_annotations(
-        AnnotationSettings(
-            format=format, root=root, limit=limit, holdout=holdout, subjects=subjects
+def read(format, root, **settings):
+    return read_annotations(AnnotationSettings(format=format, root=root, **settings))
+
+
+def read_images(format, root, **settings):
+    return images_of(AnnotationSettings(format=format, root=root, **settings))
+
+
+def images_of(settings):
+    """What the rules make of a dataset for localization: its ImageSet, truth, masks and summary."""
+    found = read_annotations(settings)
+    with TemporaryDirectory() as name:
+        folder, skips = Path(name), settings.skip_unreadable
+        pictures, skipped = extract_frames(
+            found.frames, settings.root, folder, skip_unreadable=skips, threads=1
         )
-    )
+        exclusions = EXCLUSIONS.concat([found.exclusions, skipped])
+        made = image_set(found.vocabulary, found.frames, found.weak_labels, pictures, exclusions)
+        made.write(folder)
+        summary = pd.read_csv(folder / "summary.csv")[["split", "images"]]
+    boxes = TRUTH.concat([found.truth_train, found.truth_test])
+    truth = true_boxes(boxes, made.images, made.classes)
+    return SimpleNamespace(**made._asdict(), truth=truth, masks=found.masks, summary=summary)
 
 
 def records(table, *columns):

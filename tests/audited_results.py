@@ -31,7 +31,6 @@ from boxless.storage.tables import (
     WEAK_LABELS,
 )
 from boxless.workflow.config import Config
-from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 
 SCRIPT, FORMULA, DOLLARS = "<script>alert(1)</script>", "=1+1", r"$\nothing$ <!--"
@@ -84,14 +83,11 @@ def write_results(boxes=True):
     dataset = {"format": "table", "root": "mine", "matcher": "groundingdino", "shards": 1}
     layer = {"datasets": {"mine": dataset}, "compare": ["sttran_full"]}
     Path("config.yaml").write_text(yaml.safe_dump(layer))
-    plan, wildcards = ReportPlan(DataPlan(Config.load())), SimpleNamespace(dataset="mine")
+    plan, wildcards = ReportPlan(Config.load()), SimpleNamespace(dataset="mine", task="")
     files = {
         name: [Path(path) for path in paths] if isinstance(paths, list) else Path(paths)
         for name, paths in plan.page_files(wildcards).items()
     }
-    others = ("sweep", "baselines", "truth_test", "splits", "exclusions")
-    files |= {name: Path("results/mine", name) for name in others}
-    files["outside"] = []
     made = scene(boxes)
     _write_labels(made, files)
     _write_models(made, files)
@@ -128,8 +124,9 @@ def _write_models(made, files):
     write_csv(losses.head(0), *files["losses"])
     write_csv(pd.DataFrame({"split": ["train"], "videos": [5], "frames": [5]}), files["splits"])
     dropped = EXCLUSIONS.from_rows([{"video": SCRIPT, "label": SCRIPT, "reason": SCRIPT}])
-    EXCLUSIONS.write(dropped, files["exclusions"])
-    EXCLUSIONS.write(dropped.head(0), *files["skipped_frames"])
+    of_annotations, of_frames = files["exclusions"]
+    EXCLUSIONS.write(dropped, of_annotations)
+    EXCLUSIONS.write(dropped.head(0), of_frames)
     EXCLUSIONS.write(dropped.head(0), *files["training_exclusions"])
 
 

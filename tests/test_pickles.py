@@ -115,7 +115,7 @@ def test_a_missing_or_damaged_file_is_named(path, load, content):
 def test_torch_is_not_imported_without_a_tensor(path):
     path.write_bytes(pickle.dumps(np.ones(2)))
     code = (
-        "import sys, pathlib, boxless.pickles as p;"
+        "import sys, pathlib, boxless.storage.pickles as p;"
         "p.load_pickle(pathlib.Path(sys.argv[1])); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "False\n"

@@ -13,6 +13,7 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
+from annotation_files import images_of, records
 from PIL import Image, ImageOps
 from tiny_models import save_untrained, scene
 from video_files import grey_ramp, ramp_number, write_video
@@ -25,7 +26,7 @@ from boxless.data.annotations import read_annotations, write_annotations
 from boxless.data.demo.dataset import render_dataset
 from boxless.data.media.decoding import decode_frames, probe_video, sample_frames
 from boxless.data.media.extraction import extract_frames, on_disk
-from boxless.data.media.pictures import read_picture
+from boxless.data.media.pictures import picture_shape, read_picture
 from boxless.storage.tables import FRAMES
 from boxless.workflow.checks.dataset import check_dataset
 from boxless.workflow.config import Config
@@ -133,7 +134,7 @@ def test_every_orientation_agrees_with_pillow(tmp_path, suffix, orientation):
     with Image.open(path) as stored:
         expected = ImageOps.exif_transpose(stored)
     np.testing.assert_array_equal(read_picture(path), expected)
-    assert picture_size(path) == expected.size
+    assert picture_shape(path)[:2] == expected.size
 
 
 def test_predict_reads_a_camcorders_file_and_names_what_it_cannot(case, model, caplog):
@@ -194,7 +195,7 @@ def test_a_list_in_a_cell_is_refused_and_far_boxes_are_named(case):
     case("lists-and-far-boxes")
     assert "row 2: 'holding, carrying' looks like several predicates" in check().errors[0]
     labelled(Path("data/labels.csv").read_text().replace(", carrying", ""))
-    assert "outside the picture, so nothing can match them, in: frame 45 of b.mp4" in str(check())
+    assert "runs well past the picture's edge: frame 45 of b.mp4" in str(check())
 
 
 @pytest.mark.parametrize("file", ["cp1252.csv", "utf16.txt", "labels.xlsx"])
@@ -246,14 +247,15 @@ def test_classes_narrow_a_table_and_list_the_rest(case):
     found = annotations(classes=["Bag"])
     assert found.vocabulary.classes == ("person", "bag")
     assert (set(found.frames.video), len(found.weak_labels)) == ({"a.mp4"}, 1)
-    assert found.exclusions.dropna().video.tolist() == ["a.mp4", "b.mp4"]
+    assert records(found.exclusions, "video", "label", "reason") == [
+        ("a.mp4", "box", "not a chosen class"),
+        ("b.mp4", None, "it holds none of the chosen classes"),
+    ]
 
 
 def test_an_empty_box_is_named_and_holdout_acts_on_localization(case, caplog):
     case("empty-box")
-    found = read_image_set(
-        Config.load(overrides={"datasets": {"k": {"holdout": 0.3}}}).image_set("k")
-    )
+    found = images_of(Config.load(overrides={"datasets": {"k": {"holdout": 0.3}}}).annotations("k"))
     assert "an empty box, which nothing can match: train2017/1.jpg" in caplog.text
     assert found.images.image.str.startswith("train2017").all()
     assert sorted(found.images.split) == ["test", "train", "train"]

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +9,10 @@ from audited_results import DOLLARS, FORMULA, SCRIPT, crowded_scene, records_of,
 from browser import evaluate
 
 from boxless.reports.page.gallery import build_gallery
+from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
 from boxless.reports.page.writing import write_report
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.config import Config
-from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 
 PAGE = Path("report.html")
@@ -50,12 +51,18 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def write_page(files, settings, **options):
+    own = {field.name: files[field.name] for field in fields(SceneGraphFiles)}
+    content = scene_graph_content(SceneGraphFiles(**own), settings)
+    write_report("mine", settings, files["splits"], files["exclusions"], content, PAGE, **options)
+
+
 def data_of(page):
     return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
 
 
 def test_the_gallery_in_a_browser(tmp_path):
-    write_report("mine", *write_results(), PAGE)
+    write_page(*write_results())
     filters = [
         ({"verdict": "wrong"}, ["unsure", "wrong"]),
         ({"object_class": SCRIPT}, ["wrong"]),
@@ -82,7 +89,7 @@ def test_the_gallery_in_a_browser(tmp_path):
 
 
 def test_without_boxes_each_part_that_needs_them_says_so():
-    write_report("mine", *write_results(boxes=False), PAGE)
+    write_page(*write_results(boxes=False))
     page = PAGE.read_text(encoding="utf-8")
     sections = dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.S))
     lacking = [name for name, text in sections.items() if "without true boxes" in text]
@@ -100,7 +107,7 @@ def test_experiments_stand_beside_models_scored_from_outside():
         for k in (10, 20, 50)
     ]
     write_csv(pd.DataFrame(recall), *files["outside"])
-    write_report("mine", files, settings, PAGE)
+    write_page(files, settings)
     table = PAGE.read_text(encoding="utf-8").partition("</table>")[0]
     ours, theirs = (re.findall("<td>(.*?)</td>", row) for row in table.split("<tr>")[-2:])
     assert ours[:3] == ["4", "50.0", "40.0"]  # matches, precision and recall
@@ -110,10 +117,10 @@ def test_experiments_stand_beside_models_scored_from_outside():
 
 def test_the_page_keeps_to_its_size_and_says_what_it_left_out():
     inputs = write_results()
-    write_report("mine", *inputs, PAGE)
+    write_page(*inputs)
     assert "All 5 labels" in PAGE.read_text(encoding="utf-8")
     limit = PAGE.stat().st_size - 30_000
-    write_report("mine", *inputs, PAGE, max_bytes=limit)
+    write_page(*inputs, max_bytes=limit)
     page = PAGE.read_text(encoding="utf-8")
     shown = len(data_of(page)["cards"])
     assert PAGE.stat().st_size <= limit
@@ -135,5 +142,5 @@ def test_a_full_gallery_still_has_every_kind_of_label():
     [(["sttran_baseline", "dsgdetr_ram"], "dsgdetr_ram"), (["sttran_supervised"], "sttran_full")],
 )
 def test_the_audited_experiment_is_the_first_with_a_matcher(compare, audited):
-    plan = ReportPlan(DataPlan(Config.load(overrides={"compare": compare})))
+    plan = ReportPlan(Config.load(overrides={"compare": compare}))
     assert plan.audited("demo").name == audited

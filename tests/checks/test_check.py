@@ -38,7 +38,7 @@ def checked(*rows, **settings):
 
 
 def test_a_sound_dataset_passes_with_no_detector_loaded(monkeypatch, capsys):
-    monkeypatch.delattr(pixels, "load")
+    monkeypatch.setattr(pixels.PixelDetector, "load", None)
     findings = checked(GOOD, "a.mp4,person,feeding,llama,1")
     assert findings.errors == []
     assert "never propose: llama (1). That leaves 1 of 2 labels" in str(findings)

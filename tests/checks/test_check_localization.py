@@ -30,7 +30,8 @@ def test_a_sound_target_is_counted_and_told_what_it_will_lack():
     findings = checked("a,cat,,1,2,30,40", "b,dog", "c,", classes=["cat", "dog"])
     assert findings.errors == []
     assert findings.warnings == ["No test image has boxes: there will be no AP."]
-    assert "own: 2 train images, 2 classes." in findings.facts
+    assert "own, train: 2 videos or pictures, 2 frames." in findings.facts
+    assert "Labels: 2, of 2 classes and 0 predicates." in findings.facts
     assert "1 × it holds none of the chosen classes" in str(findings)
 
 

@@ -11,7 +11,7 @@ import os, sys, types
 from snakemake.iocontainers import Namedlist
 from boxless.workflow.job import running
 job = types.SimpleNamespace(
-    output=Namedlist(sys.argv[1:]), log=["log"], threads=1, resources={"gpu": 1},
+    output=Namedlist(sys.argv[1:]), log=["log"], threads=1, resources={"gpu": 1}, config={},
     **dict.fromkeys(["input", "wildcards", "params"], Namedlist()),
 )
 with running(job):
@@ -37,7 +37,9 @@ def test_a_job_clears_its_own_half_written_outputs_and_no_other_jobs(tmp_path):
     outputs = [tmp_path / name for name in ("recall.csv", "losses.csv", "seed_1/model")]
     own = [kill_while_writing(path) for path in outputs]
     others = [kill_while_writing(tmp_path / name) for name in ("a-recall.csv", "seed_1/teacher")]
-    start_job(tmp_path, *outputs).communicate()
+    job = start_job(tmp_path, *outputs)
+    job.communicate()
+    assert job.returncode == 0
     assert [path for path in own + others if path.exists()] == others
 
 

@@ -1,14 +1,15 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from boxless.workflow.locks import LOCKS, RECORDS, RUN_VARIABLE
 
 RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
+UNLOCKING_RUN = f"sys.argv.append('--unlock'); {RUN}"
 JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"
 
 
@@ -51,12 +52,8 @@ def record(tmp_path):
     return path
 
 
-def words_of_a_new_run(start):
-    return start(RUN)[0].communicate()[1]
-
-
-def silence(record):
-    os.utime(record, (0, time.time() - SILENCE_SECONDS - 60))
+def words_of_a_new_run(start, code=RUN):
+    return start(code)[0].communicate()[1]
 
 
 def test_a_lock_stays_until_every_run_is_dead(start, lock):
@@ -71,9 +68,10 @@ def test_a_lock_stays_until_every_run_is_dead(start, lock):
     assert not any(lock.parent.iterdir())
 
 
-def test_a_suspended_run_keeps_its_lock(start, lock, tmp_path):
-    silence(tmp_path / RECORDS / start(RUN)[1])
-    assert "is at work" in words_of_a_new_run(start)
+@pytest.mark.parametrize("code", [RUN, UNLOCKING_RUN], ids=["plain", "unlocking"])
+def test_a_suspended_run_keeps_its_lock(start, lock, code):
+    start(RUN)[0].send_signal(signal.SIGSTOP)
+    assert "is at work" in words_of_a_new_run(start, code)
     assert lock.exists()
 
 
@@ -82,11 +80,13 @@ def test_a_lock_that_no_run_of_ours_took_stays(start, lock):
     assert lock.exists()
 
 
-def test_another_hosts_lock_stays_until_it_has_long_been_silent(start, lock, record):
-    assert "may be at work in this folder (process 12 on another-node)" in words_of_a_new_run(start)
+def test_another_hosts_lock_stays_until_it_is_unlocked(start, lock, record):
+    os.utime(record, (0, 0))  # however old
+    words = words_of_a_new_run(start)
+    assert "may be at work in this folder (process 12 on another-node)" in words
+    assert "boxless run --unlock" in words
     assert lock.exists()
-    silence(record)
-    assert "was killed" in words_of_a_new_run(start)
+    assert "was killed" in words_of_a_new_run(start, UNLOCKING_RUN)
     assert not lock.exists()
 
 
@@ -106,8 +106,7 @@ def test_a_job_ends_with_its_run(start):
 
 
 def test_another_hosts_job_ends_when_a_new_run_takes_over(start, record):
-    silence(record)
     job, words = start(JOB, **{RUN_VARIABLE: record.name})
     assert words == "working"
-    start(RUN)
+    start(UNLOCKING_RUN)
     assert job.wait(60) == 1

@@ -56,7 +56,7 @@ def test_pictures_are_found_in_cocos_own_folders(tmp_path):
 
 
 def test_a_photograph_in_both_splits_is_refused(tmp_path):
-    with pytest.raises(BoxlessError, match=r"a\.jpg .* both"):
+    with pytest.raises(BoxlessError, match=r"in both the train and test splits: a\.jpg"):
         read("vcoco", write_vcoco(tmp_path, [IMAGE], [IMAGE]))
 
 

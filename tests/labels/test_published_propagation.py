@@ -1,6 +1,7 @@
 """Matching, propagation and α against the published code's."""
 
 import json
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -85,3 +86,30 @@ def test_trust_counts_frames_without_a_person(name):
     trust = pairs.set_index("frame").trust[clip["frames"].numpy()]
     expected = stored("expected", f"{name}.sttran_student")["trust"]
     np.testing.assert_allclose(trust, expected, rtol=0, atol=2e-5)
+
+
+@pytest.mark.parametrize("kind", ["with_ram", "without_ram"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda expected: expected["positives"].pop(),
+        lambda expected: expected["positives"][0].update(object=99),
+        lambda expected: expected["positives"][0]["predicates"].pop(),
+        lambda expected: expected["student_frames"].reverse(),
+    ],
+    ids=["pair", "object", "predicate", "places"],
+)
+def test_a_changed_expected_positive_is_rejected(monkeypatch, kind, change):
+    change(expected := deepcopy(CASE["expected"][kind]))
+    monkeypatch.setitem(CASE["expected"], kind, expected)
+    with pytest.raises(AssertionError):
+        test_the_students_positives_and_their_places(kind)
+
+
+def test_one_changed_expected_trust_is_rejected(monkeypatch):
+    expected = stored("expected", "gaps.sttran_student")
+    trust = expected["trust"].clone()
+    trust[0] += 1e-4
+    monkeypatch.setitem(expected, "trust", trust)
+    with pytest.raises(AssertionError, match="Mismatched elements: 1 /"):
+        test_trust_counts_frames_without_a_person("gaps")

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from annotation_files import read_images as read
 from PIL import ExifTags, Image
 from scipy.io import savemat
 
@@ -13,10 +14,6 @@ from boxless.data.formats import pascal_context
 from boxless.data.media.pictures import read_picture
 from boxless.localization.tables import things_and_stuff
 from boxless.workflow.config import Config
-
-
-def read(format, root, classes=None, limit=None, skip_unreadable=False):
-    return read_image_set(ImageSetSettings(**locals()))
 
 
 @pytest.fixture
@@ -52,7 +49,7 @@ def test_voc_boxes_count_from_one_and_labels_hold_none(voc):
 
 def test_an_image_without_its_annotation_is_named_or_listed(voc):
     (voc / "Annotations/train003.xml").unlink()
-    with pytest.raises(BoxlessError, match=r"no annotation: train003 \(.*train003.xml"):
+    with pytest.raises(BoxlessError, match=r"train003: it has no annotation, .*train003.xml"):
         read("voc", voc)
     (voc / "JPEGImages/train004.jpg").write_text("not a picture")
     found = read("voc", voc, skip_unreadable=True)
@@ -194,8 +191,9 @@ def test_boxes_that_may_not_fit_get_one_warning_a_cause(voc, caplog):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 3
     Image.new("RGB", (160, 112)).save(voc / "JPEGImages/train003.jpg", exif=exif)
-    read("voc", voc)
-    for ending in ("not scaled: train000, train001.", "edge: train002.", "upright: train003."):
+    assert boxes_in(read("voc", voc), "train000") == [[0, 0, 150, 10]]
+    assert "their true boxes are scaled" in caplog.text
+    for ending in ("own pixels: train000, train001.", "edge: train002.", "upright: train003."):
         assert caplog.text.count(ending) == 1
 
 
@@ -226,8 +224,9 @@ def test_a_coco_archive_that_is_not_unpacked_is_named(tmp_path):
     [pngs] = (path for path in root.glob("annotations/panoptic_val*") if path.is_dir())
     beside = pngs.rename(root / pngs.name)
     assert len(read("coco_panoptic", root).masks) == 3
-    with pytest.raises(BoxlessError, match="only a target takes `classes`"):
-        read("coco_panoptic", root, classes=["bag"])
+    entry = {"format": "coco_panoptic", "root": root, "classes": ["bag"]}
+    with pytest.raises(BoxlessError, match="classes would do nothing: it is for targets"):
+        Config.load(overrides={"datasets": {"mine": entry}})
     shutil.rmtree(beside)
     with pytest.raises(BoxlessError, match=f"Unpack COCO's {pngs.name}.zip"):
         read("coco_panoptic", root)

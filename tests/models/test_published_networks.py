@@ -108,3 +108,45 @@ def test_the_students_links_targets_and_losses(clip, backbone):
     losses["ranking"] = unanchored_ranking(objective.model(batch).gate, targets.affinities, 1)
     for name in ("relation", "affinity", "transition", "ranking"):
         check(losses[name], expected[f"loss.{name}"], GATES_AND_LOSSES)
+
+
+STUDENT = {"clip": "gaps", "backbone": "sttran"}
+
+
+@pytest.mark.parametrize(
+    ("test", "case", "key"),
+    [
+        (test_masks, {}, "masks"),
+        *(
+            (test_probabilities_and_affinity, STUDENT | {"role": "student"}, key)
+            for key in ("probabilities", "affinity_logits")
+        ),
+        *(
+            (test_pair_vectors_sequences_and_gates, STUDENT | {"role": "student"}, key)
+            for key in ("pair_vectors", "gate")
+        ),
+        *(
+            (test_the_teachers_losses, {"backbone": "sttran"}, f"loss.{name}")
+            for name in ("relation", "affinity", "ranking")
+        ),
+        *(
+            (test_the_students_links_targets_and_losses, STUDENT, key)
+            for key in (
+                *("links", "affinity_targets", "predicate_targets"),
+                *("loss.relation", "loss.affinity", "loss.transition", "loss.ranking"),
+            )
+        ),
+    ],
+)
+def test_one_changed_expected_value_is_rejected(monkeypatch, test, case, key):
+    def changed(file, prefix, read=stored):
+        tensors = read(file, prefix)
+        if file != "expected":
+            return tensors
+        values = tensors[key].clone()
+        values.view(-1)[0] += 3 * GATES_AND_LOSSES if values.is_floating_point() else 1
+        return tensors | {key: values}
+
+    monkeypatch.setitem(globals(), "stored", changed)
+    with pytest.raises(AssertionError):
+        test(**case)

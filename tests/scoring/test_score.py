@@ -15,6 +15,7 @@ from boxless.scene_graphs.evaluation.recall import evaluate
 from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH
 from boxless.workflow.config import Config
+from boxless.workflow.report_plan import ReportPlan
 
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 HEADER = ",".join(["video,frame,subject,predicate,object,score", *BOXES])
@@ -116,7 +117,7 @@ def test_the_command_stores_what_the_summary_takes(tmp_path, monkeypatch, capsys
     Path("rlip.csv").write_text(f"{HEADER}\n{SITTING}")
     score([Path("rlip.csv")], "ag")
     assert "12.5" in capsys.readouterr().out
-    [stored] = TablePlan(Config.load()).outside_recalls(SimpleNamespace(dataset="ag"))
+    [stored] = ReportPlan(Config.load()).summary_files(SimpleNamespace(dataset="ag"))["outside"]
     assert stored == Path("results/ag/outside/rlip/recall.csv")
     assert set(read_result_csv(stored)["recall"]) == {12.5}
     for name in ("../up", "sttran_full"):

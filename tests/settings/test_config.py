@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from boxless.core.errors import BoxlessError
 from boxless.workflow.config import Config
+from boxless.workflow.report_plan import ReportPlan
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +102,65 @@ def test_heads_need_only_suit_the_dataset_that_is_asked_for():
     assert config.experiment("ag", "sttran_full").model.heads == 11
     with pytest.raises(BoxlessError, match=r"on demo, model.heads \(11\) must divide"):
         config.experiment("demo", "sttran_full")
+
+
+def test_an_experiment_extends_a_method_with_settings_of_its_own():
+    own = {"extends": "tst_app", "localizer": "demo", "mil": {"folds": 7}, "seeds": [4, 5]}
+    config = load(experiments={"mine": own})
+    mine, base = config.method("voc07", "mine"), config.method("voc07", "tst_app")
+    assert (mine.name, mine.method, mine.seeds, mine.first) == ("mine", base.method, [4, 5], None)
+    expected = config.localizer("demo").model_dump()
+    assert expected["mil"]["folds"] != 7
+    expected["mil"]["folds"] = 7
+    assert mine.localizer.model_dump() == expected
+    assert base == load().method("voc07", "tst_app")
+
+
+def test_an_extended_deep_method_starts_from_a_first_stage_with_its_settings():
+    config = load(experiments={"mine": {"extends": "deep_tst_app", "mil": {"folds": 3}}})
+    first = config.method("voc07", config.method("voc07", "mine").first)
+    assert first.method == config.method("voc07", "tst_app").method
+    assert first.localizer.mil.folds == 3
+    assert config.method("voc07", "deep_tst_app").first == "tst_app"
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "message"),
+    [
+        ("e", {"extends": "tst_ap"}, "experiments.e.extends.* mean 'tst_app'"),
+        ("e", {"extends": "mil", "detector": "detr"}, "e.detector would do nothing"),
+        ("e", {"extends": "mil", "training": {"epochs": 1}}, "e.training would do nothing"),
+        ("e", {"extends": "sttran_full", "mil": {"folds": 3}}, "e.mil would do nothing"),
+        ("e", {"extends": "mil", "mil": {"fold": 3}}, "experiments.e.mil: .* mean 'folds'"),
+        ("tst_app", {"extends": "mil"}, "boxless uses this name"),
+    ],
+)
+def test_a_mistake_in_extending_a_method_is_named(name, entry, message):
+    with pytest.raises(BoxlessError, match=message):
+        load(experiments={name: entry})
+
+
+def compared(config, dataset):
+    kinds = config.compared(dataset), config.compared_methods(dataset)
+    return [[each.name for each in kind] for kind in kinds]
+
+
+def test_compare_mixes_experiments_and_methods_and_a_dataset_takes_what_it_can_run():
+    config = load(
+        experiments={"long": {"extends": "sttran_full"}, "mine": {"extends": "mil"}},
+        compare=["mine", "long", "tst_app", "dsgdetr_pals"],
+        datasets={"ag": {"compare": ["dt", "sttran_ram"]}},
+    )
+    assert compared(config, "vcoco") == [["long", "dsgdetr_pals"], ["mine", "tst_app"]]
+    assert compared(config, "voc07") == [[], ["mine", "tst_app"]]
+    assert compared(config, "msrc") == [[], []]
+    assert compared(config, "ag") == [["sttran_ram"], ["dt"]]
+
+    files = ReportPlan(config).summary_files(SimpleNamespace(dataset="ag"))
+    assert files["recall"] == ["results/ag/sttran_ram/recall.csv"]
+    assert files["corloc"] == ["results/ag/dt/corloc.csv"]
+
+
+def test_pictures_cannot_be_told_to_compare_scene_graphs():
+    with pytest.raises(BoxlessError, match=r"'voc07' .* holds no scene graphs"):
+        compared(load(datasets={"voc07": {"compare": ["mil", "sttran_full"]}}), "voc07")

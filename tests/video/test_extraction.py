@@ -80,7 +80,7 @@ def test_what_cannot_be_read_stops_the_job_or_is_listed(tmp_path, video, number,
     (tmp_path / "frames/good.mp4").mkdir(parents=True)
     (tmp_path / "frames/good.mp4/4.png").write_text("Not found")
     frames = FRAMES.concat([listed({"good.mp4": [2]}), listed({video: [number]})])
-    with pytest.raises(BoxlessError, match=f"{message}.*skip_unreadable"):
+    with pytest.raises(BoxlessError, match=rf"{message}.*\n.*skip_unreadable"):
         extract(frames, tmp_path)
 
     pictures, exclusions = extract(frames, tmp_path, skip_unreadable=True)
