@@ -4,16 +4,16 @@ from scored_scenes import ELSEWHERE, RIGHT, pair, table, vocabulary
 
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
-from boxless.scene_graphs.evaluation.label_quality import label_quality
+from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.scene_graphs.evaluation.matching import true_pairs
-from boxless.storage.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH
+from boxless.storage.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH, WEAK_LABELS
 
-LABELLED = pd.DataFrame({"video": "v", "frame": [1, 2]})
+LABELLED = table(WEAK_LABELS, pair(), pair(frame=2))
 
 
 def audit(partition, truth, subjects=1):
-    tables = table(PARTITION, *partition), table(TRUTH, *truth)
-    return label_quality(*tables, LABELLED, vocabulary(subjects), "layout").iloc[0]
+    tables = table(PARTITION, *partition), LABELLED, table(TRUTH, *truth)
+    return quality_beside_class(*tables, vocabulary(subjects), "layout").iloc[-1]
 
 
 def test_matches_are_row_positions_whatever_the_index():

@@ -27,7 +27,7 @@ def threshold_sweep(
     configured: Thresholds,
     matcher: str,
 ) -> pd.DataFrame:
-    """A row of `label_quality` for each point of the grid, which `configured` joins.
+    """A row of the labels' quality for each point of the grid, which `configured` joins.
 
     Boxes are compared once, so that a point costs one decision and a few counts.
     """
@@ -56,7 +56,7 @@ def threshold_sweep(
 def baselines(
     pairs: pd.DataFrame, weak_labels: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """`label_quality` of taking every candidate, and of taking the most confident one.
+    """The quality of taking every candidate, and of taking the most confident one.
 
     The confidences compete as scores do, so two labels of the same classes take two pairs.
     """

@@ -22,27 +22,6 @@ COLUMNS = [
 ]
 
 
-def label_quality(
-    partition: pd.DataFrame,
-    truth: pd.DataFrame,
-    labelled_frames: pd.DataFrame,
-    vocabulary: Vocabulary,
-    matcher: str,
-) -> pd.DataFrame:
-    """One row of COLUMNS, in fractions, for the P+ of a PARTITION on the labelled frames.
-
-    Precision is over `checked_matches`, those on frames that have any truth.
-    """
-    truth = on_frames(truth, labelled_frames)
-    matches = on_frames(partition[partition["partition"] == POSITIVE], labelled_frames)
-    row: dict[str, object] = {"matcher": matcher, "matches": len(matches)}
-    if len(truth):
-        checked = on_frames(matches, truth)
-        links = true_pairs(checked, truth, several_subjects(vocabulary))
-        row |= figures(links, len(checked), len(truth))
-    return pd.DataFrame([row], columns=COLUMNS)
-
-
 def quality_beside_class(
     partition: pd.DataFrame,
     weak_labels: pd.DataFrame,
@@ -50,13 +29,22 @@ def quality_beside_class(
     vocabulary: Vocabulary,
     matcher: str,
 ) -> pd.DataFrame:
-    """The `label_quality` of matching by class, then of `partition`."""
-    partitions = {"class": partition_by_class(partition[PAIRS.columns], weak_labels).pairs}
-    rows = [
-        label_quality(pairs, truth, weak_labels, vocabulary, name)
-        for name, pairs in (partitions | {matcher: partition}).items()
-    ]
-    return pd.concat(rows, ignore_index=True)
+    """COLUMNS, in fractions, of matching by class and then of the P+ of a PARTITION.
+
+    Only labelled frames count. Precision is over `checked_matches`, on those that have any truth.
+    """
+    truth = on_frames(truth, weak_labels)
+    by_class = partition_by_class(partition[PAIRS.columns], weak_labels).pairs
+    rows = []
+    for name, pairs in {"class": by_class, matcher: partition}.items():
+        matches = on_frames(pairs[pairs["partition"] == POSITIVE], weak_labels)
+        row: dict[str, object] = {"matcher": name, "matches": len(matches)}
+        if len(truth):
+            checked = on_frames(matches, truth)
+            links = true_pairs(checked, truth, several_subjects(vocabulary))
+            row |= figures(links, len(checked), len(truth))
+        rows.append(row)
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def figures(links: pd.DataFrame, checked: int, truths: int) -> dict[str, float]:
