@@ -64,16 +64,14 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
     frames = frames.assign(split=frames["video"].map(splits).astype("str")).dropna(subset="split")
     measured = frames.drop_duplicates("video")
     if not reading.masks:
-        measured = measured[measured["video"].isin(reading.truth.table["video"].unique())][
-            :most_measured
-        ]
+        boxed = measured["video"].isin(reading.truth.table["video"].unique())
+        measured = measured[boxed][:most_measured]
     shapes, masks, faults = measured_shapes(measured, settings.root, reading.shapes), {}, {}
+    files, things = frames.set_index("video")["picture_file"], vocabulary.object_classes
     for name in tqdm(sorted(reading.masks.keys() & shapes), "Masks", delay=2, disable=None):
         try:
             stored = reading.masks[name]()
-            masks[name], objects = fitted_mask(
-                stored, name, shapes[name], vocabulary.object_classes
-            )
+            masks[name], objects = fitted_mask(stored, files[name], shapes[name], things)
             reading.add_objects(name, objects)
         except BoxlessError as error:
             faults[name] = str(error)

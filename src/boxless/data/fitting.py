@@ -32,7 +32,7 @@ MEASURED_AT_ONCE = 10_000  # a video's paths take a kilobyte
 def measured_shapes(
     frames: pd.DataFrame, root: Path, known: Mapping[str, Shape]
 ) -> dict[str, Shape]:
-    """Given one of each video's FRAMES. One that cannot be read is left for extraction to report."""
+    """Given one of each video's FRAMES. An unreadable one is left for extraction to report."""
     shapes = {video: known[video] for video in frames["video"].tolist() if video in known}
     frames = frames[~frames["video"].isin(shapes)]
     parts = (frames[at : at + MEASURED_AT_ONCE] for at in range(0, len(frames), MEASURED_AT_ONCE))
@@ -76,7 +76,7 @@ def fitted_boxes(
             videos[swapped | (np.abs(scale[:, 0] / scale[:, 1] - 1) > STRETCH)]
         ),
         "These are turned or mirrored by EXIF data, and their boxes are taken to be upright": (
-            videos[(orientation[:, 0] > 1) & same_size & (before > 0).all(1)]
+            videos[(orientation[:, 0] > 1) & same_size & ~np.isnan(before).any(1)]
         ),
         "These have an empty box, which nothing can match": frames[(extents <= 0).any((1, 2))],
         "These have a box that runs well past the picture's edge": (

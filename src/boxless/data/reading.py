@@ -1,22 +1,24 @@
 """What every reader returns, and the steps that readers share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from math import nan
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.data.gathering import GatheredRows
 from boxless.data.vocabulary import Vocabulary
-from boxless.storage.tables import EXCLUSIONS, FRAMES, TRUTH, WEAK_LABELS
+
+if TYPE_CHECKING:
+    from boxless.data.gathering import GatheredRows
 
 Box = tuple[float, ...]  # x1, y1, x2, y2
 Size = tuple[float, float]  # width, height
@@ -46,10 +48,10 @@ class Reading:
     """A whole dataset, gathered a video at a time. Files are named from the dataset's root."""
 
     vocabulary: Vocabulary | None = None  # by default, the labels' own words
-    frames: GatheredRows = field(default_factory=lambda: GatheredRows(FRAMES))
-    labels: GatheredRows = field(default_factory=lambda: GatheredRows(WEAK_LABELS))
-    truth: GatheredRows = field(default_factory=lambda: GatheredRows(TRUTH))
-    exclusions: GatheredRows = field(default_factory=lambda: GatheredRows(EXCLUSIONS))
+    frames: GatheredRows = field(default_factory=lambda: _no_rows("FRAMES"))
+    labels: GatheredRows = field(default_factory=lambda: _no_rows("WEAK_LABELS"))
+    truth: GatheredRows = field(default_factory=lambda: _no_rows("TRUTH"))
+    exclusions: GatheredRows = field(default_factory=lambda: _no_rows("EXCLUSIONS"))
     shapes: dict[str, Shape] = field(default_factory=dict)  # of the videos that the reader opened
     # By video: the size that its boxes refer to, how to read its mask, its absent annotation.
     annotated_sizes: dict[str, Size] = field(default_factory=dict)
@@ -128,13 +130,20 @@ class Reading:
     def words(self) -> Vocabulary:
         if self.vocabulary:
             return self.vocabulary
-        columns = ["subject_class", "predicates", "object_class"]
-        stated = pd.concat([self.labels.table[columns], self.truth.table[columns]])
+        stated = self.labels.table, self.truth.table
         return Vocabulary.of_words(
-            filter(None, stated["subject_class"].dropna().unique()),
-            chain.from_iterable(stated["predicates"]),
-            stated["object_class"].unique(),
+            (name for rows in stated for name in rows["subject_class"].dropna().unique() if name),
+            (name for rows in stated for name in chain.from_iterable(rows["predicates"])),
+            (name for rows in stated for name in rows["object_class"].unique()),
         )
+
+
+def _no_rows(table: str) -> GatheredRows:
+    # Planning a run imports every format, and must not wait for pandas.
+    from boxless.data.gathering import GatheredRows
+    from boxless.storage import tables
+
+    return GatheredRows(getattr(tables, table))
 
 
 def _row(video: str, frame: int, index: int, label: Label) -> dict[str, Any]:

@@ -10,16 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from tqdm import tqdm
 
-from boxless.core.boxes import Floats, iou
+from boxless.core.boxes import Flags, Floats
 from boxless.core.errors import BoxlessError
-from boxless.localization.evaluation import MIN_IOU
+from boxless.localization.evaluation import MIN_IOU, window_overlaps
 from boxless.localization.settings import TransferSettings
-from boxless.localization.tables import LABEL_KEY, as_windows, positives
+from boxless.localization.tables import positives
 from boxless.localization.transfer.maps import ClassRelations
-from boxless.localization.transfer.scores import Measures, Parameters, Weighting, weigh
+from boxless.localization.transfer.scores import Parameters, Weighting, WindowCues, weigh
 
 ALPHAS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 THETAS = (1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
@@ -29,7 +28,7 @@ CRITERIA = ("corloc", "rank")
 MOST_LABELS = 2000  # more would only cost memory, for six parameters
 
 
-class Measured(NamedTuple):
+class ValidationCues(NamedTuple):
     """One map's measures of the N windows of L labels."""
 
     mean: Floats  # [L, N]
@@ -43,9 +42,9 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True)
 class Validation:
-    thing: Measured
-    stuff: Measured
-    correct: NDArray[np.bool_]  # [L, N]
+    thing: ValidationCues
+    stuff: ValidationCues
+    correct: Flags  # [L, N]
 
 
 def measure_validation(
@@ -60,27 +59,22 @@ def measure_validation(
     if labels.empty:
         raise BoxlessError("The source's validation split holds no thing to learn parameters on.")
     labels = labels.sample(min(len(labels), MOST_LABELS), random_state=0).sort_index()
-    true_windows, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
-    measured: tuple[list[Measured], list[Measured]] = ([], [])
-    correct = []
+    correct = [own > MIN_IOU for own in window_overlaps(labels, truth, images, windows)]
+    measured: tuple[list[ValidationCues], list[ValidationCues]] = ([], [])
     for image, name in tqdm(labels.to_numpy(), "validation", unit="label", disable=None):
-        own = windows[image]
-        overlaps = iou(own[:, None], true_windows[rows_of[image, name]], inclusive=False)
-        correct.append((overlaps > MIN_IOU).any(1))
-        for kept, class_map in zip(
-            measured, class_relations[name].maps(logits(image)), strict=True
-        ):
-            found = Measures(class_map, own)
+        maps = class_relations[name].maps(logits(image))
+        for kept, class_map in zip(measured, maps, strict=True):
+            found = WindowCues(class_map, windows[image])
             contrasts = np.stack([found.contrast(theta) for theta in THETAS])
-            kept.append(Measured(found.mean, contrasts, found.ratio))
+            kept.append(ValidationCues(found.mean, contrasts, found.ratio))
     thing, stuff = (
-        Measured(*(np.array(column, np.float32) for column in zip(*kept, strict=True)))
+        ValidationCues(*(np.array(column, np.float32) for column in zip(*kept, strict=True)))
         for kept in measured
     )
     return Validation(thing, stuff, np.array(correct))
 
 
-def proxies(scores: Floats, correct: NDArray[np.bool_]) -> dict[str, float]:
+def proxies(scores: Floats, correct: Flags) -> dict[str, float]:
     """CorLoc@1 in percent, and Rank: the share of windows that the best correct one outscores."""
     best = np.where(correct, scores, -np.inf).max(1, keepdims=True)
     first = correct[np.arange(len(scores)), scores.argmax(1)]

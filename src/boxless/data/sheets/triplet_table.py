@@ -1,0 +1,203 @@
+"""A sheet of triplets on videos or pictures, as frames, labels and truth."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from boxless.core.boxes import BOXES
+from boxless.core.errors import BoxlessError
+from boxless.data.media.decoding import VideoInfo, probe_video
+from boxless.data.media.names import is_picture
+from boxless.data.reading import UNSCORED, Reading
+from boxless.data.sheets.cells import (
+    REQUIRED_COLUMNS,
+    one_name,
+    parse_frame,
+    parse_seconds,
+    parse_split,
+)
+from boxless.data.sheets.columns import check_columns
+from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.media_names import MediaFinder
+from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
+from boxless.data.sheets.reading import read_sheet
+from boxless.data.sheets.rows import SheetRows
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.tables import FRAME_KEY
+
+WORDS = ["subject", "predicate", "object"]
+COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)
+MOMENTS = ("frame", "time")
+LOOKALIKES = {
+    r"(.*_)?(time(stamp)?s?|frames?|start|begin|end|onset|sec(ond)?s?|ms)(_.*)?|t": (
+        "looks like a moment, and without it every label would be on the middle frame. Name it "
+        "'time' or 'frame', or add an empty column of that name."
+    ),
+}
+
+# The unlabelled frames that propagation walks.
+CONTEXT_INTERVAL = 0.5  # seconds
+CONTEXT_REACH = 8  # frames to either side of a labelled one
+MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at once
+
+
+def read_triplet_table(path: Path, root: Path) -> Reading:
+    rows = _typed_rows(path)
+    _parse_cells(rows)
+    vocabulary = _one_spelling(rows.table)
+    rows.table["typed"] = rows.table["video"]
+    rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
+    rows.drop_faulty()
+    rows.group_by("video")
+    names = rows.table["video"].unique().tolist()
+    stills = {name for name in names if is_picture(Path(name))}
+    videos = dict(_probed(root, [name for name in names if name not in stills]))
+    _settle_splits(rows)
+    _settle_frames(rows, stills, videos)
+    rows.raise_faults(vocabulary if vocabulary.classes else None)
+
+    rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
+    rows.table = rows.table.drop(columns=["typed", "time"])
+    rows.group_by("moment")
+    reading = Reading(vocabulary, shapes={name: (*videos[name].size, 1) for name in videos})
+    _add_frames(reading, rows.table, stills, videos)
+    _add_labels(reading, rows.table)
+    return reading
+
+
+def _typed_rows(path: Path) -> SheetRows:
+    sheet = read_sheet(path)
+    if set(MOMENTS).isdisjoint(sheet.header):
+        check_columns(path, sheet, COLUMNS, LOOKALIKES)
+    else:  # either serves, so the other is not missed
+        known = [name for name in COLUMNS if name in sheet.header or name not in MOMENTS]
+        check_columns(path, sheet, known, {})
+    return SheetRows(path, sheet, COLUMNS)
+
+
+def _parse_cells(rows: SheetRows) -> None:
+    given = pd.DataFrame({name: rows.filled(name) for name in REQUIRED_COLUMNS})
+    rows.refuse(
+        given.isna().any(axis=1),
+        lambda row: f"it has no {' and no '.join(given.columns[given.loc[row.name].isna()])}.",
+    )
+    parse_boxes(rows, BOXES)
+    table, seconds = rows.table, partial(parse_seconds, decimal_comma=rows.decimal_comma)
+    for name in WORDS:
+        table[name] = rows.parsed(given[name], partial(one_name, name))
+    for name in IDS:
+        table[name] = rows.filled(name).factorize()[0]
+    table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
+    table["time"] = rows.parsed(rows.filled("time"), seconds, "float")
+    table["split"] = rows.parsed(rows.filled("split"), parse_split)
+    rows.drop_faulty()
+
+
+def _one_spelling(table: pd.DataFrame) -> Vocabulary:
+    """A file that has both `sitting_on` and `sitting on` means one word."""
+    words = {word for name in WORDS for word in table[name].unique()}
+    doubles = [word for word in words if "_" in word and word.replace("_", " ") in words]
+    for name in WORDS if doubles else ():
+        table[name] = table[name].mask(table[name].isin(doubles), table[name].str.replace("_", " "))
+    return Vocabulary.of_words(*(table[name].unique() for name in WORDS))
+
+
+def _probed(root: Path, videos: Sequence[str]) -> Iterator[tuple[str, VideoInfo]]:
+    for video in tqdm(videos, "Annotations", unit="video", disable=None):
+        # Extraction meets the same fault, and knows whether to stop or to skip.
+        with suppress(BoxlessError):
+            yield video, probe_video(root / video)
+
+
+def _settle_splits(rows: SheetRows) -> None:
+    table = rows.table
+    first = table.groupby("video")["split"].transform("first").fillna("train")
+    rows.refuse(
+        table["split"].notna() & (table["split"] != first),
+        lambda row: f"{row.video} is in {row.split} here, but in {first[row.name]} further up.",
+    )
+    table["split"] = first
+
+
+def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, VideoInfo]) -> None:
+    table, frame, time = rows.table, rows.table["frame"], rows.table["time"]
+    rows.refuse(
+        table["video"].isin(stills) & ((time > 0) | (frame > 1)),
+        lambda row: f"{row.video} is a picture, so leave its frame and time empty.",
+    )
+    # Null, and so never at fault, for a picture or a video that cannot be read.
+    rate = table["video"].map({name: info.rate for name, info in videos.items()})
+    count = table["video"].map({name: info.frame_count for name, info in videos.items()})
+    end, shown_at = count / rate, (frame - 1) / rate
+    rows.refuse(
+        time > end + 1 / rate,
+        lambda row: (
+            f"the time is {row.time:g} s, but {row.typed} ends at {end[row.name]:.2f} s."
+            + " A spreadsheet may have turned m:ss into h:mm:00." * int(row.time % 60 == 0)
+        ),
+    )
+    rows.refuse(
+        frame > count,
+        lambda row: f"the frame is {row.frame:.0f}, but {row.typed} has {count[row.name]:.0f}.",
+    )
+    rows.refuse(
+        (shown_at - time).abs() > 1,
+        lambda row: (
+            f"frame {row.frame:.0f} is at {shown_at[row.name]:.2f} s, but the time is "
+            f"{row.time:g} s. Give only one of them."
+        ),
+    )
+    position = (time * rate).fillna((count - 1) / 2).round()
+    table["frame"] = frame.fillna(np.minimum(1 + position, count)).fillna(1).astype(np.int32)
+
+
+def _add_frames(
+    reading: Reading, table: pd.DataFrame, stills: set[str], videos: Mapping[str, VideoInfo]
+) -> None:
+    frames = table.loc[~table["moment"].duplicated(), [*FRAME_KEY, "split"]]
+    frames["labelled"] = frames["split"] == "train"
+    walked = frames[frames["labelled"] & frames["video"].isin(videos)].groupby("video")["frame"]
+    context = {
+        name: context_frames(sorted(own.tolist()), videos[str(name)]) for name, own in walked
+    }
+    unlabelled = pd.Series(context, dtype=object).explode().dropna().astype(np.int32)
+    added = {"video": unlabelled.index.astype("str"), "frame": unlabelled.array}
+    frames = pd.concat(
+        [frames, pd.DataFrame(added).assign(split="train", labelled=False)], ignore_index=True
+    )
+    name, is_still = frames["video"], frames["video"].isin(stills)
+    reading.frames.add_table(
+        frames.assign(picture_file=name.where(is_still), video_file=name.mask(is_still))
+    )
+
+
+def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
+    unboxed = table[BOXES[0]].isna()
+    unboxed_share = unboxed.groupby(table["moment"]).transform("mean")
+    reading.labels.add_table(weak_pairs(table))
+    reading.truth.add_table(true_pairs(table[unboxed_share == 0]))
+    lost = table.loc[
+        unboxed & ((unboxed_share < 1) | (table["split"] == "test")), [*FRAME_KEY, *WORDS]
+    ]
+    words = lost["subject"] + " " + lost["predicate"] + " " + lost["object"]
+    reading.exclusions.add_table(lost.assign(label=words, reason=UNSCORED))
+
+
+def context_frames(labelled: Sequence[int], info: VideoInfo) -> list[int]:
+    """Frames at even steps from the labelled ones, the nearest first, none crowding another."""
+    step = max(round(CONTEXT_INTERVAL * info.rate), 1)
+    last = info.frame_count - 2  # the count can be a little high
+    vicinity = range(-(step // 2), step // 2 + 1)
+    crowded = {frame + offset for frame in labelled for offset in vicinity}
+    chosen: list[int] = []
+    for distance in range(step, (CONTEXT_REACH + 1) * step, step):
+        for frame in (anchor + side * distance for anchor in labelled for side in (-1, 1)):
+            if 1 <= frame <= last and frame not in crowded and len(chosen) < MAX_CONTEXT_FRAMES:
+                chosen.append(frame)
+                crowded.update(frame + offset for offset in vicinity)
+    return chosen
