@@ -211,6 +211,14 @@ def test_what_a_spreadsheet_saves_is_read(case, file):
     assert not check().errors
 
 
+def test_check_names_a_class_that_the_terminal_cannot_show(case):
+    case("encodings")
+    labelled(f"{HEADER}\na.mp4,person,holding,café")
+    command, narrow = [sys.executable, "-m", "boxless", "check", "k"], {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, env=os.environ | narrow, capture_output=True, text=True)
+    assert r"never propose: caf\xe9" in done.stdout
+
+
 def test_invisible_characters_make_no_second_class(case):
     case("unknown-columns")
     rows = "a.mp4,person,holding,bag\nb.mp4\u200e,\ufeffperson,hold\u00ading,bag\u200b"

@@ -178,6 +178,54 @@ def test_a_file_past_a_limit_is_refused(read_text, monkeypatch, limit):
         read_text(CLEAN)
 
 
+def test_exactly_a_million_rows_are_read(read_text):
+    rows = "photo,a,b,c\n" * 999_999 + "photo,a,b,last\n"
+    labels = read_text(f"Title\n{HEADER}\n{rows},,,\n\n").weak_labels
+    assert labels.object_class.tolist() == ["c", "last"]
+
+
+def test_one_row_more_is_refused_before_any_is_judged(read_text):
+    with pytest.raises(BoxlessError, match="more than the limit of 1,000,000 rows"):
+        read_text(f"{HEADER}\n" + "absent,a,b,\n" * 1_000_001)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("short,a,,c", "it has no predicate"), ("gone,a,b,c", "there is no file")]
+)
+def test_a_table_with_no_sound_row_names_its_faults(read_text, row, cause):
+    with pytest.raises(BoxlessError, match=f"row 2: {cause}"):
+        read_text(f"{HEADER}\n{row}")
+
+
+def test_a_missing_name_gets_the_nearest_of_many(read_text, tmp_path):
+    for number in range(300):
+        (tmp_path / f"kitchen_{number:03}.mp4").touch()
+    with pytest.raises(BoxlessError, match=r"Did you mean 'kitchen_127\.mp4'"):
+        read_text(f"{HEADER}\nkitchn_127.mp4,a,b,c")
+
+
+def test_a_typeset_apostrophe_or_dash_makes_no_second_class(read_text, tmp_path):
+    names = ["child’s toy", "child's toy", "t–shirt", "t-shirt", "dog’s bed"]
+    found = read_text("\n".join([HEADER, *(f"photo,a,b,{name}" for name in names)]))
+    assert found.vocabulary.object_classes == ("child's toy", "dog’s bed", "t-shirt")
+
+    rows = ["image,class", *(f"photo,{name}" for name in names)]
+    (tmp_path / "labels.csv").write_text("\n".join(rows), encoding="utf-8")
+    assert read("image_table", tmp_path).vocabulary.classes == found.vocabulary.object_classes
+
+
+def test_the_tables_name_may_have_capitals(read_text, tmp_path):
+    expected = records(read_text(CLEAN).weak_labels)
+    (tmp_path / "labels.csv").rename(tmp_path / "Labels.CSV")
+    assert records(read("table", tmp_path).weak_labels) == expected
+
+
+def test_an_empty_file_is_not_blamed_on_its_encoding(read_text, caplog):
+    with pytest.raises(BoxlessError, match="has no header"):
+        read_text("")
+    assert not caplog.text
+
+
 def test_the_four_columns_alone_label_the_middle_of_training_videos(read_text):
     annotations = read_text(f"{HEADER}\nshort.mp4,a,b,=1+1\ninner.mp4,a,b,<script>")
     assert records(annotations.weak_labels, "video", "frame", "object_class") == [

@@ -1,5 +1,6 @@
 """The `boxless` command. Each subcommand imports its own machinery, to keep `--help` quick."""
 
+import io
 import sys
 
 import typer
@@ -25,6 +26,8 @@ def describe() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a class's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (BoxlessError, OSError) as error:

@@ -14,7 +14,8 @@ INVISIBLE = re.compile(
 
 def read_text(path: Path) -> str:
     """By its byte-order mark; without one, as UTF-8 or else Windows-1252."""
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    saved = path.read_bytes() or ""  # of no bytes, it would log that some cannot be decoded
+    decoded = UnicodeDammit(saved, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or ""
 
 

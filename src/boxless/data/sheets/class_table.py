@@ -70,6 +70,7 @@ def _parse_cells(rows: SheetRows, root: Path) -> None:
     rows.refuse(names.isna() & table["x1"].notna(), lambda _: "it has a box, but no class.")
     table["object_class"] = rows.parsed(names, _class_name)
     rows.raise_faults()
+    rows.spell_alike(["object_class"])
 
 
 def _class_name(text: str) -> str:

@@ -15,8 +15,18 @@ class SheetFormat(DatasetFormat):
     annotation_sets = tuple([f"labels.{suffix}"] for suffix in ("csv", "xlsx", "tsv", "txt"))
     media_origin = "you: the files that labels.csv names"
 
+    def annotation_files(self, root: Path) -> list[list[Path]]:
+        return [self._label_files(root)[:1] or [root / "labels.csv"]]
+
     def label_file(self, root: Path) -> Path:
-        first, *others = [root / name for [name] in self.annotation_sets if (root / name).exists()]
+        first, *others = self._label_files(root)
         if others:
             logger.warning("%s is read, and not %s.", first, some_of(map(str, others)))
         return first
+
+    def _label_files(self, root: Path) -> list[Path]:
+        """The best first, in any letter case: Windows programs write Labels.CSV."""
+        found = sorted(root.glob("[Ll][Aa][Bb][Ee][Ll][Ss].*"), reverse=True)
+        return [
+            path for [name] in self.annotation_sets for path in found if path.name.lower() == name
+        ]

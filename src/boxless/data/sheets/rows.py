@@ -20,6 +20,7 @@ from boxless.data.sheets.reading import Sheet, column_name, row_fault
 from boxless.data.vocabulary import Vocabulary
 
 MOST_FAULTS = 50
+TYPESET = str.maketrans("‘’‐–—", "''---")  # by a word processor
 
 
 class RowFaults(BoxlessError):  # noqa: N818
@@ -106,6 +107,17 @@ class SheetRows:
         if self.faults.faults:
             self.faults.vocabulary = vocabulary
             raise self.faults
+
+    def spell_alike(self, columns: Sequence[str]) -> None:
+        """A file with both `sitting_on` and `sitting on`, or two apostrophes, means one word."""
+        words = {word for name in columns for word in self.table[name].dropna().unique()}
+        meant = {}
+        for word in words:
+            straight = word.translate(TYPESET)
+            forms = (straight.replace("_", " "), word.replace("_", " "), straight, word)
+            meant[word] = next(form for form in forms if form in words)
+        for name in columns if set(meant.values()) != words else ():
+            self.table[name] = self.table[name].map(meant).astype("str")
 
     def group_by(self, column: str) -> None:
         """Bring the rows of each value together, in the order of their first."""

@@ -49,7 +49,8 @@ MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at o
 def read_triplet_table(path: Path, root: Path) -> Reading:
     rows = _typed_rows(path)
     _parse_cells(rows)
-    vocabulary = _one_spelling(rows.table)
+    rows.spell_alike(WORDS)
+    vocabulary = Vocabulary.of_words(*(rows.table[name].unique() for name in WORDS))
     rows.table["typed"] = rows.table["video"]
     rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
     rows.drop_faulty()
@@ -98,15 +99,6 @@ def _parse_cells(rows: SheetRows) -> None:
     rows.drop_faulty()
 
 
-def _one_spelling(table: pd.DataFrame) -> Vocabulary:
-    """A file that has both `sitting_on` and `sitting on` means one word."""
-    words = {word for name in WORDS for word in table[name].unique()}
-    doubles = [word for word in words if "_" in word and word.replace("_", " ") in words]
-    for name in WORDS if doubles else ():
-        table[name] = table[name].mask(table[name].isin(doubles), table[name].str.replace("_", " "))
-    return Vocabulary.of_words(*(table[name].unique() for name in WORDS))
-
-
 def _probed(root: Path, videos: Sequence[str]) -> Iterator[tuple[str, VideoInfo]]:
     for video in tqdm(videos, "Annotations", unit="video", disable=None):
         # Extraction meets the same fault, and knows whether to stop or to skip.
@@ -131,8 +123,8 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
         lambda row: f"{row.video} is a picture, so leave its frame and time empty.",
     )
     # Null, and so never at fault, for a picture or a video that cannot be read.
-    rate = table["video"].map({name: info.rate for name, info in videos.items()})
-    count = table["video"].map({name: info.frame_count for name, info in videos.items()})
+    rate = table["video"].map({name: info.rate for name, info in videos.items()}).astype(float)
+    count = table["video"].map({name: v.frame_count for name, v in videos.items()}).astype(float)
     end, shown_at = count / rate, (frame - 1) / rate
     rows.refuse(
         time > end + 1 / rate,
