@@ -109,6 +109,13 @@ def test_faults_name_row_and_cause(tmp_path, old, new, message):
         read(tmp_path, f"{HEADER}\n{SITTING}".replace(old, new))
 
 
+def test_a_thousands_point_beside_decimal_commas_is_not_read_as_a_decimal(tmp_path):
+    text = f"{HEADER}\n{SITTING}".replace(",", ";").replace(";20;", ";1.020;")
+    assert read(tmp_path, text)[0].object_x1.tolist() == pytest.approx([1.02])
+    with pytest.raises(BoxlessError, match=r"row 2: object_x1 '1\.020' is ambiguous"):
+        read(tmp_path, text.replace("0.5", "0,5"))
+
+
 def test_the_command_stores_what_the_summary_takes(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     TRUTH.write(TRUE, Path("results/ag/annotations/truth_test.parquet"))

@@ -67,6 +67,12 @@ def _read_csv(path: Path) -> tuple[pd.DataFrame, bool]:
         path, sheet.overfull, "it has more cells than the header. Quote a cell with the delimiter."
     )
     columns = {name: sheet.column(place) for name, place in places.items()}
+    numbers = {name: columns[name] for name in NUMBERS if name in columns}
+    if sheet.decimal_comma and any(cells.str.contains(",").any() for cells in numbers.values()):
+        numbers.pop("score")
+        for name, cells in numbers.items():  # beside 0,9 a spreadsheet's 1.250 is 1250
+            cause = f"{name} {{}} is ambiguous. Leave out the point, or make it a comma."
+            refuse(path, cells.str.fullmatch(r"[1-9]\d?\.\d{3}"), cause, cells)
     return pd.DataFrame(columns), sheet.decimal_comma
 
 
