@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import av
 import numpy as np
@@ -42,19 +43,39 @@ else:
 peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())
 print(json.dumps([time.process_time(), int(peak[1]) * 1024 / 1e6]))
 """
+# A search for each of 50 mistyped names among 3,000 files, which is what `check` waits for.
+SEARCH = """
+import pathlib, sys, time
+try:
+    from boxless.data.sheets.media_names import BoxlessError, MediaFinder
+except ImportError:
+    from boxless.datasets.media_names import BoxlessError, MediaFinder
+start, find = time.process_time(), MediaFinder(pathlib.Path(sys.argv[1])).find
+for number in range(0, 3000, 60):
+    try:
+        find(f"kitchn_clip_{number:04}.mp4")
+    except BoxlessError as error:
+        assert f"Did you mean 'kitchen_clip_{number:04}.mp4'" in str(error), error
+print(1000 * (time.process_time() - start) / 50)
+"""
+SOURCE = Path(__file__).parents[1] / "src"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.large_tables")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
     parser.add_argument("--rows", type=int, default=999_999)  # the most that Release 1 reads
     parser.add_argument("--baseline", type=Path, help="the src folder of another checkout")
     options = parser.parse_args()
+    line = f"a missing name: {search_milliseconds(SOURCE):.1f} ms"
+    if options.baseline:
+        line += f"; baseline {search_milliseconds(options.baseline):.1f} ms"
+    print(line, flush=True)
     for case in options.cases:
         with TemporaryDirectory() as scratch:
             root, ours, theirs = (Path(scratch, name) for name in ("data", "ours", "theirs"))
             write_dataset(root, case, options.rows)
-            seconds, peak = measure(case, root, ours, Path(__file__).parents[1] / "src")
+            seconds, peak = measure(case, root, ours, SOURCE)
             size = (root / "labels.csv").stat().st_size / 1e6
             line = f"{case:12}{size:4.0f} MB: {seconds:5.1f} s, {peak:5.0f} MB"
             if options.baseline:
@@ -66,7 +87,18 @@ def main() -> None:
 
 def measure(case: str, root: Path, out: Path, source: Path) -> tuple[float, float]:
     """CPU seconds, with the imports, and the peak of resident memory in MB."""
-    command = [sys.executable, "-c", JOB, CASES[case][0], root, out]
+    return _run(JOB, source, CASES[case][0], root, out)
+
+
+def search_milliseconds(source: Path) -> float:
+    with TemporaryDirectory() as folder:
+        for number in range(3000):
+            Path(folder, f"kitchen_clip_{number:04}.mp4").touch()
+        return _run(SEARCH, source, folder)
+
+
+def _run(code: str, source: Path, *arguments: str | Path) -> Any:
+    command = [sys.executable, "-c", code, *arguments]
     environment = os.environ | {"PYTHONPATH": str(source)}
     return json.loads(subprocess.check_output(command, env=environment))
 
