@@ -108,7 +108,7 @@ def agreement(ours: Path, theirs: Path) -> str:
     names = [path.name for path in ours.glob("*.parquet") if (theirs / path.name).exists()]
     for name in names:
         pd.testing.assert_frame_equal(*(pd.read_parquet(side / name) for side in (ours, theirs)))
-    return f"{len(names)} tables compared, and equal"
+    return f"{len(names)} tables equal" if names else "no table to compare"
 
 
 def write_dataset(root: Path, case: str, rows: int) -> None:

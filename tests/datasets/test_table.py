@@ -189,6 +189,12 @@ def test_one_row_more_is_refused_before_any_is_judged(read_text):
         read_text(f"{HEADER}\n" + "absent,a,b,\n" * 1_000_001)
 
 
+def test_a_note_of_several_lines_counts_as_one_row(read_text, monkeypatch):
+    monkeypatch.setattr(sheet_cells, "MAX_ROWS", 2)
+    text = f'{HEADER},notes\nphoto,a,b,c,"one\ntwo\nthree"\nphoto,a,b,d,'
+    assert read_text(text).weak_labels.object_class.tolist() == ["c", "d"]
+
+
 @pytest.mark.parametrize(
     ("row", "cause"), [("short,a,,c", "it has no predicate"), ("gone,a,b,c", "there is no file")]
 )

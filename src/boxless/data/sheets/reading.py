@@ -6,10 +6,11 @@ import logging
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -20,6 +21,9 @@ import pyarrow.compute as pc
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import plain, read_text
 from boxless.data.sheets.cells import REQUIRED_COLUMNS, CellError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +54,7 @@ class Sheet:
 def read_sheet(path: Path, required: tuple[str, ...] = REQUIRED_COLUMNS) -> Sheet:
     lines = _read_lines(path)
     title_lines, delimiter = _find_header(path, lines, required)
-    lines.seek(0)
+    _check_length(path, lines, title_lines, delimiter)
     records = _records(path, lines, title_lines, delimiter, len(required) - 1)
     header_row, typed = next(records)
     body = ((number, cells) for number, cells in records if cells != typed)
@@ -74,20 +78,33 @@ def row_fault(path: Path, number: int, cause: object) -> str:
     return f"{path}, row {number}: {cause}"
 
 
+def _check_length(path: Path, lines: TextIO, title_lines: int, delimiter: str) -> None:
+    """Rows are counted before any is kept, and only if there are enough lines for too many."""
+    lines.seek(0)
+    if any(islice(lines, title_lines + 1 + MAX_ROWS, None)):
+        with suppress(csv.Error):  # `_records` names its row
+            reader = _reader(lines, title_lines, delimiter)
+            past = list(islice(reader, 1 + MAX_ROWS, 2 + MAX_ROWS + MAX_CLOSING_BLANKS))
+            if len(past) > MAX_CLOSING_BLANKS or any(map(str.strip, chain(*past))):
+                raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
+
+
+def _reader(lines: TextIO, title_lines: int, delimiter: str) -> "Reader":
+    lines.seek(0)
+    below_title = islice(lines, title_lines, None)
+    return csv.reader(below_title, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
 def _records(
-    path: Path, lines: Iterable[str], title_lines: int, delimiter: str, fewest_delimiters: int
+    path: Path, lines: TextIO, title_lines: int, delimiter: str, fewest_delimiters: int
 ) -> Iterator[tuple[int, list[str]]]:
     """The number and the cells of each row that is not blank, from the header on."""
-    below_title = islice(lines, title_lines, None)
-    reader = csv.reader(below_title, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number, lines_read, last = title_lines, 0, title_lines + 1 + MAX_ROWS
+    reader, number, lines_read = _reader(lines, title_lines, delimiter), title_lines, 0
     try:
         for number, record in enumerate(reader, title_lines + 1):
             if reader.line_num > lines_read + 1 and not _is_workbook(path):
                 _check_quotes(record, delimiter, fewest_delimiters)
             lines_read, cells = reader.line_num, [*map(str.strip, record)]
-            if number > last and (any(cells) or number > last + MAX_CLOSING_BLANKS):
-                raise BoxlessError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
             if any(cells):
                 yield number, cells
     except CellError as error:
