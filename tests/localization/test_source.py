@@ -59,6 +59,15 @@ def test_appearance_similarity_is_scaled_and_leaves_out_the_class_itself():
         class_similarity(labels(dog="t"), features, labels(dog="d"), features, [], {})
 
 
+@pytest.mark.parametrize(("key", "things"), [("Puppy", ["cat"]), ("pupy", ["cat", "dog"])])
+def test_a_key_of_synonyms_either_finds_its_class_or_is_named(key, things, caplog):
+    features = {"a": np.array([1, 0]), "b": np.array([0, 1])}
+    own, source = labels(puppy="a"), labels(cat="b", dog="b")
+    found = class_similarity(own, features, source, features, [], {key: ["dog"]})
+    assert found["thing"].tolist() == things
+    assert ("Did you mean 'puppy'" in caplog.text) == (key == "pupy")
+
+
 def test_lin_similarity_in_a_dictionary_of_five_nouns(tmp_path):
     parents = {"entity": None, "animal": 0, "cat": 1, "dog": 1, "car": 0}
     data = [
@@ -79,6 +88,8 @@ def test_lin_similarity_in_a_dictionary_of_five_nouns(tmp_path):
     with pytest.raises(BoxlessError, match="no noun for: blorp, zib"):
         semantic_similarity(["blorp", "cat", "zib"], ["dog"], wordnet, {})
     assert len(semantic_similarity(["blorp"], ["dog"], wordnet, {"blorp": ["cat.n.01"]})) == 1
+    found = semantic_similarity(["blorp"], ["dog"], wordnet, {"Blorp": ["cat.n.01"]})
+    assert found["similarity"].tolist() == pytest.approx([lin])
 
 
 def test_wordnet_knows_every_built_in_class():

@@ -79,6 +79,11 @@ def test_a_synonym_that_the_detector_lacks_gives_one_warning(class_map, map_with
     assert caplog.text.count("this detector has no label futon") == 1
 
 
+def test_a_synonym_of_a_class_typed_in_capitals_extends_a_class_map(map_with):
+    reached = map_with("map.npy", {1: [1]}, {"Sofa/Couch": ["couch"]})
+    assert reached == {"man": ("person",), "couch": ("sofa/couch",)}
+
+
 def test_the_users_synonyms_extend_a_class_map(map_with):
     reached = map_with("map.npy", {1: [1]}, {"bed": ["couch"]})
     assert reached == {"man": ("person",), "couch": ("bed",)}

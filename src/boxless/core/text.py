@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -10,6 +12,8 @@ from bs4.dammit import UnicodeDammit
 INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]"
 )
+
+Finder = Callable[[str], list[str]]  # the names that a typed one may mean
 
 
 def read_text(path: Path) -> str:
@@ -30,3 +34,17 @@ def plain(text: str) -> str:
 def letters(text: str) -> str:
     """Without case or separators: Action Genome spells one word `sitting_on` and `sittingon`."""
     return re.sub(r"[\W_]+", "", plain(text).casefold())
+
+
+def finder(names: Iterable[str], *keys: Callable[[str], str]) -> Finder:
+    """Finds a name as typed, or else those that fit under the first of `keys` where any does."""
+    indexes = [(key, defaultdict[str, list[str]](list)) for key in (str, *keys)]
+    for name in names:
+        for key, index in indexes:
+            index[key(name)].append(name)
+    return lambda typed: next(filter(None, (index.get(key(typed)) for key, index in indexes)), [])
+
+
+def word_finder(words: Iterable[str]) -> Finder:
+    """Of classes or predicates. Forgives letter case, then the kind of separator, then its lack."""
+    return finder(words, plain, lambda word: plain(re.sub("[_-]", " ", word)), letters)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from boxless.core.errors import BoxlessError, some_of, suggestion
-from boxless.core.text import plain
+from boxless.core.text import word_finder
 from boxless.data.format import AnnotationSettings
 from boxless.data.reading import DIFFICULT, SPLITS, Reading
 from boxless.storage.tables import FRAME_KEY
@@ -16,12 +16,12 @@ from boxless.storage.tables import FRAME_KEY
 def of_classes(reading: Reading, wanted: Sequence[str]) -> Reading:
     """Only the labels whose object is of these classes, and the frames that still have one."""
     words, training = reading.words(), {f["video"] for f in reading.frames if f["labelled"]}
-    spelling = {_spaced(name): name for name in words.object_classes}
+    meant = word_finder(words.object_classes)
     for name in wanted:
-        if _spaced(name) not in spelling:
+        if not meant(name):
             hint = suggestion(name, words.object_classes)
             raise BoxlessError(f"The dataset has no class '{name}'. {hint}")
-    chosen = sorted({spelling[_spaced(name)] for name in wanted})
+    chosen = sorted({meant(name)[-1] for name in wanted})
     seen = (row for row in reading.labels if row["video"] in training)
     taught = {row["object_class"] for row in seen if DIFFICULT not in row["predicates"]}
     if absent := [name for name in chosen if name not in taught]:
@@ -107,10 +107,6 @@ def _held_out(videos: set[str], share: float) -> set[str]:
 
 def _lottery(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
-
-
-def _spaced(name: str) -> str:
-    return plain(name.replace("_", " ").replace("-", " "))
 
 
 def _key(row: Mapping[str, Any], *more: str) -> tuple[Any, ...]:

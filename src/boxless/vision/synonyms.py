@@ -8,7 +8,7 @@ from importlib.resources import files
 import yaml
 
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.core.text import letters
+from boxless.core.text import letters, word_finder
 from boxless.data.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -32,8 +32,8 @@ def map_labels(
             spellings.update(*[_packaged_table().get(spelling, ()) for spelling in spellings])
     offered = {label: _spellings(label) for label in labels}
     known = set().union(*offered.values())
-    for name, more in extra.items():
-        accepted[_class_named(name, vocabulary)].update(map(letters, more))
+    for name, more in by_class(extra, vocabulary.classes).items():
+        accepted[name].update(map(letters, more))
         # No error, since a dataset's synonyms serve all of its detectors.
         if absent := [label for label in more if letters(label) not in known]:
             log.warning("synonyms of '%s': this detector has no label %s", name, ", ".join(absent))
@@ -44,22 +44,28 @@ def map_labels(
     return {label: classes for label, classes in reached.items() if classes}
 
 
+def by_class(
+    synonyms: Mapping[str, Sequence[str]], classes: Sequence[str], *, strict: bool = True
+) -> dict[str, list[str]]:
+    """Under the classes that the keys mean. Unless `strict`, any other key is only a warning."""
+    found: dict[str, list[str]] = {}
+    meant = word_finder(classes)
+    for name, more in synonyms.items():
+        if fitting := meant(name):
+            found.setdefault(fitting[0], []).extend(more)
+            continue
+        holder = next((each for each in classes if letters(name) in _spellings(each)), name)
+        hint = suggestion(holder, classes)
+        fault = f"The setting synonyms names '{name}', which is not a class in use. {hint}"
+        if strict:
+            raise BoxlessError(fault)
+        log.warning(fault)
+    return found
+
+
 def _spellings(name: str) -> set[str]:
     """The whole name and each part between its slashes."""
     return {letters(part) for part in [name, *name.split("/")]}
-
-
-def _class_named(name: str, vocabulary: Vocabulary) -> str:
-    for candidate in vocabulary.classes:
-        if letters(candidate) == letters(name):
-            return candidate
-    holders = [
-        candidate for candidate in vocabulary.classes if letters(name) in _spellings(candidate)
-    ]
-    raise BoxlessError(
-        f"The setting synonyms names '{name}', which is not a class of this dataset. "
-        + suggestion(holders[0] if holders else name, vocabulary.classes)
-    )
 
 
 @cache

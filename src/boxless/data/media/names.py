@@ -1,8 +1,11 @@
 """Names of videos and pictures, and names from annotation files, which become paths."""
 
-from pathlib import Path, PureWindowsPath
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from boxless.core.errors import BoxlessError
+from boxless.core.text import Finder, finder, plain
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
@@ -28,3 +31,23 @@ def path_inside(folder: Path, name: str) -> Path:
 
 def frame_file_name(frame: int) -> str:
     return f"{frame:06d}.png"
+
+
+def video_finder(videos: Collection[str], *, moved: bool = False) -> Finder:
+    """Forgives letter case and a missing folder or extension; if `moved`, even a different one."""
+    shortened = defaultdict(list)
+    for video in videos:
+        path = PurePosixPath(_path_key(video))
+        for spelling in {str(path.with_suffix("")), path.name, path.stem}:
+            shortened[spelling].append(video)
+    by_path, by_stem = finder(videos, _path_key), finder(videos if moved else (), _stem_key)
+    return lambda typed: by_path(typed) or shortened.get(_path_key(typed)) or by_stem(typed)
+
+
+def _path_key(video: str) -> str:
+    return plain(video.replace("\\", "/")).casefold()
+
+
+def _stem_key(video: str) -> str:
+    path = PurePosixPath(_path_key(video))
+    return path.stem if path.suffix in MEDIA_SUFFIXES else path.name

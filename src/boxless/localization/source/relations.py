@@ -18,6 +18,7 @@ from boxless.localization.tables import (
     things_and_stuff,
 )
 from boxless.vision.detector import Synonyms
+from boxless.vision.synonyms import by_class
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
 
@@ -36,6 +37,7 @@ def class_similarity(
     if wordnet_files:
         names = class_names(labels), class_names(source_labels)
         return semantic_similarity(*names, WordNet(wordnet_files[0].parent), synonyms)
+    synonyms = by_class(synonyms, class_names(labels), strict=False)
     source = _features_by_class(source_labels, source_features)
     rows = []
     for name, own in _features_by_class(labels, features).items():
@@ -65,6 +67,8 @@ def semantic_similarity(
             )
         return found
 
+    # Not strict, since a class of the dataset may have no training image.
+    synonyms = by_class(synonyms, classes, strict=False)
     own, source = synsets(classes, synonyms), synsets(things, {})
     return SIMILARITY.from_rows(
         {

@@ -1,11 +1,11 @@
 """Finding a frame's labels among the results, and their accounts for a terminal."""
 
-from pathlib import PurePosixPath
 from textwrap import fill
 
 import pandas as pd
 
 from boxless.core.errors import BoxlessError, suggestion
+from boxless.data.media.names import video_finder
 from boxless.scene_graphs.audit.accounts import Account
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.labels.partition import partition_by_evidence
@@ -24,10 +24,7 @@ def labelled_frame(decisions: pd.DataFrame, video: str, frame: int | None) -> pd
 
 
 def _video_named(typed: str, videos: list[str]) -> str:
-    """Forgives letter case, and a missing folder or extension, where only one video fits."""
-    if typed in videos:
-        return typed
-    fitting = [video for video in videos if typed.casefold() in _spellings(video)]
+    fitting = video_finder(videos)(typed)
     if len(fitting) > 1:
         raise BoxlessError(f"'{typed}' could be {' or '.join(fitting[:5])}.")
     if not fitting:
@@ -35,11 +32,6 @@ def _video_named(typed: str, videos: list[str]) -> str:
         hint = hint if len(hint) < 300 else f"Their names are like {videos[0]}."
         raise BoxlessError(f"No training video with labels is called '{typed}'. {hint}")
     return fitting[0]
-
-
-def _spellings(video: str) -> set[str]:
-    path = PurePosixPath(video.casefold())
-    return {str(path), str(path.with_suffix("")), path.name, path.stem}
 
 
 def follows_from_evidence(records: LabelRecords, *, abstains: bool) -> bool:

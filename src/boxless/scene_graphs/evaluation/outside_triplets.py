@@ -1,8 +1,7 @@
 """Another model's triplets in a dataset's own words, and their recall on its test frames."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ import pyarrow as pa
 
 from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.core.text import letters, plain
-from boxless.data.media.names import MEDIA_SUFFIXES
+from boxless.core.text import Finder, word_finder
+from boxless.data.media.names import video_finder
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
 from boxless.scene_graphs.evaluation.outside_files import read_triplet_file, refuse
@@ -39,11 +38,11 @@ def read_triplets(
 ) -> tuple[pd.DataFrame, list[str]]:
     """OUTSIDE_TRIPLETS, and notes on all that will not count."""
     require_truth(truth)
-    video_named = _finder(truth["video"].unique(), _path_key, _stem_key)
+    videos = video_finder(list(truth["video"].unique()), moved=True)
     parts = []
     for path in paths:
         rows = read_triplet_file(path)
-        rows["video"] = rows["video"].map(lambda name: video_named(name) or name).astype("str")
+        rows["video"] = _meant(rows["video"], videos).fillna(rows["video"])
         parts.append(_subject_first(_in_words_of(vocabulary, rows, path), vocabulary))
     triplets = OUTSIDE_TRIPLETS.concat(parts)
 
@@ -100,7 +99,7 @@ def listed_recall(
 def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     classes, predicates = vocabulary.classes, vocabulary.predicates
     for column, words in (("subject", classes), ("predicate", predicates), ("object", classes)):
-        found = rows[column].map(_finder(words, plain, letters)).astype("str")
+        found = _meant(rows[column], word_finder(words))
         if (unknown := found.isna()).any():
             hint = suggestion(rows[column][unknown].iloc[0], words)
             refuse(path, unknown, f"the dataset has no {column} {{}}. {hint}", rows[column])
@@ -118,29 +117,9 @@ def _subject_first(rows: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     return rows.assign(**{name: rows[name].mask(turned, rows[other]) for name, other in swaps})
 
 
-def _finder(names: Iterable[str], *keys: Callable[[str], str]) -> Callable[[str], str | None]:
-    """Finds the name that was meant, by the first of `keys` under which only one fits."""
-    indexes: dict[Callable[[str], str], dict[str, list[str]]] = {
-        key: defaultdict(list) for key in (str, *keys)
-    }
-    for name in names:
-        for key, index in indexes.items():
-            index[key(name)].append(name)
-
-    def find(typed: str) -> str | None:
-        fits = (index.get(key(typed), []) for key, index in indexes.items())
-        return next((found[0] for found in fits if len(found) == 1), None)
-
-    return find
-
-
-def _path_key(video: str) -> str:
-    return plain(video.replace("\\", "/"))
-
-
-def _stem_key(video: str) -> str:
-    path = PurePosixPath(_path_key(video))
-    return path.stem if path.suffix in MEDIA_SUFFIXES else path.name
+def _meant(typed: "pd.Series[str]", find: Finder) -> "pd.Series[str]":
+    """Null unless exactly one name fits."""
+    return typed.map(lambda name: fits[0] if len(fits := find(name)) == 1 else None).astype("str")
 
 
 def _example(rows: pd.DataFrame) -> str:

@@ -13,7 +13,7 @@ from boxless.core.settings import UserPath
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.pickles import load_pickled_array
 from boxless.vision.detector import ClassMap, Detector, Synonyms
-from boxless.vision.synonyms import map_labels
+from boxless.vision.synonyms import by_class, map_labels
 
 VINVL_ORIGIN = (
     "VinVL's authors. The links in the model zoo of scene_graph_benchmark are dead, and "
@@ -47,6 +47,7 @@ def linked_classes(
     links: set[tuple[str, str]], labels: Sequence[str], vocabulary: Vocabulary, synonyms: Synonyms
 ) -> ClassMap:
     """The class map of exactly these (label, class) links and the user's `synonyms`."""
+    synonyms = by_class(synonyms, vocabulary.classes)
     by_name = map_labels(labels, vocabulary, {}, packaged=False)
     links = links | {
         (label, name)
