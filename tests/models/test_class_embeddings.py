@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from transformers import BertConfig, BertModel
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
@@ -30,6 +31,13 @@ def test_another_width_keeps_distances_in_proportion():
     before, after = (np.linalg.norm(v[1:] - v[0], axis=1) for v in (vectors, fitted))
     assert fitted.shape == (5, 8)
     np.testing.assert_allclose(after / after[0], before / before[0])
+
+
+def test_a_text_encoder_without_its_tokenizer_is_refused(tmp_path):
+    config = BertConfig(hidden_size=8, num_hidden_layers=1, num_attention_heads=1)
+    BertModel(config).save_pretrained(tmp_path)
+    with pytest.raises(BoxlessError, match="tokenizer's files are missing"):
+        embed_classes(["cup", "dog"], "text_encoder", str(tmp_path))
 
 
 @pytest.mark.hub

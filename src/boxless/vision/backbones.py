@@ -89,13 +89,12 @@ def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
     if name is None:
         channels = _ColourFilters.CHANNELS
         return Backbone(_ColourFilters(), nn.LayerNorm(channels), _ColourFilters.CELL, channels)
-    from transformers import AutoModel, PreTrainedConfig  # which takes seconds
+    from transformers import AutoModel  # which takes seconds
 
-    from boxless.vision.pretrained import load_pretrained, loading
+    from boxless.vision.pretrained import load_pretrained, loading, stored_config
 
-    with loading("backbone", name):
-        config, _ = PreTrainedConfig.get_config_dict(name)
-        if "architecture" in config:
+    if "architecture" in (config := stored_config("backbone", name)):
+        with loading("backbone", name):
             return _from_timm(name)
     if config.get("model_type") != "dinov2":
         raise BoxlessError(

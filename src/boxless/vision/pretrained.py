@@ -1,11 +1,12 @@
 """Loading a model of transformers, without its progress bar and its report."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
 from boxless.core.errors import BoxlessError
@@ -18,6 +19,31 @@ def loading(role: str, name: str) -> Iterator[None]:
         yield
     except Exception as error:  # the errors of the hub and of each file format have no common base
         raise BoxlessError(f"The {role} '{name}' could not be loaded: {error}") from error
+
+
+def stored_config(role: str, name: str) -> dict[str, Any]:
+    """config.json as it stands, even of a model that transformers does not know."""
+    with loading(role, name):
+        return PreTrainedConfig.get_config_dict(name)[0]
+
+
+def read_config(role: str, name: str, supported: Collection[str]) -> Any:
+    if (kind := stored_config(role, name).get("model_type")) not in supported:
+        found = f"is of type '{kind}'" if kind else "has no config.json with a model_type"
+        raise BoxlessError(
+            f"The {role} '{name}' {found}. Use one of these types: {', '.join(sorted(supported))}."
+        )
+    with loading(role, name):
+        return AutoConfig.from_pretrained(name)
+
+
+def load_tokenizer(role: str, name: str) -> Any:
+    with loading(role, name):
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        # Without its files, the library makes a tokenizer to which every word is unknown.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise FileNotFoundError("its tokenizer's files are missing")
+    return tokenizer
 
 
 def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **options: Any) -> Any:

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
+from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.scene_graphs.matching.fast_layers import FoldedFusion, SummedSampling
 from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
-from boxless.vision.pretrained import load_pretrained, loading
+from boxless.vision.pretrained import load_pretrained, loading, read_config
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
@@ -110,13 +110,7 @@ class ClsAttention:
 
 def _load(name: str) -> tuple[Any, Any]:
     """The processor, and the model without its detection heads."""
-    with loading("grounding model", name):
-        config = AutoConfig.from_pretrained(name)
-    if config.model_type not in FAMILY:
-        raise BoxlessError(
-            f"The grounding model '{name}' is of type '{config.model_type}'. It must be a "
-            "Grounding DINO, an MM Grounding DINO or an LLMDet."
-        )
+    config = read_config("grounding model", name, FAMILY)
     with loading("grounding model", name):
         processor = AutoProcessor.from_pretrained(name)
     auto = AutoModelForZeroShotObjectDetection

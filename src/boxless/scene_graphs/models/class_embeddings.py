@@ -40,15 +40,14 @@ def fitted_to_width(embeddings: pd.DataFrame, width: int) -> Floats:
 
 def _encoded(classes: Sequence[str], name: str) -> Floats:
     import torch
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel
 
-    from boxless.vision.pretrained import load_pretrained
+    from boxless.vision.pretrained import load_pretrained, load_tokenizer
 
     encoder = load_pretrained(AutoModel, "text_encoder", name, needed=r"(?!pooler\.)")
     texts = [text.replace("_", " ").replace("/", " or ") for text in classes]
-    tokens = AutoTokenizer.from_pretrained(name)(
-        texts, padding=True, truncation=True, return_tensors="pt"
-    )
+    tokenizer = load_tokenizer("text_encoder", name)
+    tokens = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
     with torch.no_grad():
         states = encoder(**tokens).last_hidden_state
     mask = tokens["attention_mask"][..., None]

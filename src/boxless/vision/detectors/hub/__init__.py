@@ -27,10 +27,11 @@ class HubDetector(Detector, name="hub"):
         return LoadedHubDetector(self, vocabulary, device)
 
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
-        from boxless.vision.detectors.hub.checkpoint import read_config, trained_labels
+        from boxless.vision.detectors.hub.checkpoint import trained_labels
         from boxless.vision.detectors.hub.families import FAMILIES
+        from boxless.vision.pretrained import read_config
 
-        config = read_config(self.model, FAMILIES)
+        config = read_config("detector", self.model, FAMILIES)
         if FAMILIES[config.model_type].prompted:  # it is asked for each class by its own name
             return map_labels(vocabulary.classes, vocabulary, synonyms, packaged=False)
         return map_labels(trained_labels(config).values(), vocabulary, synonyms)

@@ -12,18 +12,19 @@ from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.data.vocabulary import Vocabulary
 from boxless.vision.detector import Detections, Picture
 from boxless.vision.detectors.hub import HubDetector
-from boxless.vision.detectors.hub.checkpoint import load_network, read_config
+from boxless.vision.detectors.hub.checkpoint import load_network
 from boxless.vision.detectors.hub.families import FAMILIES
 from boxless.vision.detectors.hub.queries import image_backbone
 from boxless.vision.folding import fold_frozen_norms
 from boxless.vision.pooling import pool_regions
+from boxless.vision.pretrained import read_config
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
 
 
 class LoadedHubDetector:
     def __init__(self, settings: HubDetector, vocabulary: Vocabulary, device: torch.device) -> None:
-        config = read_config(settings.model, FAMILIES)
+        config = read_config("detector", settings.model, FAMILIES)
         family = FAMILIES[config.model_type]
         model, self.processor = load_network(settings.model, config, family.prompted)
         if settings.fast_layers:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.vision.detectors.hub.prompts import (
@@ -15,7 +14,7 @@ from boxless.vision.detectors.hub.prompts import (
     separate_prompts,
 )
 from boxless.vision.detectors.hub.queries import Queries, backbone_maps, best_only
-from boxless.vision.pretrained import loading
+from boxless.vision.pretrained import load_tokenizer
 
 
 class Owl:
@@ -27,7 +26,9 @@ class Owl:
         self.model = model
         self.labels: Sequence[str] = vocabulary.classes
         limit = model.config.text_config.max_position_embeddings
-        prompt = separate_prompts(class_phrases(self.labels), _tokenizer(name), limit)
+        prompt = separate_prompts(
+            class_phrases(self.labels), load_tokenizer("detector", name), limit
+        )
         self.owners = prompt.owners.to(model.device)
         tokens = {key: value.to(model.device) for key, value in prompt.inputs.items()}
         # The phrases are the same for every picture, so they are embedded once.
@@ -52,8 +53,8 @@ class GroundingDino:
     def __init__(self, model: Any, name: str, vocabulary: Vocabulary) -> None:
         self.model = model
         self.labels: Sequence[str] = vocabulary.classes
-        phrases = class_phrases(self.labels)
-        self.prompts = joined_prompts(phrases, _tokenizer(name), model.config.max_text_len)
+        phrases, tokenizer = class_phrases(self.labels), load_tokenizer("detector", name)
+        self.prompts = joined_prompts(phrases, tokenizer, model.config.max_text_len)
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:
         with backbone_maps(self.model) as maps:
@@ -75,12 +76,3 @@ def _class_scores(logits: Tensor, owners: Tensor, classes: int) -> Tensor:
     scores = logits[:, owned].sigmoid()
     by_class = scores.new_zeros(len(scores), classes)
     return best_only(by_class.scatter_reduce(1, owners[owned].expand_as(scores), scores, "amax"))
-
-
-def _tokenizer(name: str) -> Any:
-    with loading("detector", name):
-        tokenizer = AutoTokenizer.from_pretrained(name)
-        # Without its files, the library makes a tokenizer to which every word is unknown.
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise FileNotFoundError("its tokenizer's files are missing")
-    return tokenizer
