@@ -2,6 +2,7 @@
 from snakemake.utils import min_version
 
 from boxless.core.settings import NAME_PATTERN
+from boxless.localization.settings import source_model_stages
 from boxless.workflow import locks, session
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.plan import DataPlan

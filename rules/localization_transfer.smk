@@ -146,11 +146,7 @@ rule transfer_cues:
     """Label, contrast and area weighting of every window, for each training label."""
     input:
         unpack(localization.files("labels", "windows", "feature_maps", "similarity")),
-        unpack(
-            localization.files(
-                "source_classes", "source_segmenter", "source_cooccurrence", "source_parameters"
-            )
-        ),
+        unpack(localization.files(*source_model_stages(""))),
     output:
         cues=directory("results/{dataset}/localization/{localizer}/{measure}/transfer_cues"),
     log:

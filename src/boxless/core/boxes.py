@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     import pandas as pd
+    from torch import Tensor
 
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+Boxes = TypeVar("Boxes", Floats, "Tensor")
 
 ROLES = ("subject", "object")
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -42,6 +44,11 @@ def enclosing(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
         np.maximum(a_xyxy[..., 2:], b_xyxy[..., 2:]),
     )
     return np.concatenate(corners, axis=-1)
+
+
+def grown(xyxy: Boxes, factor: float) -> Boxes:
+    """Boxes [..., 4] with the same centres, and sides `factor` times as long."""
+    return xyxy + (xyxy - xyxy[..., [2, 3, 0, 1]]) * (factor - 1) / 2
 
 
 def subject_boxes(pairs: pd.DataFrame) -> Floats:

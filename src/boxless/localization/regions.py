@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from boxless.core.boxes import Floats
+from boxless.core.boxes import Floats, grown
 
 RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and height
 
@@ -31,11 +31,6 @@ def stored_region_features(feature_map: Floats, windows: Floats) -> dict[str, Fl
 def as_tensor(stored: Floats, device: torch.device | None = None) -> Tensor:
     """A stored array in single precision."""
     return torch.from_numpy(np.array(stored)).to(device).float()
-
-
-def grown(windows: Tensor, factor: float) -> Tensor:
-    margin = (windows[:, 2:] - windows[:, :2]) * (factor - 1) / 2
-    return windows + torch.cat([-margin, margin], dim=1)
 
 
 def pool(feature_map: Tensor, windows: Tensor, bins: int) -> Tensor:

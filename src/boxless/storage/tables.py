@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
-from boxless.core.boxes import BOXES, CORNERS
+from boxless.core.boxes import BOXES, CORNERS, Flags
 from boxless.storage.parquet import Table
 
 FRAME_KEY = ["video", "frame"]
@@ -121,8 +121,13 @@ def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
 
 def off_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
     """The `rows` whose frame does not occur in `frames`, in their order."""
-    marked = rows.merge(frames[FRAME_KEY].drop_duplicates(), how="left", indicator=True)
-    return marked[marked.pop("_merge") == "left_only"]
+    return rows.reset_index(drop=True)[~among(rows, frames, FRAME_KEY)]
+
+
+def among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> Flags:
+    """Whether each row's `key` occurs in `others`."""
+    found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
+    return (found["_merge"] == "both").to_numpy()
 
 
 def frame_positions(rows: pd.DataFrame) -> "pd.Series[int]":

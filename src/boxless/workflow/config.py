@@ -17,6 +17,7 @@ from boxless.vision.detector import OPEN_VOCABULARY, Detector, ProposalSettings,
 from boxless.vision.matcher import Matcher
 from boxless.workflow.consistency import check_config
 from boxless.workflow.experiments import (
+    METHOD_SECTIONS,
     PAPER_EXPERIMENTS,
     VARIANTS,
     LocalizationExperiment,
@@ -35,7 +36,6 @@ SCENE_GRAPH_SECTIONS: dict[str, type[Section]] = {
     "model": ModelSettings,
     "training": TrainingSettings,
 }
-METHOD_SECTIONS = {"mil", "weights", "fast_rcnn"}
 
 
 class Config:
@@ -196,7 +196,7 @@ class Config:
         method = self.component(Method, self.methods[name])
         localizer = own.localizer or self.localizer_name(dataset)
         values = merged(
-            self.localizer(localizer).model_dump(), own.model_dump(include=METHOD_SECTIONS)
+            self.localizer(localizer).model_dump(), own.model_dump(include=set(METHOD_SECTIONS))
         )
         return LocalizationExperiment(
             name=name,

@@ -8,7 +8,7 @@ from boxless.data.format import DatasetFormat
 from boxless.localization.method import Method
 from boxless.vision.detector import Detector
 from boxless.vision.matcher import Matcher
-from boxless.workflow.experiments import VARIANTS
+from boxless.workflow.experiments import METHOD_SECTIONS, VARIANTS
 
 if TYPE_CHECKING:
     from boxless.workflow.config import Config
@@ -20,7 +20,7 @@ STAGE_FOLDERS = (
 )
 OF_SCENE_GRAPHS = ("detector", "matcher", "subjects", "ram", "model", "training")
 OF_TARGETS = ("classes", "synonyms", "source", "localizer", "seeds", "compare")
-OF_METHODS = ("localizer", "mil", "weights", "fast_rcnn")
+OF_METHODS = ("localizer", *METHOD_SECTIONS)
 
 
 def check_config(config: "Config", typed_datasets: Mapping[str, Any]) -> None:

@@ -29,6 +29,7 @@ VARIANTS = {
     "full": Variant(ram=True, pals=True, pam=True),
     "supervised": Variant(ram=False, pals=True, pam=True),
 }
+METHOD_SECTIONS = ("mil", "weights", "fast_rcnn")  # of a localizer, which an experiment may change
 PAPER_EXPERIMENTS = [
     *(f"sttran_{variant}" for variant in VARIANTS),
     *(f"dsgdetr_{variant}" for variant in ("baseline", "full", "supervised")),

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torchvision.ops import batched_nms
 from tqdm import tqdm
 
-from boxless.core.boxes import CORNERS, Floats
-from boxless.localization.regions import RING_GROWTH, as_tensor, grown, mean_and_contrast, pool
+from boxless.core.boxes import CORNERS, Floats, grown
+from boxless.localization.regions import RING_GROWTH, as_tensor, mean_and_contrast, pool
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import DETECTED_BOXES
 from boxless.storage.networks import load_weights, read_network_settings, save_network

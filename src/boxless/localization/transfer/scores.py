@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from boxless.core.boxes import Floats
+from boxless.core.boxes import Floats, grown
 from boxless.localization.settings import SCHEMES
 from boxless.localization.transfer.maps import ClassMap
 from boxless.storage.documents import read_document, write_document
@@ -65,8 +65,7 @@ class WindowCues:
 
     def contrast(self, theta: float) -> Floats:
         """χ² [N], from 0 to 1, between each window's scores and its ring's; 0 without a ring."""
-        margin = (self._windows[:, 2:] - self._windows[:, :2]) * (theta - 1) / 2
-        outer = to_cells(self._windows + np.hstack([-margin, margin]), self._shape)
+        outer = to_cells(grown(self._windows, theta), self._shape)
         ring = _sums(self._histograms, outer) - self._inside
         a, b = (
             counts / counts.sum(1, keepdims=True).clip(min=1) for counts in (self._inside, ring)

@@ -5,11 +5,10 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from boxless.core.boxes import Flags
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import is_own, is_true
 from boxless.scene_graphs.matching.candidates import candidates_of
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS
+from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
 
 
 class Verdict(StrEnum):
@@ -24,7 +23,7 @@ class Verdict(StrEnum):
 
 def judged_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     """`pairs` with `checked` (the frame has truth) and `true` (as a true positive must be)."""
-    checked = _among(pairs, truth, FRAME_KEY)
+    checked = among(pairs, truth, FRAME_KEY)
     return pairs.assign(checked=checked, true=is_true(pairs, truth, vocabulary))
 
 
@@ -39,7 +38,7 @@ def judged_candidates(
     rows = candidates_of(decisions, partition[[*PAIRS.columns, "labels"]])
     takers = partition[[*PAIR_KEY, "labels"]].explode("labels").dropna()
     takers = takers.assign(label=takers["labels"].astype("int32"))
-    taken, own = _among(rows, takers, [*PAIR_KEY, "label"]), is_own(rows, truth, vocabulary)
+    taken, own = among(rows, takers, [*PAIR_KEY, "label"]), is_own(rows, truth, vocabulary)
     return judged_pairs(rows, truth, vocabulary).assign(taken=taken, own=own)
 
 
@@ -47,18 +46,13 @@ def judged_labels(
     decisions: pd.DataFrame, candidates: pd.DataFrame, truth: pd.DataFrame
 ) -> pd.DataFrame:
     """DECISIONS with a `verdict`, and `detected` where some candidate is true."""
-    detected = _among(decisions, candidates[candidates.true], LABEL_KEY)
+    detected = among(decisions, candidates[candidates.true], LABEL_KEY)
     mistakes = candidates[candidates.taken & ~candidates.true]
     cases = {
-        Verdict.UNCHECKED: ~_among(decisions, truth, FRAME_KEY),
-        Verdict.WRONG: _among(decisions, mistakes, LABEL_KEY),
+        Verdict.UNCHECKED: ~among(decisions, truth, FRAME_KEY),
+        Verdict.WRONG: among(decisions, mistakes, LABEL_KEY),
         Verdict.RIGHT: decisions.matches.to_numpy() > 0,
         Verdict.MISSED: detected,
     }
     verdict = np.select(list(cases.values()), list(cases), Verdict.UNDETECTED)
     return decisions.assign(verdict=verdict, detected=detected)
-
-
-def _among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> Flags:
-    found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
-    return (found["_merge"] == "both").to_numpy()

@@ -13,7 +13,7 @@ from boxless.core.boxes import object_boxes, subject_boxes
 from boxless.core.devices import send
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.pair_layout import layout_features
-from boxless.vision.cache import PairFeatures
+from boxless.vision.cache import PairFeatures, ProposalCache
 
 Rows = NDArray[np.int64]
 
@@ -85,3 +85,12 @@ class PairSource:
             frame=torch.from_numpy(frame),
             position=torch.from_numpy(self._positions[rows]),
         )
+
+
+def cached_pairs(
+    cache: ProposalCache, wanted: pd.DataFrame, key: list[str], vocabulary: Vocabulary
+) -> PairSource:
+    """The cache's pairs whose `key` is in `wanted`, with the columns of both."""
+    pairs = cache.pairs.reset_index(names="cache_row").merge(wanted, on=key)
+    cache_rows = pairs.cache_row.to_numpy()
+    return PairSource(pairs, lambda rows: cache.features(cache_rows[rows]), vocabulary)

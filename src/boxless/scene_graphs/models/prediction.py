@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
-from boxless.scene_graphs.models.batch import PairSource, Rows
+from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.storage.tables import FRAME_KEY, PREDICTIONS, frame_positions
 from boxless.vision.cache import ProposalCache
@@ -19,10 +19,8 @@ def predict_test_split(
     """PREDICTIONS for every pair on the test frames."""
     test = frames.loc[frames.split == "test", FRAME_KEY]
     test = test.assign(position=frame_positions(test))
-    pairs = cache.pairs.reset_index(names="cache_row").merge(test, on=FRAME_KEY)
-    cache_rows = pairs.cache_row.to_numpy()
-    clips = [np.asarray(rows) for rows in pairs.groupby("video").indices.values()]
-    source = PairSource(pairs, lambda rows: cache.features(cache_rows[rows]), model.vocabulary)
+    source = cached_pairs(cache, test, FRAME_KEY, model.vocabulary)
+    clips = [np.asarray(rows) for rows in source.pairs.groupby("video").indices.values()]
     return score_clips(model, source, tqdm(clips, "predicting", unit="clip", disable=None), device)
 
 

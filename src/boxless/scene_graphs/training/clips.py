@@ -10,7 +10,7 @@ from torch import Tensor
 
 from boxless.core.errors import BoxlessError
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.models.batch import PairBatch, PairSource, Rows
+from boxless.scene_graphs.models.batch import PairBatch, Rows, cached_pairs
 from boxless.storage.tables import FRAME_KEY, PAIR_KEY, frame_positions
 from boxless.vision.cache import ProposalCache
 
@@ -42,10 +42,9 @@ class TrainingClips:
                 "for no_candidate, and lower ram.tau_r or ram.tau_gs for abstained or rejected."
             )
         used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
-        table = cache.pairs.reset_index(names="cache_row").merge(used, on=PAIR_KEY)
-        table["position"] = table.position.fillna(frame_positions(table))  # format 1 has none
-        cache_rows = table.cache_row.to_numpy()
-        self._source = PairSource(table, lambda rows: cache.features(cache_rows[rows]), vocabulary)
+        used = used.assign(position=used.position.fillna(frame_positions(used)))  # none in format 1
+        self._source = cached_pairs(cache, used, PAIR_KEY, vocabulary)
+        table = self._source.pairs
         groups = table.groupby(FRAME_KEY if single_frames else "video").indices
         self._clips = [np.asarray(rows) for rows in groups.values()]
         self._videos, self._frames = table.video.array, table.frame.to_numpy()
