@@ -1,14 +1,21 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
+from boxless.data.annotations import read_annotations
+from boxless.data.vocabulary import Vocabulary
 from boxless.workflow.checks.dataset import check_dataset
+from boxless.workflow.checks.findings import Findings
+from boxless.workflow.checks.localization import check_localization
 from boxless.workflow.config import Config
 
 SETTINGS = """
 datasets:
   own: {format: image_table, root: own, source: demo_masks, localizer: demo}
+experiments:
+  large: {extends: mil, localizer: paper}
 """
 
 
@@ -53,3 +60,37 @@ def test_the_source_of_a_scene_graph_dataset_is_checked_only_for_the_tst_matcher
 
     assert "newsegmentations_mats" in "\n".join(errors("tst"))
     assert errors("layout") == []
+
+
+def test_a_mistyped_key_of_synonyms_is_a_warning():
+    findings = checked("a,cat", "b,dog", synonyms={"dgo": ["wolf"]}, compare=["tst_app"])
+    assert findings.errors == []
+    assert "names 'dgo', which is not a class in use. Did you mean 'dog'?" in str(findings)
+
+
+def test_the_disk_holds_the_stages_of_each_localizer():
+    small, large, both = (
+        checked("a,cat", "b,dog", compare=names).disk
+        for names in (["mil"], ["large"], ["mil", "large"])
+    )
+    assert large["regions"] == 2 * 5000 * 384 * 2
+    for part in ("feature maps", "regions"):
+        assert 0 < small[part] < large[part]
+        assert both[part] == small[part] + large[part]
+
+
+@pytest.mark.parametrize("methods", [[], ["tst_sem"]])
+def test_wordnet_must_know_the_subjects_too(methods):
+    Path("data.noun").write_text("00000000 05 n 01 thing 0 000 | gloss\n")
+    nouns = [f"{word} n 1 1 @ 1 0 00000000" for word in ("cat", "cup", "dog")]
+    Path("index.noun").write_text("\n".join(nouns))
+    Path("cntlist.rev").write_text("")
+    rows = ["video,subject,predicate,object", "a,blorp,holding,cup", "b,cat,holding,cup"]
+    Path("own/labels.csv").write_text("\n".join(rows))
+    config = Config.load(overrides={"wordnet": ".", "datasets": {"own": {"format": "table"}}})
+    compared = [config.method("own", name) for name in methods]
+    stages = config.stages(*compared) if compared else config.matcher("tst").inputs
+    own, findings = read_annotations(config.annotations("own")), Findings()
+    source = SimpleNamespace(vocabulary=Vocabulary.of_objects(["dog"]), frames=[])
+    check_localization(config, "own", compared, stages, own, source, findings)
+    assert findings.errors[0].startswith("WordNet has no noun for: blorp. ")

@@ -105,7 +105,7 @@ def test_mil_finds_the_objects_and_the_same_ones_twice():
 def test_mil_learns_from_one_positive_but_not_without_a_negative():
     labels, regions, places = bags()
     assert basic_mil(labels[:1], regions, np.zeros((1, 8)), MIL, 0, CPU).argmax() == places[0]
-    with pytest.raises(BoxlessError, match="Every training image holds 'cat'"):
+    with pytest.raises(BoxlessError, match=r"Every training image holds: cat\."):
         basic_mil(labels.assign(class_name="cat"), regions, np.zeros((24, 8)), MIL, 0, CPU)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from boxless.core.boxes import CORNERS, Floats
+from boxless.core.errors import BoxlessError
 from boxless.storage.parquet import Table
 
 _TEXT, _FLOAT, _FLAG = pa.string(), pa.float32(), pa.bool_()
@@ -47,6 +48,16 @@ def positives(labels: pd.DataFrame) -> pd.DataFrame:
     """The labels that get a box, by image and class: the order of every array over labels."""
     kept = labels.loc[~labels["difficult"], LABEL_KEY].drop_duplicates()
     return kept.sort_values(LABEL_KEY, ignore_index=True)
+
+
+def require_negatives(labels: pd.DataFrame, images: int) -> None:
+    """For each class with a positive among the IMAGE_LABELS of so many training `images`."""
+    counts = labels.groupby("class_name")["image"].nunique()
+    if everywhere := [name for name in class_names(positives(labels)) if counts[name] == images]:
+        raise BoxlessError(
+            f"Every training image holds: {', '.join(everywhere)}. MIL needs some that do not. "
+            "Add images of another class."
+        )
 
 
 def class_names(labels: pd.DataFrame) -> list[str]:

@@ -86,12 +86,14 @@ def decode_frames(path: Path, numbers: Iterable[int]) -> Iterator[Frame]:
                 yield Frame(number, (number - 1) / rate, rgb_of(picture))
             if not wanted:
                 return
-        if last and wanted[-1] == last + 1:
-            yield StandIn(wanted.pop(), last / rate, rgb_of(picture))
-    if wanted:
-        raise BoxlessError(
-            f"Frame {wanted[-1]} is past the end of {path}, which has {last} frames."
-        )
+        for number in reversed(wanted):
+            check_frame_number(path, number, last)
+            yield StandIn(number, last / rate, rgb_of(picture))
+
+
+def check_frame_number(path: Path, number: int, count: int) -> None:
+    if number > count + 1 or not count:  # the last picture stands in for one more
+        raise BoxlessError(f"Frame {number} is past the end of {path}, which has {count} frames.")
 
 
 def sample_frames(path: Path, interval: float) -> Iterator[Frame]:

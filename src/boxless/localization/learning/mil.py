@@ -15,12 +15,11 @@ from torch import Tensor
 from tqdm import trange
 
 from boxless.core.boxes import Floats
-from boxless.core.errors import BoxlessError
 from boxless.localization.edge_boxes import WHOLE_PICTURE
 from boxless.localization.learning.svm import fit_svms, svm_scores
 from boxless.localization.regions import as_tensor
 from boxless.localization.settings import MilSettings
-from boxless.localization.tables import positives
+from boxless.localization.tables import positives, require_negatives
 from boxless.localization.transfer.cues import unit_range
 
 Indices = NDArray[np.intp]
@@ -90,17 +89,13 @@ def basic_mil(
 
     `regions` holds every training image. Each label starts from its whole picture.
     """
+    require_negatives(all_labels, len(regions))
     labels, images = positives(all_labels), pd.Index(sorted(regions))
     bags = _Bags([regions[image] for image in images], device)
     image_of = images.get_indexer(pd.Index(labels["image"]))
     models = []
     for name, rows in labels.groupby("class_name").indices.items():
         absent = np.flatnonzero(~images.isin(all_labels["image"][all_labels["class_name"] == name]))
-        if not len(absent):
-            raise BoxlessError(
-                f"Every training image holds '{name}', and MIL needs some that do not. "
-                "Add images of another class."
-            )
         models.append(_ClassModel(bags, np.asarray(rows), absent, settings, seed))
 
     chosen = np.stack([image_of, np.full_like(image_of, WHOLE_PICTURE)], 1)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
+from boxless.data.vocabulary import Vocabulary
 from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import (
@@ -50,6 +51,13 @@ def class_similarity(
             for thing, value in zip(things, scaled, strict=True)
         ]
     return SIMILARITY.from_rows(rows)
+
+
+def vocabulary_similarity(
+    vocabulary: Vocabulary, things: Sequence[str], wordnet: WordNet, synonyms: Synonyms
+) -> pd.DataFrame:
+    """For the matcher tst, which looks for subjects as well as objects."""
+    return semantic_similarity(vocabulary.classes, things, wordnet, synonyms)
 
 
 def semantic_similarity(

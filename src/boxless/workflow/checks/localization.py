@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from boxless.data.annotations import Annotations
 from boxless.localization.image_set import image_labels, taught_classes
-from boxless.localization.settings import wordnet_files
-from boxless.localization.source.relations import semantic_similarity
+from boxless.localization.settings import uses_source, wordnet_files
+from boxless.localization.source.relations import semantic_similarity, vocabulary_similarity
 from boxless.localization.source.wordnet import WordNet
+from boxless.localization.tables import class_names, positives, require_negatives
+from boxless.vision.synonyms import by_class
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.config import Config
 from boxless.workflow.experiments import LocalizationExperiment
@@ -23,16 +25,19 @@ def check_localization(
     source: Annotations | None,
     findings: Findings,
 ) -> None:
-    for name in {each.localizer_name for each in methods} or [config.localizer_name(dataset)]:
+    localizers = sorted({each.localizer_name for each in methods})
+    for name in localizers or [config.localizer_name(dataset)]:
         localizer = config.localizer(name)
         findings.all_met(localizer.backbone.requirements(f"localizers.{name}.backbone"))
     for each in methods:
         findings.all_met(each.method.requirements(f"methods.{each.name}"))
-    folder, is_semantic = config.values.wordnet, any(stage.startswith("sem/") for stage in stages)
-    if is_semantic and findings.all_met(wordnet_files(folder)) and own and source:
+    folder, synonyms = config.values.wordnet, config.dataset(dataset).synonyms
+    semantic = {stage for stage in stages if stage.startswith("sem/")}
+    has_wordnet = bool(semantic) and findings.all_met(wordnet_files(folder))
+    things = source.vocabulary.object_classes if source and has_wordnet else ()
+    if own and things and "sem/vocabulary_similarity" in semantic:
         with findings.noting():
-            classes, things = own.vocabulary.object_classes, source.vocabulary.object_classes
-            semantic_similarity(classes, things, WordNet(folder), config.dataset(dataset).synonyms)
+            vocabulary_similarity(own.vocabulary, things, WordNet(folder), synonyms)
     if not (own and methods):
         return
 
@@ -45,17 +50,21 @@ def check_localization(
     labels, training = image_labels(own.weak_labels), int(own.frames["labelled"].sum())
     with findings.noting():
         taught = taught_classes(own.vocabulary, labels, training)["class_name"]
-        counts = labels["class_name"].value_counts().reindex(taught)
-        everywhere = ", ".join(counts.index[counts == training])
-        if everywhere and any(each.method.needs_negatives for each in methods):
-            findings.errors.append(
-                f"Every training image holds: {everywhere}. MIL needs some that do not. "
-                "Add images of another class."
-            )
+        labels = labels[labels["class_name"].isin(taught)]
+        classes = class_names(positives(labels))
+        read = [stage for each in methods for stage in config.stages(each)]
+        if things and semantic.intersection(read):
+            with findings.noting():
+                semantic_similarity(classes, things, WordNet(folder), synonyms)
+        elif uses_source(read):
+            by_class(synonyms, classes, strict=False)
+        if any(each.method.needs_negatives for each in methods):
+            require_negatives(labels, training)
 
     images = (
         training + (own.frames["split"] == "test").sum() + (len(source.frames) if source else 0)
     )
-    cells = 2 * (localizer.backbone.side // PATCH) ** 2  # of the trunk and of the map
-    findings.disk["feature maps"] = images * cells * 2 * CHANNELS  # in half precision
-    findings.disk["regions"] = training * localizer.windows.count * 2 * CHANNELS
+    for localizer in map(config.localizer, localizers):
+        cells = 2 * (localizer.backbone.side // PATCH) ** 2  # of the trunk and of the map
+        findings.disk["feature maps"] += images * cells * 2 * CHANNELS  # in half precision
+        findings.disk["regions"] += training * localizer.windows.count * 2 * CHANNELS

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from boxless.core.errors import BoxlessError, listing
-from boxless.data.media.decoding import decode_frames, probe_video
+from boxless.data.media.decoding import check_frame_number, decode_frames, probe_video
 from boxless.data.media.extraction import SKIP_ADVICE, find_sources
 from boxless.data.media.pictures import read_picture, write_picture
 from boxless.workflow.checks.findings import Findings
@@ -36,7 +36,8 @@ def check_media(frames: pd.DataFrame, root: Path, findings: Findings, *, skips: 
             if not files[path]:
                 read_picture(path)
             else:
-                _check_length(path, max(files[path]))
+                length = probe_video(path, trust_header=False).frame_count
+                check_frame_number(path, max(files[path]), length)
                 if len(weights) < WEIGHED_VIDEOS:
                     weights.append((_first_frame_bytes(path), len(files[path])))
         except BoxlessError as error:
@@ -55,12 +56,6 @@ def check_media(frames: pd.DataFrame, root: Path, findings: Findings, *, skips: 
     weighed = sum(count for _, count in weights)
     decoded = sum(len(files[path]) for path in present)
     return sum(size * count for size, count in weights) * decoded // max(weighed, 1)
-
-
-def _check_length(video: Path, last: int) -> None:
-    count = probe_video(video, trust_header=False).frame_count
-    if last > count + 1:  # the last picture stands in for one more
-        raise BoxlessError(f"Frame {last} is past the end of {video}, which has {count} frames.")
 
 
 def _first_frame_bytes(video: Path) -> int:
