@@ -2,6 +2,7 @@ import json
 import re
 from dataclasses import fields
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -145,3 +146,17 @@ def test_a_full_gallery_still_has_every_kind_of_label():
 def test_the_audited_experiment_is_the_first_with_a_matcher(compare, audited):
     plan = ReportPlan(Config.load(overrides={"compare": compare}))
     assert plan.audited("demo").name == audited
+
+
+@pytest.mark.parametrize(("seeds", "said"), [([3], False), ([3, 4], True)])
+def test_localization_says_that_its_figures_are_of_the_first_seed(seeds, said):
+    files, _ = write_results()
+    config = Config.load(overrides={"datasets": {"mine": {"seeds": seeds, "compare": ["mil"]}}})
+    settings = ReportPlan(config).page_settings(
+        SimpleNamespace(dataset="mine", task="localization")
+    )
+    card = {"image": "a", "class_name": "cup", "iou": None, "nearest": [], "panels": []}
+    figures = {("mil", "CorLoc"): {None: 50.0}}
+    content = {"classes": [], "figures": figures, "boxes": 1, "cards": [card]}
+    write_report("mine", settings, files["splits"], files["exclusions"], content, PAGE)
+    assert ("Methods <small>of the first seed" in PAGE.read_text()) == said

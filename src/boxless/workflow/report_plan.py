@@ -99,7 +99,7 @@ class ReportPlan(Plan):
             "experiments": {each.name: self._resolved(dataset, each) for each in experiments},
             "methods": {
                 each.name: each.method.model_dump(mode="json")
-                | {"localizer": each.localizer.model_dump(mode="json")}
+                | {"seeds": each.seeds, "localizer": each.localizer.model_dump(mode="json")}
                 for each in methods
             },
         }
