@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from boxless.core.errors import BoxlessError, some_of, suggestion
-from boxless.core.text import plain
+from boxless.core.text import word_finder
 from boxless.data.format import AnnotationSettings
 from boxless.data.reading import DIFFICULT, SPLITS, Reading
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
@@ -16,12 +16,12 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     """Only the labels whose object is of these classes, and the frames that still have one."""
     words, frames = reading.words(), reading.frames.table
     labels, truth = reading.labels.table, reading.truth.table
-    spelling = {_spaced(name): name for name in words.object_classes}
+    meant = word_finder(words.object_classes)
     for name in wanted:
-        if _spaced(name) not in spelling:
+        if not meant(name):
             hint = suggestion(name, words.object_classes)
             raise BoxlessError(f"The dataset has no class '{name}'. {hint}")
-    chosen = sorted({spelling[_spaced(name)] for name in wanted})
+    chosen = sorted({meant(name)[-1] for name in wanted})
     seen = labels[labels["video"].isin(_videos(frames[frames["labelled"]]))]
     is_plain = [DIFFICULT not in names.tolist() for names in seen["predicates"]]
     taught = set(seen.loc[is_plain, "object_class"].unique())
@@ -106,10 +106,6 @@ def _held_out(videos: set[str], share: float) -> set[str]:
 
 def _lottery(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
-
-
-def _spaced(name: str) -> str:
-    return plain(name.replace("_", " ").replace("-", " "))
 
 
 def _videos(rows: pd.DataFrame) -> set[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
+from boxless.data.vocabulary import Vocabulary
 from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import (
@@ -18,6 +19,7 @@ from boxless.localization.tables import (
     things_and_stuff,
 )
 from boxless.vision.detector import Synonyms
+from boxless.vision.synonyms import by_class
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
 
@@ -36,6 +38,7 @@ def class_similarity(
     if wordnet_files:
         names = class_names(labels), class_names(source_labels)
         return semantic_similarity(*names, WordNet(wordnet_files[0].parent), synonyms)
+    synonyms = by_class(synonyms, class_names(labels), strict=False)
     source = _features_by_class(source_labels, source_features)
     rows = []
     for name, own in _features_by_class(labels, features).items():
@@ -48,6 +51,13 @@ def class_similarity(
             for thing, value in zip(things, scaled, strict=True)
         ]
     return SIMILARITY.from_rows(rows)
+
+
+def vocabulary_similarity(
+    vocabulary: Vocabulary, things: Sequence[str], wordnet: WordNet, synonyms: Synonyms
+) -> pd.DataFrame:
+    """For the matcher tst, which looks for subjects as well as objects."""
+    return semantic_similarity(vocabulary.classes, things, wordnet, synonyms)
 
 
 def semantic_similarity(
@@ -65,6 +75,8 @@ def semantic_similarity(
             )
         return found
 
+    # Not strict, since a class of the dataset may have no training image.
+    synonyms = by_class(synonyms, classes, strict=False)
     own, source = synsets(classes, synonyms), synsets(things, {})
     return SIMILARITY.from_rows(
         {
