@@ -18,7 +18,8 @@ Finder = Callable[[str], list[str]]  # the names that a typed one may mean
 
 def read_text(path: Path) -> str:
     """By its byte-order mark; without one, as UTF-8 or else Windows-1252."""
-    saved = path.read_bytes() or ""  # of no bytes, it would log that some cannot be decoded
+    if not (saved := path.read_bytes()):
+        return ""  # the decoder would log that some characters were replaced
     decoded = UnicodeDammit(saved, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or ""
 

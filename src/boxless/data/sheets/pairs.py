@@ -38,7 +38,7 @@ def _merged(rows: pd.DataFrame, pair: pd.Series, more: list[str]) -> pd.DataFram
     order = np.argsort(pair.to_numpy(), kind="stable")
     starts = np.flatnonzero(np.diff(pair.to_numpy()[order], prepend=-1))
     codes, names = rows["predicate"].factorize()
-    stated, words = tuple(codes[order].tolist()), names.to_numpy()
+    stated, words = tuple(codes[order].tolist()), np.array(names, object)
     # Pairs share their lists of predicates, since an array each would outweigh all else.
     shared = cache(lambda some: words[list(dict.fromkeys(some))])
     lists = (shared(stated[start:end]) for start, end in pairwise([*starts.tolist(), len(rows)]))

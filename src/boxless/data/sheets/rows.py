@@ -76,7 +76,7 @@ class SheetRows:
         causes: dict[int, str] = {}
         for code, text in enumerate(distinct.tolist()):
             try:
-                values[code] = parse(text)
+                values[code] = parse(str(text))
             except (CellError, BoxlessError) as error:
                 causes[code] = str(error)
                 if len(causes) == MOST_FAULTS:  # no later row will be listed

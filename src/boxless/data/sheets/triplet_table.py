@@ -145,7 +145,7 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
         ),
     )
     position = (time * rate).fillna((count - 1) / 2).round()
-    table["frame"] = frame.fillna(np.minimum(1 + position, count)).fillna(1).astype(np.int32)
+    table["frame"] = frame.fillna((1 + position).clip(upper=count)).fillna(1).astype(np.int32)
 
 
 def _add_frames(
