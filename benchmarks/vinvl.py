@@ -70,7 +70,7 @@ def compare(found: Detections, expected: Detections, *, exact: bool) -> str:
 @without_tf32()
 def as_published(network: Network, picture: Picture, device: torch.device) -> Detections:
     architecture = network.architecture
-    pixels = network_input(picture.rgb, architecture, device)
+    pixels = network_input([picture.rgb], architecture, device)
     input_wh = (pixels.shape[3], pixels.shape[2])
     c4 = network.backbone(pixels)
     proposals, _ = network.rpn(c4, input_wh)

@@ -81,10 +81,22 @@ class _Device(TorchDispatchMode):
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         result = _run(func, args, kwargs or {})
-        if any(isinstance(leaf, OnGpu) for leaf in tree_leaves(args)):
+        if any(isinstance(leaf, OnGpu) for leaf in tree_leaves((args, result))):
             self.operations += 1
-            self.waits += func in READS or (func in COPIES and not isinstance(result, OnGpu))
+            self.waits += _waits(func, args, kwargs or {}, result)
         return result
+
+
+def _waits(func, args, kwargs, result):
+    """Reading a value or a shape waits, and so does a blocking copy, even to the GPU."""
+    if func in INDEXING:
+        indices = [index for index in args[1] if index is not None]
+        return any(i.dtype == torch.bool or (i.ndim and not isinstance(i, OnGpu)) for i in indices)
+    if func in COPIES:
+        source = args[1 if func is aten.copy_.default else 0]
+        is_upload = not isinstance(source, OnGpu) and source.ndim > 0
+        return not isinstance(result, OnGpu) or (is_upload and not kwargs.get("non_blocking"))
+    return func in READS or "nms" in str(func)
 
 
 class _Constructors(TorchFunctionMode):

@@ -27,18 +27,22 @@ from boxless.localization.learning.mil import basic_mil
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
+from boxless.scene_graphs.models.prediction import predict_test_split
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
 from boxless.vision.backbones import load_backbone
-from boxless.vision.detector import Picture
+from boxless.vision.detector import Picture, ProposalSettings
 from boxless.vision.detectors.hub.families import FAMILIES
+from boxless.vision.proposals import Proposer
 from boxless.workflow.config import Config
 
 RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)
 BOXES = torch.tensor([[10.0, 10, 90, 70], [100, 20, 290, 150]])
+FRAMES = [Picture("clip", 1 + turn, np.roll(RGB, 40 * turn, 1)) for turn in range(3)]
+ASKED = [(RGB, ["cup.", "the cup."]), (RGB[::-1], ["chair."])]
 LOCALIZER = Config.load().localizer("demo")
 REAL = torch.cuda.is_available()
 SIMULATED = pytest.mark.skipif(REAL, reason="a real GPU takes the simulated one's place")
@@ -61,6 +65,12 @@ def assert_as_on_the_cpu(compute):
     torch.testing.assert_close(found, compute(CPU), rtol=tolerance, atol=tolerance)
 
 
+def waits_of(counts, work):
+    before = counts.waits
+    work()
+    return counts.waits - before
+
+
 def detections_of(detector):
     found = detector(Picture("clip", 1, RGB))
     assert len(found.labels)
@@ -77,7 +87,11 @@ def test_the_simulated_gpu_refuses_what_a_real_one_would():
                 mistake(here)
         with pytest.raises((RuntimeError, TypeError), match="numpy"):
             there.numpy()
-        assert (there.sum().item(), there.tolist(), counts.waits) == (3, [1, 1, 1], 2)
+        before = counts.waits
+        assert (there.sum().item(), there.tolist(), counts.waits - before) == (3, [1, 1, 1], 2)
+        for waiting in (lambda: here.to(GPU), lambda: there[there > 0], lambda: there[[0, 1]]):
+            assert waits_of(counts, waiting) == 1
+        assert waits_of(counts, lambda: devices.send(here, GPU)) == 0
 
 
 @SIMULATED
@@ -98,10 +112,41 @@ def test_hub_detectors(kind, tmp_path):
     assert_as_on_the_cpu(lambda device: detections_of(settings.load(words, device)))
 
 
+@SIMULATED
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_a_batch_of_a_hub_detector_waits_twice_beside_the_model(kind, tmp_path):
+    detector = hub_settings(save_tiny_detector(tmp_path, kind), max_detections=8)
+    settings = ProposalSettings(detector=detector, synonyms={})
+    words = vocabulary_of(["person", "cup"])
+    with simulated_gpu() as counts:
+        propose = Proposer(settings, words, GPU)
+        found = list(propose(FRAMES))  # which also fills the library's caches
+        family, image = propose.detector.family, propose.detector.prepare([RGB] * len(FRAMES))
+        models_own = waits_of(counts, lambda: family(image))
+        assert waits_of(counts, lambda: list(propose(FRAMES))) == models_own + 2
+    assert models_own == 0 or kind != "detr"
+    for there, here in zip(found, Proposer(settings, words, CPU)(FRAMES), strict=True):
+        np.testing.assert_allclose(there.confidences, here.confidences, atol=1e-4)
+        assert (there.features.shape, there.union.shape) == (here.features.shape, here.union.shape)
+
+
 def test_vinvl(shared, tmp_path):
     config = Config.load(overrides={"detectors": {"vinvl": tiny_vinvl_settings(shared, tmp_path)}})
     settings = config.proposals("ag", "vinvl").detector
     assert_as_on_the_cpu(lambda device: detections_of(settings.load(VOCABULARY, device)))
+
+
+@SIMULATED
+def test_a_batch_of_vinvl_waits_twice_beside_suppression(shared, tmp_path):
+    tiny = tiny_vinvl_settings(shared, tmp_path) | {"min_detections": 0}
+    settings = Config.load(overrides={"detectors": {"vinvl": tiny}}).proposals("ag", "vinvl")
+    with simulated_gpu() as counts:
+        propose, found = Proposer(settings, VOCABULARY, GPU), []
+        waits = waits_of(counts, lambda: found.extend(propose(FRAMES)))
+    assert waits <= 2 + 6 * len(FRAMES)
+    for there, here in zip(found, Proposer(settings, VOCABULARY, CPU)(FRAMES), strict=True):
+        np.testing.assert_allclose(there.features, here.features, rtol=1e-3, atol=1e-3)
+        np.testing.assert_allclose(there.union, here.union, rtol=1e-3, atol=1e-3)
 
 
 def test_a_union_backbone(tmp_path):
@@ -114,7 +159,19 @@ def test_a_union_backbone(tmp_path):
 def test_grounding_dino(tmp_path):
     changes = {"model": str(save_tiny_grounding_dino(tmp_path)), "short_side": 96}
     settings = Config.load().matcher("groundingdino").model_copy(update=changes)
-    assert_as_on_the_cpu(lambda device: ClsAttention(settings, device)(RGB, ["cup.", "the cup."]))
+    assert_as_on_the_cpu(lambda device: ClsAttention(settings, device).batch(ASKED))
+
+
+@SIMULATED
+def test_a_batch_of_grounding_waits_once_beside_the_model(tmp_path):
+    changes = {"model": str(save_tiny_grounding_dino(tmp_path)), "short_side": 96}
+    settings = Config.load().matcher("groundingdino").model_copy(update=changes)
+    with simulated_gpu() as counts:
+        attend = ClsAttention(settings, GPU)
+        attend.batch(ASKED)  # fills the library's caches
+        one, two = (waits_of(counts, partial(attend.batch, ASKED[:count])) for count in (1, 2))
+    each_pass = two - one  # transformers uploads a few constants
+    assert (one - each_pass, each_pass) == (1, 2)
 
 
 @pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full", "sttran_baseline"])
@@ -144,9 +201,17 @@ def test_a_step_of_training_never_waits_for_the_gpu(name):
     with simulated_gpu() as counts:
         objective = Objective(small.model(name), small.model(name, single_frames=True))
         step = objective.stepper(GPU)
-        step(objective(*clips.batch([0, 1], GPU)))
+        assert waits_of(counts, lambda: step(objective(*clips.batch([0, 1], GPU)))) == 0
     assert counts.operations > 100
-    assert counts.waits == 0
+
+
+@SIMULATED
+def test_scoring_waits_once_for_all_clips():
+    cache = small.cache([[4, 5, 3]] * 3)
+    frames = cache.pairs[["video", "frame"]].drop_duplicates().assign(split="test")
+    with simulated_gpu() as counts:
+        model = small.model().to(GPU)
+        assert waits_of(counts, lambda: predict_test_split(model, cache, frames, GPU)) == 1
 
 
 def test_prediction(tmp_path):
@@ -169,12 +234,19 @@ def dinov2(tmp_path):
 
 def described(settings, device=CPU):
     backbone = load_backbone(settings.model, settings.tuned_layers)
-    return backbone.to(device).describe(RGB, settings.side)
+    return backbone.to(device).describe_batch([RGB, RGB[:99]], settings.side)
 
 
 def test_localizations_backbones(dinov2):
     for settings in (dinov2, LOCALIZER.backbone):
         assert_as_on_the_cpu(partial(described, settings))
+
+
+@SIMULATED
+def test_a_batch_of_feature_maps_waits_once(dinov2):
+    with simulated_gpu() as counts:
+        backbone = load_backbone(dinov2.model).to(GPU)
+        assert waits_of(counts, lambda: backbone.describe_batch([RGB] * 3, dinov2.side)) == 1
 
 
 def test_the_segmenter(tmp_path):
@@ -195,7 +267,7 @@ def test_basic_mil():
 
 
 def test_deep_mil_and_its_detector(dinov2):
-    arrays = described(dinov2)
+    arrays, _ = described(dinov2)
     images = pd.DataFrame([{"image": "a", "split": "train", "width": 300, "height": 160}])
     boxes = pd.DataFrame([{"image": "a", "class_name": "x", "x1": 0, "y1": 0, "x2": 150, "y2": 80}])
     windows = {"a": np.array([[0, 0, 1, 1], [0, 0, 0.5, 0.6], [0.6, 0.6, 1, 1]], np.float32)}

@@ -20,6 +20,7 @@ from boxless.vision import proposals
 from boxless.vision.cache import ProposalCache, read_detections, read_pairs
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.vision.detectors.pixels import PixelDetector
+from boxless.vision.frame_proposals import tabulate
 from boxless.vision.proposals import Proposer, write_shard
 from boxless.workflow.config import Config
 
@@ -59,8 +60,9 @@ def showing(count):
     return np.full((48, 64, 3), count, np.uint8)
 
 
-def propose(vocabulary=VOCABULARY, count=6):
-    return Proposer(settings(), vocabulary, CPU)(Picture("clip", 1, showing(count)))
+def propose(vocabulary=VOCABULARY, count=6, frame=1):
+    proposer = Proposer(settings(), vocabulary, CPU)
+    return tabulate(list(proposer([Picture("clip", frame, showing(count))])))
 
 
 @pytest.fixture
@@ -111,7 +113,7 @@ def test_a_frame_without_pairs_is_well_shaped(count):
 
 
 def test_features_beyond_half_precision_stay_finite():
-    found = Proposer(settings(), VOCABULARY, CPU)(Picture("clip", 100_000, showing(2)))
+    found = propose(count=2, frame=100_000)
     assert found.features.min() == found.union.max() == np.finfo(np.float16).max
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,7 +67,8 @@ def attend_to_known_boxes(rgb, prompts):
 
 
 def test_each_label_scores_the_boxes_under_its_own_prompts(pictures, monkeypatch):
-    monkeypatch.setattr(groundingdino, "ClsAttention", lambda *_: attend_to_known_boxes)
+    model = SimpleNamespace(batch=lambda asked: [attend_to_known_boxes(*each) for each in asked])
+    monkeypatch.setattr(groundingdino, "ClsAttention", lambda *_: model)
     evidence, attention = ground(CANDIDATES, pictures)
     nan = np.nan
     np.testing.assert_allclose(evidence.score, [0, 1, 1, 0, 0, 1, 0, 1], atol=0.5)

@@ -1,6 +1,7 @@
 """Where tensors are computed."""
 
 import logging
+from collections.abc import Sequence
 
 import torch
 
@@ -46,3 +47,12 @@ def device_name(device: torch.device) -> str:
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     """Copy from the host without waiting for the work that the GPU has queued."""
     return tensor.to(device, non_blocking=True)
+
+
+def fetch(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """Copy to the host with one wait for all. They travel as the widest type among them."""
+    if all(tensor.is_cpu for tensor in tensors):
+        return list(tensors)
+    joined = torch.cat([tensor.flatten() for tensor in tensors]).cpu()
+    parts = joined.split([tensor.numel() for tensor in tensors])
+    return [part.view(t.shape).to(t.dtype) for part, t in zip(parts, tensors, strict=True)]

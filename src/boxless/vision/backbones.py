@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from boxless.core.boxes import Floats
+from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.vision.pooling import pool_regions
 
@@ -39,19 +40,27 @@ class Backbone:
         self.tail.to(device)
         return self
 
-    @torch.inference_mode()
     def describe(self, rgb: NDArray[np.uint8], side: int) -> dict[str, Floats]:
         """Of a picture [H, W, 3], stretched to a square: `trunk`, `map` [g, g, C], `whole` [C]."""
+        return self.describe_batch([rgb], side)[0]
+
+    @torch.inference_mode()
+    def describe_batch(
+        self, rgbs: Sequence[NDArray[np.uint8]], side: int
+    ) -> list[dict[str, Floats]]:
+        """`describe` for pictures of any sizes, in one pass."""
         if side % self.stride or list(self.fixed_hw or [side] * 2) != [side] * 2:
             wanted = self.fixed_hw or f"a multiple of the patch size, {self.stride}"
             raise BoxlessError(f"backbone.side ({side}) must be {wanted}.")
-        method = cv2.INTER_AREA if rgb.shape[0] * rgb.shape[1] > side**2 else cv2.INTER_LINEAR
-        square = cv2.resize(rgb, (side, side), interpolation=method)
-        pixels = torch.tensor((square / 255 - self.mean) / self.deviation)
-        trunk = self.trunk(pixels.to(next(self.trunk.parameters())).permute(2, 0, 1)[None])
-        tokens = self.tail(trunk)
+        device = next(self.trunk.parameters()).device
+        squares = send(torch.from_numpy(np.stack([_square(rgb, side) for rgb in rgbs])), device)
+        # Pictures travel as bytes, and each is looked up among its channel's 256 values.
+        levels = torch.tensor((np.arange(256)[:, None] / 255 - self.mean) / self.deviation).float()
+        pixels = send(levels, device).gather(0, squares.view(-1, 3).long()).view(squares.shape)
+        trunk = self.trunk(pixels.permute(0, 3, 1, 2).contiguous())
+        trunk, tokens = fetch([trunk, self.tail(trunk)])
         found = {"trunk": trunk, "map": as_maps(tokens), "whole": tokens[:, 0]}
-        return {name: batch[0].cpu().numpy() for name, batch in found.items()}
+        return [{name: batch[i].numpy() for name, batch in found.items()} for i in range(len(rgbs))]
 
     def pooling(self, rgb: NDArray[np.uint8]) -> Callable[[Tensor, int], Tensor]:
         """`Detections.pool` for a picture [H, W, 3]. The model runs once, if there is a box."""
@@ -76,6 +85,11 @@ class Backbone:
         mean, deviation = pixels.new_tensor([self.mean, self.deviation])[..., None, None]
         tokens = self.tail(self.trunk((pixels - mean) / deviation))
         return tokens[0, 1:].T.unflatten(1, (size[0] // self.stride, -1))
+
+
+def _square(rgb: NDArray[np.uint8], side: int) -> NDArray[Any]:
+    method = cv2.INTER_AREA if rgb.shape[0] * rgb.shape[1] > side**2 else cv2.INTER_LINEAR
+    return cv2.resize(rgb, (side, side), interpolation=method)
 
 
 def as_maps(tokens: Tensor) -> Tensor:

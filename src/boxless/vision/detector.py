@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -44,6 +44,20 @@ class Detections:
     # (boxes_xyxy [P, 4], grid) -> [P, C, grid, grid], from the backbone pass already made.
     # C is right even when P is 0. None if the detector has no feature map.
     pool: Callable[[Tensor, int], Tensor] | None = None
+
+
+class BatchDetector:
+    """A loaded detector that also takes several pictures at once."""
+
+    def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
+        """Of pictures of one size. `features`, and what `pool` gives, may stay on the device."""
+        raise NotImplementedError
+
+    def __call__(self, picture: Picture) -> Detections:
+        (found,) = self.batch([picture])
+        pool = found.pool
+        on_cpu = None if pool is None else lambda boxes, grid: pool(boxes, grid).cpu()
+        return replace(found, features=found.features.cpu(), pool=on_cpu)
 
 
 class TypicalOutput(NamedTuple):

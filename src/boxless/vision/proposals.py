@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
-from boxless.core.boxes import CORNERS, Floats, enclosing
+from boxless.core.batching import Batcher, batch_size
+from boxless.core.boxes import enclosing
+from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import read_pictures
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.resuming import one_by_one
-from boxless.storage.tables import DETECTIONS, PAIRS
-from boxless.vision.detector import (
-    Picture,
-    ProposalSettings,
-    unreached_classes,
-)
+from boxless.vision.detector import Detections, Picture, ProposalSettings, unreached_classes
+from boxless.vision.frame_proposals import FrameProposals, tabulate_video
 from boxless.vision.shard import Proposals, read_proposals, write_proposals
 
 log = logging.getLogger(__name__)
@@ -50,52 +49,44 @@ class Proposer:
         self.detector = settings.detector.load(vocabulary, device)
         self.vocabulary = vocabulary
         self.union_grid = settings.detector.union_grid
+        size = batch_size(device.type) if hasattr(self.detector, "batch") else 1
+        self._batcher = Batcher(self._propose, size, lambda picture: picture.rgb.shape)
+
+    def __call__(self, pictures: Iterable[Picture]) -> Iterator[FrameProposals]:
+        return self._batcher(pictures)
 
     @torch.inference_mode()
-    def __call__(self, picture: Picture) -> Proposals:
-        found = self.detector(picture)
+    def _propose(self, pictures: Sequence[Picture]) -> list[FrameProposals]:
+        detect = getattr(self.detector, "batch", lambda alone: map(self.detector, alone))
+        queued = list(map(self._queue, pictures, detect(pictures)))
+        # Every frame's work is on the device before the host waits for any.
+        fetched = iter(fetch([tensor for _, tensors in queued for tensor in tensors]))
+        frames = []
+        for frame, tensors in queued:
+            features, *unions = (next(fetched).numpy() for _ in tensors)
+            frames.append(frame(features, np.concatenate(unions) if unions else None))
+        return frames
+
+    def _queue(
+        self, picture: Picture, found: Detections
+    ) -> tuple[Callable[..., FrameProposals], list[Tensor]]:
+        """A frame that lacks its features; and those of its boxes, then of its unions in chunks."""
         ranking = found.confidences.argsort(descending=True, stable=True).tolist()
         mapped = [(i, name) for i in ranking for name in self.class_map.get(found.labels[i], ())]
-        kept = [index for index, _ in mapped]
-        classes = np.array([name for _, name in mapped], dtype=str)
-        boxes, confidences = found.boxes_xyxy[kept].numpy(), found.confidences[kept].numpy()
-        subjects, objects = candidate_pairs(classes, self.vocabulary)
+        kept = np.array([index for index, _ in mapped], np.int64)
+        classes, labels = [name for _, name in mapped], [found.labels[i] for i, _ in mapped]
+        boxes = found.boxes_xyxy.detach().numpy()[kept]
+        confidences = found.confidences.detach().numpy()[kept]
+        subjects, objects = candidate_pairs(np.array(classes, str), self.vocabulary)
 
-        def columns(prefix: str, rows: NDArray[np.intp] | slice) -> dict[str, Floats]:
-            corners = {prefix + name: boxes[rows, axis] for axis, name in enumerate(CORNERS)}
-            return {f"{prefix}confidence": confidences[rows], **corners}
-
-        frame = {"video": picture.video, "frame": picture.frame}
-        detections = {
-            "detection": np.arange(len(kept)),
-            "class_name": classes,
-            "detector_label": np.array([found.labels[index] for index in kept], dtype=str),
-            **columns("", slice(None)),
-        }
-        pairs = {
-            "subject": subjects,
-            "object": objects,
-            "subject_class": classes[subjects],
-            "object_class": classes[objects],
-            **columns("subject_", subjects),
-            **columns("object_", objects),
-            "width": picture.rgb.shape[1],
-            "height": picture.rgb.shape[0],
-        }
-        return Proposals(
-            detections=DETECTIONS.concat([pd.DataFrame(frame | detections)]),
-            pairs=PAIRS.concat([pd.DataFrame(frame | pairs)]),
-            features=_half(found.features[kept]),
-            union=self._unions(found.pool, enclosing(boxes[subjects], boxes[objects])),
-        )
-
-    def _unions(
-        self, pool: Callable[[Tensor, int], Tensor] | None, boxes_xyxy: Floats
-    ) -> NDArray[np.float16] | None:
-        if pool is None or self.union_grid == 0:
-            return None
-        chunks = torch.from_numpy(boxes_xyxy).split(UNIONS_AT_ONCE)
-        return np.concatenate([_half(pool(chunk, self.union_grid)) for chunk in chunks])
+        rows = send(torch.from_numpy(kept), found.features.device)
+        tensors = [_half(found.features.index_select(0, rows))]
+        if found.pool is not None and self.union_grid:
+            unions = torch.from_numpy(enclosing(boxes[subjects], boxes[objects]))
+            tensors += [_half(found.pool(c, self.union_grid)) for c in unions.split(UNIONS_AT_ONCE)]
+        place = picture.video, picture.frame, picture.rgb.shape[1], picture.rgb.shape[0]
+        detections = classes, labels, confidences, boxes
+        return partial(FrameProposals, *place, *detections, subjects, objects), tensors
 
 
 def candidate_pairs(
@@ -121,25 +112,31 @@ def write_shard(
 
     Finished videos are kept in `progress`, where a later call finds them.
     """
-    rows_of: Any = pictures.groupby("video").indices
-
-    def detect(videos: Sequence[str]) -> Iterator[Iterable[Proposals]]:
-        propose = Proposer(settings, vocabulary, device, dataset)
-        rows = pictures.iloc[np.concatenate([rows_of[video] for video in videos])]
-        loaded = map(
-            Picture, rows["video"], rows["frame"], read_pictures(rows["path"], device.type)
-        )
-        found = map(propose, tqdm(loaded, "Detecting", len(rows), unit="frame", disable=None))
-        for video in videos:
-            yield islice(found, len(rows_of[video]))
-        next(found, None)  # completes the bar
-
-    parts = one_by_one(
-        sorted(rows_of), detect, progress, write_proposals, lambda part: [read_proposals(part)]
-    )
+    detect = partial(detect_videos, pictures, vocabulary, settings, device, dataset)
+    videos = sorted(set(pictures["video"]))
+    parts = one_by_one(videos, detect, progress, write_proposals, lambda at: [read_proposals(at)])
     write_proposals(chain.from_iterable(parts), folder)
 
 
-def _half(features: Tensor) -> NDArray[np.float16]:
+def detect_videos(
+    pictures: pd.DataFrame,
+    vocabulary: Vocabulary,
+    settings: ProposalSettings,
+    device: torch.device,
+    dataset: str,
+    videos: Sequence[str],
+) -> Iterator[Iterable[Proposals]]:
+    """The proposals of each of `videos`, to be used up before the next. No batch spans two."""
+    propose = Proposer(settings, vocabulary, device, dataset)
+    rows_of: Any = pictures.groupby("video").indices
+    rows = pictures.iloc[np.concatenate([rows_of[video] for video in videos])]
+    loaded = map(Picture, rows["video"], rows["frame"], read_pictures(rows["path"], device.type))
+    counted = iter(tqdm(loaded, "Detecting", len(rows), unit="frame", disable=None))
+    for video in videos:
+        yield tabulate_video(propose(islice(counted, len(rows_of[video]))))
+    next(counted, None)  # completes the bar
+
+
+def _half(features: Tensor) -> Tensor:
     limit = torch.finfo(torch.float16).max  # beyond it lies infinity, which would ruin training
-    return features.clamp(-limit, limit).half().numpy()
+    return features.clamp(-limit, limit).half()

@@ -1,6 +1,7 @@
 """From a prompt's attention over a picture to its reliability, and a score for each box."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def fuse(levels: Sequence[Floats]) -> Floats:
     fine, coarse = ((grid - low) / (high - low + 1e-12) for grid in (fine, coarse))
     sigma = len(fine) / (2 * len(coarse))
     down, across = (
-        _blur_matrix(size, sigma) @ _resize_matrix(size, source)
+        _enlarging(size, source, sigma)
         for size, source in zip(fine.shape, coarse.shape, strict=True)
     )
     return (fine + down @ coarse @ across.T) / 2
@@ -76,6 +77,11 @@ def _window(low: float, high: float, pixels: int, cells: int) -> tuple[slice, Fl
     # As published, the points span the padded box even where the picture's edge cuts it short.
     points = np.linspace(*edges, max(stop - start, 0))
     return slice(start, stop), np.abs(points - points.clip(low, high))
+
+
+@lru_cache(64)  # a dataset has few sizes of picture
+def _enlarging(size: int, source: int, sigma: float) -> Floats:
+    return _blur_matrix(size, sigma) @ _resize_matrix(size, source)
 
 
 def _resize_matrix(size: int, source: int) -> Floats:

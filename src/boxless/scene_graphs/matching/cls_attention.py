@@ -7,6 +7,7 @@ unless `fast_layers` is off.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForZeroShotObjectDetection, AutoProcessor
 
 from boxless.core.boxes import Floats
+from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.scene_graphs.matching.fast_layers import FoldedFusion, SummedSampling
 from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
+from boxless.vision.preparing import Preparer
 from boxless.vision.pretrained import load_pretrained, loading
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
@@ -49,10 +52,12 @@ class _Replay(nn.Module):
 
 class ClsAttention:
     def __init__(self, settings: GroundingDinoMatcher, device: torch.device) -> None:
-        self._processor, self._model = _load(settings.model)
+        processor, self._model = _load(settings.model)
         self._model.to(device).eval()
         self._device = device
-        self._size = {"shortest_edge": settings.short_side, "longest_edge": settings.long_side}
+        size = {"shortest_edge": settings.short_side, "longest_edge": settings.long_side}
+        self._prepare = Preparer(processor.image_processor, device, size=size)
+        self._tokenizer = processor.tokenizer
         self._backbone, self._replay = self._model.backbone.conv_encoder, _Replay()
         self._model.backbone.conv_encoder = self._replay
         for layer in self._model.encoder.layers if settings.fast_layers else ():
@@ -67,34 +72,38 @@ class ClsAttention:
         self._grids: list[tuple[int, int]] = []
         self._attention: list[Tensor] = []
 
-    @torch.inference_mode()
-    @without_tf32()
     def __call__(self, rgb: NDArray[np.uint8], prompts: Sequence[str]) -> list[list[Floats]]:
         """For each prompt, its head-averaged attention over a picture [H, W, 3].
 
         That is a grid [h, w] for each of strides 8, 16, 32 and 64, which together sum to 1.
         """
-        picture = self._processor.image_processor(
-            torch.tensor(rgb).permute(2, 0, 1),
-            size=self._size,
-            input_data_format="channels_first",
-            return_tensors="pt",
-        ).to(self._device)
-        self._replay.features = self._backbone(picture["pixel_values"], picture["pixel_mask"])
+        return self.batch([(rgb, prompts)])[0]
+
+    @torch.inference_mode()
+    @without_tf32()
+    def batch(
+        self, asked: Sequence[tuple[NDArray[np.uint8], Sequence[str]]]
+    ) -> list[list[list[Floats]]]:
+        """The same for pictures of one size, each with its prompts. They share a backbone pass."""
+        pictures = self._prepare([rgb for rgb, _ in asked])
+        levels = self._backbone(pictures["pixel_values"], pictures["pixel_mask"])
         self._attention = []
-        for start in range(0, len(prompts), PROMPTS_PER_PASS):
-            batch = list(prompts[start : start + PROMPTS_PER_PASS])
-            text = self._processor.tokenizer(batch, padding=True, return_tensors="pt")
-            with suppress(_Finished):
-                self._model(**picture, **text.to(self._device))
-        sizes = [height * width for height, width in self._grids]
-        return [
-            [
-                level.view(grid).numpy()
-                for level, grid in zip(row.split(sizes), self._grids, strict=True)
-            ]
-            for row in self._attention
-        ]
+        for index, (_, prompts) in enumerate(asked):
+            own = slice(index, index + 1)
+            self._replay.features = [(maps[own], mask[own]) for maps, mask in levels]
+            picture = {name: tensor[own] for name, tensor in pictures.items()}
+            for start in range(0, len(prompts), PROMPTS_PER_PASS):
+                batch = list(prompts[start : start + PROMPTS_PER_PASS])
+                text = self._tokenizer(batch, padding=True, return_tensors="pt")
+                with suppress(_Finished):
+                    self._model(**picture, **{k: send(v, self._device) for k, v in text.items()})
+        self._replay.features = None  # or the whole batch's maps would outlive it
+        rows = map(self._as_grids, fetch(self._attention))
+        return [list(islice(rows, len(prompts))) for _, prompts in asked]
+
+    def _as_grids(self, row: Tensor) -> list[Floats]:
+        levels = row.split([height * width for height, width in self._grids])
+        return [level.view(grid).numpy() for level, grid in zip(levels, self._grids, strict=True)]
 
     def _share_picture(self, _: nn.Module, args: Any, inputs: dict[str, Any]) -> tuple[Any, Any]:
         self._grids = inputs["spatial_shapes_list"]
@@ -104,7 +113,7 @@ class ClsAttention:
 
     def _keep_attention(self, _: nn.Module, args: Any, outputs: Any) -> None:
         _, (_, weights) = outputs  # from text to picture: [prompts, heads, tokens, positions]
-        self._attention.extend(weights[:, :, 0].mean(dim=1).cpu())
+        self._attention.extend(weights[:, :, 0].mean(dim=1))
         raise _Finished
 
 

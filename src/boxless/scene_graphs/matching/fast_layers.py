@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from boxless.core.devices import send
+
 Attended = tuple[Tensor, Tensor]  # the update of one side, and its weights
 QUERIES_AT_ONCE = {"cpu": 512}  # their taps fit a core's cache; a GPU is best given them all
 
@@ -90,7 +92,7 @@ class SummedSampling(nn.Module):
         ]
         table = torch.cat(bordered, dim=2).float().view(-1, depth)
 
-        heights, widths = torch.tensor(grids, device=values.device).T[:, :, None]  # [levels, 1]
+        heights, widths = send(torch.tensor(grids), values.device).T[:, :, None]  # [levels, 1]
         sizes = ((heights + 3) * (widths + 3)).repeat(batch * heads, 1)
         starts = (sizes.cumsum(0) - sizes).view(batch, 1, heads, -1, 1)
         step = QUERIES_AT_ONCE.get(values.device.type, locations.shape[1])

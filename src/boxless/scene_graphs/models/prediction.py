@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
+from boxless.core.devices import fetch
 from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.storage.tables import FRAME_KEY, PREDICTIONS, frame_positions
@@ -31,17 +32,17 @@ def score_clips(
 ) -> pd.DataFrame:
     """PREDICTIONS for the rows of the source's pairs in `clips`, one clip at a time."""
     model.to(device)
-    rows, probabilities, affinities = [], [], []
+    rows, outputs = [], []
     for clip in clips:
         probability, affinity = model.infer(source.batch([clip], device))
         rows.append(clip)
-        probabilities.append(probability.cpu().numpy())
-        affinities.append(
-            np.full(len(clip), np.nan) if affinity is None else affinity.cpu().numpy()
-        )
+        # These stay on the device, which can then work while the host gathers the next clip.
+        outputs += [probability, probability[:, 0] * torch.nan if affinity is None else affinity]
     if not rows:
         return PREDICTIONS.from_rows()
+    fetched = fetch(outputs)
+    probabilities, affinities = (torch.cat(fetched[first::2]).numpy() for first in (0, 1))
     scored = source.pairs.iloc[np.concatenate(rows)].assign(
-        affinity=np.concatenate(affinities), probabilities=list(np.concatenate(probabilities))
+        affinity=affinities, probabilities=list(probabilities)
     )
     return PREDICTIONS.concat([scored])

@@ -11,9 +11,8 @@ from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
-from boxless.storage.tables import PAIRS
 from boxless.vision.cache import PairFeatures
-from boxless.vision.shard import Proposals
+from boxless.vision.frame_proposals import FrameProposals, tabulate
 
 CHUNK_FRAMES = 32  # about an Action Genome clip
 CHUNK_PAIRS = 2048  # ends a crowd's chunk sooner: attention grows with the square of this
@@ -24,11 +23,8 @@ class Sample(NamedTuple):
     """A frame once its picture has been let go."""
 
     position: int  # among the sampled frames, from 0
-    frame: int
     time: float
-    width: int
-    height: int
-    proposals: Proposals
+    proposals: FrameProposals
 
 
 def scene_graphs(
@@ -36,16 +32,17 @@ def scene_graphs(
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
     for chunk in _chunks(samples):
-        paired = [sample for sample in chunk if len(sample.proposals.pairs)]
+        paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
         if paired:
             clip = [*context, *paired]
             ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
             context = clip[-CONTEXT_FRAMES:]
-        for _, frame, time, width, height, proposals in chunk:
-            entities = entities_of(proposals.detections)
-            triplets = ranked.of_frame(frame, entities) if ranked else ()
-            yield SceneGraph(frame, round(time, 4), width, height, entities, triplets)
+        for _, time, found in chunk:
+            entities = entities_of(found)
+            triplets = ranked.of_frame(found.frame, entities) if ranked else ()
+            size = found.width, found.height
+            yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets)
 
 
 def _chunks(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
@@ -53,7 +50,7 @@ def _chunks(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
     pairs = 0
     for sample in samples:
         chunk.append(sample)
-        pairs += len(sample.proposals.pairs)
+        pairs += len(sample.proposals.subjects)
         if len(chunk) == CHUNK_FRAMES or pairs >= CHUNK_PAIRS:
             yield chunk
             chunk, pairs = [], 0
@@ -64,17 +61,14 @@ def _predictions(
     clip: Sequence[Sample], model: RelationNetwork, device: torch.device
 ) -> pd.DataFrame:
     frames = [sample.proposals for sample in clip]
-    pairs = PAIRS.concat(frame.pairs for frame in frames)
-    pairs["position"] = pairs.frame.map({sample.frame: sample.position for sample in clip})
-    subjects, objects = (
-        np.concatenate([frame.features[frame.pairs[role].to_numpy()] for frame in frames])
-        for role in ("subject", "object")
-    )
-    unions = [frame.union for frame in frames if frame.union is not None]
+    joined = tabulate(frames)
+    pairs, unions = joined.pairs, joined.union
+    pairs["position"] = pairs.frame.map({each.proposals.frame: each.position for each in clip})
+    subjects = np.concatenate([frame.features[frame.subjects] for frame in frames])
+    objects = np.concatenate([frame.features[frame.objects] for frame in frames])
 
     def features(rows: Rows) -> PairFeatures:
-        union = np.concatenate(unions)[rows] if unions else None
-        return PairFeatures(subjects[rows], objects[rows], union)
+        return PairFeatures(subjects[rows], objects[rows], None if unions is None else unions[rows])
 
     source = PairSource(pairs, features, model.vocabulary)
     return score_clips(model, source, [np.arange(len(pairs))], device)

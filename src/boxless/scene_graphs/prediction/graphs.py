@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from boxless.core.boxes import CORNERS
 from boxless.data.vocabulary import Phrase, Vocabulary
 from boxless.scene_graphs.evaluation.ranking import Candidates, has_affinity
+from boxless.vision.frame_proposals import FrameProposals
 
 MAX_TRIPLETS = 100  # of a frame: the largest K of recall
 LIKELY = 0.5  # beside the best predicate of each group, a pair keeps those above this
@@ -45,10 +45,9 @@ class SceneGraph:
     triplets: tuple[Triplet, ...]  # the best first
 
 
-def entities_of(detections: pd.DataFrame) -> tuple[Entity, ...]:
-    """Of one frame's DETECTIONS."""
-    boxes = detections[list(CORNERS)].to_numpy(np.float64).round(2).tolist()
-    rows = zip(detections["class_name"], detections["confidence"], boxes, strict=True)
+def entities_of(found: FrameProposals) -> tuple[Entity, ...]:
+    boxes = found.boxes_xyxy.astype(np.float64).round(2).tolist()
+    rows = zip(found.classes, found.confidences.tolist(), boxes, strict=True)
     return tuple(
         Entity(index, name, _short(confidence), tuple(box))
         for index, (name, confidence, box) in enumerate(rows)

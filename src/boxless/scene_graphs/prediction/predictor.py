@@ -1,5 +1,6 @@
 """A trained model with its detector."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,12 +55,18 @@ class Predictor:
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
         still = is_picture(file)
         frames = [Frame(1, 0.0, read_picture(file))] if still else sample_frames(file, interval)
-        for position, (number, time, rgb) in enumerate(frames):
-            proposals = self._propose(Picture(printable(file.name), number, rgb))
+        times: deque[float] = deque()  # of the pictures that the detector has read ahead
+
+        def pictures() -> Iterator[Picture]:
+            for number, time, rgb in frames:
+                times.append(time)
+                yield Picture(printable(file.name), number, rgb)
+
+        for position, proposals in enumerate(self._propose(pictures())):
             if proposals.features.shape[1] != self._model.blueprint.feature_width:
                 raise BoxlessError(
                     f"The detector gives features of width {proposals.features.shape[1]}, and the "
                     f"model was trained on {self._model.blueprint.feature_width}. Restore the "
                     "detector that its settings.json names."
                 )
-            yield Sample(position, number, time, rgb.shape[1], rgb.shape[0], proposals)
+            yield Sample(position, times.popleft(), proposals)

@@ -1,27 +1,29 @@
-"""From a picture to detections, the same for every family of models."""
+"""From pictures to detections, the same for every family of models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_image
 
+from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detector import Detections, Picture
+from boxless.vision.detector import BatchDetector, Detections, Picture
 from boxless.vision.detectors.hub import HubDetector
 from boxless.vision.detectors.hub.checkpoint import load_network, read_config
 from boxless.vision.detectors.hub.families import FAMILIES
 from boxless.vision.detectors.hub.queries import image_backbone
 from boxless.vision.folding import fold_frozen_norms
 from boxless.vision.pooling import pool_regions
+from boxless.vision.preparing import Preparer
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
 
 
-class LoadedHubDetector:
+class LoadedHubDetector(BatchDetector):
     def __init__(self, settings: HubDetector, vocabulary: Vocabulary, device: torch.device) -> None:
         config = read_config(settings.model, FAMILIES)
         family = FAMILIES[config.model_type]
@@ -33,49 +35,56 @@ class LoadedHubDetector:
             compute_in_bfloat16(image_backbone(model), device)
         self.family = family(model, settings.model, vocabulary)
         self.settings, self.device = settings, device
-        self.resizing = _resizing(self.processor, settings.short_side)
+        resizing = _resizing(self.processor, settings.short_side)
+        self.prepare = Preparer(self.processor, device, **resizing)
 
     @torch.inference_mode()
     @without_tf32()
-    def __call__(self, picture: Picture) -> Detections:
-        height, width, _ = picture.rgb.shape
+    def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
+        height, width, _ = pictures[0].rgb.shape
         if max(width, height) > MAX_ASPECT_RATIO * min(width, height):
             raise BoxlessError(
-                f"Frame {picture.frame} of {picture.video} has {width} × {height} pixels, and one "
-                f"side may be at most {MAX_ASPECT_RATIO} times the other. Crop it."
+                f"Frame {pictures[0].frame} of {pictures[0].video} has {width} × {height} pixels, "
+                f"and one side may be at most {MAX_ASPECT_RATIO} times the other. Crop it."
             )
-        image = self._prepare(picture)
+        image = self.prepare([picture.rgb for picture in pictures])
+        image["pixel_values"] = image["pixel_values"].contiguous(memory_format=torch.channels_last)
         queries = self.family(image)
-        canvas = torch.tensor(self._canvas(image, width, height) * 2, device=self.device)
-        boxes = box_convert(queries.boxes_cxcywh, "cxcywh", "xyxy") * canvas
-        boxes = clip_boxes_to_image(boxes, (height, width))
-        query, label = self._select(boxes, queries.scores)
+        # Choosing on the device would wait for it several times a picture.
+        boxes, scores, *filled = fetch([queries.boxes_cxcywh, queries.scores, *_filled(image)])
+        canvas = torch.tensor(self._canvas(filled, width, height) * 2)
+        boxes = clip_boxes_to_image(box_convert(boxes, "cxcywh", "xyxy") * canvas, (height, width))
+        each = zip(boxes, scores, queries.states, queries.feature_map, strict=True)
+        return [self._detections(*own, canvas) for own in each]
 
-        def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
-            return pool_regions(queries.feature_map, boxes_xyxy.to(canvas) / canvas, grid).cpu()
+    def _detections(
+        self,
+        boxes_xyxy: Tensor,
+        scores: Tensor,
+        states: Tensor,
+        feature_map: Tensor,
+        canvas: Tensor,
+    ) -> Detections:
+        """Of one picture's queries, whose boxes [Q, 4] are in its pixels."""
 
-        features = [pool(boxes[query], 1).flatten(1), queries.states[query].cpu()]
+        def pool(regions_xyxy: Tensor, grid: int) -> Tensor:
+            fractions = regions_xyxy.to(canvas) / canvas
+            return pool_regions(feature_map, send(fractions, self.device), grid)
+
+        query, label = self._select(boxes_xyxy, scores)
+        features = [pool(boxes_xyxy[query], 1).flatten(1), states[send(query, self.device)]]
         return Detections(
-            boxes_xyxy=boxes[query].cpu(),
-            confidences=queries.scores[query, label].cpu(),
+            boxes_xyxy=boxes_xyxy[query],
+            confidences=scores[query, label],
             labels=[self.family.labels[index] for index in label.tolist()],
             features=torch.cat(features, dim=1),
             pool=pool,
         )
 
-    def _prepare(self, picture: Picture) -> dict[str, Tensor]:
-        channels_first = torch.from_numpy(picture.rgb.transpose(2, 0, 1).copy())
-        image = self.processor(
-            channels_first, input_data_format="channels_first", return_tensors="pt", **self.resizing
-        ).to(self.device)
-        pixels = image["pixel_values"].contiguous(memory_format=torch.channels_last)
-        return {**image, "pixel_values": pixels}
-
-    def _canvas(self, image: Mapping[str, Tensor], width: int, height: int) -> list[float]:
+    def _canvas(self, filled: Sequence[Tensor], width: int, height: int) -> list[float]:
         """Width and height, in the picture's pixels, of the input with its padding."""
-        if "pixel_mask" in image:
-            filled = image["pixel_mask"][0].float()
-            return [width / filled[0].mean().item(), height / filled[:, 0].mean().item()]
+        if filled:
+            return [width / filled[0].item(), height / filled[1].item()]
         if self.processor.do_pad:  # OWLv2 pads to a square, and gives no mask
             return [float(max(width, height))] * 2
         return [float(width), float(height)]
@@ -87,6 +96,12 @@ class LoadedHubDetector:
         kept = batched_nms(boxes_xyxy[query], scores[query, label], label, self.settings.nms_iou)
         kept = kept[: self.settings.max_detections]
         return query[kept], label[kept]
+
+
+def _filled(image: Mapping[str, Tensor]) -> list[Tensor]:
+    """The picture's share of the input's width and of its height, if a mask tells them."""
+    mask = image.get("pixel_mask")
+    return [] if mask is None else [mask[0, 0].float().mean(), mask[0, :, 0].float().mean()]
 
 
 def _resizing(processor: Any, short_side: int | None) -> dict[str, Any]:

@@ -28,20 +28,20 @@ class Owl:
         self.labels: Sequence[str] = vocabulary.classes
         limit = model.config.text_config.max_position_embeddings
         prompt = separate_prompts(class_phrases(self.labels), _tokenizer(name), limit)
-        self.owners = prompt.owners.to(model.device)
-        tokens = {key: value.to(model.device) for key, value in prompt.inputs.items()}
+        self.prompt = prompt.to(model.device)
         # The phrases are the same for every picture, so they are embedded once.
         with torch.inference_mode():
             towers = getattr(model, model.config.model_type)
-            self.phrases = towers.get_text_features(**tokens).pooler_output[None]
+            self.phrases = towers.get_text_features(**self.prompt.inputs).pooler_output[None]
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:
-        grid = self.model.image_embedder(pixel_values=image["pixel_values"])[0]  # [1, h, w, C]
+        grid = self.model.image_embedder(pixel_values=image["pixel_values"])[0]  # [B, h, w, C]
         patches = grid.flatten(1, 2)
-        logits, states = self.model.class_predictor(patches, self.phrases)
+        phrases = self.phrases.expand(len(grid), -1, -1)
+        logits, states = self.model.class_predictor(patches, phrases)
         boxes = self.model.box_predictor(patches, grid)
-        scores = _class_scores(logits[0], self.owners, len(self.labels))
-        return Queries(boxes[0], scores, states[0], grid[0].permute(2, 0, 1))
+        scores = _class_scores(logits, self.prompt, len(self.labels))
+        return Queries(boxes, scores, states, grid.permute(0, 3, 1, 2))
 
 
 class GroundingDino:
@@ -53,28 +53,29 @@ class GroundingDino:
         self.model = model
         self.labels: Sequence[str] = vocabulary.classes
         phrases = class_phrases(self.labels)
-        self.prompts = joined_prompts(phrases, _tokenizer(name), model.config.max_text_len)
+        prompts = joined_prompts(phrases, _tokenizer(name), model.config.max_text_len)
+        self.prompts = [prompt.to(model.device) for prompt in prompts]
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:
         with backbone_maps(self.model) as maps:
             answers = [self._ask(image, prompt) for prompt in self.prompts]
-        boxes, scores, states = (torch.cat(parts) for parts in zip(*answers, strict=True))
+        boxes, scores, states = (torch.cat(parts, 1) for parts in zip(*answers, strict=True))
         return Queries(boxes, scores, states, maps[0])
 
     def _ask(self, image: Mapping[str, Tensor], prompt: Prompt) -> tuple[Tensor, Tensor, Tensor]:
-        device = self.model.device
-        output = self.model(**image, **{key: t.to(device) for key, t in prompt.inputs.items()})
-        logits = output.logits[0, :, : len(prompt.owners)]
-        scores = _class_scores(logits, prompt.owners.to(device), len(self.labels))
-        return output.pred_boxes[0], scores, output.last_hidden_state[0]
+        count = len(image["pixel_values"])
+        output = self.model(
+            **image, **{key: t.repeat(count, 1) for key, t in prompt.inputs.items()}
+        )
+        scores = _class_scores(output.logits, prompt, len(self.labels))
+        return output.pred_boxes, scores, output.last_hidden_state
 
 
-def _class_scores(logits: Tensor, owners: Tensor, classes: int) -> Tensor:
-    """Scores [Q, classes] from logits [Q, T]: a query takes the class of its best column."""
-    owned = owners >= 0
-    scores = logits[:, owned].sigmoid()
-    by_class = scores.new_zeros(len(scores), classes)
-    return best_only(by_class.scatter_reduce(1, owners[owned].expand_as(scores), scores, "amax"))
+def _class_scores(logits: Tensor, prompt: Prompt, classes: int) -> Tensor:
+    """Scores [B, Q, classes] from logits [B, Q, T]: a query takes the class of its best column."""
+    scores = logits[..., prompt.columns].sigmoid()
+    by_class = scores.new_zeros(*scores.shape[:2], classes)
+    return best_only(by_class.scatter_reduce(2, prompt.owners.expand_as(scores), scores, "amax"))
 
 
 def _tokenizer(name: str) -> Any:

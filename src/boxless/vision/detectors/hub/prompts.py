@@ -21,7 +21,12 @@ class Phrase(NamedTuple):
 @dataclass(frozen=True)
 class Prompt:
     inputs: Mapping[str, Tensor]  # the model's text arguments
-    owners: Tensor  # [T] the class of each column of the model's logits, or NO_CLASS
+    columns: Tensor  # [K] those of the model's logits that stand for a class
+    owners: Tensor  # [K] the class of each
+
+    def to(self, device: torch.device) -> "Prompt":
+        inputs = {key: tokens.to(device) for key, tokens in self.inputs.items()}
+        return Prompt(inputs, self.columns.to(device), self.owners.to(device))
 
 
 def class_phrases(classes: Sequence[str]) -> list[Phrase]:
@@ -42,7 +47,7 @@ def separate_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> P
         _check_length(phrase, len(ids), limit)
     batch = tokenizer(texts, padding="max_length", max_length=limit, return_tensors="pt")
     inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
-    return Prompt(inputs, torch.tensor([phrase.owner for phrase in phrases]))
+    return _prompt(inputs, torch.tensor([phrase.owner for phrase in phrases]))
 
 
 def joined_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> list[Prompt]:
@@ -58,7 +63,13 @@ def joined_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> lis
             bodies.append([])
         bodies[-1] += tokens
     columns = [torch.tensor([first, *body, last]).T for body in bodies]
-    return [Prompt({"input_ids": ids[None]}, owners) for ids, owners in columns]
+    return [_prompt({"input_ids": ids[None]}, owners) for ids, owners in columns]
+
+
+def _prompt(inputs: Mapping[str, Tensor], owners: Tensor) -> Prompt:
+    """`owners` [T] has the class of every column, or NO_CLASS."""
+    (columns,) = torch.where(owners != NO_CLASS)
+    return Prompt(inputs, columns, owners[columns])
 
 
 def _check_length(phrase: Phrase, tokens: int, limit: int) -> None:

@@ -12,12 +12,12 @@ from boxless.data.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class Queries:
-    """Every box that a model offers for one picture. The canvas is its input, padding included."""
+    """Every box that a model offers for B pictures. The canvas is its input, padding included."""
 
-    boxes_cxcywh: Tensor  # [Q, 4] in fractions of the canvas
-    scores: Tensor  # [Q, labels]; 0 for a label that the query does not put forward
-    states: Tensor  # [Q, D] what the model's heads read
-    feature_map: Tensor  # [C, h, w] over the canvas
+    boxes_cxcywh: Tensor  # [B, Q, 4] in fractions of the canvas
+    scores: Tensor  # [B, Q, labels]; 0 for a label that the query does not put forward
+    states: Tensor  # [B, Q, D] what the model's heads read
+    feature_map: Tensor  # [B, C, h, w] over the canvas
 
 
 class Family(Protocol):
@@ -30,13 +30,13 @@ class Family(Protocol):
     def __init__(self, model: Any, name: str, vocabulary: Vocabulary) -> None: ...
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:
-        """`image` is the image processor's output for one picture."""
+        """`image` is the image processor's output for pictures of one size."""
 
 
 def best_only(scores: Tensor) -> Tensor:
-    """Scores [Q, labels] with all but each query's highest set to 0."""
-    best, label = scores.max(1, keepdim=True)
-    return scores.new_zeros(scores.shape).scatter(1, label, best)
+    """Scores [B, Q, labels] with all but each query's highest set to 0."""
+    best, label = scores.max(2, keepdim=True)
+    return scores.new_zeros(scores.shape).scatter(2, label, best)
 
 
 def image_backbone(model: Any) -> Any:
@@ -47,16 +47,16 @@ def image_backbone(model: Any) -> Any:
 
 @contextmanager
 def backbone_maps(model: Any) -> Iterator[list[Tensor]]:
-    """Collects the backbone's coarsest map [C, h, w] from each forward pass in the block."""
+    """Collects the backbone's coarsest map [B, C, h, w] from each forward pass in the block."""
     maps: list[Tensor] = []
     with image_backbone(model).register_forward_hook(
-        lambda _, __, out: maps.append(_maps_in(out)[-1][0])
+        lambda _, __, out: maps.append(_maps_in(out)[-1])
     ):
         yield maps
 
 
 def _maps_in(output: Any) -> list[Tensor]:
-    """The maps [1, C, h, w] of a nested output, without their masks [1, h, w]."""
+    """The maps [B, C, h, w] of a nested output, without their masks [B, h, w]."""
     if isinstance(output, Tensor):
         return [output] if output.ndim == 4 else []
     return [found for part in output for found in _maps_in(part)]

@@ -58,7 +58,7 @@ def stage(architecture: Architecture, number: int) -> nn.Sequential:
 
 
 def c4_backbone(architecture: Architecture) -> nn.Sequential:
-    """[1, 3, H, W] -> the C4 map [1, C, ceil(H / 16), ceil(W / 16)]."""
+    """[B, 3, H, W] -> the C4 map [B, C, ceil(H / 16), ceil(W / 16)]."""
     stem = named(
         conv1=nn.Conv2d(3, architecture.stem_channels, 7, stride=2, padding=3, bias=False),
         bn1=frozen_norm(architecture.stem_channels),

@@ -1,11 +1,14 @@
 """From a picture to the network's input."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from boxless.core.devices import send
 from boxless.vision.detectors.vinvl.architecture import Architecture
 
 
@@ -27,9 +30,9 @@ def resize(rgb: NDArray[np.uint8], architecture: Architecture) -> NDArray[np.uin
 
 
 def network_input(
-    rgb: NDArray[np.uint8], architecture: Architecture, device: torch.device
+    rgbs: Sequence[NDArray[np.uint8]], architecture: Architecture, device: torch.device
 ) -> Tensor:
-    """[H, W, 3] -> [1, 3, H', W']: resized, BGR, on the 0-255 scale, less the mean."""
-    bgr = torch.from_numpy(resize(rgb, architecture)).to(device).flip(-1)
-    centred = bgr - torch.tensor(architecture.pixel_mean_bgr, device=device)
-    return centred.permute(2, 0, 1)[None].contiguous()
+    """B of [H, W, 3] -> [B, 3, H', W']: resized, BGR, on the 0-255 scale, less the mean."""
+    resized = torch.from_numpy(np.stack([resize(rgb, architecture) for rgb in rgbs]))
+    mean = send(torch.tensor(architecture.pixel_mean_bgr), device)
+    return (send(resized, device).flip(-1) - mean).permute(0, 3, 1, 2).contiguous()

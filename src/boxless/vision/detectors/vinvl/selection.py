@@ -35,7 +35,7 @@ def select_detections(
     Proposals are [P, 4], probabilities [P, K] and deltas [P, K, 4]; class 0 is the background.
     """
     possible = probabilities > 0
-    possible[:, 0] = False
+    possible[:, 0].zero_()
     for floor in FLOORS:
         candidates = possible & (probabilities >= floor * architecture.score_threshold)
         rows, classes = candidates.nonzero(as_tuple=True)
