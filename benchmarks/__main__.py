@@ -22,6 +22,10 @@ STAGES = [
     "grounding",
     "training",
     "windows",
+    "host_detection",
+    "host_grounding",
+    "host_training",
+    "batches",
 ]
 RESULTS = Path("results/benchmarks.csv")
 
@@ -43,7 +47,7 @@ def main() -> None:
             bench = Bench(best_device(), Path(scratch), options.small)
             for result in import_module(f"benchmarks.{stage}").measure(bench):
                 print(
-                    f"{result.stage:15}{result.ratio:6.2f}×  {result.baseline_seconds:7.2f} s to"
+                    f"{result.stage:18}{result.ratio:6.2f}×  {result.baseline_seconds:7.2f} s to"
                     f"{result.seconds:7.2f} s on {result.device}; {result.agreement}",
                     flush=True,
                 )

@@ -4,16 +4,15 @@ The clip has 30 frames of 5 to 25 pairs, with random features. Both sides have t
 """
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from types import SimpleNamespace
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from benchmarks.harness import Bench, Result, require, timed
+from benchmarks.harness import Bench, Result, in_turns, require
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.gated_attention import (
@@ -30,7 +29,8 @@ from boxless.scene_graphs.training.objectives import Objective
 from boxless.training.loop import Stepper
 from boxless.workflow.config import Config
 
-FRAMES, FEATURE_WIDTH, TIMED_STEPS = 30, 2048, 7
+FRAMES, FEATURE_WIDTH = 30, 2048
+STUDENT_STEPS = 5 * 7_464  # at most: five epochs of every training video
 
 
 def measure(bench: Bench) -> Iterator[Result]:
@@ -53,15 +53,12 @@ def measure(bench: Bench) -> Iterator[Result]:
         objective = Objective(model, None)
         steps.append(partial(our_step, objective, objective.stepper(device), batch, labels))
 
-    baseline, *medians = median_seconds(steps, device)
+    baseline, *medians = in_turns(steps, device)
     for (stage, agreement), seconds in zip(agreements.items(), medians, strict=True):
-        yield Result(stage, baseline, seconds, device.type, agreement)
-
-
-def median_seconds(steps: list[Callable[[], object]], device: torch.device) -> list[float]:
-    """The steps take turns, since a machine's speed drifts by more than their ratio's margin."""
-    rounds = [[timed(step, device)[0] for step in steps] for _ in range(1 + TIMED_STEPS)]
-    return np.median(rounds[1:], axis=0).tolist()  # the first allocates the optimizers' state
+        hours = (
+            f"Action Genome's {STUDENT_STEPS:,} steps take {seconds * STUDENT_STEPS / 3600:.1f} h"
+        )
+        yield Result(stage, baseline, seconds, device.type, f"{agreement}; {hours}")
 
 
 def our_step(objective: Objective, step: Stepper, batch: PairBatch, labels: PseudoLabels) -> None:

@@ -29,6 +29,19 @@ SMALL = {"min_size": 120, "max_size": 200, "stage_blocks": [1, 1, 2], "rpn_post_
 
 
 def measure(bench: Bench) -> Iterator[Result]:
+    settings, network = seeded_detector(bench)
+    picture, device = Picture("seeded", 1, texture(480, 270)), bench.device
+
+    baseline, expected = timed(partial(as_published, network.to(device), picture, device), device)
+    for stage, precision in (("vinvl_fp32", "float32"), ("vinvl_bf16", "bfloat16")):
+        detect = settings.model_copy(update={"precision": precision}).load(VOCABULARY, device)
+        seconds, found = timed(partial(detect, picture), device)
+        agreement = compare(found, expected, exact=precision == "float32")
+        yield Result(stage, baseline, seconds, device.type, agreement)
+
+
+def seeded_detector(bench: Bench) -> tuple[VinvlDetector, Network]:
+    """Settings whose files are in the scratch folder, and the network that they hold."""
     settings = VinvlDetector(
         backend="vinvl",
         weights=bench.scratch / "seeded.safetensors",
@@ -44,15 +57,13 @@ def measure(bench: Bench) -> Iterator[Result]:
     network = seeded_network(architecture_of(settings))
     save_file(network.state_dict(), settings.weights)
     labels = range(1, network.architecture.num_classes_with_background)
-    settings.label_map.write_text(json.dumps({"idx_to_label": {n: str(n) for n in labels}}))
-    picture, device = Picture("seeded", 1, texture(480, 270)), bench.device
+    settings.label_map.write_text(json.dumps({"idx_to_label": {n: name_of(n) for n in labels}}))
+    return settings, network
 
-    baseline, expected = timed(partial(as_published, network.to(device), picture, device), device)
-    for stage, precision in (("vinvl_fp32", "float32"), ("vinvl_bf16", "bfloat16")):
-        detect = settings.model_copy(update={"precision": precision}).load(VOCABULARY, device)
-        seconds, found = timed(partial(detect, picture), device)
-        agreement = compare(found, expected, exact=precision == "float32")
-        yield Result(stage, baseline, seconds, device.type, agreement)
+
+def name_of(label: int) -> str:
+    """Each counts as a class, and a third as people, so that the detections form pairs."""
+    return f"{VOCABULARY.classes[label // 3 % len(VOCABULARY.classes) if label % 3 else 0]}/{label}"
 
 
 def compare(found: Detections, expected: Detections, *, exact: bool) -> str:
@@ -88,7 +99,7 @@ def as_published(network: Network, picture: Picture, device: torch.device) -> De
     network.box_head.pool(c4, final, 1)  # the attribute head, whose answer is never read
     features = network.box_head.pool(network.backbone(pixels), final, 1).flatten(1)
     to_picture = final.new_tensor([*np.divide(picture.rgb.shape[1::-1], input_wh)] * 2)
-    names = [str(label) for label in labels[rows].tolist()]
+    names = [name_of(label) for label in labels[rows].tolist()]
     return Detections((final * to_picture).cpu(), scores[rows].cpu(), names, features.cpu(), None)
 
 

@@ -43,6 +43,7 @@ RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32,
 BOXES = torch.tensor([[10.0, 10, 90, 70], [100, 20, 290, 150]])
 FRAMES = [Picture("clip", 1 + turn, np.roll(RGB, 40 * turn, 1)) for turn in range(3)]
 ASKED = [(RGB, ["cup.", "the cup."]), (RGB[::-1], ["chair."])]
+LIBRARYS_WAITS = {"detr": 2, "owlvit": 0, "grounding-dino": 6}  # within transformers, a batch
 LOCALIZER = Config.load().localizer("demo")
 REAL = torch.cuda.is_available()
 SIMULATED = pytest.mark.skipif(REAL, reason="a real GPU takes the simulated one's place")
@@ -121,10 +122,10 @@ def test_a_batch_of_a_hub_detector_waits_twice_beside_the_model(kind, tmp_path):
     with simulated_gpu() as counts:
         propose = Proposer(settings, words, GPU)
         found = list(propose(FRAMES))  # which also fills the library's caches
-        family, image = propose.detector.family, propose.detector.prepare([RGB] * len(FRAMES))
-        models_own = waits_of(counts, lambda: family(image))
-        assert waits_of(counts, lambda: list(propose(FRAMES))) == models_own + 2
-    assert models_own == 0 or kind != "detr"
+        family, prepare = propose.detector.family, propose.detector.prepare
+        one, three = (waits_of(counts, lambda n=n: family(prepare([RGB] * n))) for n in (1, 3))
+        assert waits_of(counts, lambda: list(propose(FRAMES))) == three + 2
+    assert one == three == LIBRARYS_WAITS.get(kind, one)
     for there, here in zip(found, Proposer(settings, words, CPU)(FRAMES), strict=True):
         np.testing.assert_allclose(there.confidences, here.confidences, atol=1e-4)
         assert (there.features.shape, there.union.shape) == (here.features.shape, here.union.shape)
@@ -170,8 +171,8 @@ def test_a_batch_of_grounding_waits_once_beside_the_model(tmp_path):
         attend = ClsAttention(settings, GPU)
         attend.batch(ASKED)  # fills the library's caches
         one, two = (waits_of(counts, partial(attend.batch, ASKED[:count])) for count in (1, 2))
-    each_pass = two - one  # transformers uploads a few constants
-    assert (one - each_pass, each_pass) == (1, 2)
+    each_pass = two - one  # transformers uploads the grids' sizes, and checks them in two layers
+    assert (one - each_pass, each_pass) == (1, 3)
 
 
 @pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full", "sttran_baseline"])

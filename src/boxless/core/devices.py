@@ -44,6 +44,13 @@ def device_name(device: torch.device) -> str:
     return f"{card.name} ({card.total_memory / 1e9:.0f} GB)"
 
 
+def seed_device(seed: int, device: torch.device) -> None:
+    """Seed the host and `device` alone. `torch.manual_seed` is slow to try every other kind."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed_all(seed)
+
+
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     """Copy from the host without waiting for the work that the GPU has queued."""
     return tensor.to(device, non_blocking=True)

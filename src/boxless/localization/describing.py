@@ -28,7 +28,7 @@ def describe_pictures(
 
 
 def describe_batches(
-    images: pd.DataFrame, describe: DescribeBatch, progress: Path, device_type: str = "cpu"
+    images: pd.DataFrame, describe: DescribeBatch, progress: Path | None, device_type: str = "cpu"
 ) -> Iterable[Arrays]:
     """The same, where `describe` takes several pictures of any sizes."""
     paths = dict(zip(images["image"], images["path"], strict=True))

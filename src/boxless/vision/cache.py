@@ -92,8 +92,10 @@ class _ShardedArray:
         self.row_shape = shapes.pop() if shapes else None
 
     def take(self, rows: NDArray[np.int64]) -> Float16Array:
-        taken = np.empty((len(rows), *(self.row_shape or [0])), np.float16)
         shards = np.searchsorted(self.starts, rows, side="right") - 1
+        if len(rows) and (shards == shards[0]).all():  # as for one clip: a single copy will do
+            return np.asarray(self.arrays[shards[0]])[rows - self.starts[shards[0]]]
+        taken = np.empty((len(rows), *(self.row_shape or [0])), np.float16)
         for shard in np.unique(shards):
             here = shards == shard
             taken[here] = self.arrays[shard][rows[here] - self.starts[shard]]

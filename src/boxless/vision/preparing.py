@@ -15,7 +15,8 @@ class Preparer:
     """Bytes are resized on the host, as a GPU would round them otherwise, and travel as bytes."""
 
     def __init__(self, processor: Any, device: torch.device, **options: Any) -> None:
-        self.processor, self.device, self.options = processor, device, options
+        self.processor, self.device = processor, device
+        self.options = options | {"disable_grouping": False}  # or each would travel alone
         normalize = processor.rescale_and_normalize
         # From this step on, padding and masks included, the library follows the pixels' device.
         processor.rescale_and_normalize = lambda images, *arguments, **named: normalize(

@@ -77,7 +77,7 @@ class Proposer:
         classes, labels = [name for _, name in mapped], [found.labels[i] for i, _ in mapped]
         boxes = found.boxes_xyxy.detach().numpy()[kept]
         confidences = found.confidences.detach().numpy()[kept]
-        subjects, objects = candidate_pairs(np.array(classes, str), self.vocabulary)
+        subjects, objects = candidate_pairs(classes, self.vocabulary)
 
         rows = send(torch.from_numpy(kept), found.features.device)
         tensors = [_half(found.features.index_select(0, rows))]
@@ -90,11 +90,11 @@ class Proposer:
 
 
 def candidate_pairs(
-    classes: NDArray[np.str_], vocabulary: Vocabulary
+    classes: Sequence[str], vocabulary: Vocabulary
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Subjects [P] and objects [P], as positions in a frame's `classes`, most confident first."""
-    subjects = np.flatnonzero(np.isin(classes, vocabulary.subject_classes))
-    objects = np.flatnonzero(np.isin(classes, vocabulary.object_classes))
+    subjects = np.flatnonzero([name in vocabulary.subject_classes for name in classes])
+    objects = np.flatnonzero([name in vocabulary.object_classes for name in classes])
     rows, columns = np.nonzero(subjects[: vocabulary.max_subjects, None] != objects)
     return subjects[rows], objects[columns]
 

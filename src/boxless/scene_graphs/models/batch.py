@@ -77,7 +77,7 @@ class PairSource:
         return PairBatch(
             features=send(torch.from_numpy(features), device).float(),
             members=send(torch.from_numpy(members.reshape(2, -1).T.copy()), device),
-            union_features=None if union is None else send(torch.tensor(union), device).float(),
+            union_features=None if union is None else send(torch.from_numpy(union), device).float(),
             layouts=send(torch.from_numpy(self._layouts[rows]), device),
             boxes_xyxy=torch.from_numpy(self._boxes[rows]),
             classes=torch.from_numpy(self._classes[rows]),

@@ -36,7 +36,9 @@ class RelationNetwork(nn.Module):
     @torch.no_grad()
     def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
         """Final probabilities [N, predicates] and affinities [N]: apply nothing more to them."""
-        logits, affinity, _ = self.eval()(batch)
+        if self.training:  # a teacher infers at every step, and `eval` visits every module
+            self.eval()
+        logits, affinity, _ = self(batch)
         groups = [
             logits[:, columns].softmax(1) if group.exclusive else logits[:, columns].sigmoid()
             for group, columns in self.vocabulary.group_columns

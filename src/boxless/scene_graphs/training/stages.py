@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 from torch.optim.swa_utils import update_bn
 
+from boxless.core.devices import seed_device
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.batch import PairBatch
@@ -104,7 +105,7 @@ class Trainer:
             ahead: dict[int, Any] = {}
 
             def losses_at(step: int) -> Losses:
-                torch.manual_seed(schedule.seed(step))
+                seed_device(schedule.seed(step), device)
                 if device.type != "cpu":  # a CPU has no core to spare
                     ahead[step + 1] = loader.submit(batch, step + 1)
                 return objective(*(ahead.pop(step).result() if step in ahead else batch(step)))
