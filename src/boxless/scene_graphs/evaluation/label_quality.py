@@ -5,9 +5,9 @@ from math import nan
 import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import true_pairs
-from boxless.scene_graphs.labels.partition import POSITIVE
-from boxless.storage.tables import on_frames
+from boxless.scene_graphs.evaluation.matching import several_subjects, true_pairs
+from boxless.scene_graphs.labels.partition import POSITIVE, partition_by_class
+from boxless.storage.tables import PAIRS, on_frames
 
 COLUMNS = [
     "matcher",
@@ -22,36 +22,44 @@ COLUMNS = [
 ]
 
 
-def label_quality(
+def quality_beside_class(
     partition: pd.DataFrame,
+    weak_labels: pd.DataFrame,
     truth: pd.DataFrame,
-    labelled_frames: pd.DataFrame,
     vocabulary: Vocabulary,
     matcher: str,
 ) -> pd.DataFrame:
-    """One row of COLUMNS, in fractions, for the P+ of a PARTITION on the labelled frames.
+    """COLUMNS, in fractions, of matching by class and then of the P+ of a PARTITION.
 
-    Precision is over `checked_matches`, those on frames that have any truth.
+    Only labelled frames count. Precision is over `checked_matches`, on those that have any truth.
     """
-    truth = on_frames(truth, labelled_frames)
-    matches = on_frames(partition[partition["partition"] == POSITIVE], labelled_frames)
-    row: dict[str, object] = {"matcher": matcher, "matches": len(matches)}
-    if len(truth):
-        checked = on_frames(matches, truth)
-        links = true_pairs(checked, truth, check_subject=vocabulary.max_subjects > 1)
-        true_positives = links["pair"].nunique()
-        precision = true_positives / len(checked) if len(checked) else nan
-        recall = links["truth"].nunique() / len(truth)
-        row |= {
-            "true_positives": true_positives,
-            "precision": precision,
-            "recall": recall,
-            "f1": f1(precision, recall),
-            "recall_published": true_positives / len(truth),
-            "checked_matches": len(checked),
-            "truths": len(truth),
-        }
-    return pd.DataFrame([row], columns=COLUMNS)
+    truth = on_frames(truth, weak_labels)
+    by_class = partition_by_class(partition[PAIRS.columns], weak_labels).pairs
+    rows = []
+    for name, pairs in {"class": by_class, matcher: partition}.items():
+        matches = on_frames(pairs[pairs["partition"] == POSITIVE], weak_labels)
+        row: dict[str, object] = {"matcher": name, "matches": len(matches)}
+        if len(truth):
+            checked = on_frames(matches, truth)
+            links = true_pairs(checked, truth, several_subjects(vocabulary))
+            row |= figures(links, len(checked), len(truth))
+        rows.append(row)
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def figures(links: pd.DataFrame, checked: int, truths: int) -> dict[str, float]:
+    """The COLUMNS that need truth, from the `true_pairs` of so many `checked` matches."""
+    right, found = links["pair"].nunique(), links["truth"].nunique()
+    precision, recall = right / checked if checked else nan, found / truths
+    return {
+        "true_positives": right,
+        "precision": precision,
+        "recall": recall,
+        "f1": f1(precision, recall),
+        "recall_published": right / truths,
+        "checked_matches": checked,
+        "truths": truths,
+    }
 
 
 def f1(precision: float, recall: float) -> float:

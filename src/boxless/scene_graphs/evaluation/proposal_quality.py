@@ -3,12 +3,14 @@
 import pandas as pd
 from tqdm import tqdm
 
-from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
+from boxless.core.boxes import unstack
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
 from boxless.scene_graphs.evaluation.ranking import true_triplets
 from boxless.storage.tables import FRAME_KEY
 from boxless.vision.average_precision import COCO_FIGURES, coco_figures
+
+COLUMNS = ["class", "true_boxes", "proposals_per_frame", *COCO_FIGURES, "recall_ceiling"]
 
 
 def proposal_quality(
@@ -22,7 +24,8 @@ def proposal_quality(
     require_truth(truth)
     images = truth[FRAME_KEY].drop_duplicates(ignore_index=True).reset_index(names="image_id")
     proposed = detections.merge(images, on=FRAME_KEY)
-    annotated = _true_boxes(truth).merge(images, on=FRAME_KEY)
+    # Every subject and object once, though it may be in many pairs.
+    annotated = unstack(truth, FRAME_KEY).drop_duplicates().merge(images, on=FRAME_KEY)
     triplets = true_triplets(truth, vocabulary)
     reached = true_pairs(pairs, truth, check_subject=True)["truth"]
     triplets["reached"] = 100.0 * triplets["truth"].isin(reached)
@@ -32,29 +35,10 @@ def proposal_quality(
         vocabulary.classes, desc="Scoring proposals", unit="class", delay=2, disable=None
     ):
         boxes, found = (table[table["class_name"] == name] for table in (annotated, proposed))
-        rows.append(
-            {
-                "class": name,
-                "true_boxes": len(boxes),
-                "proposals_per_frame": len(found) / len(images),
-                **dict(zip(COCO_FIGURES, coco_figures(found, boxes), strict=True)),
-                "recall_ceiling": triplets["reached"][triplets["object_class"] == name].mean(),
-            }
-        )
-    means = pd.DataFrame(rows)[COCO_FIGURES].mean()
-    overall = {
-        "class": "all",
-        "true_boxes": len(annotated),
-        "proposals_per_frame": len(proposed) / len(images),
-        **{figure: means[figure] for figure in COCO_FIGURES},
-        "recall_ceiling": triplets.groupby(FRAME_KEY)["reached"].mean().mean(),
-    }
-    return pd.DataFrame([*rows, overall])
-
-
-def _true_boxes(truth: pd.DataFrame) -> pd.DataFrame:
-    """Every subject and object once, though it may be in many pairs."""
-    sides = [["subject_class", *SUBJECT_BOX], ["object_class", *OBJECT_BOX]]
-    columns = [*FRAME_KEY, "class_name", *CORNERS]
-    boxes = [truth[[*FRAME_KEY, *side]].set_axis(columns, axis=1) for side in sides]
-    return pd.concat(boxes).drop_duplicates()
+        ceiling = triplets["reached"][triplets["object_class"] == name].mean()
+        figures = coco_figures(found, boxes)
+        rows.append((name, len(boxes), len(found) / len(images), *figures, ceiling))
+    means = pd.DataFrame(rows, columns=COLUMNS)[COCO_FIGURES].mean()
+    ceiling = triplets.groupby(FRAME_KEY)["reached"].mean().mean()
+    rows.append(("all", len(annotated), len(proposed) / len(images), *means, ceiling))
+    return pd.DataFrame(rows, columns=COLUMNS)
