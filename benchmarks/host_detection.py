@@ -1,10 +1,13 @@
-"""The host's share of a frame of detection, with the detector's outputs replayed.
+"""The host's share of a frame of detection, with the network's outputs replayed.
 
-`host_detection` runs from a detector's outputs to the stored shard, beside Release 1's tables for
-each frame. `host_pixels` prepares DETR's input, beside transformers doing all of it on the host.
+`host_detection` runs from decoded pictures, through DETR's processor and the choice among its
+queries, to the stored shard. `host_tables` starts at the detections, so it holds for any detector.
+The baseline is Release 1's way: a picture at a time, all pixels on the host, two tables a frame.
 """
 
-from collections.abc import Iterator
+import copy
+import os
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -14,68 +17,72 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import torch
-from transformers import DetrImageProcessor
+import transformers
 
-from benchmarks.harness import CPU, Bench, Result, in_turns, require
+from benchmarks.decisions import DETR
+from benchmarks.harness import CPU, ELSEWHERE, Bench, Result, in_turns, require
 from benchmarks.pictures import texture
+from boxless.core.batching import SIZE_VARIABLE, SIZES
 from boxless.core.boxes import CORNERS, enclosing
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.storage.tables import DETECTIONS, PAIRS
 from boxless.vision import proposals
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
+from boxless.vision.detectors.hub.queries import Queries
 from boxless.vision.preparing import Preparer
 from boxless.vision.shard import Proposals, read_proposals, write_proposals
 
 VIDEOS, FRAMES, BOXES, WIDTH = 10, 24, 15, 2048  # Action Genome's videos have 24 frames on average
+QUERIES, STATE_WIDTH = 100, 256
+LABELS = ["person", *VOCABULARY.object_classes[: BOXES - 1]]
 RGB = texture(480, 270)
+PROCESSOR = transformers.DetrImageProcessor()
+Detect = Callable[[Picture], Detections]
 
 
 class Replayed(Detector, name="replayed"):
-    """A person and fourteen objects, with the same features in every frame."""
+    """Its `load` is replaced for each run."""
 
     def reached_classes(self, vocabulary, synonyms):
         return {name: (name,) for name in vocabulary.classes}
 
-    def load(self, vocabulary, device):
+
+class ReplayedDetr:
+    """A person and fourteen objects. The map is tiny, as pooling's arithmetic is the device's."""
+
+    labels = LABELS
+
+    def __init__(self) -> None:
         torch.manual_seed(0)
-        corners, features = torch.rand(BOXES, 2) * 180, torch.randn(BOXES, WIDTH)
-        found = Detections(
-            boxes_xyxy=torch.cat([corners, corners + 80], dim=1),
-            confidences=torch.rand(BOXES),
-            labels=["person", *vocabulary.object_classes[: BOXES - 1]],
-            features=features,
-            pool=lambda boxes, grid: features[: len(boxes), :, None, None].expand(
-                -1, -1, grid, grid
-            ),
-        )
-        return lambda picture: found
+        boxes, scores = 0.3 + 0.3 * torch.rand(QUERIES, 4), torch.eye(QUERIES, BOXES)
+        scores *= 0.5 + torch.rand(BOXES) / 2
+        self.outputs = boxes, scores, torch.randn(QUERIES, STATE_WIDTH), torch.randn(WIDTH, 1, 2)
+
+    def __call__(self, image) -> Queries:
+        count = len(image["pixel_values"])
+        return Queries(*(output.expand(count, *output.shape) for output in self.outputs))
 
 
 def measure(bench: Bench) -> Iterator[Result]:
     pictures = listed_pictures(1 if bench.small else VIDEOS)
-    plain, ours = bench.scratch / "plain", bench.scratch / "ours"
-    seconds = in_turns(
-        [partial(as_release_1, pictures, plain), partial(write_replayed_shard, pictures, ours)]
-    )
-    expected, found = (vars(read_proposals(folder)).values() for folder in (plain, ours))
+    expected = on_the_host([RGB])["pixel_values"]
+    found = Preparer(transformers.DetrImageProcessor(), CPU)([RGB])["pixel_values"]
+    require(found.equal(expected), "the inputs differ")
+
+    detr = replayed_detr(bench.scratch / "detr")
+    one_by_one = copy.copy(detr)
+    one_by_one.prepare = partial(left_on_the_device, on_the_host)
+    yield compare("host_detection", one_by_one, detr, pictures, bench.scratch)
+    yield compare("host_tables", *[replayed_detections()] * 2, pictures, bench.scratch)
+
+
+def compare(stage: str, plain: Detect, ours: Detect, pictures: pd.DataFrame, scratch: Path):
+    folders = scratch / "plain", scratch / "ours"
+    before = partial(as_release_1, plain, pictures, folders[0])
+    seconds = in_turns([before, partial(write_replayed_shard, ours, pictures, folders[1])])
+    expected, found = (vars(read_proposals(folder)).values() for folder in folders)
     require(all(map(np.array_equal, expected, found)), "the shards differ")
-    yield Result.each("host_detection", *seconds, len(pictures), "frame", "equal shards")
-
-    rgbs = [RGB] * (1 if bench.small else 8)
-    processor = DetrImageProcessor()
-
-    def on_the_host():
-        for rgb in rgbs:
-            planes = torch.from_numpy(rgb.transpose(2, 0, 1).copy())
-            inputs = processor(planes, input_data_format="channels_first", return_tensors="pt")
-        return inputs["pixel_values"]
-
-    found = Preparer(DetrImageProcessor(), CPU)(rgbs)["pixel_values"]
-    require(found[-1:].equal(on_the_host()), "the inputs differ")
-    # torch's meta device takes every operation and computes nothing, as the host sees a GPU.
-    prepare = Preparer(DetrImageProcessor(), torch.device("meta"))
-    seconds = in_turns([on_the_host, partial(prepare, rgbs)])
-    yield Result.each("host_pixels", *seconds, len(rgbs), "frame", "equal inputs")
+    return Result.each(stage, *seconds, len(pictures), "frame", "equal shards")
 
 
 def listed_pictures(videos: int) -> pd.DataFrame:
@@ -83,18 +90,58 @@ def listed_pictures(videos: int) -> pd.DataFrame:
     return pd.DataFrame(keys, columns=["video", "frame", "path"])
 
 
-def write_replayed_shard(pictures: pd.DataFrame, folder: Path, grid: int = 1) -> None:
+def replayed_detr(folder: Path):
+    transformers.logging.disable_progress_bar()
+    resnet = transformers.ResNetConfig(hidden_sizes=[8] * 4, depths=[1] * 4, out_indices=[4])
+    config = transformers.DetrConfig(backbone_config=resnet, encoder_layers=1, decoder_layers=1)
+    transformers.DetrForObjectDetection(config).save_pretrained(folder)  # loaded, and never run
+    transformers.DetrImageProcessor().save_pretrained(folder)
+    detr = DETR.model_copy(update={"model": str(folder)}).load(VOCABULARY, CPU)
+    detr.family = ReplayedDetr()
+    prepare = Preparer(transformers.DetrImageProcessor(), ELSEWHERE)
+    detr.prepare = partial(left_on_the_device, prepare)
+    return detr
+
+
+def left_on_the_device(prepare, rgbs):
+    """Pays for the inputs, and gives one pixel each in their place."""
+    prepare(rgbs)
+    pixels = torch.ones(len(rgbs), 3, 1, 1)
+    return {"pixel_values": pixels, "pixel_mask": pixels[:, 0]}
+
+
+def on_the_host(rgbs):
+    planes = [torch.from_numpy(rgb.transpose(2, 0, 1).copy()) for rgb in rgbs]
+    return PROCESSOR(planes, input_data_format="channels_first", return_tensors="pt")
+
+
+def replayed_detections() -> Detect:
+    torch.manual_seed(0)
+    corners, features = torch.rand(BOXES, 2) * 180, torch.randn(BOXES, WIDTH)
+    found = Detections(
+        boxes_xyxy=torch.cat([corners, corners + 80], dim=1),
+        confidences=torch.rand(BOXES),
+        labels=LABELS,
+        features=features,
+        pool=lambda boxes, grid: features[: len(boxes), :, None, None].expand(-1, -1, grid, grid),
+    )
+    return lambda picture: found
+
+
+def write_replayed_shard(detect: Detect, pictures: pd.DataFrame, folder: Path, grid: int = 1):
+    """In batches of a GPU's size."""
     settings = ProposalSettings(detector={"backend": "replayed", "union_grid": grid}, synonyms={})
     with (
         TemporaryDirectory(dir=folder.parent) as progress,
+        mock.patch.dict(os.environ, {SIZE_VARIABLE: str(SIZES["cuda"])}),
+        mock.patch.object(Replayed, "load", return_value=detect),
         mock.patch.object(proposals, "read_pictures", lambda paths, _: repeat(RGB, len(paths))),
     ):
         proposals.write_shard(pictures, VOCABULARY, settings, CPU, folder, Path(progress))
 
 
 @torch.inference_mode()
-def as_release_1(pictures: pd.DataFrame, folder: Path) -> None:
-    detect = Replayed(backend="replayed").load(VOCABULARY, CPU)
+def as_release_1(detect: Detect, pictures: pd.DataFrame, folder: Path) -> None:
     with TemporaryDirectory(dir=folder.parent) as progress:
         for video, own in pictures.groupby("video"):
             frames = (Picture(video, frame, RGB) for frame in own["frame"])

@@ -11,8 +11,13 @@ from unittest import mock
 import numpy as np
 import torch
 
-from benchmarks.harness import CPU, Bench, Result, in_turns, require
-from benchmarks.host_detection import WIDTH, listed_pictures, write_replayed_shard
+from benchmarks.harness import CPU, ELSEWHERE, Bench, Result, in_turns, require
+from benchmarks.host_detection import (
+    WIDTH,
+    listed_pictures,
+    replayed_detections,
+    write_replayed_shard,
+)
 from boxless.core.devices import seed_device
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.models.gated_attention import Gate
@@ -25,12 +30,11 @@ from boxless.vision.cache import ProposalCache
 from boxless.workflow.config import Config
 
 STEPS = 5
-ELSEWHERE = torch.device("meta")  # takes every operation and computes nothing
 
 
 def measure(bench: Bench) -> Iterator[Result]:
     for stage, grid in (("host_training", 1), ("host_training_7x7", 1 if bench.small else 7)):
-        write_replayed_shard(listed_pictures(1), bench.scratch / stage, grid)
+        write_replayed_shard(replayed_detections(), listed_pictures(1), bench.scratch / stage, grid)
         yield compare(stage, ProposalCache([bench.scratch / stage]))
 
 

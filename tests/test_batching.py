@@ -11,7 +11,7 @@ from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_models import save_untrained, scene
 from tiny_vinvl import tiny_vinvl_settings
-from transformers import Dinov2Config, Dinov2Model
+from transformers import AutoImageProcessor, Dinov2Config, Dinov2Model
 from video_files import write_video
 
 import boxless
@@ -23,7 +23,7 @@ from boxless.localization.describing import describe_batches
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.scene_graphs.matching.groundingdino import ground
 from boxless.storage.tables import PAIRS, PICTURES
-from boxless.vision import frame_proposals
+from boxless.vision import frame_proposals, preparing
 from boxless.vision.backbones import load_backbone
 from boxless.vision.detector import Picture, ProposalSettings
 from boxless.vision.detectors.hub.detector import LoadedHubDetector
@@ -157,6 +157,24 @@ def assert_batch_equals_its_pictures(detector):
 def test_hub_detectors(kind, tmp_path):
     settings = hub_settings(save_tiny_detector(tmp_path, kind))
     assert_batch_equals_its_pictures(settings.load(WORDS, CPU))
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_pictures_travel_as_bytes_and_become_the_librarys_inputs(kind, tmp_path, monkeypatch):
+    processor = partial(AutoImageProcessor.from_pretrained, save_tiny_detector(tmp_path, kind))
+    rgbs, sent = [blocks(0), blocks(1)], []
+    found = preparing.Preparer(processor(), CPU)(rgbs)
+    for index, rgb in enumerate(rgbs):
+        own = {name: tensor[index, None] for name, tensor in found.items()}
+        assert_close(own, dict(processor()(rgb, return_tensors="pt")), rtol=0, atol=0)
+
+    def send(tensor, device):
+        sent.append(tensor)
+        return tensor
+
+    monkeypatch.setattr(preparing, "send", send)
+    preparing.Preparer(processor(), CPU)(rgbs)
+    assert (sent[0].dtype, len(sent[0])) == (torch.uint8, 2)
 
 
 def test_vinvl(shared, tmp_path):

@@ -1,6 +1,7 @@
 """An image processor of transformers, with its arithmetic moved to the network's device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,11 @@ class Preparer:
     def __init__(self, processor: Any, device: torch.device, **options: Any) -> None:
         self.processor, self.device = processor, device
         self.options = options | {"disable_grouping": False}  # or each would travel alone
-        normalize = processor.rescale_and_normalize
-        # From this step on, padding and masks included, the library follows the pixels' device.
-        processor.rescale_and_normalize = lambda images, *arguments, **named: normalize(
-            send(images, device), *arguments, **named
-        )
+        send_on = partial(send, device=device)
+        processor.resize = _after(_interleaved, processor.resize)
+        # From either step on, padding and masks included, the library follows the pixels' device.
+        processor.rescale = _after(send_on, processor.rescale)
+        processor.rescale_and_normalize = _after(send_on, processor.rescale_and_normalize)
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> dict[str, Tensor]:
         """Of pictures [H, W, 3] of one size: `pixel_values` [B, 3, H', W'], and any mask."""
@@ -30,3 +31,13 @@ class Preparer:
             planes, input_data_format="channels_first", return_tensors="pt", **self.options
         )
         return {name: send(tensor, self.device) for name, tensor in inputs.items()}
+
+
+def _after(first: Callable[[Tensor], Tensor], step: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda image, *arguments, **named: step(first(image), *arguments, **named)
+
+
+def _interleaved(images: Tensor) -> Tensor:
+    """The same [B, 3, H, W]. torch resizes bytes to equal values, and faster, in this layout."""
+    is_bytes = images.dtype == torch.uint8
+    return images.contiguous(memory_format=torch.channels_last) if is_bytes else images
