@@ -1,7 +1,8 @@
 """Each network at full size, batched beside batch size 1, with Action Genome's projected time.
 
 Detection and grounding run from PNG files to their tables. The weights are seeded. Where the batch
-size is 1, as on a CPU unless BOXLESS_BATCH_SIZE is set, there is nothing to compare.
+size is 1, as on a CPU unless BOXLESS_BATCH_SIZE is set, there is nothing to compare; a small
+run takes two pictures at once on any device.
 """
 
 import os
@@ -36,7 +37,7 @@ Work = Callable[[], np.ndarray]  # does all the pictures, and gives some numbers
 
 
 def measure(bench: Bench) -> Iterator[Result]:
-    if (size := batch_size(bench.device.type)) == 1:
+    if (size := 2 if bench.small else batch_size(bench.device.type)) == 1:
         print(f"batches: skipped, since the batch size is 1. It needs a GPU or {SIZE_VARIABLE}.")
         return
     transformers.logging.disable_progress_bar()
@@ -48,9 +49,7 @@ def measure(bench: Bench) -> Iterator[Result]:
         ("dinov2", dinov2, KEPT_FRAMES),
     ):
         work = prepare(bench, pictures)
-        with mock.patch.dict(os.environ, {SIZE_VARIABLE: "1"}):
-            baseline, expected = timed(work, bench.device)
-        seconds, found = timed(work, bench.device)
+        (baseline, expected), (seconds, found) = (timed_at(n, work, bench) for n in (1, size))
         error = np.abs(found - expected).max()
         require(error < 1e-4, f"{name} differs by {error}")
         hours = [f"{each / len(pictures) * frames / 3600:,.1f} h" for each in (baseline, seconds)]
@@ -59,6 +58,11 @@ def measure(bench: Bench) -> Iterator[Result]:
             f"{' to '.join(hours)} on {device_name(bench.device)}"
         )
         yield Result(f"batches_{name}", baseline, seconds, bench.device.type, summary)
+
+
+def timed_at(size: int, work: Work, bench: Bench) -> tuple[float, np.ndarray]:
+    with mock.patch.dict(os.environ, {SIZE_VARIABLE: str(size)}):
+        return timed(work, bench.device)
 
 
 def stored_pictures(bench: Bench, count: int) -> pd.DataFrame:

@@ -12,7 +12,6 @@ import torch
 
 T = TypeVar("T")
 CPU = torch.device("cpu")
-ELSEWHERE = torch.device("meta")  # takes every operation and computes nothing, like a busy GPU
 TIMED_ROUNDS = 7
 
 

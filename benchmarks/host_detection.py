@@ -20,13 +20,13 @@ import torch
 import transformers
 
 from benchmarks.decisions import DETR
-from benchmarks.harness import CPU, ELSEWHERE, Bench, Result, in_turns, require
+from benchmarks.harness import CPU, Bench, Result, in_turns, require
 from benchmarks.pictures import texture
 from boxless.core.batching import SIZE_VARIABLE, SIZES
 from boxless.core.boxes import CORNERS, enclosing
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.storage.tables import DETECTIONS, PAIRS
-from boxless.vision import proposals
+from boxless.vision import preparing, proposals
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.vision.detectors.hub.queries import Queries
 from boxless.vision.preparing import Preparer
@@ -71,7 +71,7 @@ def measure(bench: Bench) -> Iterator[Result]:
 
     detr = replayed_detr(bench.scratch / "detr")
     one_by_one = copy.copy(detr)
-    one_by_one.prepare = partial(left_on_the_device, on_the_host)
+    one_by_one.prepare = lambda rgbs: {key: sent(t) for key, t in on_the_host(rgbs).items()}
     yield compare("host_detection", one_by_one, detr, pictures, bench.scratch)
     yield compare("host_tables", *[replayed_detections()] * 2, pictures, bench.scratch)
 
@@ -98,16 +98,22 @@ def replayed_detr(folder: Path):
     transformers.DetrImageProcessor().save_pretrained(folder)
     detr = DETR.model_copy(update={"model": str(folder)}).load(VOCABULARY, CPU)
     detr.family = ReplayedDetr()
-    prepare = Preparer(transformers.DetrImageProcessor(), ELSEWHERE)
-    detr.prepare = partial(left_on_the_device, prepare)
+    detr.prepare = preparer()
     return detr
 
 
-def left_on_the_device(prepare, rgbs):
-    """Pays for the inputs, and gives one pixel each in their place."""
-    prepare(rgbs)
-    pixels = torch.ones(len(rgbs), 3, 1, 1)
-    return {"pixel_values": pixels, "pixel_mask": pixels[:, 0]}
+def preparer() -> Preparer:
+    with mock.patch.object(preparing, "send", sent):
+        return Preparer(transformers.DetrImageProcessor(), CPU)
+
+
+def as_for_a_gpu():
+    return mock.patch.dict(os.environ, {SIZE_VARIABLE: str(SIZES["cuda"])})
+
+
+def sent(tensor: torch.Tensor, device: torch.device = CPU) -> torch.Tensor:
+    """One pixel of each picture: the host still pays for each operation, but not its arithmetic."""
+    return tensor[..., :1, :1]
 
 
 def on_the_host(rgbs):
@@ -129,11 +135,10 @@ def replayed_detections() -> Detect:
 
 
 def write_replayed_shard(detect: Detect, pictures: pd.DataFrame, folder: Path, grid: int = 1):
-    """In batches of a GPU's size."""
     settings = ProposalSettings(detector={"backend": "replayed", "union_grid": grid}, synonyms={})
     with (
         TemporaryDirectory(dir=folder.parent) as progress,
-        mock.patch.dict(os.environ, {SIZE_VARIABLE: str(SIZES["cuda"])}),
+        as_for_a_gpu(),
         mock.patch.object(Replayed, "load", return_value=detect),
         mock.patch.object(proposals, "read_pictures", lambda paths, _: repeat(RGB, len(paths))),
     ):

@@ -1,6 +1,7 @@
-"""The host's share of a label of grounding, from replayed attention to the shard's two tables.
+"""The host's share of a label of grounding, from pictures to tables, with the attention replayed.
 
-The baseline is Release 1's way: pandas for each video, and the blur's matrices for each map.
+The baseline is Release 1's way: all pixels on the host, pandas for each video, and the blur's
+matrices for each map. The processor is DETR's, whose steps are Grounding DINO's.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CPU, Bench, Result, in_turns, require
-from benchmarks.pictures import texture
+from benchmarks.host_detection import RGB, as_for_a_gpu, on_the_host, preparer
 from boxless.core.boxes import BOXES, object_boxes, subject_boxes
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.matching import attention_maps, groundingdino
@@ -24,7 +25,6 @@ from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
 from boxless.storage.tables import EVIDENCE, FRAME_KEY, PAIR_KEY
 
 VIDEOS, LABELS, CANDIDATES = 50, 3, 3  # each video has one labelled frame
-RGB = texture(480, 270)
 GRIDS = [(94, 167), (47, 84), (24, 42), (12, 21)]  # of 750 × 1333 pixels
 LEVELS = [np.random.default_rng(0).random(grid, np.float32) for grid in GRIDS]
 
@@ -33,7 +33,7 @@ def measure(bench: Bench) -> Iterator[Result]:
     videos = 2 if bench.small else VIDEOS
     candidates = seeded_candidates(videos)
     pictures = candidates[FRAME_KEY].drop_duplicates().assign(path="")
-    ours = partial(ground_replayed, candidates, pictures, bench.scratch)
+    ours = partial(ground_replayed, preparer(), candidates, pictures, bench.scratch)
 
     def plain():
         with (
@@ -60,11 +60,15 @@ def seeded_candidates(videos: int) -> pd.DataFrame:
     )
 
 
-def ground_replayed(candidates: pd.DataFrame, pictures: pd.DataFrame, scratch: Path):
-    model = SimpleNamespace(batch=lambda asked: [[LEVELS] * len(prompts) for _, prompts in asked])
+def ground_replayed(prepare, candidates: pd.DataFrame, pictures: pd.DataFrame, scratch: Path):
+    def batch(asked):
+        prepare([rgb for rgb, _ in asked])
+        return [[LEVELS] * len(prompts) for _, prompts in asked]
+
     with (
+        as_for_a_gpu(),
         TemporaryDirectory(dir=scratch) as progress,
-        mock.patch.object(groundingdino, "ClsAttention", return_value=model),
+        mock.patch.object(groundingdino, "ClsAttention", return_value=SimpleNamespace(batch=batch)),
         mock.patch.object(groundingdino, "read_pictures", lambda paths, _: repeat(RGB, len(paths))),
     ):
         return groundingdino.ground(candidates, pictures, VOCABULARY, None, CPU, Path(progress))
@@ -77,6 +81,7 @@ def as_release_1(candidates, pictures, vocabulary, settings, device, videos):
         boxes = {"object": object_boxes(own), "subject": subject_boxes(own)}
         measured = {role: np.full((len(own), 2), np.nan, np.float32) for role in boxes}
         for frame, asked in groundingdino._queries(own, vocabulary)[video].items():
+            on_the_host([RGB])
             for label, role, prompt, rows in asked:
                 fused = fuse(LEVELS)
                 measured[role][rows, 0] = focus = reliability(fused)

@@ -21,6 +21,7 @@ def pool_regions(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
 def _weights(spans: Tensor, cells: int, grid: int) -> Tensor:
     """The share [P, cells, grid] of each cell of an axis in each bin of spans [P, 2]."""
     start, end = (spans * cells).unbind(1)
-    strips = torch.stack([start, torch.zeros_like(start), end, torch.ones_like(end)], dim=1)
-    impulses = torch.eye(cells, device=spans.device)[None, :, None, :]
-    return roi_align(impulses, [strips], (1, grid), aligned=True)[:, :, 0]
+    zero = torch.zeros_like(start)
+    strips = torch.stack([zero, start, zero, end, zero + 1], dim=1)  # the map's index, and corners
+    impulses = torch.eye(cells, device=spans.device).view(1, cells, 1, cells)
+    return roi_align(impulses, strips, (1, grid), aligned=True).squeeze(2)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -16,13 +17,12 @@ class Preparer:
     """Bytes are resized on the host, as a GPU would round them otherwise, and travel as bytes."""
 
     def __init__(self, processor: Any, device: torch.device, **options: Any) -> None:
-        self.processor, self.device = processor, device
+        self.processor, self._send = processor, partial(send, device=device)
         self.options = options | {"disable_grouping": False}  # or each would travel alone
-        send_on = partial(send, device=device)
         processor.resize = _after(_interleaved, processor.resize)
         # From either step on, padding and masks included, the library follows the pixels' device.
-        processor.rescale = _after(send_on, processor.rescale)
-        processor.rescale_and_normalize = _after(send_on, processor.rescale_and_normalize)
+        processor.rescale = _after(self._send, processor.rescale)
+        processor.rescale_and_normalize = _after(self._send, processor.rescale_and_normalize)
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> dict[str, Tensor]:
         """Of pictures [H, W, 3] of one size: `pixel_values` [B, 3, H', W'], and any mask."""
@@ -30,7 +30,7 @@ class Preparer:
         inputs = self.processor(
             planes, input_data_format="channels_first", return_tensors="pt", **self.options
         )
-        return {name: send(tensor, self.device) for name, tensor in inputs.items()}
+        return {name: self._send(tensor) for name, tensor in inputs.items()}
 
 
 def _after(first: Callable[[Tensor], Tensor], step: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -39,5 +39,7 @@ def _after(first: Callable[[Tensor], Tensor], step: Callable[..., Tensor]) -> Ca
 
 def _interleaved(images: Tensor) -> Tensor:
     """The same [B, 3, H, W]. torch resizes bytes to equal values, and faster, in this layout."""
-    is_bytes = images.dtype == torch.uint8
-    return images.contiguous(memory_format=torch.channels_last) if is_bytes else images
+    if images.dtype != torch.uint8:
+        return images
+    pictures = [cv2.merge(list(planes)) for planes in images.numpy()]  # torch's own copy is slow
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
