@@ -36,6 +36,7 @@ from boxless.workflow.config import Config
 CPU = torch.device("cpu")
 WORDS = vocabulary_of(["person", "cup"])
 VIDEOS = "aaaaab"
+WHOLE = torch.tensor([[0.0, 0, 300, 160]])
 assert_close = partial(torch.testing.assert_close, rtol=1e-4, atol=1e-4)
 
 
@@ -137,9 +138,18 @@ def test_a_batch_that_loses_a_picture_is_refused():
         list(Batcher(lambda batch: batch[1:], 2)(range(2)))
 
 
+def assert_told_apart(results):
+    """Or a batch that mixed up its pictures would pass."""
+    with pytest.raises(AssertionError):
+        assert_close(results[1:], results[:-1])
+
+
 def assert_batch_equals_its_pictures(detector):
     pictures = [Picture("clip", seed, blocks(seed)) for seed in range(3)]
-    for found, alone in zip(detector.batch(pictures), map(detector, pictures), strict=True):
+    singly = list(map(detector, pictures))
+    assert_told_apart([alone.pool(WHOLE, 2) for alone in singly])
+    assert_told_apart([(alone.confidences, alone.boxes_xyxy / 300) for alone in singly])
+    for found, alone in zip(detector.batch(pictures), singly, strict=True):
         assert len(found.labels) == len(alone.labels) > 0
         assert_close(found.confidences, alone.confidences)
         # Near ties may swap places.
@@ -155,8 +165,10 @@ def assert_batch_equals_its_pictures(detector):
 
 @pytest.mark.parametrize("kind", FAMILIES)
 def test_hub_detectors(kind, tmp_path):
-    settings = hub_settings(save_tiny_detector(tmp_path, kind))
-    assert_batch_equals_its_pictures(settings.load(WORDS, CPU))
+    detector = hub_settings(save_tiny_detector(tmp_path, kind)).load(WORDS, CPU)
+    if kind.startswith("rt_detr"):  # pixels from 0 to 1 fade away in its seeded layers
+        detector.processor.rescale_factor = 0.1
+    assert_batch_equals_its_pictures(detector)
 
 
 @pytest.mark.parametrize("kind", FAMILIES)
@@ -214,11 +226,42 @@ def test_a_long_video_is_tabulated_in_pieces(monkeypatch):
     pd.testing.assert_frame_equal(PAIRS.concat(piece.pairs for piece in pieces), whole.pairs)
 
 
-def test_grounding_batches_the_frames_of_several_videos(
-    pictures, alone_and_batched, tmp_path, monkeypatch
-):
+@pytest.fixture
+def matcher(tmp_path):
     changes = {"model": str(save_tiny_grounding_dino(tmp_path / "model")), "short_side": 96}
-    settings = Config.load().matcher("groundingdino").model_copy(update=changes)
+    return Config.load().matcher("groundingdino").model_copy(update=changes)
+
+
+def test_grounding_dinos_attention(matcher):
+    attend = ClsAttention(matcher, CPU)
+    asked = [(blocks(seed), ["cup.", "the cup."][: 1 + seed % 2]) for seed in range(3)]
+    alone = [attend(*each) for each in asked]
+    assert_told_apart([prompts[0] for prompts in alone])
+    assert_close(attend.batch(asked), alone, atol=0)
+
+
+def test_grounding_that_runs_out_of_memory_midway_lets_go_of_the_batch(matcher):
+    attend, asked = ClsAttention(matcher, CPU), [(blocks(seed), ["cup."]) for seed in range(2)]
+    alone, sizes, held = [attend(*each) for each in asked], [], []
+
+    def watch(module, _, output):
+        if type(module).__name__.endswith("ConvEncoder"):
+            assert all(storage() is None for storage in held)
+            held[:] = [weakref.ref(maps.untyped_storage()) for maps, _ in output]
+            sizes.append(len(output[0][0]))
+        elif type(module).__name__.endswith("DeformableLayer") and sizes[-1] > 1:
+            raise torch.OutOfMemoryError
+
+    with torch.nn.modules.module.register_module_forward_hook(watch):
+        found = list(Batcher(attend.batch, 2)(asked))
+    assert sizes == [2, 1, 1]
+    assert_close(found, alone, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("fits", "passes"), [(4, [3, 1, 2]), (2, [1] * 6)])
+def test_grounding_batches_the_frames_of_several_videos(
+    fits, passes, matcher, pictures, alone_and_batched, monkeypatch
+):
     candidates = pd.DataFrame(
         {"video": video, "frame": frame, "label": label, "subject": 0, "object": 1}
         | {"subject_class": "person", "object_class": name, "predicates": ["holding"]}
@@ -226,28 +269,32 @@ def test_grounding_batches_the_frames_of_several_videos(
         for frame, video in enumerate(VIDEOS, start=1)
         for label, name in enumerate(VOCABULARY.object_classes[:frame])
     )
-    sizes = record_sizes(monkeypatch, ClsAttention)
-    work = partial(ground, candidates, pictures, VOCABULARY, settings, CPU)
+    sizes = record_sizes(monkeypatch, ClsAttention, fits)
+    work = partial(ground, candidates, pictures, VOCABULARY, matcher, CPU)
     (evidence, attention), batched = alone_and_batched(work)
-    assert sizes == [1] * 6 + [3, 1, 2]
+    assert sizes == [1] * 6 + passes
     assert evidence.score.nunique() == len(candidates)
     pd.testing.assert_frame_equal(batched[0], evidence, rtol=0, atol=1e-4)
     assert batched[1].prompt.equals(attention.prompt)
 
 
+@pytest.mark.parametrize(("fits", "passes"), [(4, [4, 2]), (3, [2, 2, 2])])
 @pytest.mark.parametrize("model", ["dinov2", None])
-def test_feature_maps(model, pictures, tmp_path, monkeypatch):
+def test_feature_maps(model, fits, passes, pictures, tmp_path, monkeypatch):
     sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "image_size": 28}
     Dinov2Model(Dinov2Config(**sizes)).save_pretrained(tmp_path / "dinov2")
     backbone, batches = load_backbone(model and str(tmp_path / model)), []
 
     def describe(rgbs):
+        if len(rgbs) > fits:
+            raise torch.OutOfMemoryError
         batches.append(rgbs)
         return backbone.describe_batch(rgbs, 56)
 
     monkeypatch.setenv(SIZE_VARIABLE, "4")
     found = list(describe_batches(pictures.assign(image=pictures.path), describe, None))
-    assert list(map(len, batches)) == [4, 2]
+    assert list(map(len, batches)) == passes
+    assert_told_apart(found)
     assert_close(found, [backbone.describe(rgb, 56) for batch in batches for rgb in batch])
 
 

@@ -33,6 +33,8 @@ from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
+from boxless.training.loop import Stepper, fit
+from boxless.training.schedule import Schedule
 from boxless.vision.backbones import load_backbone
 from boxless.vision.detector import Picture, ProposalSettings
 from boxless.vision.detectors.hub.families import FAMILIES
@@ -204,6 +206,19 @@ def test_a_step_of_training_never_waits_for_the_gpu(name):
         step = objective.stepper(GPU)
         assert waits_of(counts, lambda: step(objective(*clips.batch([0, 1], GPU)))) == 0
     assert counts.operations > 100
+
+
+@SIMULATED
+def test_the_loop_waits_once_for_the_losses_of_twenty_steps():
+    with simulated_gpu() as counts:
+        model = torch.nn.Linear(1, 1).to(GPU)
+        stepper = Stepper(model, [(model.parameters(), 0.1)], 0)
+
+        def losses_at(_):
+            return {"total": model.weight.sum() + model.bias.sum(), "bias": model.bias.sum()}
+
+        train = partial(fit, stepper, Schedule(40, 1, 1, "constant", 0), losses_at, str)
+        assert waits_of(counts, train) == 2
 
 
 @SIMULATED

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from boxless.core.devices import fetch
 from boxless.core.errors import BoxlessError
 from boxless.training.checkpoints import Checkpoints
 from boxless.training.schedule import Schedule
@@ -74,8 +75,9 @@ def fit(
         if len(unread) < STEPS_PER_READING and step != steps[-1] and not checkpoints.due:
             continue
 
+        read = iter(fetch([loss for losses in unread for loss in losses.values()]))
         for losses in unread:
-            history.append({name: loss.item() for name, loss in losses.items()})
+            history.append({name: next(read).item() for name in losses})
             if not math.isfinite(history[-1]["total"]):
                 done = len(history)
                 raise BoxlessError(f"The loss is not finite at step {done}. {advice(done - 1)}")

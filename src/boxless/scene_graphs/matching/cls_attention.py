@@ -88,18 +88,22 @@ class ClsAttention:
         pictures = self._prepare([rgb for rgb, _ in asked])
         levels = self._backbone(pictures["pixel_values"], pictures["pixel_mask"])
         self._attention = []
-        for index, (_, prompts) in enumerate(asked):
-            own = slice(index, index + 1)
-            self._replay.features = [(maps[own], mask[own]) for maps, mask in levels]
-            picture = {name: tensor[own] for name, tensor in pictures.items()}
-            for start in range(0, len(prompts), PROMPTS_PER_PASS):
-                batch = list(prompts[start : start + PROMPTS_PER_PASS])
-                text = self._tokenizer(batch, padding=True, return_tensors="pt")
-                with suppress(_Finished):
-                    self._model(**picture, **{k: send(v, self._device) for k, v in text.items()})
-        self._replay.features = None  # or the whole batch's maps would outlive it
+        try:
+            for index, (_, prompts) in enumerate(asked):
+                own = slice(index, index + 1)
+                self._replay.features = [(maps[own], mask[own]) for maps, mask in levels]
+                self._attend({name: tensor[own] for name, tensor in pictures.items()}, prompts)
+        finally:
+            self._replay.features = None  # or a batch too large for memory would stay in it
         rows = map(self._as_grids, fetch(self._attention))
         return [list(islice(rows, len(prompts))) for _, prompts in asked]
+
+    def _attend(self, picture: dict[str, Tensor], prompts: Sequence[str]) -> None:
+        for start in range(0, len(prompts), PROMPTS_PER_PASS):
+            batch = list(prompts[start : start + PROMPTS_PER_PASS])
+            text = self._tokenizer(batch, padding=True, return_tensors="pt")
+            with suppress(_Finished):
+                self._model(**picture, **{k: send(v, self._device) for k, v in text.items()})
 
     def _as_grids(self, row: Tensor) -> list[Floats]:
         levels = row.split([height * width for height, width in self._grids])
