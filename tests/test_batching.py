@@ -171,6 +171,19 @@ def test_hub_detectors(kind, tmp_path):
     assert_batch_equals_its_pictures(detector)
 
 
+def test_a_batch_whose_pictures_have_unequal_numbers_of_detections(tmp_path):
+    model = save_tiny_detector(tmp_path, "conditional_detr")
+    pictures = [Picture("clip", seed, blocks(seed)) for seed in range(6)]
+    best = [d.confidences[0] for d in hub_settings(model).load(WORDS, CPU).batch(pictures)]
+    detector = hub_settings(model, score_threshold=float(min(best)) + 1e-5).load(WORDS, CPU)
+    batched = detector.batch(pictures)
+    assert {len(found.labels) for found in batched} > {0}
+    for found, alone in zip(batched, map(detector, pictures), strict=True):
+        assert found.labels == alone.labels
+        assert_close(found.boxes_xyxy / 300, alone.boxes_xyxy / 300)
+        assert_close(found.features, alone.features)
+
+
 @pytest.mark.parametrize("kind", FAMILIES)
 def test_pictures_travel_as_bytes_and_become_the_librarys_inputs(kind, tmp_path, monkeypatch):
     processor = partial(AutoImageProcessor.from_pretrained, save_tiny_detector(tmp_path, kind))

@@ -11,11 +11,24 @@ def pool_regions(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
     This equals `roi_align(aligned=True)`, which on a CPU would sample each of the thousands of
     channels apart. Its weights are separable, so they are found once for each axis instead.
     """
-    _, height, width = feature_map.shape
-    across = _weights(boxes_xyxy[:, 0::2], width, grid)
-    down = _weights(boxes_xyxy[:, 1::2], height, grid)
-    weights = torch.einsum("pyi,pxj->pijyx", down, across)
+    return _summed(_region_weights(boxes_xyxy, feature_map, grid), feature_map)
+
+
+def pool_boxes(feature_maps: Tensor, boxes_xyxy: Tensor, counts: list[int]) -> list[Tensor]:
+    """Features [N, C] from each of the maps [B, C, h, w], which owns the next N of the boxes."""
+    weights = _region_weights(boxes_xyxy, feature_maps, 1).split(counts)
+    return [_summed(*own).flatten(1) for own in zip(weights, feature_maps, strict=True)]
+
+
+def _summed(weights: Tensor, feature_map: Tensor) -> Tensor:
     return torch.einsum("pijyx,cyx->pcij", weights, feature_map)
+
+
+def _region_weights(boxes_xyxy: Tensor, maps: Tensor, grid: int) -> Tensor:
+    """The share [P, grid, grid, h, w] of each cell of maps [..., h, w] in each bin of each box."""
+    across = _weights(boxes_xyxy[:, 0::2], maps.shape[-1], grid)
+    down = _weights(boxes_xyxy[:, 1::2], maps.shape[-2], grid)
+    return torch.einsum("pyi,pxj->pijyx", down, across)
 
 
 def _weights(spans: Tensor, cells: int, grid: int) -> Tensor:

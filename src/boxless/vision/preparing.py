@@ -26,7 +26,7 @@ class Preparer:
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> dict[str, Tensor]:
         """Of pictures [H, W, 3] of one size: `pixel_values` [B, 3, H', W'], and any mask."""
-        planes = [torch.from_numpy(rgb.transpose(2, 0, 1).copy()) for rgb in rgbs]
+        planes = [torch.from_numpy(np.stack(cv2.split(rgb))) for rgb in rgbs]
         inputs = self.processor(
             planes, input_data_format="channels_first", return_tensors="pt", **self.options
         )
@@ -41,5 +41,7 @@ def _interleaved(images: Tensor) -> Tensor:
     """The same [B, 3, H, W]. torch resizes bytes to equal values, and faster, in this layout."""
     if images.dtype != torch.uint8:
         return images
-    pictures = [cv2.merge(list(planes)) for planes in images.numpy()]  # torch's own copy is slow
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)
+    pictures = np.empty((len(images), *images.shape[2:], 3), np.uint8)
+    for planes, picture in zip(images.numpy(), pictures, strict=True):
+        cv2.merge(list(planes), picture)  # torch's own copy takes half as long as the resizing
+    return torch.from_numpy(pictures).permute(0, 3, 1, 2)

@@ -1,6 +1,7 @@
 """From pictures to detections, the same for every family of models."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -17,7 +18,7 @@ from boxless.vision.detectors.hub.checkpoint import load_network, read_config
 from boxless.vision.detectors.hub.families import FAMILIES
 from boxless.vision.detectors.hub.queries import image_backbone
 from boxless.vision.folding import fold_frozen_norms
-from boxless.vision.pooling import pool_regions
+from boxless.vision.pooling import pool_boxes, pool_regions
 from boxless.vision.preparing import Preparer
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
@@ -54,32 +55,31 @@ class LoadedHubDetector(BatchDetector):
         boxes, scores, *filled = fetch([queries.boxes_cxcywh, queries.scores, *_filled(image)])
         canvas = torch.tensor(self._canvas(filled, width, height) * 2)
         boxes = clip_boxes_to_image(box_convert(boxes, "cxcywh", "xyxy") * canvas, (height, width))
-        each = zip(boxes, scores, queries.states, queries.feature_map, strict=True)
-        return [self._detections(*own, canvas) for own in each]
+        visible = box_area(boxes.flatten(0, 1)).view(len(boxes), -1, 1) > 0
+        wanted = (scores > self.settings.score_threshold) & visible
+        chosen = list(map(self._select, boxes, scores, wanted))
 
-    def _detections(
-        self,
-        boxes_xyxy: Tensor,
-        scores: Tensor,
-        states: Tensor,
-        feature_map: Tensor,
-        canvas: Tensor,
-    ) -> Detections:
-        """Of one picture's queries, whose boxes [Q, 4] are in its pixels."""
-
-        def pool(regions_xyxy: Tensor, grid: int) -> Tensor:
-            fractions = regions_xyxy.to(canvas) / canvas
-            return pool_regions(feature_map, send(fractions, self.device), grid)
-
-        query, label = self._select(boxes_xyxy, scores)
-        features = [pool(boxes_xyxy[query], 1).flatten(1), states[send(query, self.device)]]
-        return Detections(
-            boxes_xyxy=boxes_xyxy[query],
-            confidences=scores[query, label],
-            labels=[self.family.labels[index] for index in label.tolist()],
-            features=torch.cat(features, dim=1),
-            pool=pool,
+        # One call describes the boxes of all pictures: the host pays by the call.
+        counts = [len(query) for query, _ in chosen]
+        query, label = map(torch.cat, zip(*chosen, strict=True))
+        owner = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts))
+        boxes, confidences = boxes[owner, query], scores[owner, query, label]
+        pooled = pool_boxes(queries.feature_map, send(boxes / canvas, self.device), counts)
+        states = queries.states[send(owner, self.device), send(query, self.device)]
+        features = torch.cat([torch.cat(pooled), states], dim=1)
+        return list(
+            map(
+                Detections,
+                boxes.split(counts),
+                confidences.split(counts),
+                [[self.family.labels[index] for index in own.tolist()] for _, own in chosen],
+                features.split(counts),
+                [partial(self._pool, own, canvas) for own in queries.feature_map],
+            )
         )
+
+    def _pool(self, feature_map: Tensor, canvas: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
+        return pool_regions(feature_map, send(boxes_xyxy.to(canvas) / canvas, self.device), grid)
 
     def _canvas(self, filled: Sequence[Tensor], width: int, height: int) -> list[float]:
         """Width and height, in the picture's pixels, of the input with its padding."""
@@ -89,10 +89,9 @@ class LoadedHubDetector(BatchDetector):
             return [float(max(width, height))] * 2
         return [float(width), float(height)]
 
-    def _select(self, boxes_xyxy: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
-        """The queries [N] and labels [N] to keep, most confident first."""
-        visible = box_area(boxes_xyxy)[:, None] > 0
-        query, label = torch.where((scores > self.settings.score_threshold) & visible)
+    def _select(self, boxes_xyxy: Tensor, scores: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+        """Of one picture's `wanted` [Q, labels]: the queries and labels to keep [N], best first."""
+        query, label = torch.where(wanted)
         kept = batched_nms(boxes_xyxy[query], scores[query, label], label, self.settings.nms_iou)
         kept = kept[: self.settings.max_detections]
         return query[kept], label[kept]
