@@ -5,6 +5,7 @@ from boxless.core.settings import NAME_PATTERN
 from boxless.localization.settings import source_model_stages
 from boxless.workflow import locks, session
 from boxless.workflow.localization_plan import LocalizationPlan
+from boxless.workflow.outside import Outside
 from boxless.workflow.plan import DataPlan
 from boxless.workflow.report_plan import ReportPlan
 from boxless.workflow.resources import Needs
@@ -13,7 +14,8 @@ from boxless.workflow.scene_graph_plan import SceneGraphPlan
 min_version("9.27")
 
 settings = session.load_config(workflow)
-session.take_over(workflow)
+outside = Outside(settings)
+session.take_over(workflow, outside.digests)
 session.fit_to_machine(workflow)
 
 data = DataPlan(settings)
@@ -59,7 +61,8 @@ rule demo:
         "workflow_scripts/demo.py"
 
 
-# A rule reruns when its inputs, its `settings` or its `version` change (see profiles/default).
+# A rule reruns when its inputs, its `settings`, its `outside` files or its `version` change (see
+# profiles/default). Its job then reuses what is kept: docs/reuse.md.
 # Raise a rule's `version` when a change of code changes what it writes.
 include: "rules/demo.smk"
 include: "rules/annotations.smk"
@@ -79,7 +82,7 @@ include: "rules/localization_evaluation.smk"
 
 
 onstart:
-    session.check_models(settings, workflow)
+    session.start(settings, workflow, outside.digests)
 
 
 onerror:

@@ -21,6 +21,7 @@ rule annotations:
         runtime=needs.minutes,
     params:
         settings=data.annotation_settings,
+        outside=outside.annotations,
         version=2,
     script:
         "../workflow_scripts/annotations.py"

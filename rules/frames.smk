@@ -16,7 +16,8 @@ rule frames:
         runtime=needs.minutes,
     params:
         settings=data.frame_settings,
-        version=2,
+        outside=outside.media,
+        version=3,
     script:
         "../workflow_scripts/frames.py"
 

@@ -20,6 +20,7 @@ rule grounding:
         slurm_partition=needs.partition,
     params:
         settings=graphs.matcher_settings,
+        outside=outside.of("grounding"),
         version=1,
     script:
         "../workflow_scripts/grounding.py"

@@ -38,7 +38,7 @@ rule image_annotations:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/localization/annotations.py"
 
@@ -59,6 +59,7 @@ rule windows:
         runtime=needs.minutes,
     params:
         settings=localization.settings("windows"),
+        outside=outside.of("windows"),
         version=1,
     script:
         "../workflow_scripts/localization/windows.py"
@@ -83,6 +84,7 @@ rule feature_maps:
         slurm_partition=needs.partition,
     params:
         settings=localization.settings("backbone"),
+        outside=outside.of("feature_maps"),
         version=1,
     script:
         "../workflow_scripts/localization/feature_maps.py"

@@ -19,6 +19,7 @@ rule basic_mil:
         slurm_partition=needs.partition,
     params:
         settings=localization.method_settings,
+        outside=outside.of("basic_mil"),
         version=1,
     script:
         "../workflow_scripts/localization/method.py"
@@ -46,6 +47,7 @@ rule deep_mil:
         slurm_partition=needs.partition,
     params:
         settings=localization.method_settings,
+        outside=outside.of("deep_mil"),
         version=1,
     script:
         "../workflow_scripts/localization/method.py"

@@ -65,6 +65,7 @@ rule score_parameters:
         runtime=needs.minutes,
     params:
         settings=localization.settings("transfer"),
+        outside=outside.of("score_parameters"),
         version=1,
     script:
         "../workflow_scripts/localization/score_parameters.py"
@@ -114,6 +115,7 @@ rule similarity:
         runtime=needs.minutes,
     params:
         settings=localization.synonyms,
+        outside=outside.of("similarity"),
         version=1,
     script:
         "../workflow_scripts/localization/similarity.py"
@@ -137,6 +139,7 @@ rule vocabulary_similarity:
         runtime=needs.minutes,
     params:
         settings=localization.synonyms,
+        outside=outside.of("vocabulary_similarity"),
         version=1,
     script:
         "../workflow_scripts/localization/vocabulary_similarity.py"

@@ -5,7 +5,6 @@ rule proposals:
         # A corrupt video in any shard stops the run before detection starts.
         all_pictures=ancient(data.pictures),
         vocabulary=rules.annotations.output.vocabulary,
-        weights=graphs.detector_files,
     output:
         shard=directory("results/{dataset}/proposals/{detector}/{shard}"),
     log:
@@ -21,6 +20,7 @@ rule proposals:
         slurm_partition=needs.partition,
     params:
         settings=graphs.proposal_settings,
+        outside=outside.of("proposals"),
         version=1,
     script:
         "../workflow_scripts/proposals.py"

@@ -2,7 +2,6 @@ rule class_embeddings:
     """Embed the class names."""
     input:
         vocabulary=rules.annotations.output.vocabulary,
-        glove=graphs.glove_file,
     output:
         table="results/{dataset}/embeddings/{kind}.parquet",
     log:
@@ -15,6 +14,7 @@ rule class_embeddings:
         runtime=needs.minutes,
     params:
         settings=graphs.embedding_settings,
+        outside=outside.of("class_embeddings"),
         version=1,
     script:
         "../workflow_scripts/class_embeddings.py"
@@ -43,6 +43,7 @@ rule teacher:
         slurm_partition=needs.partition,
     params:
         settings=graphs.training_settings,
+        outside=outside.of("teacher"),
         version=2,
     script:
         "../workflow_scripts/teacher.py"
@@ -72,6 +73,7 @@ rule student:
         slurm_partition=needs.partition,
     params:
         settings=graphs.training_settings,
+        outside=outside.of("student"),
         version=2,
     script:
         "../workflow_scripts/student.py"

@@ -77,7 +77,7 @@ def _columns(file):
     if file.suffix in (".parquet", ".csv"):
         table = pd.read_csv(file) if file.suffix == ".csv" else pd.read_parquet(file)
         yield "rows", np.array(len(table))
-        for name, column in table.items():
+        for name, column in table.drop(columns="digest", errors="ignore").items():
             yield name, np.array(column.explode().dropna().tolist())
     elif file.suffix == ".safetensors":
         weights = load_file(file)

@@ -6,12 +6,16 @@ from pathlib import Path
 
 
 def digests(results):
-    """Of every file but the logs. Whatever a killed job left lying about counts too."""
+    """Of every file but logs and what is kept. What a killed job left lying about counts."""
     return {
         str(path.relative_to(results)): hashlib.sha256(path.read_bytes()).hexdigest()
         for path in results.rglob("*")
-        if path.is_file() and path.suffix != ".log"
+        if path.is_file() and path.suffix != ".log" and not is_kept(path)
     }
+
+
+def is_kept(path):
+    return not {".kept", ".records"}.isdisjoint(path.parts) and ".partial-" not in str(path)
 
 
 def differences(one, other):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+from kept_work import write_shard
 from scored_scenes import pair, table, vocabulary
 from tiny_models import scene
 
@@ -13,7 +13,6 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import write_picture
 from boxless.scene_graphs.matching import attention_table
 from boxless.storage import tables
-from boxless.vision.proposals import write_shard
 from boxless.workflow.config import Config
 
 
@@ -47,7 +46,7 @@ def test_the_cache_of_proposals():
     write_picture(scene(), Path("a.png"))
     pictures = tables.PICTURES.from_rows([{"video": "001YG.mp4", "frame": 1, "path": "a.png"}])
     settings, shard = Config.load().proposals("demo", "pixels"), Path("proposals/0")
-    write_shard(pictures, VOCABULARY, settings, torch.device("cpu"), shard, Path("progress"))
+    write_shard(pictures, VOCABULARY, settings, shard)
 
     manifests = Path("proposals").glob("*/shard.json")
     cache = ProposalCache([manifest.parent for manifest in manifests])

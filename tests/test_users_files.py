@@ -226,12 +226,13 @@ def test_invisible_characters_make_no_second_class(case):
     assert (words.classes, words.predicates) == (("person", "bag"), ("holding",))
 
 
+@pytest.mark.parametrize("name", ["config.yml", "Config.YAML"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-def test_settings_in_any_encoding_and_under_either_suffix(tmp_path, monkeypatch, encoding):
+def test_settings_in_any_encoding_and_under_either_suffix(tmp_path, monkeypatch, encoding, name):
     monkeypatch.chdir(tmp_path)
-    Path("config.yml").write_text("datasets: {ag: {root: données}}", encoding)
+    Path(name).write_text("datasets: {ag: {root: données}}", encoding)
     assert Config.load().dataset("ag").root == Path("données")
-    _, file, _ = with_utf8_settings(["--configfile", "config.yml", "-n"])
+    _, file, _ = with_utf8_settings(["--configfile", name, "-n"])
     assert "données" in Path(file).read_text("utf-8")
 
 

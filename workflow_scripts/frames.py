@@ -1,19 +1,18 @@
 from pathlib import Path
 
 from boxless.data.media.extraction import extract_frames
-from boxless.storage.shards import in_shard
+from boxless.storage.image_arrays import shard_of
 from boxless.storage.tables import EXCLUSIONS, FRAMES, PICTURES
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    frames = FRAMES.read(job.input.frames)
     pictures, skipped = extract_frames(
-        frames.loc[[in_shard(video, job.wildcards.shard) for video in frames.video]],
+        shard_of(FRAMES.read(job.input.frames), job.wildcards.shard, by="video"),
         Path(job.settings["root"]),
         job.output.pictures.parents[1],
         skip_unreadable=job.settings["skip_unreadable"],
         threads=job.threads,
-        progress=job.progress,
+        store=job.store,
     )
     PICTURES.write(pictures, job.output.pictures)
     EXCLUSIONS.write(skipped, job.output.skipped)

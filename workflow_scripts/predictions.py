@@ -5,6 +5,7 @@ from boxless.vision.cache import ProposalCache
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     model, cache = load_model(job.input.model).model, ProposalCache(job.input.proposals)
     predictions = predict_test_split(model, cache, FRAMES.read(job.input.frames), job.device)
     PREDICTIONS.write(predictions, job.output.table)

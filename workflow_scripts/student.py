@@ -4,6 +4,7 @@ from boxless.workflow.job import running
 from boxless.workflow.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     trainer, pairs = trainer_of(job), TRAINING_PAIRS.read(job.input.pairs)
     if job.input.teacher:
         save_outputs(job, trainer.student(pairs, load_model(*job.input.teacher).model))

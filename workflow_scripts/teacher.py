@@ -1,6 +1,11 @@
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs
+from boxless.storage.digests import digest_of
 from boxless.storage.tables import PARTITION
 from boxless.workflow.job import running
 from boxless.workflow.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
-    save_outputs(job, trainer_of(job).teacher(PARTITION.read(job.input.partition)))
+    partition = PARTITION.read(job.input.partition)
+    # A threshold may change why a pair is matched, and not which are.
+    job.skip_if_kept(partition=digest_of(labelled_training_pairs(partition).to_json()))
+    save_outputs(job, trainer_of(job).teacher(partition))

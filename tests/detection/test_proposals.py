@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from kept_work import write_shard
 from tiny_detectors import vocabulary_of
 
 from boxless.core.boxes import enclosing, object_boxes, subject_boxes
@@ -20,7 +21,8 @@ from boxless.vision import proposals
 from boxless.vision.cache import ProposalCache, read_detections, read_pairs
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.vision.detectors.pixels import PixelDetector
-from boxless.vision.proposals import Proposer, write_shard
+from boxless.vision.frame_proposals import tabulate
+from boxless.vision.proposals import Proposer
 from boxless.workflow.config import Config
 
 CPU = torch.device("cpu")
@@ -59,8 +61,9 @@ def showing(count):
     return np.full((48, 64, 3), count, np.uint8)
 
 
-def propose(vocabulary=VOCABULARY, count=6):
-    return Proposer(settings(), vocabulary, CPU)(Picture("clip", 1, showing(count)))
+def propose(vocabulary=VOCABULARY, count=6, frame=1):
+    proposer = Proposer(settings(), vocabulary, CPU)
+    return tabulate(list(proposer([Picture("clip", frame, showing(count))])))
 
 
 @pytest.fixture
@@ -76,7 +79,7 @@ def pictures(tmp_path):
 def write_cache(pictures, root, shards=1, grid=2):
     folders = [root / f"shard_{index}" for index in range(shards)]
     for index, folder in enumerate(folders):
-        write_shard(pictures[index::shards], VOCABULARY, settings(grid), CPU, folder)
+        write_shard(pictures[index::shards], VOCABULARY, settings(grid), folder)
     return folders
 
 
@@ -111,7 +114,7 @@ def test_a_frame_without_pairs_is_well_shaped(count):
 
 
 def test_features_beyond_half_precision_stay_finite():
-    found = Proposer(settings(), VOCABULARY, CPU)(Picture("clip", 100_000, showing(2)))
+    found = propose(count=2, frame=100_000)
     assert found.features.min() == found.union.max() == np.finfo(np.float16).max
 
 
@@ -158,7 +161,7 @@ def test_a_failed_shard_leaves_nothing(pictures, tmp_path):
     (tmp_path / "5.png").write_text("not a picture")
     with pytest.raises(BoxlessError, match=r"5\.png"):
         write_cache(pictures, tmp_path / "cache")
-    assert list((tmp_path / "cache").iterdir()) == []
+    assert list(tmp_path.glob("cache/*")) == []
 
 
 def test_a_damaged_or_newer_shard_is_refused(pictures, tmp_path):

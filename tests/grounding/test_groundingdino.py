@@ -1,7 +1,9 @@
+from types import SimpleNamespace
+
+import kept_work
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from tiny_grounding_dino import save_tiny_grounding_dino
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
@@ -11,7 +13,7 @@ from boxless.data.media.pictures import write_picture
 from boxless.scene_graphs.matching import groundingdino
 from boxless.scene_graphs.matching.attention_table import ATTENTION, attention_map
 from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
-from boxless.storage.tables import EVIDENCE, PAIR_KEY, PAIRS, PICTURES
+from boxless.storage.tables import EVIDENCE, PAIR_KEY, PICTURES
 
 WIDTH, HEIGHT = 160, 80
 BOXES = {0: (0, 40, 30, 80), 1: (120, 40, 150, 80), 2: (10, 0, 40, 25), 3: (110, 0, 140, 25)}
@@ -36,7 +38,7 @@ def ground(candidates, pictures, model="no such model"):
     settings = GroundingDinoMatcher(
         backend="groundingdino", model=str(model), short_side=96, long_side=200, precision="float32"
     )
-    return groundingdino.ground(candidates, pictures, VOCABULARY, settings, torch.device("cpu"))
+    return kept_work.ground(candidates, pictures, VOCABULARY, settings)
 
 
 @pytest.fixture
@@ -65,7 +67,8 @@ def attend_to_known_boxes(rgb, prompts):
 
 
 def test_each_label_scores_the_boxes_under_its_own_prompts(pictures, monkeypatch):
-    monkeypatch.setattr(groundingdino, "ClsAttention", lambda *_: attend_to_known_boxes)
+    model = SimpleNamespace(batch=lambda asked: [attend_to_known_boxes(*each) for each in asked])
+    monkeypatch.setattr(groundingdino, "ClsAttention", lambda *_: model)
     evidence, attention = ground(CANDIDATES, pictures)
     nan = np.nan
     np.testing.assert_allclose(evidence.score, [0, 1, 1, 0, 0, 1, 0, 1], atol=0.5)
@@ -86,7 +89,8 @@ def test_order_and_shards_change_nothing(pictures, tmp_path):
     shuffled = CANDIDATES.sample(frac=1, random_state=0)
     evidence, attention = ground(shuffled, pictures, model)
     key = [*PAIR_KEY, "label"]
-    assert evidence[key].to_numpy().tolist() == shuffled[key].to_numpy().tolist()
+    by_label = shuffled.sort_values(["video", "label"], kind="stable")
+    assert evidence[key].to_numpy().tolist() == by_label[key].to_numpy().tolist()
     assert evidence.score.between(0, 1).all()
     assert evidence.score.nunique() > 2
 
@@ -100,7 +104,7 @@ def test_order_and_shards_change_nothing(pictures, tmp_path):
 
 
 def test_no_candidates_need_no_model():
-    evidence, attention = ground(PAIRS.from_rows(), PICTURES.from_rows())
+    evidence, attention = ground(CANDIDATES[:0], PICTURES.from_rows())
     pd.testing.assert_frame_equal(evidence, EVIDENCE.from_rows())
     pd.testing.assert_frame_equal(attention, ATTENTION.from_rows())
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scored_scenes import pair, table, vocabulary
 
-from boxless.scene_graphs.matching.candidates import gather_evidence
+from boxless.scene_graphs.matching.evidence import labelled_frames
 from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES, layout_features
 from boxless.storage.tables import LABEL_KEY, PAIRS, PICTURES, WEAK_LABELS
 from boxless.workflow.config import Config
@@ -13,7 +13,7 @@ PLACES = {"hold": (50, 40), "kick": (50, 130)}  # from the subject's corner
 
 def evidence_of(labels, pairs):
     settings = Config.load().matcher("layout")
-    return gather_evidence(labels, pairs, PICTURES.from_rows(), vocabulary(), settings, None)[0]
+    return settings.evidence(labelled_frames(labels, pairs, PICTURES.from_rows(), vocabulary()))
 
 
 @pytest.mark.parametrize("seed", [0, 1])

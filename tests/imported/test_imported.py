@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from kept_work import write_shard
 from pla_folders import detector_settings, vocabulary_of, write_pla_folder, write_pla_frame
 from tiny_vinvl import LABELS, tiny_vinvl_settings, write_label_map
 
 from boxless.core.errors import BoxlessError
 from boxless.vision.cache import ProposalCache, read_detections
 from boxless.vision.detector import Picture, ProposalSettings
-from boxless.vision.proposals import write_shard
 
 CPU = torch.device("cpu")
 VOCABULARY = vocabulary_of(("person", "bed", "chair", "food", "laptop", "sofa/couch"))
@@ -30,13 +30,12 @@ def detect(root, frame=1, **overrides):
 def test_our_own_cache_imports_to_the_same_proposals(class_space, shared, tmp_path):
     paths = sorted((shared / "golden/vinvl").glob("*.png"))
     pictures = pd.DataFrame({"video": "a.mp4", "frame": [1, 89, 90], "path": map(str, paths)})
+    pictures["source"] = None
     vinvl = detector_settings("vinvl", **tiny_vinvl_settings(shared, tmp_path))
     synonyms = {"bed": ["chair"], "food": ["person"]}  # so that detections have several classes
     ours, theirs = [tmp_path / "ours-0", tmp_path / "ours-1"], [tmp_path / "theirs"]
     for folder, rows in zip(ours, (pictures[:1], pictures[1:]), strict=True):
-        write_shard(
-            rows, VOCABULARY, ProposalSettings(detector=vinvl, synonyms=synonyms), CPU, folder
-        )
+        write_shard(rows, VOCABULARY, ProposalSettings(detector=vinvl, synonyms=synonyms), folder)
 
     labels = LABELS if class_space == "vinvl" else None
     write_pla_folder(ours, VOCABULARY, tmp_path / "pla", pictures, labels)
@@ -44,7 +43,7 @@ def test_our_own_cache_imports_to_the_same_proposals(class_space, shared, tmp_pa
         "imported", root=tmp_path / "pla", class_space=class_space, label_map=vinvl.label_map
     )
     settings = ProposalSettings(detector=detector, synonyms=synonyms if labels else {})
-    write_shard(pictures, VOCABULARY, settings, CPU, theirs[0])
+    write_shard(pictures, VOCABULARY, settings, theirs[0])
 
     lost = [] if labels else ["detector_label"]
     pd.testing.assert_frame_equal(

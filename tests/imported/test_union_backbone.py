@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import timm
 import torch
+from kept_work import write_shard
 from PIL import Image
 from pla_folders import detector_settings, vocabulary_of, write_pla_frame
 from timm.models._hub import save_for_hf
@@ -12,7 +13,6 @@ from boxless.core.requirements import RequiredModel
 from boxless.vision.backbones import load_backbone
 from boxless.vision.cache import ProposalCache
 from boxless.vision.detector import ProposalSettings
-from boxless.vision.proposals import write_shard
 
 CPU = torch.device("cpu")
 BOXES = torch.tensor([[0.0, 0, 30, 30], [130, 60, 160, 90]])
@@ -58,13 +58,14 @@ def test_an_imported_cache_gets_union_features(tmp_path):
     write_pla_frame(tmp_path / "pla", "a.mp4", 2, records, np.ones((2, 192)))
     Image.fromarray(GREY).save(tmp_path / "grey.png")
     pictures = pd.DataFrame({"video": "a.mp4", "frame": [1, 2], "path": str(tmp_path / "grey.png")})
+    pictures["source"] = None
     name = seeded_folder(tmp_path / "model")
     detector = detector_settings(
         "imported", root=tmp_path / "pla", union_backbone=name, union_grid=2
     )
     settings = ProposalSettings(detector=detector, synonyms={})
 
-    write_shard(pictures, vocabulary_of(("person", "bed")), settings, CPU, tmp_path / "shard")
+    write_shard(pictures, vocabulary_of(("person", "bed")), settings, tmp_path / "shard")
 
     whole = load_backbone(name).pooling(GREY)(torch.tensor([[0.0, 0, 160, 90]]), 2)
     union = ProposalCache([tmp_path / "shard"]).features(np.array([0])).union

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,11 +7,12 @@ import torch
 
 from boxless.data.fitting import MASK_SIDE
 from boxless.data.media.pictures import write_picture
-from boxless.localization.describing import describe_pictures
+from boxless.localization.describing import in_batches, write_descriptions
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.settings import SegmenterSettings
 from boxless.localization.source.segmenter import train_segmenter
-from boxless.storage.resuming import part_path
+from boxless.storage.image_arrays import ImageArrays
+from boxless.storage.kept import SHARD, Store, entries
 from boxless.training import checkpoints
 from boxless.training.loop import Stepper
 from boxless.vision.backbones import load_backbone
@@ -24,16 +27,17 @@ def test_only_pictures_that_are_missing_or_damaged_are_described_again(tmp_path)
     for shade, name in enumerate(NAMES):
         write_picture(np.full((32, 32, 3), shade, np.uint8), tmp_path / f"{name}.png")
 
-    def shade_of(rgb):
-        seen.append(rgb[0, 0, 0])
-        return {"shade": rgb[0, 0, :1]}
+    def shades_of(rgbs):
+        seen.extend(rgb[0, 0, 0] for rgb in rgbs)
+        return [{"shade": rgb[0, 0, :1]} for rgb in rgbs]
 
-    progress = tmp_path / "progress"
-    describe_pictures(images[:3], shade_of, progress)
-    file = part_path(progress, "b") / "shade.f16"
+    rest = partial(in_batches, shades_of), tmp_path / "shard", Store(tmp_path / "kept", "shard")
+    write_descriptions(images[:3], *rest)
+    file = entries(tmp_path / "kept")[1].folder / SHARD / "shade.f16"
     file.write_bytes(file.read_bytes()[:-1])
-    found = describe_pictures(images, shade_of, progress)
-    assert [arrays["shade"].item() for arrays in found] == [0, 1, 2, 3]
+    write_descriptions(images, *rest)
+    found = ImageArrays(tmp_path / "shard", "shade")
+    assert [found[name].item() for name in NAMES] == [0, 1, 2, 3]
     assert seen == [0, 1, 2, 1, 3]
 
 

@@ -7,13 +7,14 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+from kept_work import ON_THE_CPU, evidence_of, write_shard
 from killed_writers import kill_while_writing
 from tiny_grounding_dino import save_tiny_grounding_dino
 from video_files import grey_ramp, write_video
@@ -23,19 +24,19 @@ from boxless.data.demo.palette import OBJECT_COLOURS, SHIRT
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media import extraction
 from boxless.data.media import pictures as picture_files
-from boxless.scene_graphs.matching.candidates import gather_evidence
+from boxless.scene_graphs.matching.evidence import labelled_frames
 from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
-from boxless.storage.resuming import part_path
+from boxless.storage.kept import SHARD, Store, entries
 from boxless.storage.tables import FRAMES, PICTURES, WEAK_LABELS
 from boxless.vision.cache import ProposalCache, read_pairs
 from boxless.vision.detector import ProposalSettings
-from boxless.vision.proposals import write_shard
 
 VIDEOS = ["a.mp4", "b/c.mp4", "d.mp4"]
 
 # Makes a pickled call, and is killed as it opens a given picture.
 DOOMED = """
 import os, pickle, signal, sys
+sys.path.append(sys.argv[2])
 from boxless.data.media import pictures
 read = pictures.read_picture
 def read_or_die(path):
@@ -46,7 +47,9 @@ pickle.load(sys.stdin.buffer)()
 
 
 def kill_at(path, call):
-    ended = subprocess.run([sys.executable, "-c", DOOMED, path], input=pickle.dumps(call))
+    ended = subprocess.run(
+        [sys.executable, "-c", DOOMED, path, Path(__file__).parents[1]], input=pickle.dumps(call)
+    )
     assert ended.returncode == -signal.SIGKILL
 
 
@@ -84,7 +87,7 @@ def pictures(tmp_path_factory):
 @pytest.fixture(scope="module")
 def detect(pictures):
     settings = ProposalSettings(detector={"backend": "pixels", "union_grid": 7}, synonyms={})
-    return partial(write_shard, pictures, VOCABULARY, settings, torch.device("cpu"))
+    return partial(write_shard, pictures, VOCABULARY, settings)
 
 
 @pytest.fixture(scope="module")
@@ -107,15 +110,8 @@ def ground(pictures, unbroken, tmp_path_factory):
     labels = WEAK_LABELS.from_rows(
         row | label | {"predicates": ["holding"]} for row in pictures.to_dict("records")
     )
-    return partial(
-        gather_evidence,
-        labels,
-        read_pairs([unbroken]),
-        pictures,
-        VOCABULARY,
-        settings,
-        partial(torch.device, "cpu"),
-    )
+    frames = labelled_frames(labels, read_pairs([unbroken]), pictures, VOCABULARY, ON_THE_CPU)
+    return partial(evidence_of, frames, settings)
 
 
 @pytest.fixture
@@ -148,7 +144,7 @@ def test_killed_grounding_loses_only_the_video_in_hand(pictures, ground, opened,
         pd.testing.assert_frame_equal(table, expected, check_exact=True)
 
 
-def test_keeping_progress_or_reading_ahead_changes_nothing(detect, unbroken, tmp_path, monkeypatch):
+def test_reading_ahead_changes_nothing(detect, unbroken, tmp_path, monkeypatch):
     monkeypatch.setattr(picture_files, "READERS", {"cpu": 2})
     detect(tmp_path / "shard")
     assert contents(tmp_path / "shard") == contents(unbroken)
@@ -169,23 +165,33 @@ def test_a_full_disk_is_named_and_loses_nothing(detect, unbroken, opened, tmp_pa
 
 
 def test_a_full_disk_is_named_in_grounding(ground, tmp_path):
-    message = rf"{tmp_path}/[0-9a-f]{{16}} could not be written: File too large"
+    message = rf"{tmp_path}/shard\.\d+ could not be written: File too large"
     with files_limited_to(100), pytest.raises(BoxlessError, match=message):
         ground(tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("name", ["features.f16", "union.f16", "pairs.parquet", "shard.json"])
-def test_a_truncated_file_is_named_and_costs_one_video(
-    name, detect, unbroken, opened, tmp_path, caplog
-):
+def test_a_truncated_shard_is_named_and_not_reused(name, detect, unbroken, tmp_path, caplog):
     job = partial(detect, tmp_path / "shard", tmp_path / "progress")
     job()
     cut_short(tmp_path / "shard" / name)
     with pytest.raises(BoxlessError, match=re.escape(str(tmp_path / "shard" / name))):
         ProposalCache([tmp_path / "shard"])
+    job()
+    assert f"{name} is damaged" in caplog.text
+    assert contents(tmp_path / "shard") == contents(unbroken)
 
-    cut_short(file := part_path(tmp_path / "progress", VIDEOS[1]) / name)
+
+@pytest.mark.parametrize("name", ["features.f16", "union.f16", "pairs.parquet", "shard.json"])
+def test_a_truncated_file_of_a_stopped_job_is_named_and_costs_one_video(
+    name, detect, unbroken, opened, tmp_path, caplog
+):
+    job = partial(detect, tmp_path / "shard", tmp_path / "progress")
+    room = (unbroken / "union.f16").stat().st_size - 1
+    with files_limited_to(room), pytest.raises(BoxlessError):
+        job()
+    cut_short(file := entries(tmp_path / "progress")[1].folder / SHARD / name)
     job()
     assert str(file) in caplog.text
     assert opened[6:] == [2, 3]
@@ -197,7 +203,7 @@ def extract(tmp_path):
     for video in VIDEOS:
         write_video(tmp_path / video, grey_ramp(5))
     frames = FRAMES.from_rows({"video": video, "frame": n} for video in VIDEOS for n in (2, 4))
-    options = {"threads": 1, "skip_unreadable": True, "progress": tmp_path / "progress"}
+    options = {"threads": 1, "skip_unreadable": True, "store": Store(tmp_path / "kept", "")}
     return partial(extraction.extract_frames, frames, tmp_path, tmp_path / "out", **options)
 
 
@@ -213,7 +219,7 @@ def test_only_unfinished_or_damaged_videos_are_decoded_again(extract, tmp_path, 
     resumed, exclusions = extract()
     assert decoded == [tmp_path / VIDEOS[0], tmp_path / VIDEOS[2]]
     assert exclusions.empty
-    pd.testing.assert_frame_equal(resumed, extract(progress=None)[0])
+    pd.testing.assert_frame_equal(resumed, extract(store=None)[0])
 
 
 def test_a_full_disk_is_not_skipped_as_an_unreadable_video(extract):
@@ -226,3 +232,20 @@ def test_a_picture_that_a_killed_job_was_writing_is_cleared(extract, tmp_path):
     kill_while_writing(folder / "000004.png")
     extract()
     assert contents(folder).keys() == {"000002.png", "000004.png"}
+
+
+def test_an_edited_predicate_grounds_its_own_label_alone(ground, opened, tmp_path):
+    frames, matcher = ground.args
+    ground(tmp_path)
+    is_edited = (frames.candidates.video == VIDEOS[1]) & (frames.candidates.frame == 2)
+
+    def with_predicates(*names):
+        words = [list(names) if edited else ["holding"] for edited in is_edited]
+        return replace(frames, candidates=frames.candidates.assign(predicates=words))
+
+    evidence_of(with_predicates("holding", "looking_at"), matcher, tmp_path)  # the same prompt
+    assert opened[6:] == []
+    reused = evidence_of(with_predicates("wiping"), matcher, tmp_path)
+    assert opened[6:] == [3]
+    for table, fresh in zip(reused, evidence_of(with_predicates("wiping"), matcher), strict=True):
+        pd.testing.assert_frame_equal(table, fresh, check_exact=True)

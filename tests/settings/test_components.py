@@ -1,12 +1,15 @@
+import re
 import sys
 from pathlib import Path
 
 import pytest
+from snakemake.iocontainers import Wildcards
 
 from boxless import DatasetFormat, Detector, Matcher, Method, RelationModel
 from boxless.core import components
 from boxless.core.errors import BoxlessError
 from boxless.workflow.config import Config
+from boxless.workflow.localization_plan import LocalizationPlan
 
 KINDS = pytest.mark.parametrize("kind", [DatasetFormat, Detector, Matcher, Method, RelationModel])
 PLUGIN = """
@@ -95,3 +98,12 @@ def test_a_plugin_that_cannot_be_imported_says_why(module, cause):
     Path("ours.py").write_text("class")
     with pytest.raises(BoxlessError, match=f"'{module}' could not be imported: .*{cause}"):
         load(module)
+
+
+@pytest.mark.parametrize("stage", ["truth", "masks", "detector", "segmenter", "app/parameters"])
+def test_no_component_is_given_what_was_made_from_its_datasets_truth(stage):
+    plan, names = LocalizationPlan(Config.load()), Wildcards(fromdict={"dataset": "demo"})
+    with pytest.raises(SystemExit, match="comes from the dataset's true boxes"):
+        plan.inputs_of([stage], names)
+    [path] = plan.inputs_of([re.sub(r"(\w+)$", r"source_\1", stage)], names).values()
+    assert path.startswith("results/demo_masks/")

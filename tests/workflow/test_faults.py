@@ -18,17 +18,30 @@ pytestmark = pytest.mark.workflow
 
 FULL = "results/tiny/sttran_full"
 TARGET = f"{FULL}/recall.csv"
-# Under results/tiny, what shows that a stage is under way: a log, or a first finished video.
+# Under results/tiny, what shows that a stage is under way: a log, a first video or a checkpoint.
 MOMENTS = {
     "annotations": ["logs/annotations.log"],
-    "frames": ["frames/1-of-1/.progress-*/[0-9a-f]*", "frames/1-of-1/*.parquet"],
-    "proposals": ["proposals/*/.progress-*/[0-9a-f]*", "proposals/*/1-of-1"],
-    "grounding": ["grounding/*/*/*/.progress-*/[0-9a-f]*", "grounding/*/*/*/evidence.parquet"],
+    "frames": ["frames/.kept/videos/[0-9a-f]*", "frames/1-of-1/*.parquet"],
+    "proposals": ["proposals/*/.kept/1-of-1.*", "proposals/*/1-of-1"],
+    "grounding": ["grounding/*/*/.kept/1-of-1.*", "grounding/*/*/*/evidence.parquet"],
     "partition": ["logs/*/partition.log"],
-    "teacher": ["logs/*/teacher.log"],
-    "student": ["logs/*/student.log"],
+    "teacher": ["*/.progress-teacher-*/checkpoint.pt"],
+    "student": ["*/.progress-model-*/checkpoint.pt"],
     "predictions": ["logs/*/predictions.log"],
 }
+# A plug-in. Where the file `doomed` exists, training waits to be killed after its second step.
+CHECKPOINT_EARLY = """
+import os, sys, time
+if os.path.exists("doomed") and (checkpoints := sys.modules.get("boxless.training.checkpoints")):
+    save = checkpoints.Checkpoints.save
+
+    def save_and_wait(self, history):
+        if len(history) == 2:
+            save(self, history)
+            time.sleep(600)
+
+    checkpoints.SECONDS_BETWEEN, checkpoints.Checkpoints.save = 0, save_and_wait
+"""
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +51,11 @@ def fresh(tmp_path_factory):
         "datasets": {"tiny": {"matcher": "groundingdino"}},
         "matchers": {"groundingdino": {"model": str(grounder), "short_side": 96}},
         "ram": {"tau_gs": 0},
+        "plugins": ["checkpoint_early"],
     }
-    return tiny_project(tmp_path_factory.mktemp("fresh"), settings)
+    folder = tiny_project(tmp_path_factory.mktemp("fresh"), settings)
+    (folder / "checkpoint_early.py").write_text(CHECKPOINT_EARLY)
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +97,7 @@ def has_reached(stage, results):
 
 def test_a_run_killed_in_every_stage_equals_an_unbroken_one(fresh, unbroken, tmp_path):
     folder = shutil.copytree(fresh, tmp_path / "project")
+    (folder / "doomed").touch()
     for stage in MOMENTS:
         process = frozen_in(stage, folder)
         try:
@@ -94,6 +111,9 @@ def test_a_run_killed_in_every_stage_equals_an_unbroken_one(fresh, unbroken, tmp
     assert "was killed" in run(folder, TARGET)
     assert differences(folder / "results", unbroken / "results") == []
     assert not any(folder.glob(".snakemake/runs/*"))
+    for stage in ("teacher", "student"):
+        log = folder / f"results/tiny/logs/sttran_full/{stage}.log"
+        assert "Resuming after step 2." in log.read_text()
 
 
 def test_another_install_with_newer_files_reruns_nothing(project, tmp_path, monkeypatch):

@@ -56,6 +56,15 @@ def test_a_new_threshold_remakes_the_partition_and_all_after_it(project):
     assert PARTITION.read(project / FULL / "partition.parquet").partition.eq("P+").sum() < positives
 
 
+def test_a_threshold_that_gives_the_same_partition_trains_nothing(project):
+    run(project, TARGETS[0], "--config", "ram={tau_r: 0.3000001}")
+    for stage in ("teacher", "student", "predictions"):
+        log = project / f"results/tiny/logs/sttran_full/{stage}.log"
+        assert "Computed 0 and reused 1." in log.read_text()
+        assert "Computing on" not in log.read_text()
+    assert planned(project, TARGETS[0], "--config", "ram={tau_r: 0.3000001}") == set()
+
+
 def test_swapped_thresholds_are_noticed_and_unrelated_settings_are_not(project):
     configure(project, {"ram": {"tau_r": 0.2, "tau_gs": 0.3}})
     assert planned(project, TARGETS[0]) == AFTER_THRESHOLDS
@@ -76,7 +85,7 @@ def test_noise_for_training_truth_gives_the_same_weak_model(finished, project):
     truth["object_class"] = random.permutation(truth.object_class)
     truth["predicates"] = random.permutation(truth.predicates)
     TRUTH.write(truth, path)
-    run(project, f"{FULL}/model", "--forcerun", "grounding")
+    run(project, f"{FULL}/model", "--forcerun", "grounding", "teacher", "student")
 
     assert TRUTH.read(path).object_x1.equals(TRUTH.concat([truth]).object_x1)
     old, new = (folder / FULL / "model/weights.safetensors" for folder in (finished, project))

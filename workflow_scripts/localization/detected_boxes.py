@@ -4,6 +4,7 @@ from boxless.storage.image_arrays import ImageArrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     images = IMAGES.read(job.input.images)
     detections = detect(
         FastRcnn.load(job.input.detector).to(job.device),

@@ -7,6 +7,7 @@ from boxless.storage.image_arrays import ImageArrays, write_image_arrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     labels = positives(IMAGE_LABELS.read(job.input.labels))
     detector = FastRcnn.load(job.input.source_detector).to(job.device)
     trunks = ImageArrays(job.input.feature_maps, "trunk")

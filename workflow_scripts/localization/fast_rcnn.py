@@ -4,6 +4,7 @@ from boxless.workflow.job import running
 from boxless.workflow.localization_job import task_of
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     trainer = DetectorTrainer.of(task_of(job, job.settings, ["windows", "feature_maps"]))
     boxes = (CHOSEN_BOXES if hasattr(job.wildcards, "method") else TRUE_BOXES).read(job.input.boxes)
     trainer.train(boxes, job.progress).save(job.output.detector)

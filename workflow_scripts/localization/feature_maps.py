@@ -1,16 +1,20 @@
 from functools import partial
 
-from boxless.localization.describing import describe_pictures
+from boxless.localization.describing import in_batches, write_descriptions
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import IMAGES
-from boxless.storage.image_arrays import shard_of, write_image_arrays
-from boxless.vision.backbones import load_backbone
+from boxless.storage.image_arrays import shard_of
 from boxless.workflow.job import running
+
+
+def describe(paths):
+    from boxless.vision.backbones import load_backbone
+
+    settings = BackboneSettings(**job.settings["backbone"])
+    backbone = load_backbone(settings.model, settings.tuned_layers).to(job.device)
+    return in_batches(partial(backbone.describe_batch, side=settings.side), paths, job.device.type)
+
 
 with running(snakemake) as job:
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
-    settings = BackboneSettings(**job.settings["backbone"])
-    backbone = load_backbone(settings.model, settings.tuned_layers).to(job.device)
-    describe = partial(backbone.describe, side=settings.side)
-    found = describe_pictures(images, describe, job.progress, job.device.type)
-    write_image_arrays(images["image"].tolist(), found, job.output.shard)
+    write_descriptions(images, describe, job.output.shard, job.store)

@@ -5,6 +5,7 @@ from boxless.workflow.job import running
 from boxless.workflow.localization_job import task_of
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     method = Method.of(job.settings["method"])
     stages = [*method.inputs, *(["first_boxes"] if method.first_method else [])]
     boxes, detector = method.locate(task := task_of(job, job.settings["localizer"], stages))

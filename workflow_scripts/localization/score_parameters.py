@@ -16,6 +16,7 @@ from boxless.storage.image_arrays import ImageArrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     files, settings = job.input, TransferSettings(**job.settings["transfer"])
     images, segmenter = IMAGES.read(files.images), Segmenter.load(files.segmenter)
     truth = boxes_of(TRUE_BOXES.read(files.truth), images, "test")

@@ -6,6 +6,7 @@ from boxless.storage.image_arrays import ImageArrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     images, classes = IMAGES.read(job.input.images), CLASSES.read(job.input.classes)["class_name"]
     arrays = ImageArrays(job.input.feature_maps, "map"), ImageArrays(job.input.masks, "mask")
     settings, seed = SegmenterSettings(**job.settings["segmenter"]), job.settings["seed"]

@@ -5,6 +5,7 @@ from boxless.storage.image_arrays import ImageArrays, write_image_arrays
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
+    job.skip_if_kept()
     labels = positives(IMAGE_LABELS.read(job.input.labels))
     source_model = SourceModel(job.input.similarity, **job.files(source_model_stages("")))
     maps = ImageArrays(job.input.feature_maps, "map")

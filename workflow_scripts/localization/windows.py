@@ -1,12 +1,14 @@
-from boxless.localization.describing import describe_pictures
+from functools import partial
+
+from boxless.localization.describing import in_batches, write_descriptions
 from boxless.localization.edge_boxes import propose
 from boxless.localization.settings import WindowSettings
 from boxless.localization.tables import IMAGES
-from boxless.storage.image_arrays import shard_of, write_image_arrays
+from boxless.storage.image_arrays import shard_of
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
     settings = WindowSettings(**job.settings["windows"])
-    found = describe_pictures(images, lambda rgb: propose(rgb, settings), job.progress)
-    write_image_arrays(images["image"].tolist(), found, job.output.shard)
+    describe = partial(in_batches, lambda rgbs: [propose(rgb, settings) for rgb in rgbs])
+    write_descriptions(images, describe, job.output.shard, job.store)

@@ -10,6 +10,7 @@ from boxless.cli.explain import explain
 from boxless.cli.predict import predict
 from boxless.cli.run import run
 from boxless.cli.score import score
+from boxless.cli.storage import storage
 from boxless.core.errors import BoxlessError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -18,6 +19,7 @@ app.command()(explain)
 app.command()(check)
 app.command()(predict)
 app.command()(score)
+app.command()(storage)
 
 
 @app.callback()

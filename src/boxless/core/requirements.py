@@ -20,6 +20,7 @@ class RequiredFile:
     origin: str  # completes "It comes from ..."
     setting: str  # the dotted name of the setting that points to it
     instead: str = ""  # how to do without it
+    by_frame: bool = False  # a folder, of which a frame depends on its own files alone
 
     def check(self) -> None:
         if not self.path.exists():

@@ -1,41 +1,41 @@
-"""Computing arrays from each picture of a shard, in a way that outlives a kill."""
+"""Arrays from each picture of a shard, computed only for the pictures that are not kept."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from boxless.core.batching import Batcher, batch_size
+from boxless.data.media.extraction import picture_digests
 from boxless.data.media.pictures import read_pictures
-from boxless.storage.image_arrays import ImageArrays, write_image_arrays
-from boxless.storage.resuming import one_by_one
+from boxless.storage.image_arrays import Arrays, write_kept_arrays
+from boxless.storage.kept import Keys, Store
 
-Arrays = Mapping[str, NDArray[Any]]
+DescribeBatch = Callable[[Sequence[NDArray[np.uint8]]], Sequence[Arrays]]  # of any sizes
 
 
-def describe_pictures(
+def write_descriptions(
     images: pd.DataFrame,
-    describe: Callable[[NDArray[np.uint8]], Arrays],
-    progress: Path,
-    device_type: str = "cpu",
-) -> Iterable[Arrays]:
-    """What `describe` makes of each of the IMAGES, in order and in half precision."""
+    describe: Callable[[list[str]], Iterable[Arrays]],
+    folder: Path,
+    store: Store,
+) -> None:
+    """Store the arrays of all IMAGES as `folder`. `describe` gets any paths that are new."""
     paths = dict(zip(images["image"], images["path"], strict=True))
-
-    def compute(pending: Sequence[str]) -> Iterator[Arrays]:
-        pictures = read_pictures([paths[image] for image in pending], device_type)
-        return map(describe, tqdm(pictures, total=len(pending), unit="image", disable=None))
-
-    def write(arrays: Arrays, folder: Path) -> None:
-        write_image_arrays(["it"], [arrays], folder)
-
-    return one_by_one(list(paths), compute, progress, write, _read)
+    keys = image_keys(images, store)
+    write_kept_arrays(keys, lambda names: describe([paths[n] for n in names]), folder, store)
 
 
-def _read(folder: Path) -> Arrays:
-    return {
-        file.stem: ImageArrays(folder, file.stem)["it"] for file in sorted(folder.glob("*.f16"))
-    }
+def image_keys(images: pd.DataFrame, store: Store) -> Keys:
+    keys = map(store.key, picture_digests(images, store.digest))
+    return dict(zip(images["image"], keys, strict=True))
+
+
+def in_batches(
+    describe: DescribeBatch, paths: Sequence[str], device_type: str = "cpu"
+) -> Iterator[Arrays]:
+    counted = tqdm(read_pictures(paths, device_type), total=len(paths), unit="image", disable=None)
+    return Batcher(describe, batch_size(device_type))(counted)

@@ -12,9 +12,12 @@ class TransferMatcher(Matcher, name="tst"):
     opens_pictures: ClassVar[bool] = True
     inputs: ClassVar[tuple[str, ...]] = ("sem/vocabulary_similarity", *source_model_stages("sem"))
 
-    def evidence(self, frames: LabelledFrames) -> Any:
+    def ground_videos(self, frames: LabelledFrames) -> Any:
         from boxless.localization.transfer.evidence import transfer_evidence
         from boxless.localization.transfer.source_model import SourceModel
 
         source = dict(frames.files)
         return transfer_evidence(frames, SourceModel(source.pop("vocabulary_similarity"), **source))
+
+    def question(self, subject: str, object_: str, *_: Any) -> list[str]:
+        return [subject, object_]

@@ -1,11 +1,16 @@
 """Features of windows, pooled exactly from a picture's one feature map."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from boxless.core.boxes import Floats, grown
+from boxless.storage.image_arrays import Arrays, ImageArrays, write_kept_arrays
+from boxless.storage.kept import Store
 
 RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and height
 
@@ -26,6 +31,16 @@ def stored_region_features(feature_map: Floats, windows: Floats) -> dict[str, Fl
     """The contrast alone. Given the mean too, an SVM stays near the whole pictures it starts on."""
     _, contrast = mean_and_contrast(as_tensor(feature_map), as_tensor(windows))
     return {"regions": contrast.numpy()}
+
+
+def write_regions(
+    images: list[str], maps: ImageArrays, windows: ImageArrays, folder: Path, store: Store
+) -> None:
+    def pooled(pending: list[str]) -> Iterator[Arrays]:
+        return (stored_region_features(maps[image], windows[image]) for image in pending)
+
+    keys = {image: store.key(maps[image], windows[image]) for image in images}
+    write_kept_arrays(keys, pooled, folder, store)
 
 
 def as_tensor(stored: Floats, device: torch.device | None = None) -> Tensor:

@@ -18,10 +18,8 @@ _BOX = {**_LABEL, **dict.fromkeys(CORNERS, _FLOAT)}
 LABEL_KEY = list(_LABEL)
 
 # `split` is train or test; a source's test split is its validation split.
-IMAGES = Table(
-    "images",
-    {"image": _TEXT, "split": _TEXT, "path": _TEXT, "width": pa.int32(), "height": pa.int32()},
-)
+_SIZE = {"width": pa.int32(), "height": pa.int32()}
+IMAGES = Table("images", {"image": _TEXT, "split": _TEXT, "path": _TEXT, **_SIZE, "digest": _TEXT})
 
 # A target's classes are all things.
 CLASSES = Table("classes", {"class_name": _TEXT, "thing": _FLAG})

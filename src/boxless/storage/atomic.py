@@ -23,7 +23,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     partial = _partial_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _remove(partial)  # in a container, a killed writer had the same process id
+        remove(partial)  # in a container, a killed writer had the same process id
         yield partial
         if partial.is_dir() and path.is_dir():
             shutil.rmtree(path)
@@ -37,7 +37,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
             "what was finished is kept."
         ) from error
     finally:
-        _remove(partial)
+        remove(partial)
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def discard_partials(folder: Path, names: Container[str]) -> None:
     """Remove what killed writers of these files left in `folder`. No live one may be at work."""
     for partial in folder.glob(".partial-*-*"):
         if partial.name.split("-", 2)[2] in names:
-            _remove(partial)
+            remove(partial)
 
 
 def _partial_of(path: Path) -> Path:
@@ -63,7 +63,7 @@ def _partial_of(path: Path) -> Path:
     return path.with_name(f".partial-{os.getpid()}-{path.name}")
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)

@@ -17,10 +17,13 @@ def check_format_version(path: Path, found: int, supported: int) -> None:
         )
 
 
-def write_document(content: Mapping[str, Any], path: Path, version: int) -> None:
+def write_document(
+    content: Mapping[str, Any], path: Path, version: int, indent: int | None = 1
+) -> None:
     with atomic_path(path) as partial:
-        text = json.dumps({"format_version": version, **content}, indent=1, ensure_ascii=False)
-        partial.write_text(text + "\n", encoding="utf-8")
+        text = json.dumps({"format_version": version, **content}, indent=indent, ensure_ascii=False)
+        # A file's name need not be UTF-8. JSON reads the escapes back.
+        partial.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
 
 
 def read_document(path: Path, version: int) -> dict[str, Any]:

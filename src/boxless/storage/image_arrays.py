@@ -1,6 +1,6 @@
 """Arrays of one shape for each image, as shards of memory-mapped files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,23 +13,24 @@ from tqdm import tqdm
 from boxless.storage.arrays import Float16Array, growing_arrays, open_array
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import read_document, write_document
+from boxless.storage.kept import SHARD, Keys, Layout, Store
 from boxless.storage.shards import in_shard
 
 FORMAT_VERSION = 1
 INDEX = "images.json"
 
-
-def shard_of(images: pd.DataFrame, shard: str) -> pd.DataFrame:
-    return images[np.array([in_shard(name, shard) for name in images["image"]], dtype=bool)]
+Arrays = Mapping[str, NDArray[Any]]  # of one image, by name
 
 
-def write_image_arrays(
-    images: Sequence[str], arrays: Iterable[Mapping[str, NDArray[Any]]], folder: Path
-) -> None:
-    """`arrays` gives each image's, by name, in the order of `images`."""
+def shard_of(rows: pd.DataFrame, shard: str, by: str = "image") -> pd.DataFrame:
+    return rows[np.array([in_shard(name, shard) for name in rows[by]], dtype=bool)]
+
+
+def write_image_arrays(images: Sequence[str], arrays: Iterable[Arrays], folder: Path) -> None:
+    """`arrays` gives each image's, in the order of `images`."""
     with atomic_path(folder) as partial:
         write_document({"images": list(images)}, partial / INDEX, FORMAT_VERSION)
-        shown = tqdm(arrays, folder.parent.name, len(images), unit="image", disable=None)
+        shown = tqdm(arrays, folder.parent.name, len(images), unit="image", delay=2, disable=None)
         with growing_arrays(partial) as append:
             for name, array in chain.from_iterable(each.items() for each in shown):
                 append(f"{name}.f16", array[None])
@@ -54,3 +55,29 @@ class ImageArrays(Mapping[str, Float16Array]):
 
     def __len__(self) -> int:
         return len(self._places)
+
+
+def write_kept_arrays(
+    keys: Keys, compute: Callable[[list[str]], Iterable[Arrays]], folder: Path, store: Store
+) -> None:
+    """As `write_image_arrays`, where `compute` gets only the images that `store` lacks, if any."""
+
+    def each_alone(groups: list[list[str]]) -> Iterator[list[dict[str, Arrays]]]:
+        images = [image for [image] in groups]
+        return ([{image: own}] for image, own in zip(images, compute(images), strict=True))
+
+    if not store.restore(keys, {SHARD: folder}):
+        groups = [{image: key} for image, key in keys.items()]
+        parts = store.parts(groups, each_alone, Layout(_write_entry, _open_entry))
+        write_image_arrays(list(keys), (own for part in parts for own in part.values()), folder)
+
+
+def _write_entry(parts: Iterable[dict[str, Arrays]], entry: Path) -> None:
+    arrays = {image: own for part in parts for image, own in part.items()}
+    write_image_arrays(list(arrays), arrays.values(), entry / SHARD)
+
+
+def _open_entry(entry: Path) -> Callable[[Sequence[str]], dict[str, Arrays]]:
+    names = sorted(file.stem for file in (entry / SHARD).glob("*.f16"))
+    stored = {name: ImageArrays(entry / SHARD, name) for name in names}
+    return lambda images: {image: {name: stored[name][image] for name in names} for image in images}

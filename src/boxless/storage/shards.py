@@ -1,5 +1,6 @@
 """A fixed number of jobs for a costly stage, each taking whole videos."""
 
+import re
 import zlib
 
 
@@ -11,3 +12,8 @@ def in_shard(video: str, shard: str) -> bool:
     """By name alone, so that adding a video moves no other."""
     number, count = map(int, shard.split("-of-"))
     return zlib.crc32(video.encode()) % count == number - 1
+
+
+def shard_count(name: str) -> int:
+    """0 if `name` is not a shard's."""
+    return int(found[1]) if (found := re.fullmatch(r"\d+-of-(\d+)", name)) else 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -46,6 +47,20 @@ class Detections:
     pool: Callable[[Tensor, int], Tensor] | None = None
 
 
+class BatchDetector:
+    """A loaded detector that also takes several pictures at once."""
+
+    def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
+        """Of pictures of one size. `features`, and what `pool` gives, may stay on the device."""
+        raise NotImplementedError
+
+    def __call__(self, picture: Picture) -> Detections:
+        (found,) = self.batch([picture])
+        pool = found.pool
+        on_cpu = None if pool is None else lambda boxes, grid: pool(boxes, grid).cpu()
+        return replace(found, features=found.features.cpu(), pool=on_cpu)
+
+
 class TypicalOutput(NamedTuple):
     """For the estimate of disk space. docs/check.md says where the figures come from."""
 
@@ -73,6 +88,10 @@ class Detector(Component):
     def at_size(self, short_side: int) -> Self:
         """With the preset's size of pictures, if it takes one and has none."""
         return self
+
+    def frame_files(self, video: str, frame: int) -> list[Path]:
+        """What it reads for this frame, beside the picture."""
+        return []
 
     def check_frames(self, frames: pd.DataFrame) -> None:
         """Raise if it could not serve these FRAMES."""

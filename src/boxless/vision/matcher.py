@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, SerializeAsAny
@@ -27,7 +26,6 @@ class LabelledFrames:
     vocabulary: Vocabulary
     device: Callable[[], torch.device]
     files: Mapping[str, Any]  # the path or paths of each of its `inputs`
-    progress: Path | None = None  # where a costly matcher keeps finished videos
 
 
 class Matcher(Component):
@@ -41,9 +39,23 @@ class Matcher(Component):
         """The candidates, each with its `score` and its label's `reliability`, from 0 to 1."""
         raise NotImplementedError
 
-    def ground(self, frames: LabelledFrames) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-        """The `evidence`, and the table of ATTENTION behind it if there is one."""
-        return self.evidence(frames), None
+    def ground_videos(
+        self, frames: LabelledFrames
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
+        """Each video's `evidence`, in order of name, and any table of ATTENTION behind it.
+
+        Only if it `opens_pictures`. Each video is kept as it comes.
+        """
+        return ((rows, None) for _, rows in self.evidence(frames).groupby("video"))
+
+    def question(
+        self, subject: str, object_: str, predicates: Sequence[str], vocabulary: Vocabulary
+    ) -> Sequence[str] | None:
+        """All that it takes from a label's words, if it judges each label alone.
+
+        A label is then grounded again only when this changes. Otherwise its whole video is.
+        """
+        return None
 
     @property
     def cost(self) -> Cost:

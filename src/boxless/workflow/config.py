@@ -125,10 +125,11 @@ class Config:
         sized = self.component(Detector, detector).at_size(self.preset(dataset).short_side)
         return ProposalSettings(detector=sized, synonyms=self.dataset(dataset).synonyms)
 
-    def detector_requirements(self, dataset: str, detector: str) -> list[Requirement]:
-        instead = "" if detector in OPEN_VOCABULARY else another_detector(dataset)
-        needed = self.component(Detector, detector).requirements(f"detectors.{detector}")
-        return [replace(requirement, instead=instead) for requirement in needed]
+    def requirements(self, kind: type[Component], name: str, dataset: str) -> list[Requirement]:
+        needed = self.component(kind, name).requirements(f"{kind.heading}.{name}")
+        if kind is not Detector or name in OPEN_VOCABULARY:
+            return needed
+        return [replace(each, instead=another_detector(dataset)) for each in needed]
 
     def matcher(self, name: str) -> Matcher:
         return self.component(Matcher, name)

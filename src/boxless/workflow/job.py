@@ -1,15 +1,14 @@
-"""The frame around every script: its files as paths, its log, its GPU and its errors."""
+"""The frame around every script: its files as paths, its log, GPU, kept work and errors."""
 
 import fcntl
 import gc
 import logging
 import os
-import shutil
 import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -20,8 +19,11 @@ from boxless.core.components import load_plugins
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import visible_gpus
 from boxless.storage.atomic import discard_partials
+from boxless.storage.digests import Digests, digest_of
+from boxless.storage.kept import Store
+from boxless.workflow.keeping import drop_progress, progress_folder, store_of
 from boxless.workflow.locks import record_outcome, watch_the_run
-from boxless.workflow.progress import progress_folder
+from boxless.workflow.records import DIGESTS
 
 if TYPE_CHECKING:
     import torch
@@ -33,6 +35,10 @@ Paths = TypeVar("Paths")
 gc.set_threshold(100_000)
 
 
+class _KeptError(Exception):
+    """Leaves a script whose outputs are in place."""
+
+
 @dataclass(frozen=True)
 class Job:
     input: SimpleNamespace  # a Path or a list of them for each name in the rule
@@ -40,8 +46,31 @@ class Job:
     wildcards: SimpleNamespace
     settings: Any
     threads: int
-    progress: Path  # a folder, not yet made, that outlives the job unless it succeeds
     given_gpu: bool
+    store: Store
+    first_output: Path
+
+    @cached_property
+    def progress(self) -> Path:
+        """A folder for checkpoints, not yet made, that outlives the job unless it succeeds."""
+        folder = progress_folder(self.first_output, digest_of(self.store.keys or self._key()))
+        drop_progress(self.first_output, but=folder)
+        return folder
+
+    def skip_if_kept(self, **digests: str) -> None:
+        """End here with the last run's outputs, if that had the same settings and inputs.
+
+        `digests` stand in for inputs of which only a part is used.
+        """
+        if self.store.restore({self.store.owner: self._key(**digests)}, vars(self.output)):
+            raise _KeptError
+
+    def _key(self, **digests: str) -> str:
+        for name, paths in vars(self.input).items():
+            if name not in digests:
+                listed = paths if isinstance(paths, list) else [paths]
+                digests[name] = digest_of(*map(self.store.digest, listed))
+        return self.store.key(digests)
 
     @cached_property
     def device(self) -> "torch.device":
@@ -69,28 +98,29 @@ def running(snakemake: Any) -> Iterator[Job]:
     _log_to(Path(snakemake.log[0]))
     for output in map(Path, snakemake.output):
         discard_partials(output.parent, {output.name})
-    job = Job(
-        input=_paths(snakemake.input),
-        output=_paths(snakemake.output),
-        wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
-        settings=snakemake.params.get("settings"),
-        threads=snakemake.threads,
-        given_gpu=bool(snakemake.resources.get("gpu")),
-        progress=progress_folder(
-            Path([*snakemake.output, *snakemake.log][0]),
-            dict(snakemake.params.items()),
-            map(Path, snakemake.input),
-        ),
-    )
-    fault = ""
+    fault, digests, params = "", Digests(DIGESTS), snakemake.params
+    first, settings = Path([*snakemake.output, *snakemake.log][0]), params.get("settings")
+    reads = params.get("outside", {}).get("reads", ())
     try:
+        job = Job(
+            input=_paths(snakemake.input),
+            output=_paths(snakemake.output),
+            wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
+            settings=settings,
+            threads=snakemake.threads,
+            given_gpu=bool(snakemake.resources.get("gpu")),
+            store=store_of(first, params.get("version"), settings, reads, digests),
+            first_output=first,
+        )
         load_plugins(snakemake.config.get("plugins", ()))
-        with ExitStack() as held:
+        with ExitStack() as held, suppress(_KeptError):
             if job.given_gpu:
                 _take_a_card(held)
             yield job
+        job.store.keep(vars(job.output))
+        digests.save()
+        drop_progress(first)
         logger.info("Done in %.1f s of CPU time.", time.process_time())
-        shutil.rmtree(job.progress, ignore_errors=True)
     except (BoxlessError, OSError) as error:
         fault = str(error)
     except Exception:

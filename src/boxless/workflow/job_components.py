@@ -4,39 +4,44 @@ from typing import Any
 
 from boxless.core.components import Component
 from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
+from boxless.data.format import DatasetFormat
+from boxless.localization.method import Method
+from boxless.localization.settings import wordnet_files
+from boxless.scene_graphs.settings import RelationModel
 from boxless.vision.detector import Detector
+from boxless.vision.matcher import Matcher
 from boxless.workflow.config import Config
 
 
-def component_of(config: Config, rule: str, names: Any) -> tuple[str, Component | None]:
-    """With its name in the settings. `names` are the job's wildcards."""
+def component_of(config: Config, rule: str, names: Any) -> tuple[type[Component], str] | None:
+    """Its kind, and its name in the settings. `names` are the job's wildcards."""
     if rule == "annotations":
-        return str(config.dataset(names.dataset).format), config.format(names.dataset)
+        return DatasetFormat, str(config.dataset(names["dataset"]).format)
     if rule == "proposals":
-        return names.detector, config.component(Detector, names.detector)
+        return Detector, names["detector"]
     if rule == "grounding":
-        return names.matcher, config.matcher(names.matcher)
+        return Matcher, names["matcher"]
     if rule in ("teacher", "student", "predictions"):
-        experiment = config.experiment(names.dataset, names.experiment)
-        return experiment.backbone, experiment.relation_model
+        return RelationModel, config.experiment(names["dataset"], names["experiment"]).backbone
     if rule in ("basic_mil", "deep_mil"):
-        return config.methods[names.method], config.method(names.dataset, names.method).method
-    return "", None
+        return Method, config.methods[names["method"]]
+    return None
 
 
-def requirements_of(config: Config, rule: str, names: Any) -> list[Requirement]:
-    if rule == "proposals":
-        return config.detector_requirements(names.dataset, names.detector)
+def requirements_of(config: Config, rule: str, **names: str) -> list[Requirement]:
+    """For a run and for `boxless check` alike."""
     if rule == "feature_maps":
-        backbone = config.localizer(names.localizer).backbone
-        return backbone.requirements(f"localizers.{names.localizer}.backbone")
+        backbone = config.localizer(names["localizer"]).backbone
+        return backbone.requirements(f"localizers.{names['localizer']}.backbone")
+    if rule.endswith(("similarity", "score_parameters")) and names.get("measure") != "app":
+        return list(wordnet_files(config.values.wordnet))
     if rule == "class_embeddings":
-        return embedding_requirements(config, names.kind)
-    name, component = component_of(config, rule, names)
-    return component.requirements(f"{component.heading}.{name}") if component else []
+        return _embedding_requirements(config, names["kind"])
+    component = component_of(config, rule, names)
+    return config.requirements(*component, names["dataset"]) if component else []
 
 
-def embedding_requirements(config: Config, kind: str) -> list[Requirement]:
+def _embedding_requirements(config: Config, kind: str) -> list[Requirement]:
     origin = "GloVe 6B, at https://nlp.stanford.edu/projects/glove"
     needed: dict[str, list[Requirement]] = {
         "text_encoder": [RequiredModel(config.values.text_encoder, "text_encoder", (TOKENIZER,))],

@@ -31,7 +31,7 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def user_layers(files: Iterable[Path]) -> dict[str, Any]:
     """The working directory's config.yaml, under `files`."""
-    near = [path for path in map(Path, ("config.yaml", "config.yml")) if path.is_file()]
+    near = [p for p in sorted(Path().iterdir()) if p.name.lower() in ("config.yaml", "config.yml")]
     own = [path for path in near if path.resolve() != DEFAULTS]
     return merged(*map(read_layer, (*own, *files)))
 

@@ -12,8 +12,8 @@ from boxless.core.errors import BoxlessError, require
 from boxless.data.reading import SPLITS
 from boxless.localization.method import Method
 from boxless.localization.methods import ABLATION
-from boxless.localization.settings import wordnet_files
 from boxless.workflow.experiments import LocalizationExperiment
+from boxless.workflow.job_components import requirements_of
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
 
 # Under results/DATASET/localization/.
@@ -27,6 +27,7 @@ STAGES = {
     "similarity": "{localizer}/{measure}/similarity.parquet",
     "parameters": "{localizer}/{measure}/parameters.json",
 }
+FROM_TRUTH = {"truth", "masks", "cooccurrence", "segmenter", "detector", "parameters"}
 
 
 class LocalizationPlan(Plan):
@@ -84,8 +85,12 @@ class LocalizationPlan(Plan):
 
     def inputs_of(self, stages: Sequence[str], wildcards: Wildcards) -> Files:
         """Those that a component declares."""
-        if "truth" in (files := self.stage_files(stages, wildcards)):
-            raise BoxlessError("No matcher or method may read the dataset's true boxes.")
+        files = self.stage_files(stages, wildcards)
+        if seen := sorted(files.keys() & FROM_TRUTH):
+            raise BoxlessError(
+                f"No matcher or method may read '{seen[0]}', which comes from the dataset's true "
+                f"boxes or masks. The source's is 'source_{seen[0]}'."
+            )
         return files
 
     def settings(self, *sections: str) -> Callable[[Wildcards], Settings]:
@@ -105,9 +110,7 @@ class LocalizationPlan(Plan):
         return {"synonyms": self.config.dataset(wildcards.dataset).synonyms}
 
     def wordnet(self, wildcards: Wildcards) -> list[Path]:
-        """Only semantic similarity needs it."""
-        is_needed = wildcards.get("measure") != "app"
-        return present(wordnet_files(self.config.values.wordnet) if is_needed else [])
+        return present(requirements_of(self.config, "similarity", **wildcards))
 
     def similarity_features(self, wildcards: Wildcards) -> Files:
         """Only appearance similarity needs them."""
@@ -121,7 +124,7 @@ class LocalizationPlan(Plan):
         if experiment.first:
             folder = f"results/{wildcards.dataset}/{experiment.first}{wildcards.repeat}"
             files["first_boxes"] = f"{folder}/boxes.parquet"
-        return files | {"required": present(method.requirements(f"methods.{wildcards.method}"))}
+        return files
 
     def method_settings(self, wildcards: Wildcards) -> Settings:
         method = self.of(wildcards).method

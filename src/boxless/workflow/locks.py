@@ -50,6 +50,10 @@ def claim_folder() -> None:
         )
 
 
+def another_run_may_be_alive() -> bool:
+    return any(_is_alive(record) is not False for record in RECORDS.glob("run-*"))
+
+
 def watch_the_run() -> None:
     """End this job when its run is gone, before it collides with the run that resumes its work."""
 

@@ -14,7 +14,6 @@ from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.storage.shards import shard_names
 from boxless.workflow.config import Config
-from boxless.workflow.media import media_fingerprint
 
 Wildcards = Any
 Settings = dict[str, Any]
@@ -58,16 +57,11 @@ class DataPlan(Plan):
         )
 
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
-        settings = self.config.annotations(wildcards.dataset)
-        format, setting = settings.format, root_setting(wildcards.dataset)
-        folders = () if format.rendered_to else format.found_media(settings.root, setting)
-        media = media_fingerprint(tuple(folders))  # boxes follow their sizes
-        return {"annotations": settings.model_dump(mode="json"), "media": media}
+        return {"annotations": self.config.annotations(wildcards.dataset).model_dump(mode="json")}
 
     def frame_settings(self, wildcards: Wildcards) -> Settings:
-        settings = self.annotation_settings(wildcards)
-        used = {key: settings["annotations"][key] for key in ("root", "skip_unreadable")}
-        return used | {"media": settings["media"]}
+        settings = self.config.annotations(wildcards.dataset)
+        return settings.model_dump(mode="json", include={"root", "skip_unreadable"})
 
     def pictures(self, wildcards: Wildcards) -> list[str]:
         return self.sharded(wildcards.dataset, "frames/{}/pictures.parquet")

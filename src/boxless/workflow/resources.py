@@ -37,6 +37,7 @@ MEMORY = {
 }
 OTHER_MEMORY = (600, 15)
 LEAST_MINUTES, MINUTES_PER_INPUT_MB = 15, 0.1
+TABLE_SUFFIXES = (".parquet", ".pkl", ".json", ".csv", ".tsv", ".txt", ".xlsx")
 MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it was stopped
 
 
@@ -99,7 +100,8 @@ class Needs(Plan):
         return self.config.values.gpu_partition or best
 
     def _cost(self, rule: str, names: Wildcards) -> Cost:
-        _, component = component_of(self.config, rule, names)
+        named = component_of(self.config, rule, names)
+        component = self.config.component(*named) if named else None
         if isinstance(component, RelationModel):
             return component.cost_at(self.config.experiment(names.dataset, names.experiment).model)
         return component.cost if component else COSTS.get(rule, Cost())
@@ -125,5 +127,5 @@ def _tables_mb(inputs: Iterable[str]) -> float:
     """Features are left out, since they are mapped and not read."""
     paths = [Path(name) for name in inputs]
     files = [*paths, *(table for path in paths for table in path.glob("*.parquet"))]
-    tables = (file for file in files if file.suffix in (".parquet", ".pkl", ".json", ".csv"))
+    tables = (file for file in files if file.suffix.lower() in TABLE_SUFFIXES)
     return sum(table.stat().st_size for table in tables if table.is_file()) / 1e6

@@ -1,11 +1,8 @@
 """The inputs and settings of the scene graphs' jobs, from their wildcards."""
 
-from pathlib import Path
-
 from boxless.workflow.experiments import SceneGraphExperiment
-from boxless.workflow.job_components import embedding_requirements
 from boxless.workflow.localization_plan import LocalizationPlan
-from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
+from boxless.workflow.plan import Files, Plan, Settings, Wildcards
 
 UNSHARDED = "all"
 
@@ -13,9 +10,6 @@ UNSHARDED = "all"
 class SceneGraphPlan(Plan):
     def of(self, wildcards: Wildcards) -> SceneGraphExperiment:
         return self.config.experiment(wildcards.dataset, wildcards.get("experiment", "sttran_full"))
-
-    def detector_files(self, wildcards: Wildcards) -> list[Path]:
-        return present(self.config.detector_requirements(wildcards.dataset, wildcards.detector))
 
     def proposal_settings(self, wildcards: Wildcards) -> Settings:
         return self.config.proposals(wildcards.dataset, wildcards.detector).model_dump(mode="json")
@@ -28,7 +22,6 @@ class SceneGraphPlan(Plan):
     def grounding_inputs(self, wildcards: Wildcards) -> Files:
         matcher, folder = self.config.matcher(wildcards.matcher), f"results/{wildcards.dataset}"
         own = LocalizationPlan(self.config).inputs_of(matcher.inputs, wildcards)
-        own["required"] = present(matcher.requirements(f"matchers.{wildcards.matcher}"))
         if wildcards.shard == UNSHARDED:
             return own | {"proposals": self.proposals(wildcards), "pictures": []}
         return own | {
@@ -63,9 +56,6 @@ class SceneGraphPlan(Plan):
 
     def matcher_name(self, wildcards: Wildcards) -> Settings:
         return {"matcher": self.of(wildcards).label_source}
-
-    def glove_file(self, wildcards: Wildcards) -> list[Path]:
-        return present(embedding_requirements(self.config, wildcards.kind))
 
     def embedding_settings(self, wildcards: Wildcards) -> Settings:
         return {"kind": wildcards.kind, "source": str(getattr(self.config.values, wildcards.kind))}

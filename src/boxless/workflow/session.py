@@ -1,17 +1,24 @@
 """Setting up a run of Snakemake."""
 
+import atexit
 import os
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import IOFile
+
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import memory_mb, real_cores, visible_gpus
 from boxless.core.settings import without_braces
+from boxless.storage.digests import Digests
+from boxless.workflow.adoption import adopt_caches
 from boxless.workflow.config import Config
 from boxless.workflow.installation import WORKFLOW_ROOT
 from boxless.workflow.job_components import requirements_of
+from boxless.workflow.keeping import forget
 from boxless.workflow.locks import claim_folder
 from boxless.workflow.plan import plain_errors
+from boxless.workflow.records import RECORDS, link_job_records
 
 
 @plain_errors()
@@ -29,10 +36,14 @@ def load_config(workflow: Any) -> Config:
 
 
 @plain_errors()
-def take_over(workflow: Any) -> None:
+def take_over(workflow: Any, digests: Digests) -> None:
     """Clear what a killed run left. On a cluster's node, each job reads the Snakefile too."""
-    if workflow.is_main_process and not workflow.output_settings.dryrun:
+    if not workflow.is_main_process:
+        return
+    link_job_records(create=False)
+    if not workflow.output_settings.dryrun:
         claim_folder()
+        atexit.register(lambda: digests.save(merging=True) if RECORDS.is_dir() else None)
 
 
 def fit_to_machine(workflow: Any) -> None:
@@ -53,9 +64,18 @@ def fit_to_machine(workflow: Any) -> None:
 
 
 @plain_errors()
-def check_models(config: Config, workflow: Any) -> None:
-    """Before the first job starts, find every model that a later one will load."""
-    jobs = workflow.dag.needrun_jobs()  # no public interface lists them
-    needed = {each for job in jobs for each in requirements_of(config, job.name, job.wildcards)}
+def start(config: Config, workflow: Any, digests: Digests) -> None:
+    """Before the first job: find every model that a later one will load, and see to kept work."""
+    jobs = list(workflow.dag.needrun_jobs())  # no public interface lists them
+    needed = {each for job in jobs for each in requirements_of(config, job.name, **job.wildcards)}
     for requirement in sorted(needed, key=lambda requirement: requirement.setting):
         requirement.check()
+    link_job_records(create=True)
+    for dataset in {job.wildcards.get("dataset") for job in jobs} - {None}:
+        adopt_caches(config, dataset, lambda at: workflow.persistence.metadata(IOFile(at)), digests)
+
+    asked = workflow.dag_settings
+    for job in (job for job in jobs if job.output):
+        is_named = not {job.name, *job.output}.isdisjoint(asked.forcerun)
+        if asked.forceall or is_named or (asked.forcetargets and job in workflow.dag.targetjobs):
+            forget(Path(job.output[0]))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from boxless.core.requirements import RequiredFile
 from boxless.data.formats.coco import Coco, existing_folder, picture_folder
 from boxless.data.media.names import path_inside
 from boxless.data.media.pictures import read_picture
@@ -16,6 +17,11 @@ from boxless.data.vocabulary import Vocabulary
 class CocoPanoptic(Coco, name="coco_panoptic"):
     holds = "masks"
     annotation_sets = (("annotations/panoptic_train*.json", "annotations/panoptic_val*.json"),)
+
+    def required_files(self, root: Path, setting: str) -> list[RequiredFile]:
+        files = super().required_files(root, setting)
+        pngs = filter(Path.is_dir, (at for file in files for at in _png_folders(root, file.path)))
+        return [*files, *(RequiredFile(at, self.annotation_origin, setting) for at in pngs)]
 
     def read(self, root: Path) -> Reading:
         reading = Reading()
@@ -29,8 +35,7 @@ class CocoPanoptic(Coco, name="coco_panoptic"):
                 places = class_places(names, reading.vocabulary)
                 records = {record["image_id"]: record for record in content["annotations"]}
                 folder = picture_folder(root, path)
-                # The annotations' archive holds the PNGs as a second archive.
-                pngs = existing_folder([path.with_suffix(""), root / path.stem], f"{path.stem}.zip")
+                pngs = existing_folder(_png_folders(root, path), f"{path.stem}.zip")
                 for image in content["images"]:
                     name, file = (f"{at}/{image['file_name']}" for at in (folder.name, folder))
                     reading.add_picture(name, split, file)
@@ -41,6 +46,11 @@ class CocoPanoptic(Coco, name="coco_panoptic"):
                     png = path_inside(pngs, record["file_name"])
                     reading.add_mask(name, png, partial(_mask, png, segments))
         return reading
+
+
+def _png_folders(root: Path, annotations: Path) -> list[Path]:
+    """The annotations' archive holds the PNGs as a second archive, so there are two places."""
+    return [annotations.with_suffix(""), root / annotations.stem]
 
 
 def _mask(png: Path, places_by_segment: dict[int, int]) -> Mask:

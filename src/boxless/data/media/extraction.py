@@ -1,10 +1,13 @@
 """A picture on disk for every listed frame."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tqdm import tqdm
@@ -13,12 +16,15 @@ from boxless.core.errors import BoxlessError
 from boxless.data.media.decoding import StandIn, decode_frames
 from boxless.data.media.names import frame_file_name, path_inside
 from boxless.data.media.pictures import read_picture, write_picture
-from boxless.storage.atomic import NoRoomError, atomic_path, discard_partials
-from boxless.storage.resuming import part_path
+from boxless.storage.atomic import NoRoomError, discard_partials
+from boxless.storage.digests import digest_of, file_digest
+from boxless.storage.documents import read_document, write_document
+from boxless.storage.kept import Store, log_reuse
 from boxless.storage.tables import EXCLUSIONS, PICTURES
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
 NAMED_AT_MOST = 5
+MARKS = "videos"  # in the stage's kept folder
 STAND_IN = "kept, though one past the video's end: its last picture stands in"
 
 
@@ -30,6 +36,15 @@ class _Sources:
     videos: dict[Path, set[int]] = field(default_factory=lambda: defaultdict(set))
 
 
+class _Mark(NamedTuple):
+    """Of a frame that was read."""
+
+    key: str  # of its source's content
+    size: int  # of its picture, which tells if that is lost or cut
+    digest: str
+    fault: str | None
+
+
 def extract_frames(
     frames: pd.DataFrame,
     root: Path,
@@ -37,35 +52,32 @@ def extract_frames(
     *,
     skip_unreadable: bool,
     threads: int,
-    progress: Path | None = None,
+    store: Store | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Find or decode the rows of FRAMES, and return PICTURES and EXCLUSIONS.
 
     A picture that exists under `root` is checked and used where it lies. The others are
-    written to `folder`/VIDEO/000089.png, in one pass over each video. Videos that are
-    marked as finished in the folder `progress` are not read again.
+    written to `folder`/VIDEO/000089.png, in one pass over each video. A frame that
+    the `store` has seen come from the same content is not read again.
     """
     sources = find_sources(frames, root)
     folders = [path_inside(folder, video) for video in sources]
-    marks = [progress and part_path(progress, video) for video in sources]
     pictures: list[dict[str, Any]] = []
     exclusions: list[dict[str, Any]] = []
     stops: list[str] = []
+    computed = 0
     pool = ThreadPoolExecutor(threads)
     try:
-        extracted = pool.map(_extract_once, sources.values(), folders, marks)
+        extracted = pool.map(partial(_extract_once, store), sources, sources.values(), folders)
         outcomes = zip(sources, extracted, strict=True)
         bar = tqdm(outcomes, "Frames", len(sources), unit="video", disable=None)
-        for video, (paths, faults) in bar:
-            if (lost := faults.keys() - paths.keys()) and not skip_unreadable:
+        for video, (found, faults, fresh) in bar:
+            computed += fresh
+            if (lost := faults.keys() - found.keys()) and not skip_unreadable:
                 stops.append(faults[min(lost)])
                 if len(stops) == NAMED_AT_MOST:
                     break
-            origins = {n: str(file) for file, ns in sources[video].videos.items() for n in ns}
-            pictures += [
-                {"video": video, "frame": n, "path": str(paths[n]), "source": origins.get(n)}
-                for n in sorted(paths)
-            ]
+            pictures += [{"video": video, "frame": n, **found[n]} for n in sorted(found)]
             exclusions += [
                 {"video": video, "frame": n, "reason": faults[n]} for n in sorted(faults)
             ]
@@ -73,6 +85,7 @@ def extract_frames(
         pool.shutdown(cancel_futures=True)
     if stops:
         raise BoxlessError("\n".join([*stops, SKIP_ADVICE]))
+    log_reuse(computed, len(frames))
     return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
 
 
@@ -84,6 +97,12 @@ def on_disk(pictures: pd.DataFrame) -> pd.DataFrame:
         for number, _, rgb in decode_frames(Path(str(source)), paths):
             write_picture(rgb, Path(paths[number]))
     return pictures
+
+
+def picture_digests(pictures: pd.DataFrame, digest: Callable[[Path], str]) -> list[str]:
+    """Of each row of PICTURES or IMAGES. Release 1's have none, so `digest` reads their files."""
+    rows = pictures.reindex(columns=["path", "digest"]).itertuples(index=False)
+    return [known if isinstance(known, str) else digest(Path(path)) for path, known in rows]
 
 
 def find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
@@ -100,23 +119,44 @@ def find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
 
 
 def _extract_once(
-    sources: _Sources, folder: Path, mark: Path | None
-) -> tuple[dict[int, Path], dict[int, str]]:
-    """`mark` holds the sizes of a finished video's pictures, which tell if one is lost or cut."""
-    decoded = {n: folder / frame_file_name(n) for ns in sources.videos.values() for n in ns}
-    paths = dict(sorted((sources.pictures | decoded).items()))
+    store: Store | None, video: str, sources: _Sources, folder: Path
+) -> tuple[dict[int, dict[str, str | None]], dict[int, str], int]:
+    """Each readable frame's columns of PICTURES, the faults, and how many were read anew."""
+    origins = {n: file for file, numbers in sources.videos.items() for n in numbers}
+    paths = sources.pictures | {n: folder / frame_file_name(n) for n in origins}
+    digest = cache(store.digest if store else file_digest)
+    keys = {n: digest(origins.get(n, paths[n])) for n in paths}
+    marks: dict[int, _Mark] = {}
+    if store:
+        file = store.folder / MARKS / f"{digest_of(video, store.version)}.json"
+        with suppress(BoxlessError):
+            marks = {int(n): _Mark(*mark) for n, mark in read_document(file, 1).items()}
 
-    def sizes() -> bytes:
-        return str([path.exists() and path.stat().st_size for path in paths.values()]).encode()
+    def state(n: int) -> tuple[str, int]:
+        return keys[n], paths[n].stat().st_size if paths[n].is_file() else -1
 
-    if mark and mark.exists() and mark.read_bytes() == sizes():
-        return paths, {}
-    discard_partials(folder, {path.name for path in decoded.values()})
-    found, faults = _extract_video(sources, folder)
-    if mark and not faults:
-        with atomic_path(mark) as partial:
-            partial.write_bytes(sizes())
-    return found, faults
+    new = {n for n in paths if n not in marks or marks[n][:2] != state(n)}
+    faults: dict[int, str] = {}
+    if new:
+        discard_partials(folder, {paths[n].name for n in new})
+        unread = _Sources(
+            {n: path for n, path in sources.pictures.items() if n in new},
+            {path: own & new for path, own in sources.videos.items() if own & new},
+        )
+        read, faults = _extract_video(unread, folder)
+        marks = {n: mark for n, mark in marks.items() if n not in new}
+        for n in read:
+            own_digest = file_digest(paths[n]) if n in origins else keys[n]
+            marks[n] = _Mark(*state(n), own_digest, faults.get(n))
+        if store:
+            write_document({str(n): mark for n, mark in marks.items()}, file, 1, indent=None)
+    found = {
+        n: {"path": str(path), "source": str(origins[n]) if n in origins else None}
+        | {"digest": marks[n].digest}
+        for n, path in paths.items()
+        if n in marks
+    }
+    return found, faults | {n: fault for n in found if (fault := marks[n].fault)}, len(new)
 
 
 def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], dict[int, str]]:

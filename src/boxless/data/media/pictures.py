@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from io import BytesIO
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +87,8 @@ def write_picture(rgb: NDArray[np.uint8], path: Path) -> None:
 
     A file that holds it already is left alone, so that what was made from it stays valid.
     """
-    Image.fromarray(rgb).save(encoded := BytesIO(), "PNG", compress_level=1)
-    if not (path.is_file() and path.read_bytes() == encoded.getvalue()):
-        with atomic_path(path) as partial:
-            partial.write_bytes(encoded.getvalue())
+    with suppress(BoxlessError):
+        if path.is_file() and np.array_equal(read_picture(path), rgb):
+            return
+    with atomic_path(path) as partial:
+        Image.fromarray(rgb).save(partial, "PNG", compress_level=1)

@@ -6,6 +6,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
 from boxless.core.settings import OnByDefault, Precision, Side
+from boxless.scene_graphs.matching.prompts import prompt_for
 from boxless.vision.matcher import LabelledFrames, Matcher
 
 
@@ -43,11 +44,13 @@ class GroundingDinoMatcher(Matcher, name="groundingdino"):
     precision: Precision
     fast_layers: OnByDefault
 
-    def ground(self, frames: LabelledFrames) -> Any:
-        from boxless.scene_graphs.matching.groundingdino import ground
+    def ground_videos(self, frames: LabelledFrames) -> Any:
+        from boxless.scene_graphs.matching.groundingdino import ground_videos
 
-        seen = frames.candidates, frames.pictures, frames.vocabulary
-        return ground(*seen, self, frames.device(), frames.progress)
+        return ground_videos(frames, self)
+
+    def question(self, *words: Any) -> list[str]:
+        return [prompt_for(role, *words) for role in ("object", "subject")]
 
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR, TOKENIZER))]

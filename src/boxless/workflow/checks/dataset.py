@@ -14,6 +14,7 @@ from boxless.workflow.checks.localization import check_localization
 from boxless.workflow.checks.media import check_media
 from boxless.workflow.checks.scene_graphs import check_scene_graphs
 from boxless.workflow.config import Config
+from boxless.workflow.job_components import requirements_of
 from boxless.workflow.plan import root_setting
 
 MEASURED_VIDEOS = 200  # all of Action Genome's would take minutes
@@ -52,7 +53,8 @@ def _check_data(
     if format.rendered_to and not root.is_dir():
         findings.facts.append(f"The run renders the pictures and labels of {dataset}.")
         return None, None
-    if findings.all_met(format.required_files(root, root_setting(dataset))):
+    own = requirements_of(config, "annotations", dataset=dataset)
+    if findings.all_met([*format.required_files(root, root_setting(dataset)), *own]):
         with findings.noting():
             try:
                 annotations = read_annotations(settings, MEASURED_VIDEOS)

@@ -1,6 +1,5 @@
 """The disk space that a run will need. How many boxes a detector will find is a guess."""
 
-import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.settings import Blueprint
+from boxless.storage.sizes import disk_bytes, size_text
 from boxless.vision.detector import Detector
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.experiments import SceneGraphExperiment
@@ -40,12 +40,14 @@ def estimate_parts(
 
 def check_space(results: Path, findings: Findings) -> None:
     parts = findings.disk
-    total, written = sum(parts.values()), _folder_bytes(results)
+    total, written = sum(parts.values()), disk_bytes(results)
     place = next(folder for folder in (results, *results.parents) if folder.is_dir())
     free = shutil.disk_usage(place).free
-    shares = ", ".join(f"{name} {_size(size)}" for name, size in parts.items())
-    so_far = f" {results} holds {_size(written)} so far." if written else ""
-    findings.facts.append(f"Disk: about {_size(total)} ({shares}); {_size(free)} is free.{so_far}")
+    shares = ", ".join(f"{name} {size_text(size)}" for name, size in parts.items())
+    so_far = f" {results} holds {size_text(written)} so far." if written else ""
+    findings.facts.append(
+        f"Disk: about {size_text(total)} ({shares}); {size_text(free)} is free.{so_far}"
+    )
     advice = "Free some, link results/ to a larger disk, or lower union_grid or windows.count."
     if total / MARGIN - written > free:
         findings.errors.append(f"The disk is too small. {advice}")
@@ -81,12 +83,3 @@ def _weight_bytes(experiment: SceneGraphExperiment, cache: _Cache, vocabulary: V
     with torch.device("meta"):  # shapes alone
         model = blueprint.network(vocabulary)
     return sum(tensor.nbytes for tensor in model.state_dict().values())
-
-
-def _folder_bytes(folder: Path) -> int:
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sum(file.lstat().st_size for file in files)
-
-
-def _size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

@@ -12,6 +12,7 @@ from boxless.vision.synonyms import by_class
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.config import Config
 from boxless.workflow.experiments import LocalizationExperiment
+from boxless.workflow.job_components import requirements_of
 
 CHANNELS, PATCH = 384, 14  # of dinov2-small, for the estimate of disk space
 
@@ -28,9 +29,9 @@ def check_localization(
     localizers = sorted({each.localizer_name for each in methods})
     for name in localizers or [config.localizer_name(dataset)]:
         localizer = config.localizer(name)
-        findings.all_met(localizer.backbone.requirements(f"localizers.{name}.backbone"))
+        findings.all_met(requirements_of(config, "feature_maps", localizer=name))
     for each in methods:
-        findings.all_met(each.method.requirements(f"methods.{each.name}"))
+        findings.all_met(requirements_of(config, "basic_mil", dataset=dataset, method=each.name))
     folder, synonyms = config.values.wordnet, config.dataset(dataset).synonyms
     semantic = {stage for stage in stages if stage.startswith("sem/")}
     has_wordnet = bool(semantic) and findings.all_met(wordnet_files(folder))

@@ -9,7 +9,7 @@ from boxless.workflow.checks.disk import estimate_parts
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.config import Config
 from boxless.workflow.experiments import SceneGraphExperiment
-from boxless.workflow.job_components import embedding_requirements
+from boxless.workflow.job_components import requirements_of
 
 
 def check_scene_graphs(
@@ -21,11 +21,15 @@ def check_scene_graphs(
     findings: Findings,
 ) -> None:
     detectors = {each.detector: config.proposals(dataset, each.detector) for each in experiments}
-    usable = [n for n in detectors if findings.all_met(config.detector_requirements(dataset, n))]
+
+    def is_met(rule: str, **names: str) -> bool:
+        return findings.all_met(requirements_of(config, rule, dataset=dataset, **names))
+
+    usable = [name for name in detectors if is_met("proposals", detector=name)]
     for each in experiments:
-        findings.all_met(config.matcher(each.matcher).requirements(f"matchers.{each.matcher}"))
-        findings.all_met(each.relation_model.requirements(f"relation_models.{each.backbone}"))
-        findings.all_met(embedding_requirements(config, each.model.class_embeddings))
+        is_met("grounding", matcher=each.matcher)
+        is_met("student", experiment=each.name)
+        is_met("class_embeddings", kind=each.model.class_embeddings)
         if each.supervised and annotations and annotations.truth_train.empty:
             findings.errors.append(f"{each.name} learns from true boxes, and training has none.")
     if vocabulary is None:

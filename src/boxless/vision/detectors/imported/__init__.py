@@ -1,7 +1,6 @@
 """Detections that PLA, PAWS or TRKT made: VIDEO/FRAME/{dets,feat}.npy."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -41,20 +40,23 @@ class ImportedDetector(WithVinvlLabels, name="imported"):
 
     def requirements(self, setting: str) -> list[Requirement]:
         origin = "the detection step of PLA, PAWS or TRKT"
-        needed: list[Requirement] = [RequiredFile(self.root, origin, f"{setting}.root")]
+        root = RequiredFile(self.root, origin, f"{setting}.root", by_frame=True)
+        needed: list[Requirement] = [root]
         if self.class_space == "vinvl":
             needed += super().requirements(setting)
         if self.union_backbone:
             needed.append(RequiredModel(self.union_backbone, f"{setting}.union_backbone"))
         return needed
 
+    def frame_files(self, video: str, frame: int) -> list[Path]:
+        folder = frame_folder(self.root, video, frame)
+        return [folder / DETECTIONS_FILE, folder / FEATURES_FILE]
+
     def check_frames(self, frames: Any) -> None:
-        folders = map(partial(frame_folder, self.root), frames["video"], frames["frame"])
-        files = (DETECTIONS_FILE, FEATURES_FILE)
-        if missing := [str(f) for f in folders if not all((f / name).is_file() for name in files)]:
-            raise BoxlessError(
-                listing(f"Frames without an imported {' and '.join(files)}", missing)
-            )
+        needed = map(self.frame_files, frames["video"], frames["frame"])
+        if missing := [str(own[0].parent) for own in needed if not all(map(Path.is_file, own))]:
+            heading = f"Frames without an imported {DETECTIONS_FILE} and {FEATURES_FILE}"
+            raise BoxlessError(listing(heading, missing))
 
     def union_source(self, name: str) -> str | None:
         return self.union_backbone

@@ -1,0 +1,48 @@
+"""Where each job's work is kept, and what all of its keys depend on."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from boxless.storage.digests import digest_of
+from boxless.storage.kept import KEPT, Store
+from boxless.storage.shards import shard_count
+
+
+def store_of(
+    output: Path, version: int, settings: Any, reads: Iterable[str], digest: Callable[[Path], str]
+) -> Store:
+    """For the job whose first `output` this is. A file that it `reads` counts by content alone."""
+    digests = {path: digest(Path(path)) for path in reads}
+
+    def placeless(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: placeless(inner) for key, inner in value.items()}
+        return digests.get(str(Path(value)), value) if isinstance(value, str) else value
+
+    used = digest_of(placeless(settings), list(digests.values()))
+    return Store(_owner(output).with_name(KEPT), _owner(output).name, version, used, digest)
+
+
+def forget(output: Path) -> None:
+    """Drop all that would spare this job its work."""
+    owner = _owner(output)
+    for entry in owner.with_name(KEPT).glob("*"):
+        if entry.stem == owner.name or shard_count(entry.stem) != shard_count(owner.name):
+            shutil.rmtree(entry)
+    drop_progress(output)
+
+
+def progress_folder(output: Path, key: str) -> Path:
+    """Not among the job's outputs, since Snakemake deletes those when it fails."""
+    return output.with_name(f".progress-{output.name}-{key}")
+
+
+def drop_progress(output: Path, but: Path | None = None) -> None:
+    for folder in set(output.parent.glob(progress_folder(output, "*").name)) - {but}:
+        shutil.rmtree(folder)
+
+
+def _owner(output: Path) -> Path:
+    return output.parent if shard_count(output.parent.name) else output

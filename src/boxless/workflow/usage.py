@@ -1,0 +1,90 @@
+"""What a dataset's results hold, and which of it no setting uses."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from boxless.storage.kept import KEPT, entries
+from boxless.storage.shards import shard_count, shard_names
+from boxless.storage.sizes import disk_bytes
+from boxless.storage.tables import PICTURES
+from boxless.workflow.config import Config
+
+# Under results/DATASET. The rest is listed by its top folder.
+SHARDED = (
+    *("frames", "proposals/*", "grounding/*/*"),
+    *(f"localization/*/{stage}" for stage in ("windows", "feature_maps", "regions")),
+)
+
+
+class Usage(NamedTuple):
+    sizes: Counter[tuple[str, str]]  # bytes, by a stage's folder and why it is unused, if it is
+    unused: list[Path]
+
+
+def usage_of(config: Config, dataset: str) -> Usage:
+    root = Path("results", dataset)
+    stages = sorted(p for pattern in SHARDED for p in root.glob(pattern) if _is_stage(p))
+    is_named = dataset.removesuffix(".stills") in config.values.datasets
+    unused = {
+        path: (stage, reason)
+        for stage in stages * is_named
+        for path, reason in _unused(config, dataset, stage)
+    }
+    sizes: Counter[tuple[str, str]] = Counter()
+    counted: set[int] = set()
+
+    def count(path: Path, row: str) -> None:
+        row = str(path) if path in stages else row
+        if path in unused:
+            return
+        if path in above:
+            for child in path.iterdir():
+                count(child, row)
+        else:
+            sizes[row, ""] += disk_bytes(path, counted)
+
+    # What is in use comes first, since a file that it shares would not be freed.
+    above = {parent for path in (*stages, *unused) for parent in path.parents}
+    for child in sorted(root.iterdir()):
+        count(child, str(child if child.is_dir() else root))
+    for path, (stage, reason) in unused.items():
+        sizes[str(stage), reason] += disk_bytes(path, counted)
+    return Usage(sizes, list(unused))
+
+
+def _is_stage(path: Path) -> bool:
+    return path.is_dir() and not any(part.startswith(".") for part in path.parts)
+
+
+def _unused(config: Config, dataset: str, stage: Path) -> Iterator[tuple[Path, str]]:
+    kind, *names = stage.parts[2:]
+    if names and tuple(names[: 1 + (kind == "grounding")]) not in _named(config, dataset, kind):
+        yield stage, "no dataset or experiment names it"
+        return
+    shards = shard_names(config.shards(dataset))
+    if not all(any((stage / shard).glob("*")) for shard in shards):
+        return  # unfinished, and the next run may want any of it
+    for folder in stage.iterdir():
+        if shard_count(folder.name) not in (0, len(shards)):
+            yield folder, "of another number of shards"
+    newest = {entry.owner: entry.folder for entry in reversed(entries(stage / KEPT))}
+    for entry in entries(stage / KEPT):
+        if entry.owner not in shards or entry.folder != newest[entry.owner]:
+            yield entry.folder, "of frames that are no longer listed"
+    if kind == "frames":
+        listed = set(PICTURES.read(stage / shard / "pictures.parquet" for shard in shards)["path"])
+        for picture in stage.rglob("[0-9]*.png"):
+            if str(picture) not in listed and picture.is_file():
+                yield picture, "of frames that are no longer listed"
+
+
+def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:
+    """The detectors, detectors with matchers, or localizers that the settings lead to."""
+    if kind == "localization":
+        users = [d for d, entry in config.values.datasets.items() if dataset in (d, entry.source)]
+        return {(config.method(d, name).localizer_name,) for d in users for name in config.methods}
+    names = [*config.variants, *config.experiments.keys() - config.methods]
+    experiments = [config.resolved(dataset, name) for name in names]
+    return {(e.detector, e.matcher) if kind == "grounding" else (e.detector,) for e in experiments}

@@ -1,0 +1,68 @@
+"""The store of keyed work, on arrays that tell their own name and version."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from boxless.storage import digests
+from boxless.storage.digests import Digests
+from boxless.storage.image_arrays import ImageArrays, write_kept_arrays
+from boxless.storage.kept import KEPT, SHARD, Store
+from boxless.storage.shards import in_shard, shard_names
+
+VERSIONS = st.dictionaries(st.sampled_from("0123456789"), st.integers(0, 1), min_size=1)
+
+
+def run_shards(stage, versions, shards):
+    """The names that were computed."""
+    computed = []
+
+    def compute(names):
+        computed.extend(names)
+        return [{"value": np.array([int(name), versions[name]])} for name in names]
+
+    for shard in shard_names(shards):
+        store = Store(stage / KEPT, shard)
+        keys = {name: store.key(v) for name, v in sorted(versions.items()) if in_shard(name, shard)}
+        write_kept_arrays(keys, compute, stage / shard, store)
+        store.keep({SHARD: stage / shard})
+    return sorted(computed)
+
+
+@given(st.lists(st.tuples(VERSIONS, st.integers(1, 3)), min_size=2, max_size=4))
+def test_only_what_changed_is_computed_and_the_result_is_always_right(runs):
+    latest = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for versions, shards in runs:
+            computed = run_shards(Path(scratch), versions, shards)
+            changed = {name for name, version in versions.items() if latest.get(name) != version}
+            assert versions.keys() - latest.keys() <= set(computed) <= changed
+            assert len(computed) == len(set(computed))
+            stored = ImageArrays([Path(scratch, shard) for shard in shard_names(shards)], "value")
+            assert {name: row.tolist() for name, row in stored.items()} == {
+                name: [int(name), version] for name, version in versions.items()
+            }
+            latest |= versions
+
+
+def test_a_file_is_read_again_only_once_it_is_touched(tmp_path, monkeypatch):
+    read, digest = [], digests.file_digest
+    monkeypatch.setattr(digests, "SETTLING_NS", 0)
+    monkeypatch.setattr(digests, "file_digest", lambda path: read.append(path) or digest(path))
+    (file := tmp_path / "video").write_text("one")
+    first = Digests(tmp_path / "digests")
+    before = first(file)
+    first.save()
+    assert Digests(tmp_path / "digests").changes([tmp_path]) == {}
+    assert len(read) == 1
+
+    stamp = file.stat()
+    while file.stat().st_ctime_ns == stamp.st_ctime_ns:  # the disk's clock is coarse
+        file.write_text("two")
+        os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert Digests(tmp_path / "digests").changes([tmp_path]) == {str(file): digest(file)}
+    assert digest(file) != before

@@ -1,0 +1,211 @@
+"""What each edit costs: the table of docs/reuse.md, row by row."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from edited_project import RESULTS, TARGET, Project, unseen
+from same_results import digests
+from workflow_runs import configure, planned, run
+
+from boxless.data.demo.pictures import render_target
+from boxless.localization.tables import IMAGE_LABELS
+from boxless.storage.sizes import disk_bytes
+from boxless.storage.tables import FRAMES, PICTURES
+
+pytestmark = pytest.mark.workflow
+
+NOTHING = {"decoded": 0, "detected": [], "grounded": []}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished")).create()
+    project.first = project.run()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """In another place, which is an edit of its own."""
+    subprocess.run(["cp", "-a", finished.folder, tmp_path / "project"], check=True)
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="module")
+def videos(finished):
+    """The three that are used, and then the one that `limit` leaves out."""
+    used = sorted({line.split()[0] for line in finished.first["detected"]})
+    return [*used, *({f"{number}.mp4" for number in range(4)} - set(used))]
+
+
+def all_of(video, project):
+    frames = FRAMES.read(project.folder / RESULTS / "annotations/frames.parquet")
+    detected = sorted(f"{video} {frame}" for frame in frames.frame[frames.video == video])
+    assert len(detected) > 1
+    grounded = [f"{video} bag", f"{video} book"]
+    return {"decoded": len(detected), "detected": detected, "grounded": grounded}
+
+
+def storage(project, *arguments):
+    command = [sys.executable, "-m", "boxless", "storage", *arguments]
+    return subprocess.check_output(command, cwd=project.folder, text=True)
+
+
+def test_a_moved_project_has_nothing_to_do(project):
+    assert planned(project.folder, TARGET) == set()
+
+
+def test_a_predicate_in_a_file_of_the_same_time_and_size_grounds_one_label(project, videos):
+    size = (project.root / "labels.csv").stat().st_size
+    project.edit(videos[0], "predicate", "folding", "book")
+    assert (project.root / "labels.csv").stat().st_size == size
+    assert project.run() == NOTHING | {"grounded": [f"{videos[0]} book"]}
+    assert "folding" in (project.folder / RESULTS / "annotations/vocabulary.json").read_text()
+
+
+def test_a_matcher_that_sees_whole_videos_grounds_the_edited_one(project, videos):
+    project.set(matcher="by_video")
+    project.run()
+    project.edit(videos[0], "predicate", "wearing", "book")
+    assert project.run() == NOTHING | {"grounded": [f"{videos[0]} bag", f"{videos[0]} book"]}
+
+
+def test_a_split_a_stray_file_skip_unreadable_and_a_renamed_folder_cost_nothing(project, videos):
+    project.edit(videos[0], "split", "test")
+    project.edit(videos[3], "split", "test")  # or `limit` would now take it for training
+    project.add_screenshot()
+    project.set(skip_unreadable=True, limit=None)
+    project.rename_root()
+    work = project.run()
+    assert (work["decoded"], len(work["detected"]), work["grounded"]) == (1, 1, [])
+    assert work["detected"][0].startswith(videos[3])
+
+    project.edit(videos[0], "split", "train")
+    assert project.run() == NOTHING
+
+
+def test_other_shards_cost_nothing_and_take_no_more_room(project, finished):
+    project.set(shards=2)
+    assert project.run() == NOTHING
+    stage = f"{RESULTS}/proposals/counted"
+    assert [path.name for path in sorted((project.folder / stage).glob("*-of-*"))] == [
+        "1-of-2",
+        "2-of-2",
+    ]
+    for each in (finished, project):
+        features = {file.stat().st_ino: file for file in (each.folder / stage).rglob("*.f16")}
+        listed = (each.folder / stage).glob("*-of-*/*.f16")
+        assert sum(map(disk_bytes, features.values())) == sum(map(disk_bytes, listed)) > 0
+
+
+def test_a_video_that_is_replaced_unseen_is_done_alone(project, videos):
+    project.replace_video(videos[1])
+    assert project.run() == all_of(videos[1], project)
+
+
+def test_raising_the_limit_and_adding_a_video_cost_the_new_ones(project, videos):
+    project.set(limit=None)
+    assert project.run() == all_of(videos[3], project)
+    project.add_video("new.mp4")
+    assert project.run() == all_of("new.mp4", project)
+
+
+def test_new_weights_in_a_folder_detect_again(project, finished):
+    project.retrain_detector()
+    assert project.run() == NOTHING | {"detected": finished.first["detected"]}
+
+
+def test_without_snakemakes_folder_a_setting_is_still_noticed(project):
+    project.forget_snakemake()
+    assert planned(project.folder, TARGET) == set()
+    assert planned(project.folder, TARGET, "--config", "ram={tau_r: 0.9}") == {"partition"}
+
+
+def test_forcing_a_rule_computes_again(project, finished):
+    assert project.run("--forcerun", "grounding") == NOTHING | {
+        "grounded": finished.first["grounded"]
+    }
+
+
+def test_caches_with_no_keys_are_adopted(project, videos):
+    """As Release 1 left them, but for Snakemake's records."""
+    project.forget_snakemake()
+    for folder in [*project.folder.rglob(".kept"), project.folder / "results/.records"]:
+        shutil.rmtree(folder)
+    with unseen(file := project.folder / RESULTS / "frames/1-of-1/pictures.parquet"):
+        PICTURES.write(PICTURES.read(file).assign(digest=None), file)
+    project.edit(videos[0], "predicate", "folding", "book")
+    (project.root / "labels.csv").touch()
+    work = project.run()
+    assert (work["detected"], work["grounded"]) == ([], [f"{videos[0]} book"])
+
+
+def test_storage_shows_and_frees_what_no_setting_uses(project, videos):
+    assert "of which 0 kB are unused" in storage(project)
+    project.set(limit=2)
+    project.run()
+    old = shutil.copytree(
+        project.folder / RESULTS / "proposals/counted", project.folder / RESULTS / "proposals/old"
+    )
+    shown = storage(project, "own")
+    assert "proposals/old  unused: no dataset or experiment names it" in shown
+    assert "frames  unused: of frames that are no longer listed" in shown
+    assert old.exists()
+
+    pictures = set(project.folder.rglob("*.png"))
+    assert "were freed" in storage(project, "--free")
+    listed = PICTURES.read(project.folder / RESULTS / "frames/1-of-1/pictures.parquet").path
+    assert set(project.folder.rglob("*.png")) == {project.folder / p for p in listed} < pictures
+    assert not old.exists()
+    project.add_screenshot()
+    assert project.run() == NOTHING
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("EDIT_SEQUENCES", "1"))))
+def test_after_any_edits_the_results_equal_a_fresh_runs(seed, project, videos, tmp_path):
+    chance = random.Random(seed)
+    edits = [
+        lambda: project.edit(chance.choice(videos), "predicate", "wiping", "book"),
+        lambda: project.edit(chance.choice(videos), "split", "test"),
+        lambda: project.edit(chance.choice(videos), "object", "chair", "bag"),
+        lambda: project.replace_video(chance.choice(videos)),
+        lambda: project.add_video("a.mp4"),
+        lambda: project.set(limit=chance.choice([2, 4, None])),
+        lambda: project.set(shards=chance.choice([2, 3])),
+        lambda: project.set(skip_unreadable=True),
+        *(project.retrain_detector, project.add_screenshot),
+        *(project.rename_root, project.forget_snakemake),
+    ]
+    for count, edit in enumerate(chance.sample(edits, len(edits)), 1):
+        edit()
+        if count % 4 == 0:
+            project.run()
+    fresh = project.fresh_copy(tmp_path / "fresh")
+    fresh.run()
+    expected = digests(fresh.folder / RESULTS)
+    assert len(expected) > 20
+    assert expected.items() - digests(project.folder / RESULTS).items() == set()
+
+
+def test_an_xml_file_edited_unseen_changes_the_labels_and_describes_no_picture(tmp_path):
+    render_target(tmp_path / "voc", {"train": 4, "test": 1}, seed=0)
+    voc = {"format": "voc", "root": "voc", "localizer": "demo", "preset": "small", "shards": 1}
+    configure(tmp_path, {"datasets": {"voc": voc}})
+    folder = tmp_path / "results/voc"
+    target = "results/voc/localization/demo/windows/1-of-1"
+    run(tmp_path, target)
+    before = IMAGE_LABELS.read(folder / "localization/annotations/labels.parquet")
+    image, name = before.iloc[0][["image", "class_name"]]
+    with unseen(file := tmp_path / f"voc/Annotations/{image}.xml"):
+        file.write_text(file.read_text().replace(f">{name}<", f">{name[::-1]}<"))
+
+    run(tmp_path, target)
+    after = pd.read_parquet(folder / "localization/annotations/labels.parquet")
+    assert name[::-1] in after.class_name[after.image == image].tolist()
+    log = folder / "logs/localization/demo/windows/1-of-1.log"
+    assert "Computed 0 and reused 5." in log.read_text()
