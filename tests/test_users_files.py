@@ -65,7 +65,9 @@ def extracted(frames=None):
 
 
 def pictures():
-    return {(video, n): read_picture(Path(path)) for video, n, path, _ in extracted()[0].to_numpy()}
+    return {
+        (video, n): read_picture(Path(path)) for video, n, path, *_ in extracted()[0].to_numpy()
+    }
 
 
 def check():

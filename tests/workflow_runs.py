@@ -56,4 +56,6 @@ def planned(folder, *arguments):
 
 
 def modification_times(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+    """Of all but the records, whose files each run merges."""
+    files = (path for path in folder.rglob("*") if path.is_file() and ".records" not in path.parts)
+    return {path: path.stat().st_mtime_ns for path in files}

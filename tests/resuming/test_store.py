@@ -13,6 +13,7 @@ from boxless.storage.digests import Digests
 from boxless.storage.image_arrays import ImageArrays, write_kept_arrays
 from boxless.storage.kept import KEPT, SHARD, Store
 from boxless.storage.shards import in_shard, shard_names
+from boxless.workflow.keeping import forget
 
 VERSIONS = st.dictionaries(st.sampled_from("0123456789"), st.integers(0, 1), min_size=1)
 
@@ -66,3 +67,26 @@ def test_a_file_is_read_again_only_once_it_is_touched(tmp_path, monkeypatch):
         os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     assert Digests(tmp_path / "digests").changes([tmp_path]) == {str(file): digest(file)}
     assert digest(file) != before
+
+
+def test_forcing_a_job_beside_the_shards_spares_their_work(tmp_path):
+    run_shards(tmp_path, {"1": 0}, shards=1)
+    forget(tmp_path / "quality.csv")
+    assert run_shards(tmp_path, {"1": 0}, shards=1) == []
+    forget(tmp_path / "1-of-1")
+    assert run_shards(tmp_path, {"1": 0}, shards=1) == ["1"]
+
+
+def test_merging_digests_does_not_bury_what_a_job_saved_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setattr(digests, "SETTLING_NS", 0)
+    (file := tmp_path / "features").write_text("one")
+    for _ in range(2):
+        (earlier := Digests(tmp_path / "digests"))(file)
+        earlier.save()
+        file.write_text(file.read_text() + "more")
+    run, job = Digests(tmp_path / "digests"), Digests(tmp_path / "digests")
+    expected = job(file)
+    job.save()
+    run.save(merging=True)
+    monkeypatch.setattr(digests, "file_digest", lambda _: "read again")
+    assert Digests(tmp_path / "digests")(file) == expected

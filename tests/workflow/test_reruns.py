@@ -46,7 +46,9 @@ def test_a_new_threshold_remakes_the_partition_and_all_after_it(project):
     run(project, *TARGETS, "--config", "ram={tau_r: 0.99}")
 
     after = modification_times(project / "results")
-    remade = {path for path in before if after[path] != before[path] and "logs" not in path.parts}
+    remade = {
+        path for path in before if after.get(path) != before[path] and "logs" not in path.parts
+    }
     assert remade == {
         path for path in before if (project / FULL) in path.parents and "logs" not in path.parts
     }

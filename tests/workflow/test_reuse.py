@@ -133,7 +133,8 @@ def test_forcing_a_rule_computes_again(project, finished):
 
 
 def test_caches_with_no_keys_are_adopted(project, videos):
-    """As Release 1 left them, but for Snakemake's records."""
+    """As Release 1 left them, but for Snakemake's records and one video's pictures."""
+    shutil.rmtree(project.folder / RESULTS / "frames" / videos[1])
     project.forget_snakemake()
     for folder in [*project.folder.rglob(".kept"), project.folder / "results/.records"]:
         shutil.rmtree(folder)
@@ -149,6 +150,9 @@ def test_storage_shows_and_frees_what_no_setting_uses(project, videos):
     assert "of which 0 kB are unused" in storage(project)
     project.set(limit=2)
     project.run()
+    project.set(limit=3)  # so that run was a trial
+    assert "of which 0 kB are unused" in storage(project)
+    project.set(limit=2)
     old = shutil.copytree(
         project.folder / RESULTS / "proposals/counted", project.folder / RESULTS / "proposals/old"
     )

@@ -57,6 +57,7 @@ class Digests:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._new: dict[str, _Seen] = {}
+        self._began = time.time_ns()
         self._files = sorted(folder.glob("[0-9]*.json"))
 
     @cached_property
@@ -90,7 +91,8 @@ class Digests:
         """With `merging`, one file replaces all that were there at the start."""
         merged = self._files if merging and (self._new or len(self._files) > 1) else []
         if entries := self._seen if merged else self._new:
-            path = self.folder / f"{time.time_ns()}-{os.getpid()}.json"
+            stamp = self._began if merged else time.time_ns()  # what jobs saved since must win
+            path = self.folder / f"{stamp}-{os.getpid()}.json"
             write_document({"files": entries}, path, FORMAT_VERSION, indent=None)
         for file in merged:
             file.unlink(missing_ok=True)

@@ -3,12 +3,15 @@
 Planning imports this module, so each stage's code is imported only if it has such a cache.
 """
 
+from __future__ import annotations
+
 import logging
+import os
 from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import Requirement
@@ -21,6 +24,9 @@ from boxless.vision.matcher import Matcher
 from boxless.workflow.config import Config
 from boxless.workflow.keeping import store_of
 from boxless.workflow.outside import whole_paths
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +61,25 @@ class _Cache:
             raise BoxlessError(f"{path} has changed since.")
         return path
 
+    def pictures(self, config: Config) -> pd.DataFrame:
+        """PICTURES. Any that were deleted are decoded again, if their videos are no newer."""
+        from boxless.data.media.extraction import find_sources, on_disk
+        from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
+
+        pictures = PICTURES.read(self.table(f"frames/{self.folder.name}/pictures.parquet"))
+        lost = pictures.loc[[not Path(path).exists() for path in pictures["path"]]]
+        if len(lost):
+            frames = FRAMES.read(self.table("annotations/frames.parquet")).merge(lost[FRAME_KEY])
+            root = config.annotations(self.results.name).root
+            for name, sources in find_sources(frames, root).items():
+                for video, numbers in sources.videos.items():
+                    if self.is_copy or video.stat().st_mtime <= self.made:
+                        rows = lost[(lost["video"] == name) & lost["frame"].isin(numbers)]
+                        for path in on_disk(rows.assign(source=str(video)))["path"]:
+                            # A picture newer than a cache would count as changed.
+                            os.utime(path, (video.stat().st_mtime,) * 2)
+        return pictures
+
     def store(self, settings: Any, needed: list[Requirement]) -> Store:
         def digest(path: Path) -> str:
             is_newer = path.exists() and path.stat().st_mtime > self.made and not self.is_copy
@@ -74,7 +99,8 @@ def adopt_caches(
         "localization/*/windows/[0-9]*-of-*": _image_arrays,
     }
     for pattern, keyed in stages.items():
-        for output in sorted(Path("results", dataset).glob(pattern)):
+        # The newest last, since it replaces what another number of shards left behind.
+        for output in sorted(Path("results", dataset).glob(pattern), key=os.path.getmtime):
             folder = output if output.is_dir() else output.parent
             if any(folder.with_name(KEPT).glob(f"{folder.name}.*")):
                 continue
@@ -91,11 +117,10 @@ def adopt_caches(
 
 
 def _proposals(config: Config, cache: _Cache) -> tuple[Store, Keys]:
-    from boxless.storage.tables import PICTURES
     from boxless.vision.kept_proposals import frame_keys
 
-    _, dataset, _, name, shard = cache.folder.parts
-    pictures = PICTURES.read(cache.table(f"frames/{shard}/pictures.parquet"))
+    _, dataset, _, name, _ = cache.folder.parts
+    pictures = cache.pictures(config)
     vocabulary = Vocabulary.read(cache.table("annotations/vocabulary.json"))
     settings = ProposalSettings.checked(cache.settings(lambda: config.proposals(dataset, name)))
     store = cache.store(settings.model_dump(mode="json"), settings.detector.requirements(""))
@@ -104,11 +129,11 @@ def _proposals(config: Config, cache: _Cache) -> tuple[Store, Keys]:
 
 def _grounding(config: Config, cache: _Cache) -> tuple[Store, Keys]:
     from boxless.scene_graphs.matching.evidence import label_keys, labelled_frames
-    from boxless.storage.tables import PICTURES, WEAK_LABELS
+    from boxless.storage.tables import WEAK_LABELS
     from boxless.vision.cache import read_pairs
 
     _, _, _, detector, name, shard = cache.folder.parts
-    pictures = PICTURES.read(cache.table(f"frames/{shard}/pictures.parquet"))
+    pictures = cache.pictures(config)
     matcher = Matcher.of(cache.settings(lambda: config.matcher(name)))
     if matcher.inputs:
         raise BoxlessError("The models that made it are trained again.")

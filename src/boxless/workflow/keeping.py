@@ -28,8 +28,9 @@ def store_of(
 def forget(output: Path) -> None:
     """Drop all that would spare this job its work."""
     owner = _owner(output)
+    count = shard_count(owner.name)
     for entry in owner.with_name(KEPT).glob("*"):
-        if entry.stem == owner.name or shard_count(entry.stem) != shard_count(owner.name):
+        if entry.stem == owner.name or (count and shard_count(entry.stem) not in (0, count)):
             shutil.rmtree(entry)
     drop_progress(output)
 

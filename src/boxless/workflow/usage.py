@@ -1,14 +1,18 @@
 """What a dataset's results hold, and which of it no setting uses."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from boxless.core.errors import BoxlessError
+from boxless.data.annotations import read_annotations
 from boxless.storage.kept import KEPT, entries
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
-from boxless.storage.tables import PICTURES
+from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow.config import Config
 
 # Under results/DATASET. The rest is listed by its top folder.
@@ -27,10 +31,11 @@ def usage_of(config: Config, dataset: str) -> Usage:
     root = Path("results", dataset)
     stages = sorted(p for pattern in SHARDED for p in root.glob(pattern) if _is_stage(p))
     is_named = dataset.removesuffix(".stills") in config.values.datasets
+    listed_at = _listing_time(config, dataset) if is_named else math.inf
     unused = {
         path: (stage, reason)
         for stage in stages * is_named
-        for path, reason in _unused(config, dataset, stage)
+        for path, reason in _unused(config, dataset, stage, listed_at)
     }
     sizes: Counter[tuple[str, str]] = Counter()
     counted: set[int] = set()
@@ -58,14 +63,29 @@ def _is_stage(path: Path) -> bool:
     return path.is_dir() and not any(part.startswith(".") for part in path.parts)
 
 
-def _unused(config: Config, dataset: str, stage: Path) -> Iterator[tuple[Path, str]]:
+def _listing_time(config: Config, dataset: str) -> float:
+    """When a run listed the frames that the settings list now. Infinite if the last did not."""
+    stored = Path("results", dataset, "annotations/frames.parquet")
+    with suppress(BoxlessError, OSError):
+        wanted = read_annotations(config.annotations(dataset)).frames
+        if FRAMES.read(stored)[FRAME_KEY].to_numpy().tolist() == (
+            wanted[FRAME_KEY].to_numpy().tolist()
+        ):
+            return stored.stat().st_mtime
+    return math.inf
+
+
+def _unused(
+    config: Config, dataset: str, stage: Path, listed_at: float
+) -> Iterator[tuple[Path, str]]:
     kind, *names = stage.parts[2:]
     if names and tuple(names[: 1 + (kind == "grounding")]) not in _named(config, dataset, kind):
         yield stage, "no dataset or experiment names it"
         return
     shards = shard_names(config.shards(dataset))
-    if not all(any((stage / shard).glob("*")) for shard in shards):
-        return  # unfinished, and the next run may want any of it
+    times = [[file.stat().st_mtime for file in (stage / shard).glob("*")] for shard in shards]
+    if any(max(own, default=0) < listed_at for own in times):
+        return  # unfinished or of other settings, and the next run may want any of it
     for folder in stage.iterdir():
         if shard_count(folder.name) not in (0, len(shards)):
             yield folder, "of another number of shards"
