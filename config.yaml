@@ -111,9 +111,15 @@ matchers:
 formats: {}
 relation_models: {}
 
-# Named methods of localization: Basic or Deep MIL, with some of the cues `objectness` (on unless
-# said), `transfer` and `detectors`. The last two need a source, and a similarity: app or sem.
+# Named methods of localization.
 methods:
+  patches:                # from labels and names alone
+    name_worth: 20        # a class with this many labels rests half on its name
+    closer_looks: 4       # small things in a picture that get a second pass; 0 for none
+    epochs: 10            # of the network that parts instances
+    most_pictures: 3000   # that it learns from, which bounds its memory; all get boxes
+  # Basic or Deep MIL, with some of the cues `objectness` (on unless said), `transfer` and
+  # `detectors`. The last two need a source, and a similarity: app or sem.
   mil_objectness: {backend: mil}
   mil: {objectness: false}
   tst_app: {backend: mil, transfer: app}
@@ -149,6 +155,11 @@ gpu_partition: null
 # Named settings of localization. A new name takes what it leaves out from `paper`.
 localizers:
   paper:                  # the published sizes, where the paper gives them
+    patches:              # for the method patches and the detector learned, which use nothing below
+      model: facebook/dinov2-small  # a backbone, as below
+      side: 392
+      names: google/siglip-base-patch16-224  # a SigLIP; null leaves the classes' names unused
+      precision: auto     # float32, bfloat16, or auto: bfloat16 where the device is quick at it
     backbone:
       model: facebook/dinov2-small  # any DINOv2: a hub name or a folder; null is random colour filters
       side: 686           # pictures are stretched to a square of this many pixels
@@ -182,7 +193,10 @@ localizers:
     segmenter: {width: 128, epochs: 12}
     mil: {rounds: 6, folds: 5, negatives: 1500}
     fast_rcnn: {width: 256, head_epochs: 3, epochs: 1, learning_rate: 1.0e-3, backbone_learning_rate: 5.0e-5}
+  gpu:                    # patches with DINOv2-B, on a finer grid
+    patches: {model: facebook/dinov2-base, side: 518}
   demo:                   # for the rendered scenes: nothing to download
+    patches: {model: null, side: 96, names: null, precision: float32}
     backbone: {model: null, side: 128}
     windows: {count: 150, long_side: 160}
     segmenter: {width: 32, epochs: 12, learning_rate: 1.0e-2}
@@ -265,4 +279,5 @@ seeds: [0]                # one model each; tables give their mean and spread
 experiments: {}
 
 compare: [sttran_baseline, sttran_full]  # the experiments and methods of summary.csv and report.html
-compare_methods: [mil_objectness, tst_app]  # for localization's page, where `compare` names no method
+compare_methods: [mil_objectness, tst_app]  # for localization's page, where `compare` names no method;
+                          # a dataset that lacks the source for them gets patches

@@ -90,6 +90,33 @@ rule feature_maps:
         "../workflow_scripts/localization/feature_maps.py"
 
 
+rule patch_features:
+    """How each patch of a shard's pictures looks, and what it means. CorLoc needs one split."""
+    input:
+        unpack(localization.files("images")),
+    output:
+        shard=directory("results/{dataset}/localization/{localizer}/{split}_patches/{shard}"),
+    log:
+        "results/{dataset}/logs/localization/{localizer}/{split}_patches/{shard}.log",
+    wildcard_constraints:
+        split="train|test",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads
+    resources:
+        real_cores=needs.threads,
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+        gpu=needs.gpus,
+        slurm_partition=needs.partition,
+    params:
+        settings=localization.settings("patches"),
+        outside=outside.of("patch_features"),
+        version=1,
+    script:
+        "../workflow_scripts/localization/patch_features.py"
+
+
 rule regions:
     """Pool a feature for every window of a shard's training pictures."""
     input:

@@ -83,7 +83,7 @@ rule fast_rcnn:
 rule detected_boxes:
     """Run a method's detector on the test split."""
     input:
-        unpack(localization.files("images", "windows", "feature_maps")),
+        unpack(localization.detector_files),
         detector="results/{dataset}/{method}{repeat}/detector",
     output:
         detections="results/{dataset}/{method}{repeat}/detections.parquet",

@@ -22,7 +22,7 @@ import boxless
 from boxless.core import devices
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.localization.learning.deep_mil import DetectorTrainer
-from boxless.localization.learning.fast_rcnn import detect
+from boxless.localization.network import detect
 from boxless.localization.learning.mil import basic_mil
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter

@@ -17,17 +17,21 @@ def predict(
             metavar="VIDEO...", help="Videos, pictures, or folders of them.", readable=False
         ),
     ],
-    model: Annotated[Path, typer.Option(help="Such as results/ag/sttran_full/model.")],
+    model: Annotated[
+        Path, typer.Option(help="Such as results/ag/sttran_full/model, or a method's detector.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the results.", file_okay=False)],
     interval: Annotated[
         float,
         typer.Option(min=0, max=MAX_INTERVAL, help="Seconds between sampled frames; 0 takes all."),
     ] = DEFAULT_INTERVAL,
-    top: Annotated[int, typer.Option(min=1, max=12, help="The pairs to draw.")] = 3,
+    top: Annotated[
+        int | None, typer.Option(min=1, max=12, help="The most to draw: 3 pairs, or 12 boxes.")
+    ] = None,
     overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
     configfile: ConfigFiles = None,
 ) -> None:
-    """Write the scene graphs of any videos or pictures, and draw them."""
+    """Write the scene graphs or the boxes of any videos or pictures, and draw them."""
     from boxless.scene_graphs.prediction.sources import find_sources, printable
 
     sources, faults = find_sources(inputs, out)
@@ -53,7 +57,8 @@ def predict(
             faults.append(f"The results of {source.file} could not be written: {error}")
         else:
             suffixes = ",".join(path.suffix[1:] for path in source.results[: 2 + overlay])
-            found = f"triplets in {tally.related} of {tally.frames} sampled frames"
+            kind = "triplets" if predictor.vocabulary.predicates else "boxes"
+            found = f"{kind} in {tally.related} of {tally.frames} sampled frames"
             print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
     if faults:
         heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []

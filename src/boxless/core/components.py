@@ -40,6 +40,8 @@ BUILT_IN = {
     "detectors": {
         "hub": "vision.detectors.hub",
         "imported": "vision.detectors.imported",
+        "learned": "localization.learned",
+        "located": "localization.located",
         "pixels": "vision.detectors.pixels",
         "vinvl": "vision.detectors.vinvl",
     },
@@ -56,6 +58,7 @@ BUILT_IN = {
     "methods": {
         "deep_mil": "localization.methods",
         "mil": "localization.methods",
+        "patches": "localization.patches",
     },
 }
 _classes: dict[str, dict[str, Any]] = {heading: {} for heading in BUILT_IN}

@@ -37,3 +37,10 @@ def compute_in_bfloat16(module: nn.Module, device: torch.device) -> None:
 
 def _widened(tensor: Tensor) -> Tensor:
     return tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+
+
+def has_quick_bfloat16(device: torch.device) -> bool:
+    """Without instructions for it, bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

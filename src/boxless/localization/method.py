@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import torch
 
-    from boxless.localization.learning.fast_rcnn import FastRcnn
+    from boxless.localization.network import Locator
     from boxless.storage.image_arrays import ImageArrays
 
 
@@ -42,6 +42,7 @@ class Method(Component):
     heading: ClassVar[str] = "methods"
     sections: ClassVar[tuple[str, ...]] = ()  # of the localizer, that it reads
     trains_detector: ClassVar[bool] = False  # otherwise a Fast R-CNN is trained on its boxes
+    detector_inputs: ClassVar[tuple[str, ...]] = ("windows", "feature_maps")  # on the test split
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -62,7 +63,7 @@ class Method(Component):
         """The labels, each with the corners `x1`, `y1`, `x2`, `y2` in pixels and a `confidence`."""
         raise NotImplementedError
 
-    def locate(self, task: LabelledImages) -> tuple[pd.DataFrame, FastRcnn | None]:
+    def locate(self, task: LabelledImages) -> tuple[pd.DataFrame, Locator | None]:
         """The `boxes`, and its detector if it trains one."""
         return self.boxes(task), None
 

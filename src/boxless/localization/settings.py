@@ -14,7 +14,7 @@ from pydantic import (
     TypeAdapter,
 )
 
-from boxless.core.requirements import RequiredFile, RequiredModel, Requirement
+from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
 from boxless.core.settings import Section, Side
 
 SCHEMES = ("lw", "cw", "aw")  # label, contrast and area weighting
@@ -28,6 +28,21 @@ class BackboneSettings(Section):
 
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, f"{setting}.model")] if self.model else []
+
+
+class PatchSettings(Section):
+    model: str | None
+    side: Side
+    names: str | None
+    precision: Literal["auto", "float32", "bfloat16"]
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        models = {"model": (self.model, ()), "names": (self.names, (TOKENIZER,))}
+        return [
+            RequiredModel(name, f"{setting}.{key}", companions)
+            for key, (name, companions) in models.items()
+            if name
+        ]
 
 
 class WindowSettings(Section):
@@ -71,6 +86,7 @@ class FastRcnnSettings(Section):
 
 
 class Localizer(Section):
+    patches: PatchSettings
     backbone: BackboneSettings
     windows: WindowSettings
     segmenter: SegmenterSettings

@@ -1,4 +1,4 @@
-"""A DINOv2 or a timm model, cut into a frozen trunk and a tail that can be tuned.
+"""A DINOv2, a SigLIP or a timm model, cut into a frozen trunk and a tail that can be tuned.
 
 The tail gives tokens [B, 1 + h × w, C]: one for the whole picture, then its map row after row.
 """
@@ -19,6 +19,7 @@ from torch.nn import functional as F
 from boxless.core.boxes import Floats
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
+from boxless.core.precision import compute_in_bfloat16
 from boxless.vision.pooling import pool_regions
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -40,6 +41,16 @@ class Backbone:
         self.tail.to(device)
         return self
 
+    def in_bfloat16(self) -> Self:
+        """For inference alone, once it is on its device."""
+        device = next(self.trunk.parameters()).device
+        for part in (self.trunk, self.tail):
+            compute_in_bfloat16(part, device)
+            for layer in part.modules():
+                if isinstance(layer, nn.Linear):
+                    layer.bfloat16()  # or each pass would convert its weights again
+        return self
+
     def describe(self, rgb: NDArray[np.uint8], side: int) -> dict[str, Floats]:
         """Of a picture [H, W, 3], stretched to a square: `trunk`, `map` [g, g, C], `whole` [C]."""
         return self.describe_batch([rgb], side)[0]
@@ -51,7 +62,7 @@ class Backbone:
         """`describe` for pictures of any sizes, in one pass."""
         if side % self.stride or list(self.fixed_hw or [side] * 2) != [side] * 2:
             wanted = self.fixed_hw or f"a multiple of the patch size, {self.stride}"
-            raise BoxlessError(f"backbone.side ({side}) must be {wanted}.")
+            raise BoxlessError(f"The backbone's side ({side}) must be {wanted}.")
         device = next(self.trunk.parameters()).device
         squares = send(torch.from_numpy(np.stack([_square(rgb, side) for rgb in rgbs])), device)
         # Pictures travel as bytes, and each is looked up among its channel's 256 values.
@@ -110,16 +121,47 @@ def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
     if "architecture" in (config := stored_config("backbone", name)):
         with loading("backbone", name):
             return _from_timm(name)
+    if config.get("model_type") == "siglip":
+        return _from_siglip(name)
     if config.get("model_type") != "dinov2":
         raise BoxlessError(
-            f"The backbone '{name}' is neither a DINOv2 nor a timm model. Give a hub name such as "
-            "facebook/dinov2-small or timm/resnet18.a1_in1k, or a folder with such a model."
+            f"The backbone '{name}' is not a DINOv2, a SigLIP or a timm model. Give a hub name "
+            "such as facebook/dinov2-small or timm/resnet18.a1_in1k, or a folder with such a model."
         )
     model = load_pretrained(AutoModel, "backbone", name)
     blocks, cut = list(model.encoder.layer), -tuned_layers
     trunk = nn.Sequential(model.embeddings, *blocks[:cut])
     tail = nn.Sequential(*blocks[cut:], model.layernorm)
     return Backbone(trunk, tail, model.config.patch_size, model.config.hidden_size)
+
+
+def _from_siglip(name: str) -> Backbone:
+    from transformers import SiglipVisionModel
+
+    from boxless.vision.pretrained import load_pretrained
+
+    model = load_pretrained(SiglipVisionModel, "backbone", name)
+    head, config, half = model.head, model.config, (0.5,) * 3
+    model.use_head = False
+    model.register_forward_hook(lambda _, __, output: output.last_hidden_state)
+    sizes = config.patch_size, config.hidden_size
+    return Backbone(model, _EachTokenAlone(head), *sizes, half, half, [config.image_size] * 2)
+
+
+class _EachTokenAlone(nn.Module):
+    """SigLIP's pooling head, as if each token were the whole picture: words then fit each."""
+
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        attention, width = self.head.attention, tokens.shape[-1]
+        values = F.linear(
+            tokens, attention.in_proj_weight[-width:], attention.in_proj_bias[-width:]
+        )
+        pooled = attention.out_proj(torch.cat([values.mean(1, keepdim=True), values], 1))
+        return pooled + self.head.mlp(self.head.layernorm(pooled))
 
 
 def _from_timm(name: str) -> Backbone:

@@ -142,13 +142,14 @@ class Config:
     def compared_methods(
         self, dataset: str, *, needed: bool = False
     ) -> list[LocalizationExperiment]:
-        """Where some are `needed`, or nothing else applies, the usual ones that it can run."""
+        """Where some are `needed`, or nothing else applies, the usual ones, or else `patches`."""
         entry, holds = self.dataset(dataset), self.format(dataset).holds
         names = [name for name in entry.compare or self.values.compare if name in self.methods]
         if names or not (needed or holds == "objects"):
             return [self.method(dataset, name) for name in names if holds != "masks"]
-        usual = (self.method(dataset, name) for name in self.values.compare_methods)
-        return [each for each in usual if entry.source or not uses_source(self.stages(each))]
+        usual = [self.method(dataset, name) for name in self.values.compare_methods]
+        lacks_source = not entry.source and any(uses_source(self.stages(each)) for each in usual)
+        return [self.method(dataset, "patches")] if lacks_source else usual
 
     def stages(self, experiment: LocalizationExperiment) -> list[str]:
         """All that it reads, and the method that it starts from."""

@@ -30,9 +30,9 @@ def component_of(config: Config, rule: str, names: Any) -> tuple[type[Component]
 
 def requirements_of(config: Config, rule: str, **names: str) -> list[Requirement]:
     """For a run and for `boxless check` alike."""
-    if rule == "feature_maps":
-        backbone = config.localizer(names["localizer"]).backbone
-        return backbone.requirements(f"localizers.{names['localizer']}.backbone")
+    if section := {"feature_maps": "backbone", "patch_features": "patches"}.get(rule):
+        networks = getattr(config.localizer(names["localizer"]), section)
+        return networks.requirements(f"localizers.{names['localizer']}.{section}")
     if rule.endswith(("similarity", "score_parameters")) and names.get("measure") != "app":
         return list(wordnet_files(config.values.wordnet))
     if rule == "class_embeddings":

@@ -16,10 +16,11 @@ from boxless.workflow.experiments import LocalizationExperiment
 from boxless.workflow.job_components import requirements_of
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards, present
 
+SHARDED = ("feature_maps", "windows", "regions", "train_patches", "test_patches")
 # Under results/DATASET/localization/.
 STAGES = {
     **{name: f"annotations/{name}.parquet" for name in ("classes", "images", "labels", "truth")},
-    **{name: f"{{localizer}}/{name}/{{{{}}}}" for name in ("feature_maps", "windows", "regions")},
+    **{name: f"{{localizer}}/{name}/{{{{}}}}" for name in SHARDED},
     **{name: f"{{localizer}}/{name}" for name in ("segmenter", "detector")},
     **{name: f"{{localizer}}/{{measure}}/{name}" for name in ("transfer_cues", "detector_cues")},
     **{name: f"{name}.parquet" for name in ("cooccurrence", "vocabulary_similarity")},
@@ -125,6 +126,9 @@ class LocalizationPlan(Plan):
             folder = f"results/{wildcards.dataset}/{experiment.first}{wildcards.repeat}"
             files["first_boxes"] = f"{folder}/boxes.parquet"
         return files
+
+    def detector_files(self, wildcards: Wildcards) -> Files:
+        return self.inputs_of(["images", *self.of(wildcards).method.detector_inputs], wildcards)
 
     def method_settings(self, wildcards: Wildcards) -> Settings:
         method = self.of(wildcards).method

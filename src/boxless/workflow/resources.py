@@ -47,6 +47,7 @@ COSTS = {
     "frames": Cost(0, 0.2),
     "windows": Cost(0, 2),
     "feature_maps": Cost(2000, 6, 0.1),
+    "patch_features": Cost(2500, 2, 0.1),
     "regions": Cost(1000, 1),
     "segmenter": Cost(2000, 3, 0.3),
     "score_parameters": Cost(3000, 0.5),

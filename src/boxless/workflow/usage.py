@@ -13,12 +13,13 @@ from boxless.storage.kept import KEPT, entries
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
 from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
+from boxless.workflow import localization_plan
 from boxless.workflow.config import Config
 
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),
-    *(f"localization/*/{stage}" for stage in ("windows", "feature_maps", "regions")),
+    *(f"localization/*/{stage}" for stage in localization_plan.SHARDED),
 )
 
 

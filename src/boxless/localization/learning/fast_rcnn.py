@@ -1,43 +1,45 @@
 """Fast R-CNN (Girshick, 2015): the backbone's last layers, and a head that pools each window."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Self
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torchvision.ops import batched_nms
-from tqdm import tqdm
 
-from boxless.core.boxes import CORNERS, Floats, grown
+from boxless.core.boxes import Floats, grown
+from boxless.localization.edge_boxes import propose
+from boxless.localization.network import Found, Locator, Picture
 from boxless.localization.regions import RING_GROWTH, as_tensor, mean_and_contrast, pool
-from boxless.localization.settings import BackboneSettings
-from boxless.localization.tables import DETECTED_BOXES
-from boxless.storage.networks import load_weights, read_network_settings, save_network
-from boxless.vision.backbones import as_maps, load_backbone
+from boxless.localization.settings import BackboneSettings, WindowSettings
+from boxless.vision.backbones import Backbone, as_maps, load_backbone
 
 BINS, BIN_CHANNELS = 4, 32  # the grid that shows the head where in a window the object lies
 DROPOUT = 0.3
 SHIFT_UNIT = 0.1  # of a window's side
 WINDOWS_AT_ONCE = 1000
 LOWEST_CONFIDENCE, NMS_IOU, MOST_DETECTIONS = 0.005, 0.3, 100
+# For a new picture, since the folder does not say which windows it was trained on.
+NEW_WINDOWS, SEARCH_SIDES, SMALLEST_AREA = 1000, (160, 500), 0.005
 
 
-class FastRcnn(nn.Module):
+class FastRcnn(Locator):
+    stages: ClassVar[dict[str, str]] = {"trunk": "feature_maps", "windows": "windows"}
+    map_name: ClassVar[str] = "map"
+
     def __init__(
-        self, backbone: BackboneSettings, channels: int, width: int, classes: Sequence[str]
+        self,
+        backbone: BackboneSettings | Mapping[str, Any],
+        channels: int,
+        width: int,
+        classes: Sequence[str],
     ) -> None:
-        super().__init__()
-        self.classes = list(classes)
-        self.blueprint = {
-            "backbone": backbone.model_dump(),
-            "channels": channels,
-            "width": width,
-            "classes": self.classes,
-        }
-        self.tail = load_backbone(backbone.model, backbone.tuned_layers).tail
+        super().__init__(classes, backbone=dict(backbone), channels=channels, width=width)
+        self.backbone = BackboneSettings.model_validate(backbone)
+        self.tail = load_backbone(self.backbone.model, self.backbone.tuned_layers).tail
         self.narrow = nn.Linear(channels, BIN_CHANNELS)
         self.norm = nn.LayerNorm(2 * channels)
         self.head = nn.Sequential(
@@ -67,42 +69,27 @@ class FastRcnn(nn.Module):
         logits, shifts = (torch.cat(column) for column in zip(*parts, strict=True))
         return logits.cpu(), (own + shifts * shift_units(own)).clamp(0, 1).cpu()
 
-    def save(self, folder: Path) -> None:
-        save_network(self, self.blueprint, folder)
+    def describe(self, rgb: NDArray[np.uint8]) -> dict[str, Floats]:
+        side = self.backbone.side
+        search = WindowSettings(
+            count=NEW_WINDOWS, long_side=np.clip(side, *SEARCH_SIDES), smallest_area=SMALLEST_AREA
+        )
+        return self._frozen.describe(rgb, side) | propose(rgb, search)
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        blueprint = read_network_settings(folder)
-        detector = cls(BackboneSettings(**blueprint.pop("backbone")), **blueprint)
-        load_weights(detector, folder)
-        return detector
+    @cached_property
+    def _frozen(self) -> Backbone:
+        backbone = load_backbone(self.backbone.model, self.backbone.tuned_layers)
+        return backbone.to(self.narrow.weight.device)
+
+    def find(self, arrays: Mapping[str, Floats], picture: Picture) -> Found:
+        logits, refined = self.score(arrays["trunk"], arrays["windows"])
+        probabilities = logits.softmax(1)[:, :-1]
+        proper = (refined[:, 2:] > refined[:, :2]).all(1, keepdim=True)
+        window, kind = ((probabilities >= LOWEST_CONFIDENCE) & proper).nonzero().T
+        found = Found(refined[window], probabilities[window, kind], kind)
+        return found.taken(batched_nms(*found, NMS_IOU)[:MOST_DETECTIONS])
 
 
 def shift_units(windows: Tensor) -> Tensor:
     """What a shift of 1 moves each corner [N, 4] by."""
     return SHIFT_UNIT * (windows[:, 2:] - windows[:, :2]).clamp(min=1e-3).repeat(1, 2)
-
-
-def detect(
-    detector: FastRcnn,
-    images: pd.DataFrame,
-    trunks: Mapping[str, Floats],
-    windows: Mapping[str, Floats],
-) -> pd.DataFrame:
-    """DETECTED_BOXES of some IMAGES."""
-    found = []
-    rows = images[["image", "width", "height"]].to_numpy()
-    for image, width, height in tqdm(rows, "detecting", unit="image", disable=None):
-        logits, refined = detector.score(trunks[image], windows[image])
-        probabilities = logits.softmax(1)[:, :-1]
-        proper = (refined[:, 2:] > refined[:, :2]).all(1, keepdim=True)
-        window, kind = ((probabilities >= LOWEST_CONFIDENCE) & proper).nonzero().T
-        boxes, confidence = refined[window], probabilities[window, kind]
-        kept = batched_nms(boxes, confidence, kind, NMS_IOU)[:MOST_DETECTIONS]
-        corners = boxes[kept].numpy() * (width, height, width, height)
-        names = np.array(detector.classes)[kind[kept].numpy()]
-        table = pd.DataFrame(corners, columns=list(CORNERS))
-        found.append(
-            table.assign(image=image, class_name=names, confidence=confidence[kept].numpy())
-        )
-    return DETECTED_BOXES.concat(found)

@@ -28,13 +28,13 @@ class Sample(NamedTuple):
 
 
 def scene_graphs(
-    samples: Iterable[Sample], model: RelationNetwork, device: torch.device
+    samples: Iterable[Sample], model: RelationNetwork | None, device: torch.device
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
     for chunk in _chunks(samples):
         paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
-        if paired:
+        if paired and model:
             clip = [*context, *paired]
             ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
             context = clip[-CONTEXT_FRAMES:]

@@ -1,4 +1,4 @@
-"""A frame's best pairs, drawn over its picture."""
+"""A frame's best pairs or its surest boxes, drawn over its picture."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -20,6 +20,8 @@ LEAST_SIDE = 360  # and a strip is padded to this
 # After Okabe and Ito: colour-blind readers can tell them apart, and black text reads on each.
 COLOURS = ("#E69F00", "#56B4E9", "#2FC596", "#F0E442", "#E08FC0", "#FF7A45")
 SUBJECT_COLOUR, INK, SHADE = "#FFFFFF", "#000000", "#000000C0"
+USUAL_PAIRS, MOST_DRAWN = 3, 12
+SURE = 0.3  # the confidence from which a box is drawn for its own sake
 
 
 def headlines(graph: SceneGraph, vocabulary: Vocabulary, count: int) -> list[Triplet]:
@@ -55,7 +57,7 @@ class Canvas:
         result.paste(layer, mask=layer)
         return result
 
-    def draw(self, graph: SceneGraph, triplets: Sequence[Triplet]) -> Image.Image:
+    def draw(self, graph: SceneGraph, vocabulary: Vocabulary, top: int | None) -> Image.Image:
         """A transparent layer, which serves all frames until the next graph."""
         layer = Image.new("RGBA", (self.width, self.height))
         pen = _Pen(layer)
@@ -64,6 +66,20 @@ class Canvas:
         def box_of(entity: Entity) -> list[float]:
             return (np.array(entity.box) * scale).tolist()
 
+        if not vocabulary.predicates:
+            sure = [
+                entity
+                for entity in graph.entities[: top or MOST_DRAWN]
+                if entity.confidence >= SURE
+            ]
+            colours = [COLOURS[vocabulary.classes.index(e.name) % len(COLOURS)] for e in sure]
+            for entity, colour in zip(sure[::-1], colours[::-1], strict=True):
+                pen.box(box_of(entity), colour)
+            for entity, colour in zip(sure, colours, strict=True):
+                pen.tag(box_of(entity), f"{entity.name} {entity.confidence:.2f}", colour)
+            return layer
+
+        triplets = headlines(graph, vocabulary, top or USUAL_PAIRS)
         numbered = [(n + 1, t, COLOURS[n % len(COLOURS)]) for n, t in enumerate(triplets)]
         for subject in dict.fromkeys(triplet.subject for triplet in triplets):
             pen.box(box_of(subject), SUBJECT_COLOUR)

@@ -1,6 +1,6 @@
 """The overlay as a picture, or as a video that is written while its graphs arrive."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,17 +9,18 @@ import av
 from boxless.data.media.decoding import Frame, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
-from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.overlay import Canvas
 
-Choice = Callable[[SceneGraph], Sequence[Triplet]]
 
-
-def write_overlay(source: Path, graphs: Iterable[SceneGraph], choose: Choice, path: Path) -> None:
+def write_overlay(
+    source: Path, graphs: Iterable[SceneGraph], vocabulary: Vocabulary, top: int | None, path: Path
+) -> None:
     if is_picture(source):
         [graph] = graphs
         canvas = Canvas(graph.width, graph.height)
-        canvas.painted(read_picture(source), canvas.draw(graph, choose(graph))).save(path, "PNG")
+        canvas.painted(read_picture(source), canvas.draw(graph, vocabulary, top)).save(path, "PNG")
         return
 
     info = probe_video(source)
@@ -32,7 +33,7 @@ def write_overlay(source: Path, graphs: Iterable[SceneGraph], choose: Choice, pa
         # Decoding a second time costs less than holding a chunk's pictures would.
         for frame, graph in _with_nearest(sample_frames(source, 0), graphs):
             if graph is not drawn:
-                drawn, layer = graph, canvas.draw(graph, choose(graph))
+                drawn, layer = graph, canvas.draw(graph, vocabulary, top)
             picture = av.VideoFrame.from_image(canvas.painted(frame.rgb, layer))
             picture.pts, picture.time_base = frame.number - 1, 1 / rate
             container.mux(stream.encode(picture))

@@ -1,4 +1,4 @@
-"""A trained model with its detector."""
+"""A trained model with its detector, or the detector of a localization method alone."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -11,27 +11,27 @@ from boxless.core.errors import BoxlessError
 from boxless.data.media.decoding import Frame, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
-from boxless.scene_graphs.models.storage import load_model
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.models.network import RelationNetwork
+from boxless.scene_graphs.models.storage import FORMAT_VERSION, load_model
 from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
 from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sources import printable, require_file
-from boxless.vision.detector import Picture
+from boxless.storage.networks import SETTINGS, read_network_settings
+from boxless.vision.detector import Detector, Picture, ProposalSettings
 from boxless.vision.proposals import Proposer
 
 
 class Predictor:
-    """Scene graphs from the model in a folder such as results/ag/sttran_full/model."""
+    """Scene graphs from the model in a folder such as results/ag/sttran_full/model.
+
+    From a folder such as results/voc07/patches/detector, they have entities and no triplets.
+    """
 
     def __init__(self, model: str | Path, device: str | torch.device | None = None) -> None:
         folder = Path(model).expanduser()
-        if not (folder / "settings.json").is_file():
-            inner = folder / "model"
-            hint = f"Did you mean {inner}?" if inner.is_dir() else "Has it been trained?"
-            raise BoxlessError(
-                f"{folder} is not a model's folder, as in results/NAME/sttran_full/model. {hint}"
-            )
-        self._model, proposals = load_model(folder)
+        self._model, proposals, self.vocabulary = _open(folder)
         if not proposals.detector.sees_new_videos:
             raise BoxlessError(
                 f"The model in {folder} was trained on {proposals.detector.name} detections, "
@@ -41,8 +41,7 @@ class Predictor:
         for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
             requirement.check()
         self._device = torch.device(device) if device else best_device()
-        self._propose = Proposer(proposals, self._model.vocabulary, self._device)
-        self.vocabulary = self._model.vocabulary
+        self._propose = Proposer(proposals, self.vocabulary, self._device)
 
     def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
         """The graph of a picture, or of a video every `interval` seconds, as they are computed."""
@@ -63,10 +62,29 @@ class Predictor:
                 yield Picture(printable(file.name), number, rgb)
 
         for position, proposals in enumerate(self._propose(pictures())):
-            if proposals.features.shape[1] != self._model.blueprint.feature_width:
+            if self._model and proposals.features.shape[1] != self._model.blueprint.feature_width:
                 raise BoxlessError(
                     f"The detector gives features of width {proposals.features.shape[1]}, and the "
                     f"model was trained on {self._model.blueprint.feature_width}. Restore the "
                     "detector that its settings.json names."
                 )
             yield Sample(position, times.popleft(), proposals)
+
+
+def _open(folder: Path) -> tuple[RelationNetwork | None, ProposalSettings, Vocabulary]:
+    if not (folder / SETTINGS).is_file():
+        inner = [own for name in ("model", "detector") if (own := folder / name).is_dir()]
+        hint = f"Did you mean {inner[0]}?" if inner else "Has it been trained?"
+        raise BoxlessError(
+            f"{folder} is not a model's folder, as in results/NAME/sttran_full/model or "
+            f"results/NAME/patches/detector. {hint}"
+        )
+    if classes := read_network_settings(folder, FORMAT_VERSION).get("classes"):
+        detector = Detector.of({"backend": "located", "folder": folder.absolute(), "union_grid": 0})
+        return (
+            None,
+            ProposalSettings(detector=detector, synonyms={}),
+            Vocabulary.of_objects(classes),
+        )
+    model, proposals = load_model(folder)
+    return model, proposals, model.vocabulary

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from boxless.core.devices import send
+from boxless.core.precision import has_quick_bfloat16
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.training.clips import PseudoLabels
@@ -58,7 +59,7 @@ class Objective(nn.Module):
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         """Each loss by name, and their weighted sum as `total`."""
         precision, kind = self.model.blueprint.recipe.training.precision, batch.device.type
-        is_quick = kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        is_quick = kind == "cuda" and has_quick_bfloat16(batch.device)
         lowered = precision == "bfloat16" or (precision == "auto" and is_quick)
         with torch.autocast(kind, torch.bfloat16, enabled=lowered):
             return self._losses(batch, labels)

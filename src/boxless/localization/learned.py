@@ -1,0 +1,5 @@
+from boxless.vision.detector import Detector
+
+
+class L(Detector, name="learned"):
+    pass

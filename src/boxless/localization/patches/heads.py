@@ -1,0 +1,68 @@
+"""Fitting the head of `ClassMaps`: first to pictures' labels, then to its own sure patches."""
+
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from boxless.localization.patches.maps import SCALE
+
+SEGMENTS, CLUSTERING_ROUNDS = 16, 8
+# A weak first penalty picks parts and context.
+FIRST_PENALTY, SECOND_PENALTY = 0.04, 0.003
+SURE, UNLIKELY = 0.6, 0.35  # of a map's peak
+DRAWN = 24  # patches, of each class and of the background in each picture
+BACKGROUND_WEIGHT = 4  # beside 1 for each class
+
+
+def segments(patches: Tensor) -> Tensor:
+    """The unit centres [SEGMENTS, C] of k-means on a picture's patches [P, C]."""
+    centres = patches[torch.linspace(0, len(patches) - 1, SEGMENTS + 2).long()[1:-1].tolist()]
+    for _ in range(CLUSTERING_ROUNDS):
+        members = F.one_hot((patches @ centres.T).argmax(1), SEGMENTS).T.to(patches.dtype)
+        centres = F.normalize(members @ patches, dim=1)
+    return centres
+
+
+def fit_to_labels(head: nn.Linear, centres: Tensor, present: Tensor, known: Tensor) -> None:
+    """For each class, a picture's best segment [N, SEGMENTS, C] answers for its flag [N, K]."""
+
+    def loss() -> Tensor:
+        best = head(SCALE * centres).softmax(-1).amax(1)[:, :-1].clamp(1e-6, 1 - 1e-6)
+        faults = F.binary_cross_entropy(best, present.to(best), reduction="none")
+        return (faults * known.to(best)).sum(1).mean()
+
+    _minimise(head, loss, FIRST_PENALTY, iterations=60)
+
+
+def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> None:
+    """From each picture's patches [P, C] and the maps [K, P] of its classes, 0 for the others."""
+    background, drawn = head.out_features - 1, []
+    for patches, maps in pictures:
+        best, kinds = maps.max(0)
+        kinds = kinds.where(best > SURE, torch.where(best < UNLIKELY, background, -1))
+        for kind in kinds[kinds >= 0].unique():
+            at = (kinds == kind).float().multinomial(DRAWN, replacement=True)
+            drawn.append((SCALE * patches[at.to(patches.device)], kind.expand(DRAWN)))
+    features, kinds = (torch.cat(column) for column in zip(*drawn, strict=True))
+    weights = 1 / kinds.bincount(minlength=background + 1).clamp(min=1)
+    weights[background] *= BACKGROUND_WEIGHT
+    wanted = kinds.to(features.device), weights.to(features.device)
+    _minimise(head, lambda: F.cross_entropy(head(features), *wanted), SECOND_PENALTY, iterations=30)
+
+
+def _minimise(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations: int) -> None:
+    for parameter in head.parameters():
+        nn.init.zeros_(parameter)
+    solver = torch.optim.LBFGS(
+        head.parameters(), max_iter=iterations, line_search_fn="strong_wolfe"
+    )
+
+    def objective() -> Tensor:
+        solver.zero_grad()
+        total = loss() + penalty * head.weight.square().sum()
+        total.backward()
+        return total
+
+    solver.step(objective)
