@@ -62,6 +62,14 @@ detectors:
   # Open-vocabulary models, which are asked for each class by name.
   owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
   groundingdino: {backend: hub, model: IDEA-Research/grounding-dino-base, score_threshold: 0.25}
+  learned:                # for classes that the base lacks: docs/learned-classes.md
+    base: detr            # a name under `detectors`
+    keep: null            # the classes that the base finds; null is all that it can
+    method: patches       # the localization method that learns the rest from the training labels
+    subject_looks: 2      # subjects around which a frame is searched again
+    score_threshold: 0.01 # of the learned classes, as is
+    max_detections: 20
+    union_grid: 1
   vinvl:
     backend: vinvl
     weights: data/vinvl/vinvl_vg_x152c4.pth

@@ -58,6 +58,7 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
       - pyarrow==27.0.0
@@ -75,6 +76,7 @@ dependencies:
       - rpds-py==2026.9.1
       - safetensors==0.8.0
       - scipy==1.17.1
+      - sentencepiece==0.2.3
       - shellingham==1.5.4
       - smart-open==7.7.1
       - smmap==5.0.3

@@ -5,6 +5,7 @@ rule proposals:
         # A corrupt video in any shard stops the run before detection starts.
         all_pictures=ancient(data.pictures),
         vocabulary=rules.annotations.output.vocabulary,
+        learned=graphs.learned,
     output:
         shard=directory("results/{dataset}/proposals/{detector}/{shard}"),
     log:

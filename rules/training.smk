@@ -25,6 +25,7 @@ rule teacher:
     input:
         partition=rules.partition.output.partition,
         proposals=graphs.proposals,
+        learned=graphs.learned,
         embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -55,6 +56,7 @@ rule student:
         pairs=rules.propagation.output.pairs,
         teacher=graphs.teacher,
         proposals=graphs.proposals,
+        learned=graphs.learned,
         embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:

@@ -22,8 +22,8 @@ import boxless
 from boxless.core import devices
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.localization.learning.deep_mil import DetectorTrainer
-from boxless.localization.network import detect
 from boxless.localization.learning.mil import basic_mil
+from boxless.localization.network import detect
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
@@ -305,6 +305,6 @@ def test_deep_mil_and_its_detector(dinov2):
     )
     with a_gpu():
         chosen, detector = trainer.deep_mil(boxes, np.array([[0.0, 2, 0]]))
-        found = detect(detector, images, trunks, windows)
+        found = detect(detector, images.assign(path=""), {"trunk": trunks, "windows": windows})
     assert chosen.window.tolist() == [1]
     assert set(found.class_name) == {"x"}

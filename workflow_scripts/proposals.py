@@ -1,12 +1,12 @@
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import PICTURES
-from boxless.vision.detector import ProposalSettings
 from boxless.vision.kept_proposals import write_shard
 from boxless.workflow.job import running
+from boxless.workflow.proposals_job import proposal_settings
 
 with running(snakemake) as job:
     pictures, vocabulary = PICTURES.read(job.input.pictures), Vocabulary.read(job.input.vocabulary)
-    settings = ProposalSettings(**job.settings)
+    settings = proposal_settings(job, job.settings)
     write_shard(
         pictures,
         vocabulary,

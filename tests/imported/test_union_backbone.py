@@ -74,7 +74,9 @@ def test_an_imported_cache_gets_union_features(tmp_path):
 
 def test_a_folder_without_a_timm_model_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "detr"}')
-    with pytest.raises(BoxlessError, match=f"{tmp_path}' is neither a DINOv2 nor a timm model"):
+    with pytest.raises(
+        BoxlessError, match=f"{tmp_path}' is not a DINOv2, a SigLIP or a timm model"
+    ):
         load_backbone(str(tmp_path))
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -27,6 +28,15 @@ def without_braces(path: Path) -> Path:
     return expanded
 
 
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+def distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+Names = Annotated[list[str], BeforeValidator(as_list), AfterValidator(distinct)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=32, le=4096)]
 # Left out of a job's settings while it is on, so that it reruns nothing made before it existed.

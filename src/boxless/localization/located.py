@@ -29,7 +29,8 @@ class LocatedDetector(Detector, name="located"):
             found = network.find(arrays, lambda: picture.rgb)
             found = found.taken(found.confidences >= self.score_threshold)
             labels = [network.classes[kind] for kind in found.kinds]
-            return network.described(found.windows, found.confidences, labels, arrays, picture.rgb)
+            size = found.kinds.new_tensor(picture.rgb.shape[1::-1] * 2)
+            return network.described(found.windows * size, found.confidences, labels, arrays, size)
 
         return detect
 

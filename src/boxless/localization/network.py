@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torchvision.ops import batched_nms
 from tqdm import tqdm
 
 from boxless.core.boxes import CORNERS, Floats
@@ -41,7 +42,11 @@ class Found(NamedTuple):
         nothing = torch.empty(0, 4), torch.empty(0), torch.empty(0).long()
         return cls(*map(torch.cat, zip(nothing, *parts, strict=True)))
 
-    def taken(self, at: Tensor) -> Self:
+    def distinct(self, iou: float) -> Self:
+        """The most confident first, without those that overlap a better one of their class."""
+        return self.taken(batched_nms(*self, iou))
+
+    def taken(self, at: Tensor | slice) -> Self:
         return type(self)(*(column[at] for column in self))
 
 
@@ -59,28 +64,25 @@ class Locator(nn.Module):
         """The arrays that `find` takes, of a picture [H, W, 3]."""
         raise NotImplementedError
 
-    def find(self, arrays: Mapping[str, Floats], picture: Picture) -> Found:
-        """The most confident first."""
+    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
+        """The most confident first. Without the `picture`, it takes no second look."""
         raise NotImplementedError
 
     def described(
         self,
-        windows: Tensor,
+        boxes_xyxy: Tensor,
         confidences: Tensor,
         labels: Sequence[str],
         arrays: Mapping[str, Floats],
-        rgb: NDArray[np.uint8],
+        size: Tensor,
     ) -> Detections:
-        """Any windows [N, 4] of a picture, with features from its `arrays`."""
-        size = torch.tensor(rgb.shape[1::-1] * 2)
+        """Any boxes [N, 4] of a picture of `size` (w, h, w, h), with features from its `arrays`."""
         feature_map = as_tensor(arrays[self.map_name]).permute(2, 0, 1)
 
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
             return pool_regions(feature_map, boxes_xyxy / size, grid)
 
-        return Detections(
-            windows * size, confidences, labels, pool(windows * size, 1).flatten(1), pool
-        )
+        return Detections(boxes_xyxy, confidences, labels, pool(boxes_xyxy, 1).flatten(1), pool)
 
     def save(self, folder: Path) -> None:
         save_network(self, self.blueprint, folder)

@@ -74,9 +74,25 @@ class Detector(Component):
     sees_new_videos: ClassVar[bool] = True
 
     union_grid: Annotated[int, Field(ge=0, le=7)] = 1
+    _learned: Path = Path()  # not a setting: it lies in the results, and later in a model's folder
 
     def load(self, vocabulary: Vocabulary, device: torch.device) -> Callable[[Picture], Detections]:
         raise NotImplementedError
+
+    def load_for(
+        self, vocabulary: Vocabulary, device: torch.device, class_map: ClassMap
+    ) -> Callable[[Picture], Detections]:
+        """`load`, for a detector that must know which of its labels are wanted."""
+        return self.load(vocabulary, device)
+
+    @property
+    def learns_with(self) -> str | None:
+        """The localization method whose detector/ folder it needs, as `learned`."""
+        return None
+
+    @property
+    def learned(self) -> Path:
+        return self._learned
 
     def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
         """All that it can give. Quick: it loads no weights."""
@@ -118,6 +134,11 @@ class ProposalSettings(Section):
     detector: AnyDetector
     synonyms: dict[str, list[str]]
 
+    def with_learned(self, folder: Path) -> Self:
+        detector = self.detector.model_copy()
+        detector._learned = folder
+        return self.model_copy(update={"detector": detector})
+
 
 def unreached_classes(
     class_map: ClassMap, vocabulary: Vocabulary, dataset: str, labels: pd.DataFrame | None = None
@@ -146,6 +167,7 @@ def unreached_classes(
 
 def another_detector(dataset: str) -> str:
     return (
+        "The detector learned finds from your labels the classes that its base lacks. "
         f"The detectors {' and '.join(OPEN_VOCABULARY)} look for any class by its name. "
         f"To use one, put this line in config.yaml: datasets: {{{dataset}: {{detector: owlv2}}}}"
     )

@@ -44,7 +44,7 @@ class Proposer:
             raise BoxlessError(fault)
         if fault:
             log.warning("%s", fault)
-        self.detector = settings.detector.load(vocabulary, device)
+        self.detector = settings.detector.load_for(vocabulary, device, self.class_map)
         self.vocabulary = vocabulary
         self.union_grid = settings.detector.union_grid
         size = batch_size(device.type) if hasattr(self.detector, "batch") else 1

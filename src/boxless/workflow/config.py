@@ -30,6 +30,7 @@ from boxless.workflow.schema import DatasetEntry, ExperimentEntry, Plugins, Pres
 Kind = TypeVar("Kind", bound=Component)
 
 STILLS = ".stills"  # names the other pictures of a dataset whose format has `stills`
+FRAMES = ".frames"  # and its own frames, as a target of localization in their place
 FIRST = ".first"  # names the first stage of the user's own Deep MIL
 SCENE_GRAPH_SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
@@ -81,6 +82,8 @@ class Config:
     def dataset(self, name: str) -> DatasetEntry:
         if name not in self.values.datasets and (owner := name.removesuffix(STILLS)) != name:
             return self.dataset(owner).model_copy(update={"format": self.format(owner).stills})
+        if name not in self.values.datasets and (owner := name.removesuffix(FRAMES)) != name:
+            return self.dataset(owner)
         require(name, self.values.datasets, "dataset")
         return self.values.datasets[name]
 
@@ -89,7 +92,13 @@ class Config:
 
     def pictures_of(self, dataset: str) -> str:
         """The dataset whose tables localization reads for this one."""
-        return dataset + STILLS if self.format(dataset).stills else dataset
+        if not self.format(dataset).stills:
+            return dataset
+        return dataset.removesuffix(FRAMES) if dataset.endswith(FRAMES) else dataset + STILLS
+
+    def frames_of(self, dataset: str) -> str:
+        """The target of localization whose pictures are this dataset's frames."""
+        return dataset + FRAMES if self.format(dataset).stills else dataset
 
     def annotations(self, dataset: str) -> AnnotationSettings:
         values = self.dataset(dataset).model_dump(include=set(AnnotationSettings.model_fields))

@@ -66,8 +66,9 @@ def _check_names(config: "Config") -> None:
         "source": values.datasets,
         "extends": [*config.variants, *config.names(Method)],
         "first_method": config.names(Method),
+        "learns_with": config.methods,
     }
-    for heading in ("presets", "datasets", "experiments", "methods"):
+    for heading in ("presets", "datasets", "experiments", "methods", "detectors"):
         for name, entry in getattr(values, heading).items():
             for key, options in choices.items():
                 if (choice := getattr(entry, key, None)) is not None:

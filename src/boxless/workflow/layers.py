@@ -52,7 +52,21 @@ def with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
                 base = values["dataset_defaults"] if heading == "datasets" else entries["paper"]
                 entry = merged(base, entry)
             result[heading][name] = entry
+    result["detectors"] = {
+        name: _with_base(name, result["detectors"]) for name in result["detectors"]
+    }
     return result
+
+
+def _with_base(name: str, detectors: Mapping[str, Any]) -> Any:
+    """A stored model must hold the settings of a detector's `base`, and not its name."""
+    entry = detectors[name]
+    if isinstance(entry, dict) and isinstance(base := entry.get("base"), str | dict):
+        own = {"backend": base} if isinstance(base, str) else base
+        below = detectors.get(str(own.get("backend")))
+        if isinstance(below, dict):
+            return entry | {"base": merged(below, own, {"backend": below["backend"]})}
+    return entry
 
 
 def read_layer(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The inputs and settings of the scene graphs' jobs, from their wildcards."""
 
+from boxless.vision.detector import Detector
 from boxless.workflow.experiments import SceneGraphExperiment
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards
@@ -18,6 +19,13 @@ class SceneGraphPlan(Plan):
         """Of the detector that the wildcards name, or of their experiment's or dataset's."""
         detector = wildcards.get("detector") or self.of(wildcards).detector
         return self.sharded(wildcards.dataset, f"proposals/{detector}/{{}}")
+
+    def learned(self, wildcards: Wildcards) -> list[str]:
+        """What the same detector learns from the training labels, if it learns."""
+        detector = wildcards.get("detector") or self.of(wildcards).detector
+        method = self.config.component(Detector, detector).learns_with
+        dataset = self.config.frames_of(wildcards.dataset)
+        return [f"results/{dataset}/{method}/detector"] if method else []
 
     def grounding_inputs(self, wildcards: Wildcards) -> Files:
         matcher, folder = self.config.matcher(wildcards.matcher), f"results/{wildcards.dataset}"

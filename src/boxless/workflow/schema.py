@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from boxless.core.settings import Name, Section, Side, UserPath
+from boxless.core.settings import Name, Names, Section, Side, UserPath, as_list, distinct
 from boxless.data.format import AnyFormat
 from boxless.localization.method import AnyMethod
 from boxless.localization.settings import Localizer
@@ -18,18 +18,8 @@ from boxless.scene_graphs.settings import (
 from boxless.vision.detector import AnyDetector
 from boxless.vision.matcher import AnyMatcher
 
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(values))
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Seeds = Annotated[
-    list[NonNegativeInt], BeforeValidator(_as_list), AfterValidator(_distinct), Field(min_length=1)
+    list[NonNegativeInt], BeforeValidator(as_list), AfterValidator(distinct), Field(min_length=1)
 ]
 Shards = Annotated[int, Field(ge=1, le=1000)]
 # Some keys of a section, checked once they have been laid over the rest.

@@ -7,8 +7,8 @@ from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.stages import Trained, Trainer
 from boxless.storage.csv_files import write_csv
 from boxless.vision.cache import ProposalCache
-from boxless.vision.detector import ProposalSettings
 from boxless.workflow.job import Job
+from boxless.workflow.proposals_job import proposal_settings
 
 
 def trainer_of(job: Job) -> Trainer:
@@ -24,5 +24,5 @@ def trainer_of(job: Job) -> Trainer:
 
 
 def save_outputs(job: Job, trained: Trained) -> None:
-    save_model(trained.model, ProposalSettings(**job.settings["proposals"]), job.output.model)
+    save_model(trained.model, proposal_settings(job, job.settings["proposals"]), job.output.model)
     write_csv(trained.losses, job.output.losses)

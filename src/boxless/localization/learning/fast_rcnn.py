@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torchvision.ops import batched_nms
 
 from boxless.core.boxes import Floats, grown
 from boxless.localization.edge_boxes import propose
@@ -81,13 +80,13 @@ class FastRcnn(Locator):
         backbone = load_backbone(self.backbone.model, self.backbone.tuned_layers)
         return backbone.to(self.narrow.weight.device)
 
-    def find(self, arrays: Mapping[str, Floats], picture: Picture) -> Found:
+    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
         logits, refined = self.score(arrays["trunk"], arrays["windows"])
         probabilities = logits.softmax(1)[:, :-1]
         proper = (refined[:, 2:] > refined[:, :2]).all(1, keepdim=True)
         window, kind = ((probabilities >= LOWEST_CONFIDENCE) & proper).nonzero().T
         found = Found(refined[window], probabilities[window, kind], kind)
-        return found.taken(batched_nms(*found, NMS_IOU)[:MOST_DETECTIONS])
+        return found.distinct(NMS_IOU).taken(slice(MOST_DETECTIONS))
 
 
 def shift_units(windows: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The detector of `patches`. It needs no window proposals, and looks again at small things."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -8,20 +8,24 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torchvision.ops import batched_nms, box_area
+from torchvision.ops import box_area
 
 from boxless.core.boxes import Floats
+from boxless.localization.crops import around, cropped, within
 from boxless.localization.network import Found, Locator, Picture
+from boxless.localization.patches.calibration import Calibration
 from boxless.localization.patches.features import PatchFeatures
-from boxless.localization.patches.instances import SAME, instances, regions
+from boxless.localization.patches.instances import instances, regions, voted_instances
 from boxless.localization.patches.maps import ClassMaps
 from boxless.localization.patches.voter import Voter
 from boxless.localization.settings import PatchSettings
 
 FAINTEST, MOST_INSTANCES = 0.08, 6  # the peak from which a map is searched, and for how many
 SMALL = 0.07  # of the picture's area
-CLOSER_CUT = 0.7
-MARGIN, MARGIN_PIXELS, LEAST_ASPECT = 1.5, 16, 0.6  # of the crop around a small window
+WORTH_A_LOOK = 0.003  # the least confidence, before calibration
+CLOSER_CUT, LIGHTEST_NEIGHBOUR, NEIGHBOUR_DOUBT = 0.7, 0.3, 0.6
+DUPLICATE = 0.4  # IoU
+MARGIN, LEAST_ASPECT = 1.5, 0.6  # of the crop around a small window
 
 
 class PatchDetector(Locator):
@@ -41,6 +45,7 @@ class PatchDetector(Locator):
         super().__init__(classes, patches=dict(patches), **sizes)
         self.settings, self.closer_looks = PatchSettings.model_validate(patches), closer_looks
         self.maps, self.voter = ClassMaps(channels, len(classes), *words), Voter(channels)
+        self.calibration = Calibration()
 
     @cached_property
     def features(self) -> PatchFeatures:
@@ -50,17 +55,31 @@ class PatchDetector(Locator):
         return self.features([rgb])[0]
 
     @torch.inference_mode()
-    def find(self, arrays: Mapping[str, Floats], picture: Picture) -> Found:
+    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
+        found = self.glance(arrays)
+        if picture:
+            found = self._with_closer_looks(found, picture)
+        return found._replace(confidences=self.calibration(found.confidences))
+
+    def _with_closer_looks(self, found: Found, picture: Picture) -> Found:
+        small = self._small(found) & (found.confidences > WORTH_A_LOOK)
+        parts = [found.taken(~small)]
+        closer = self._closer(found.taken(small), picture, None)
+        for _, confidence, kind, windows in zip(*found.taken(small), closer, strict=True):
+            shares = torch.tensor([1, *[NEIGHBOUR_DOUBT] * (len(windows) - 1)])
+            parts.append(Found.of({int(kind): (windows, confidence * shares)}))
+        return Found.joined(parts).distinct(DUPLICATE)
+
+    @torch.inference_mode()
+    def glance(self, arrays: Mapping[str, Floats]) -> Found:
+        """Before any closer look, and with confidences that are not yet calibrated."""
         maps, votes = self.maps(arrays), self._votes(arrays)
         kinds = (maps.amax(1) > FAINTEST).nonzero()[:, 0].tolist()
-        found = Found.of({kind: instances(maps[kind], votes, MOST_INSTANCES) for kind in kinds})
-        found = found.taken(found.confidences.argsort(descending=True, stable=True))
-        small = (box_area(found.windows) < SMALL).nonzero()[: self.closer_looks, 0]
-        if len(small):
-            windows, heat = self._closer(picture(), found.taken(small), None)
-            found.windows[small] = windows
-            found.confidences[small] = found.confidences[small] ** A * heat**B
-        return found.taken(batched_nms(*found, SAME))
+        both = [
+            Found.of({kind: way(maps[kind], votes, MOST_INSTANCES) for kind in kinds})
+            for way in (instances, voted_instances)
+        ]
+        return Found.joined(both).distinct(DUPLICATE)
 
     @torch.inference_mode()
     def locate(self, arrays: Mapping[str, Floats], picture: Picture, present: Tensor) -> Found:
@@ -68,41 +87,27 @@ class PatchDetector(Locator):
         maps, votes = self.maps(arrays, present), self._votes(arrays)
         kinds = present.nonzero()[:, 0].tolist()
         found = Found.of({kind: instances(maps[kind], votes, most=1) for kind in kinds})
-        small = (box_area(found.windows) < SMALL).nonzero()[: self.closer_looks, 0]
-        if len(small):
-            found.windows[small], _ = self._closer(picture(), found.taken(small), present)
+        small = self._small(found)
+        closer = self._closer(found.taken(small), picture, present)
+        for at, windows in zip(small.nonzero()[:, 0], closer, strict=True):
+            found.windows[at] = windows[0]
         return found
 
     def _votes(self, arrays: Mapping[str, Floats]) -> Tensor:
         return self.voter(self.maps.patches(arrays["looks"])[None])[0].clamp(0, 1).cpu()
 
-    def _closer(
-        self, rgb: NDArray[np.uint8], small: Found, present: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """Each window again [N, 4], from a crop around it, and its map's peak [N] there."""
-        size = torch.tensor(rgb.shape[1::-1] * 2)
+    def _small(self, found: Found) -> Tensor:
+        """Flags [N] of those that get a closer look."""
+        small = box_area(found.windows) < SMALL
+        return small & (small.cumsum(0) <= self.closer_looks)
+
+    def _closer(self, small: Found, picture: Picture, present: Tensor | None) -> Iterator[Tensor]:
+        """For each of `small`, its class's windows [N, 4] in a crop around it, the best first."""
+        if not len(small.kinds):
+            return
+        size = torch.tensor(picture().shape[1::-1] * 2)
         crops = around(small.windows * size, MARGIN, LEAST_ASPECT, size)
-        looks = self.features.closer([rgb[y1:y2, x1:x2] for x1, y1, x2, y2 in crops.tolist()])
-        maps = [
-            self.maps({"looks": own}, present)[k] for own, k in zip(looks, small.kinds, strict=True)
-        ]
-        windows = torch.stack([regions(own, CLOSER_CUT, lightest=1)[0] for own in maps])
-        return within(crops / size, windows), torch.stack(maps).amax(1)
-
-
-A, B = 0.5, 0.5
-
-
-def around(boxes_xyxy: Tensor, margin: float, least_aspect: float, size: Tensor) -> Tensor:
-    """Crops [N, 4] in whole pixels of a picture whose `size` is (width, height, width, height)."""
-    near, far = boxes_xyxy.split(2, dim=1)
-    sides = (far - near).maximum(least_aspect * (far - near).amax(1, keepdim=True))
-    reach = (margin * sides + MARGIN_PIXELS) / 2
-    crops = torch.cat([(near + far) / 2 - reach, (near + far) / 2 + reach], 1)
-    return crops.clamp(min=0).minimum(size).round().long()
-
-
-def within(crops: Tensor, windows: Tensor) -> Tensor:
-    """Windows [N, 4] of crops, as windows of the picture that those are windows [..., 4] of."""
-    near, far = crops.split(2, dim=-1)
-    return near.tile(2) + windows * (far - near).tile(2)
+        looks = self.features.closer([cropped(picture(), crop) for crop in crops])
+        for kind, crop, own in zip(small.kinds, crops, looks, strict=True):
+            class_map = self.maps({"looks": own}, present)[kind]
+            yield within(crop / size, regions(class_map, CLOSER_CUT, LIGHTEST_NEIGHBOUR))

@@ -33,7 +33,7 @@ def fit_to_labels(head: nn.Linear, centres: Tensor, present: Tensor, known: Tens
         faults = F.binary_cross_entropy(best, present.to(best), reduction="none")
         return (faults * known.to(best)).sum(1).mean()
 
-    _minimise(head, loss, FIRST_PENALTY, iterations=60)
+    _fit(head, loss, FIRST_PENALTY, iterations=60)
 
 
 def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> None:
@@ -49,20 +49,24 @@ def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> N
     weights = 1 / kinds.bincount(minlength=background + 1).clamp(min=1)
     weights[background] *= BACKGROUND_WEIGHT
     wanted = kinds.to(features.device), weights.to(features.device)
-    _minimise(head, lambda: F.cross_entropy(head(features), *wanted), SECOND_PENALTY, iterations=30)
+    _fit(head, lambda: F.cross_entropy(head(features), *wanted), SECOND_PENALTY, iterations=30)
 
 
-def _minimise(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations: int) -> None:
+def _fit(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations: int) -> None:
     for parameter in head.parameters():
         nn.init.zeros_(parameter)
+    minimise(head, lambda: loss() + penalty * head.weight.square().sum(), iterations)
+
+
+def minimise(model: nn.Module, loss: Callable[[], Tensor], iterations: int) -> None:
+    """A small problem whose loss sees all the data at once."""
     solver = torch.optim.LBFGS(
-        head.parameters(), max_iter=iterations, line_search_fn="strong_wolfe"
+        model.parameters(), max_iter=iterations, line_search_fn="strong_wolfe"
     )
 
     def objective() -> Tensor:
         solver.zero_grad()
-        total = loss() + penalty * head.weight.square().sum()
-        total.backward()
+        (total := loss()).backward()
         return total
 
     solver.step(objective)

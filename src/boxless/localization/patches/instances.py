@@ -15,6 +15,7 @@ VOTING, MOST_VOTERS = 0.5, 128  # patches above this share of the peak vote
 AGREEING, SAME = 0.5, 0.3  # IoU of a vote with the window that uses it up, and of two windows
 SHARPNESS = 4  # a vote counts by its IoU to this power
 HALF_SURE = 1.0  # the votes that give a window half of its map's confidence
+DOUBT = 0.3  # scales the confidence in a window that no region confirms
 
 
 def centres(side: int) -> Tensor:
@@ -50,8 +51,7 @@ def instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tens
     Low cuts give a whole object, and high ones part touching objects. The votes choose among them.
     """
     windows = torch.cat([regions(class_map, cut, lightest=0.02) for cut in CUTS])
-    voters = (class_map >= VOTING * class_map.max()).nonzero()[:, 0]
-    voters = voters[:: max(1, len(voters) // MOST_VOTERS)]
+    voters = _voters(class_map)
     heat, overlaps = class_map[voters], box_iou(windows, votes[voters])
     held = inside(windows, centres(isqrt(len(class_map)))[voters]).float()
     unused, free = torch.ones(len(voters)), torch.ones(len(windows))
@@ -70,3 +70,25 @@ def instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tens
         unused = unused * (overlaps[best] < AGREEING)
         free = free * (box_iou(windows[best][None], windows)[0] < SAME)
     return windows[chosen], torch.stack(confidences)
+
+
+def voted_instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """The same from clusters of votes alone, for objects that no cut parts. They are less exact."""
+    voters = _voters(class_map)
+    heat, windows = class_map[voters], votes[voters]
+    overlaps, unused = box_iou(windows, windows).fill_diagonal_(1), torch.ones(len(voters))
+    means: list[Tensor] = []
+    confidences = []
+    while unused.any() and len(means) < most:
+        shares = overlaps**SHARPNESS * heat * unused
+        support, best = ((shares @ heat) * unused).max(0)
+        weights = shares[best] / shares[best].sum()
+        means.append(weights @ windows)
+        confidences.append(DOUBT * (weights @ heat) * support / (support + 2 * HALF_SURE))
+        unused = unused * (overlaps[best] < AGREEING)
+    return torch.stack(means), torch.stack(confidences)
+
+
+def _voters(class_map: Tensor) -> Tensor:
+    voters = (class_map >= VOTING * class_map.max()).nonzero()[:, 0]
+    return voters[:: max(1, len(voters) // MOST_VOTERS)]

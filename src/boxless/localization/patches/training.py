@@ -1,6 +1,6 @@
 """From pictures' labels to a `PatchDetector`, and from that to a box for each label."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
@@ -19,17 +19,18 @@ from boxless.localization.patches.heads import fit_to_labels, fit_to_maps, segme
 from boxless.localization.patches.names import word_vectors, words_for
 from boxless.localization.patches.voter import Lessons, regions_of
 from boxless.localization.settings import PatchSettings
-from boxless.localization.tables import positives
+from boxless.localization.tables import LABEL_KEY, positives
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
 
 PICTURES_PER_STEP, LEAST_STEPS = 4, 200
-LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.05
+LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
+CALIBRATING_PICTURES = 200
 
 
 @dataclass(frozen=True)
 class PatchTrainer:
-    classes: Sequence[str]
+    classes: list[str]
     labels: pd.DataFrame  # IMAGE_LABELS
     stored: Mapping[str, Mapping[str, Floats]]  # each training image's `looks` and any `meanings`
     features: PatchSettings
@@ -62,6 +63,7 @@ class PatchTrainer:
             for region in regions_of(at, kind, own[kind])
         ]
         self._teach_voter(detector, Lessons(found, patches), progress)
+        self._calibrate(detector, images, named)
         return detector.eval()
 
     def boxes(self, detector: PatchDetector, images: pd.DataFrame) -> pd.DataFrame:
@@ -86,16 +88,13 @@ class PatchTrainer:
 
     def _flags(self, labels: pd.DataFrame, images: list[str]) -> Tensor:
         """[images, classes]."""
-        table = pd.crosstab(
-            *labels.loc[labels["image"].isin(images), ["image", "class_name"]].T.values
-        )
-        return torch.tensor(
-            table.reindex(images, columns=self.classes, fill_value=0).to_numpy() > 0
-        )
+        named = pd.MultiIndex.from_frame(labels[LABEL_KEY])
+        flags = pd.MultiIndex.from_product([images, self.classes]).isin(named)
+        return torch.tensor(flags).view(len(images), -1)
 
     def _new_detector(self, images: list[str], wanted: pd.DataFrame) -> PatchDetector:
         looks, names = self.stored["looks"], self.features.names
-        mean = sum(looks[image].mean((0, 1), dtype=np.float32) for image in images) / len(images)
+        mean = np.mean([looks[image].mean((0, 1), dtype=np.float32) for image in images], axis=0)
         words = word_vectors(names, words_for(self.classes)) if names else torch.empty(0, 0)
         detector = PatchDetector(
             self.classes, dict(self.features), len(mean), words.shape, self.method.closer_looks
@@ -105,6 +104,15 @@ class PatchTrainer:
         detector.maps.mean, detector.maps.words = torch.tensor(mean), words
         detector.maps.name_shares = worth / torch.tensor(worth + counts).float().clamp(min=1e-6)
         return detector.to(self.device)
+
+    def _calibrate(self, detector: PatchDetector, images: list[str], named: Tensor) -> None:
+        some = slice(None, None, ceil(len(images) / CALIBRATING_PICTURES))
+        glances = [detector.glance(arrays_of(self.stored, image)) for image in images[some]]
+        nothing = torch.zeros(len(self.classes))
+        best = torch.stack(
+            [nothing.scatter_reduce(0, f.kinds, f.confidences, "amax") for f in glances]
+        )
+        detector.calibration.fit(best[best > 0], named[some][best > 0])
 
     def _teach_voter(
         self, detector: PatchDetector, lessons: Lessons, progress: Path | None

@@ -1,5 +1,6 @@
 """A model's folder: weights, vocabulary and the settings that prediction needs."""
 
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from boxless.storage.networks import load_weights, read_network_settings, save_n
 from boxless.vision.detector import ProposalSettings
 
 FORMAT_VERSION = 2
+LEARNED = "learned"  # the folder of what its detector learned, if that learns
 
 
 class StoredModel(NamedTuple):
@@ -27,8 +29,13 @@ def save_model(model: RelationNetwork, proposals: ProposalSettings, folder: Path
         "blueprint": model.blueprint.model_dump(mode="json"),
         "proposals": proposals.model_dump(mode="json"),
     }
-    write = model.vocabulary.write
-    save_network(model, settings, folder, FORMAT_VERSION, lambda at: write(at / "vocabulary.json"))
+
+    def add_files(partial: Path) -> None:
+        model.vocabulary.write(partial / "vocabulary.json")
+        if proposals.detector.learns_with:
+            shutil.copytree(proposals.detector.learned, partial / LEARNED)
+
+    save_network(model, settings, folder, FORMAT_VERSION, add_files)
 
 
 def load_model(folder: Path) -> StoredModel:
@@ -44,4 +51,7 @@ def load_model(folder: Path) -> StoredModel:
         raise BoxlessError(f"The model in {folder} cannot be opened. {error}") from None
     model = blueprint.network(Vocabulary.read(folder / "vocabulary.json"))
     load_weights(model, folder)
-    return StoredModel(model, proposals)
+    return StoredModel(
+        model,
+        proposals.with_learned(folder / LEARNED) if proposals.detector.learns_with else proposals,
+    )

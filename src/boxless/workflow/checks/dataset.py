@@ -8,6 +8,7 @@ from boxless.data.annotations import Annotations, read_annotations
 from boxless.data.sheets.rows import RowFaults
 from boxless.data.vocabulary import Vocabulary
 from boxless.localization.settings import uses_source
+from boxless.vision.detector import Detector
 from boxless.workflow.checks.disk import check_space
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.checks.localization import check_localization
@@ -30,6 +31,8 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     if experiments:
         check_scene_graphs(config, dataset, experiments, own, vocabulary, findings)
 
+    teachers = {config.component(Detector, each.detector).learns_with for each in experiments}
+    methods += [config.method(dataset, name) for name in sorted(filter(None, teachers))]
     stages = [stage for each in methods for stage in config.stages(each)]
     stages += [stage for each in experiments for stage in config.matcher(each.matcher).inputs]
     source = None

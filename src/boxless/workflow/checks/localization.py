@@ -15,6 +15,7 @@ from boxless.workflow.experiments import LocalizationExperiment
 from boxless.workflow.job_components import requirements_of
 
 CHANNELS, PATCH = 384, 14  # of dinov2-small, for the estimate of disk space
+MEANINGS = 14 * 14 * 768  # of siglip-base
 
 
 def check_localization(
@@ -26,9 +27,11 @@ def check_localization(
     source: Annotations | None,
     findings: Findings,
 ) -> None:
-    localizers = sorted({each.localizer_name for each in methods})
-    for name in localizers or [config.localizer_name(dataset)]:
-        localizer = config.localizer(name)
+    patched = {e.localizer_name for e in methods if "train_patches" in config.stages(e)}
+    windowed = {e.localizer_name for e in methods if "train_patches" not in config.stages(e)}
+    for name in sorted(patched):
+        findings.all_met(requirements_of(config, "patch_features", localizer=name))
+    for name in sorted(windowed) if methods else [config.localizer_name(dataset)]:
         findings.all_met(requirements_of(config, "feature_maps", localizer=name))
     for each in methods:
         findings.all_met(requirements_of(config, "basic_mil", dataset=dataset, method=each.name))
@@ -65,7 +68,10 @@ def check_localization(
     images = (
         training + (own.frames["split"] == "test").sum() + (len(source.frames) if source else 0)
     )
-    for localizer in map(config.localizer, localizers):
+    for patches in (config.localizer(name).patches for name in patched):
+        halves = (patches.side // PATCH) ** 2 * CHANNELS + bool(patches.names) * MEANINGS
+        findings.disk["patches"] += images * halves * 2
+    for localizer in map(config.localizer, windowed):
         cells = 2 * (localizer.backbone.side // PATCH) ** 2  # of the trunk and of the map
         findings.disk["feature maps"] += images * cells * 2 * CHANNELS  # in half precision
         findings.disk["regions"] += training * localizer.windows.count * 2 * CHANNELS
