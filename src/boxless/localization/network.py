@@ -51,7 +51,7 @@ class Found(NamedTuple):
 
 
 class Locator(nn.Module):
-    stages: ClassVar[dict[str, str]]  # where the workflow stores each array of `describe`
+    stages: Mapping[str, str]  # where the workflow stores each array of `describe`
     map_name: ClassVar[str]  # the array [g, g, C] that describes boxes
 
     def __init__(self, classes: Sequence[str], **arguments: Any) -> None:
@@ -124,4 +124,4 @@ def detect(
 
 
 def arrays_of(stored: Mapping[str, Mapping[str, Floats]], image: str) -> dict[str, Floats]:
-    return {name: own[image] for name, own in stored.items() if own}
+    return {name: own[image] for name, own in stored.items()}

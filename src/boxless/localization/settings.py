@@ -36,6 +36,11 @@ class PatchSettings(Section):
     names: str | None
     precision: Literal["auto", "float32", "bfloat16"]
 
+    @property
+    def arrays(self) -> tuple[str, ...]:
+        """Those that are stored for each picture."""
+        return ("looks", "meanings") if self.names else ("looks",)
+
     def requirements(self, setting: str) -> list[Requirement]:
         models = {"model": (self.model, ()), "names": (self.names, (TOKENIZER,))}
         return [

@@ -26,7 +26,6 @@ NEW_WINDOWS, SEARCH_SIDES, SMALLEST_AREA = 1000, (160, 500), 0.005
 
 
 class FastRcnn(Locator):
-    stages: ClassVar[dict[str, str]] = {"trunk": "feature_maps", "windows": "windows"}
     map_name: ClassVar[str] = "map"
 
     def __init__(
@@ -39,6 +38,7 @@ class FastRcnn(Locator):
         super().__init__(classes, backbone=dict(backbone), channels=channels, width=width)
         self.backbone = BackboneSettings.model_validate(backbone)
         self.tail = load_backbone(self.backbone.model, self.backbone.tuned_layers).tail
+        self.stages = {"trunk": "feature_maps", "windows": "windows"}
         self.narrow = nn.Linear(channels, BIN_CHANNELS)
         self.norm = nn.LayerNorm(2 * channels)
         self.head = nn.Sequential(

@@ -7,8 +7,6 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from boxless.core.components import Cost
 from boxless.localization.method import LabelledImages, Method
 
-ARRAYS = ("looks", "meanings")
-
 
 class Patches(Method, name="patches"):
     sections: ClassVar[tuple[str, ...]] = ("patches",)
@@ -35,7 +33,9 @@ class Patches(Method, name="patches"):
         trainer = PatchTrainer(
             classes=things_and_stuff(CLASSES.read(task.files["classes"]))[0],
             labels=IMAGE_LABELS.read(task.files["labels"]),
-            stored={name: task.arrays("train_patches", name) for name in ARRAYS},
+            stored={
+                name: task.arrays("train_patches", name) for name in task.localizer.patches.arrays
+            },
             features=task.localizer.patches,
             method=self,
             seed=task.localizer.seed,

@@ -29,7 +29,6 @@ MARGIN, LEAST_ASPECT = 1.5, 0.6  # of the crop around a small window
 
 
 class PatchDetector(Locator):
-    stages: ClassVar[dict[str, str]] = {"looks": "test_patches", "meanings": "test_patches"}
     map_name: ClassVar[str] = "looks"
 
     def __init__(
@@ -46,6 +45,7 @@ class PatchDetector(Locator):
         self.settings, self.closer_looks = PatchSettings.model_validate(patches), closer_looks
         self.maps, self.voter = ClassMaps(channels, len(classes), *words), Voter(channels)
         self.calibration = Calibration()
+        self.stages = dict.fromkeys(self.settings.arrays, "test_patches")
 
     @cached_property
     def features(self) -> PatchFeatures:
