@@ -1,4 +1,4 @@
-"""Confidences that mean something: the chance that the picture's labels name a box's class."""
+"""Confidences that mean something: the chance that a box is the one that a label would take."""
 
 import torch
 from torch import Tensor, nn
@@ -21,12 +21,12 @@ class Calibration(nn.Module):
     def forward(self, confidences: Tensor) -> Tensor:
         return self._logits(confidences).sigmoid().detach()
 
-    def fit(self, confidences: Tensor, named: Tensor) -> None:
-        """To the best confidence [N] of a class in a picture, and whether a label names it [N]."""
+    def fit(self, confidences: Tensor, chosen: Tensor) -> None:
+        """To boxes' confidences [N], and whether each is the best of a labelled class [N]."""
 
         def loss() -> Tensor:
             logits = self._logits(confidences)
-            faults = F.binary_cross_entropy_with_logits(logits, named.float(), reduction="sum")
+            faults = F.binary_cross_entropy_with_logits(logits, chosen.float(), reduction="sum")
             return faults + PULL * (self.line.cpu() - torch.tensor(USUAL)).square().sum()
 
         minimise(self, loss, iterations=30)

@@ -106,13 +106,13 @@ class PatchTrainer:
         return detector.to(self.device)
 
     def _calibrate(self, detector: PatchDetector, images: list[str], named: Tensor) -> None:
-        some = slice(None, None, ceil(len(images) / CALIBRATING_PICTURES))
-        glances = [detector.glance(arrays_of(self.stored, image)) for image in images[some]]
-        nothing = torch.zeros(len(self.classes))
-        best = torch.stack(
-            [nothing.scatter_reduce(0, f.kinds, f.confidences, "amax") for f in glances]
-        )
-        detector.calibration.fit(best[best > 0], named[some][best > 0])
+        confidences, chosen = [], []
+        for at in range(0, len(images), ceil(len(images) / CALIBRATING_PICTURES)):
+            _, own, kinds = detector.glance(arrays_of(self.stored, images[at]))
+            is_first = ~torch.tensor(pd.Index(kinds.numpy()).duplicated())
+            confidences.append(own)
+            chosen.append(named[at, kinds] & is_first)
+        detector.calibration.fit(torch.cat(confidences), torch.cat(chosen))
 
     def _teach_voter(
         self, detector: PatchDetector, lessons: Lessons, progress: Path | None
