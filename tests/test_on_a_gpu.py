@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from functools import partial
 
+import coloured_squares as squares
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_models import save_untrained, scene
 from tiny_vinvl import tiny_vinvl_settings
+from torchvision.ops import box_iou
 from transformers import Dinov2Config, Dinov2Model
 from video_files import write_video
 
@@ -24,6 +26,7 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.learning.mil import basic_mil
 from boxless.localization.network import detect
+from boxless.localization.patches import training as patch_training
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
@@ -308,3 +311,17 @@ def test_deep_mil_and_its_detector(dinov2):
         found = detect(detector, images.assign(path=""), {"trunk": trunks, "windows": windows})
     assert chosen.window.tolist() == [1]
     assert set(found.class_name) == {"x"}
+
+
+def test_patches_and_its_detector(tmp_path, monkeypatch):
+    monkeypatch.setattr(patch_training, "LEAST_STEPS", 1)
+    features = squares.FEATURES.model_copy(update={"names": squares.save_tiny_siglip(tmp_path)})
+    things, box = squares.training_things(4), [60, 50, 90, 75]
+    rgb = squares.painted(("jar", box))
+    with a_gpu():
+        detector = squares.trainer_on(things, features, GPU, name_worth=0, epochs=2).train()
+        arrays = detector.describe(rgb)
+        located = detector.locate(arrays, lambda: rgb, torch.tensor([False, True]))
+        found = detector.find(arrays, lambda: rgb)
+    for windows in (located.windows, found.windows[found.kinds == 1]):
+        assert box_iou(windows * torch.tensor([160, 128] * 2), torch.tensor([box])).max() > 0.5

@@ -161,6 +161,12 @@ def test_compare_mixes_experiments_and_methods_and_a_dataset_takes_what_it_can_r
     assert files["corloc"] == ["results/ag/dt/corloc.csv"]
 
 
+def test_a_dataset_with_no_source_is_led_to_patches():
+    config = load(datasets={"own": {"format": "image_table", "root": "own"}})
+    assert compared(config, "own") == [[], ["patches"]]
+    assert compared(config, "voc07") == [[], ["mil_objectness", "tst_app"]]
+
+
 def test_pictures_cannot_be_told_to_compare_scene_graphs():
     with pytest.raises(BoxlessError, match=r"'voc07' .* holds no scene graphs"):
         compared(load(datasets={"voc07": {"compare": ["mil", "sttran_full"]}}), "voc07")
