@@ -119,13 +119,15 @@ def test_a_class_with_one_label_leans_on_its_name(brief, monkeypatch):
     maps = trainer.train().maps
     assert maps.name_shares.tolist() == pytest.approx([20 / 32, 20 / 21])
 
-    # A new jar, in the top left corner, has a colour that the head has never seen.
-    rgb, named = painted(), meanings["odd"].copy()
-    rgb[:32, :40], named[0, 0] = (90, 90, 20), np.eye(3)[1]
+    # Of two things in colours that the head has never seen, the name decides which is the jar.
+    rgb = painted()
+    rgb[:32, :40], rgb[96:, 120:] = (90, 90, 20), (20, 20, 120)
     looks = load_backbone(None).describe(rgb, FEATURES.side)["map"]
-    jar = maps({"looks": looks, "meanings": named})[1]
-    assert overlap(regions(jar, 0.6, 1), [[0, 0, 0.25, 0.25]]).item() > 0.7
-    assert jar.max() > 2 * maps({"looks": looks})[1].max()
+    for cell, window in {0: [0, 0, 0.25, 0.25], 3: [0.75, 0.75, 1, 1]}.items():
+        named = meanings["odd"].copy()
+        named[cell, cell] = np.eye(3)[1]
+        jar = maps({"looks": looks, "meanings": named})[1]
+        assert overlap(regions(jar, 0.6, 1), [window]).item() > 0.7
 
 
 def test_training_sees_a_bounded_sample_in_which_a_rare_class_is_whole():
