@@ -147,7 +147,7 @@ methods:
   tst_app_plain_cw_aw: {<<: *plain, schemes: [cw, aw]}
 
 ram:
-  tau_r: 0.3              # below this reliability, fall back to the class (layout: abstain)
+  tau_r: 0.3              # below this reliability, fall back to the class (layout and tst abstain)
   tau_gs: 0.2             # the grounding score that a match must reach
 
 # Where `model.class_embeddings` come from.

@@ -84,6 +84,20 @@ def test_the_demo_objects_are_found_and_then_detected(project):
     assert ap.ap["mean"] > 60
 
 
+def test_patches_finds_the_demo_objects_with_no_windows_and_no_source(project):
+    corloc, ap = (pd.read_csv(project / f"results/demo/patches/{n}.csv") for n in ("corloc", "map"))
+    assert corloc.corloc.min() > 90
+    assert ap.ap.min() > 80
+
+
+def test_a_learned_detector_sees_no_true_box_and_no_test_picture_before_it_detects(project):
+    change = "detectors={learned: {base: pixels}}"
+    plan = run(project, "--dry-run", "results/demo/proposals/learned/1-of-2", "--config", change)
+    inputs = re.findall(r"input: (.*)", plan)
+    assert "results/demo.frames/patches/detector" in "".join(inputs)
+    assert [files for files in inputs if re.search("truth|test_patches|stills", files)] == []
+
+
 def test_each_label_is_exported_and_shown(project):
     coco = COCO(project / TARGETS[1])
     assert (len(coco.imgs), len(coco.anns)) == (48, 96)

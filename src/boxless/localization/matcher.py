@@ -10,6 +10,7 @@ class TransferMatcher(Matcher, name="tst"):
     """The dataset's `source` and `localizer` decide all of it."""
 
     opens_pictures: ClassVar[bool] = True
+    abstains: ClassVar[bool] = True  # it is unsure in crowds, where the class would match dozens
     inputs: ClassVar[tuple[str, ...]] = ("sem/vocabulary_similarity", *source_model_stages("sem"))
 
     def ground_videos(self, frames: LabelledFrames) -> Any:
