@@ -165,7 +165,7 @@ localizers:
   paper:                  # the published sizes, where the paper gives them
     patches:              # for the method patches and the detector learned, which use nothing below
       model: facebook/dinov2-small  # a backbone, as below
-      side: 392
+      side: 364
       names: google/siglip-base-patch16-224  # a SigLIP; null leaves the classes' names unused
       precision: auto     # float32, bfloat16, or auto: bfloat16 where the device is quick at it
     backbone:

@@ -13,7 +13,7 @@ from coloured_squares import (
     training_things,
 )
 from torchvision.ops import box_iou
-from transformers import SiglipModel
+from transformers import Dinov2Config, Dinov2Model, SiglipModel
 
 from boxless.core.boxes import CORNERS
 from boxless.core.errors import BoxlessError
@@ -200,3 +200,21 @@ def test_names_need_a_siglip(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
     with pytest.raises(BoxlessError, match="Use one of these types: siglip"):
         word_vectors(str(tmp_path), ["door"])
+
+
+@pytest.mark.parametrize("kind", ["siglip", "dinov2"])
+def test_bfloat16_with_attention_by_head_stays_near_float32(kind, tmp_path):
+    if kind == "siglip":
+        save_tiny_siglip(tmp_path)
+    else:
+        torch.manual_seed(0)
+        sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+        Dinov2Model(Dinov2Config(**sizes, patch_size=8, initializer_range=0.2)).save_pretrained(
+            tmp_path
+        )
+    rgb, lowered = painted(THINGS["p00"]), load_backbone(str(tmp_path)).in_bfloat16()
+    assert lowered.transformer.config._attn_implementation == "boxless_by_head"
+    exact, found = (
+        each.describe(rgb, 32)["map"] for each in (load_backbone(str(tmp_path)), lowered)
+    )
+    assert 0 < np.abs(found - exact).mean() < 0.02 * np.abs(exact).mean()

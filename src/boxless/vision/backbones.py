@@ -20,6 +20,7 @@ from boxless.core.boxes import Floats
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16
+from boxless.vision.attention import attention_by_head
 from boxless.vision.pooling import pool_regions
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -35,6 +36,7 @@ class Backbone:
     mean: Sequence[float] = MEAN
     deviation: Sequence[float] = DEVIATION
     fixed_hw: Sequence[int] | None = None
+    transformer: Any = None  # the whole model, if it is of transformers
 
     def to(self, device: torch.device) -> Self:
         self.trunk.to(device)
@@ -49,6 +51,8 @@ class Backbone:
             for layer in part.modules():
                 if isinstance(layer, nn.Linear):
                     layer.bfloat16()  # or each pass would convert its weights again
+        if device.type == "cpu" and self.transformer:
+            self.transformer.set_attn_implementation(attention_by_head())
         return self
 
     def describe(self, rgb: NDArray[np.uint8], side: int) -> dict[str, Floats]:
@@ -132,7 +136,9 @@ def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
     blocks, cut = list(model.encoder.layer), -tuned_layers
     trunk = nn.Sequential(model.embeddings, *blocks[:cut])
     tail = nn.Sequential(*blocks[cut:], model.layernorm)
-    return Backbone(trunk, tail, model.config.patch_size, model.config.hidden_size)
+    return Backbone(
+        trunk, tail, model.config.patch_size, model.config.hidden_size, transformer=model
+    )
 
 
 def _from_siglip(name: str) -> Backbone:
@@ -145,7 +151,9 @@ def _from_siglip(name: str) -> Backbone:
     model.use_head = False
     model.register_forward_hook(lambda _, __, output: output.last_hidden_state)
     sizes = config.patch_size, config.hidden_size
-    return Backbone(model, _EachTokenAlone(head), *sizes, half, half, [config.image_size] * 2)
+    return Backbone(
+        model, _EachTokenAlone(head), *sizes, half, half, [config.image_size] * 2, model
+    )
 
 
 class _EachTokenAlone(nn.Module):

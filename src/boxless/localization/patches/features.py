@@ -12,7 +12,7 @@ from boxless.core.precision import has_quick_bfloat16
 from boxless.localization.settings import PatchSettings
 from boxless.vision.backbones import Backbone, load_backbone
 
-CLOSER_SHARE = 4 / 7  # of `side`, for a crop around a small thing: 224 pixels of 392
+CLOSER_SHARE = 0.6  # of `side`, for a crop around a small thing
 
 
 class PatchFeatures:
@@ -20,6 +20,8 @@ class PatchFeatures:
 
     def __init__(self, settings: PatchSettings, device: torch.device) -> None:
         self.settings, self.device = settings, device
+        is_quick = settings.precision == "auto" and has_quick_bfloat16(device)
+        self.is_lowered = is_quick or settings.precision == "bfloat16"
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> list[dict[str, Floats]]:
         """Of pictures [H, W, 3], stretched to squares: `looks` [g, g, C] and `meanings` [h, h, D].
@@ -54,8 +56,5 @@ class PatchFeatures:
         return self._load(self.settings.names)
 
     def _load(self, name: str | None) -> Backbone:
-        backbone, precision = load_backbone(name).to(self.device), self.settings.precision
-        is_lowered = (
-            has_quick_bfloat16(self.device) if precision == "auto" else precision != "float32"
-        )
-        return backbone.in_bfloat16() if is_lowered else backbone
+        backbone = load_backbone(name).to(self.device)
+        return backbone.in_bfloat16() if self.is_lowered else backbone

@@ -122,7 +122,8 @@ class PatchTrainer:
         schedule = Schedule(len(lessons), PICTURES_PER_STEP, epochs, "cosine", self.seed)
 
         def losses_at(step: int) -> Losses:
-            return {"total": lessons.loss(voter, schedule.chosen(step), schedule.seed(step))}
+            with torch.autocast(self.device.type, torch.bfloat16, detector.features.is_lowered):
+                return {"total": lessons.loss(voter, schedule.chosen(step), schedule.seed(step))}
 
         stepper = Stepper(voter, [(voter.parameters(), LEARNING_RATE)], WEIGHT_DECAY)
         fit(stepper, schedule, losses_at, lambda _: "Check the patches' model.", progress)

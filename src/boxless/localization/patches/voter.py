@@ -42,8 +42,10 @@ class Voter(nn.Module):
         hidden = self.narrow(SCALE * patches).unflatten(1, (side, side)).permute(0, 3, 1, 2)
         for block in self.blocks:
             hidden = hidden + block(hidden)
+        with torch.autocast(patches.device.type, enabled=False):
+            reach = self.reach(hidden.flatten(2).mT.float())
         # It starts at a window of about a third of the picture's side.
-        before, after = (0.3 * self.reach(hidden.flatten(2).mT) - 1.7).exp().split(2, dim=-1)
+        before, after = (0.3 * reach - 1.7).exp().split(2, dim=-1)
         own = centres(side).to(patches.device)
         return torch.cat([own - before, own + after], -1)
 
