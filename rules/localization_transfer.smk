@@ -66,7 +66,7 @@ rule score_parameters:
     params:
         settings=localization.settings("transfer"),
         outside=outside.of("score_parameters"),
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/localization/score_parameters.py"
 
@@ -161,7 +161,7 @@ rule transfer_cues:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/localization/transfer_cues.py"
 

@@ -112,7 +112,7 @@ def test_a_window_of_no_area_or_outside_the_picture_takes_one_cell():
     assert found.mean == pytest.approx([weighted[2, 2], weighted[3, 3]])
 
 
-def test_a_class_is_taken_out_of_its_own_maps():
+def test_a_class_is_taken_out_of_its_own_maps_and_stays_a_thing():
     names = ["cat", "cow", "dog", "grass", "sky"]
     classes = pd.DataFrame({"class_name": names, "thing": [True] * 3 + [False] * 2})
     similarity = pd.DataFrame(
@@ -129,8 +129,8 @@ def test_a_class_is_taken_out_of_its_own_maps():
 
     things, stuff = guide.maps(np.log([1, 3, 1000, 4, 2]).reshape(5, 1, 1))
 
-    assert (things.labels.item(), things.scores.item()) == (1, pytest.approx(0.3))
-    assert (stuff.labels.item(), stuff.scores.item()) == (0, pytest.approx(0.4))
+    assert (things.labels.item(), things.scores.item()) == (1, pytest.approx(1004 / 1010 * 3 / 4))
+    assert (stuff.labels.item(), stuff.scores.item()) == (0, pytest.approx(4 / 1010))
     assert things.nearest.tolist() == [False, True, False]
     assert stuff.weights.tolist() == [0.9, 0.3]  # the cow's
     assert stuff.nearest.tolist() == [True, False]

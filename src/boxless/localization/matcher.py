@@ -9,6 +9,7 @@ from boxless.vision.matcher import LabelledFrames, Matcher
 class TransferMatcher(Matcher, name="tst"):
     """The dataset's `source` and `localizer` decide all of it."""
 
+    version: ClassVar[int] = 2
     opens_pictures: ClassVar[bool] = True
     abstains: ClassVar[bool] = True  # it is unsure in crowds, where the class would match dozens
     inputs: ClassVar[tuple[str, ...]] = ("sem/vocabulary_similarity", *source_model_stages("sem"))

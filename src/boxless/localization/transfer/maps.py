@@ -32,15 +32,18 @@ class ClassRelations:
     nearest_stuff: Flags  # [S]: the commonest beside each of `nearest_things`
 
     def maps(self, logits: Floats) -> tuple[ClassMap, ClassMap]:
-        """The thing map and the stuff map of the segmenter's logits [T + S, H, W]."""
+        """The thing map and the stuff map of the segmenter's logits [T + S, H, W].
+
+        The other things share the probability of the class itself. Stuff would take most of it.
+        """
         count = len(self.usable)
-        logits = logits.copy()
-        logits[:count][~self.usable] = -np.inf
         odds = np.exp(logits - logits.max(0))
         things, stuff = np.split(odds / odds.sum(0), [count])
+        others = np.where(self.usable[:, None, None], logits[:count], -np.inf)
+        best_share = 1 / np.exp(others - others.max(0)).sum(0)
         nearest = np.isin(np.arange(count), self.nearest_things)
         return (
-            ClassMap(things.max(0), logits[:count].argmax(0), self.similarity, nearest),
+            ClassMap(things.sum(0) * best_share, others.argmax(0), self.similarity, nearest),
             ClassMap(stuff.max(0), stuff.argmax(0), self.cooccurrence, self.nearest_stuff),
         )
 
