@@ -124,7 +124,7 @@ methods:
   patches:                # from labels and names alone
     name_worth: 20        # a class with this many labels rests half on its name
     closer_looks: 4       # small things in a picture that get a second pass; 0 for none
-    epochs: 8             # of the network that parts instances
+    epochs: 10            # of the network that parts instances
     most_pictures: 3000   # that it learns from, which bounds its memory; all get boxes
   # Basic or Deep MIL, with some of the cues `objectness` (on unless said), `transfer` and
   # `detectors`. The last two need a source, and a similarity: app or sem.
@@ -165,7 +165,7 @@ localizers:
   paper:                  # the published sizes, where the paper gives them
     patches:              # for the method patches and the detector learned, which use nothing below
       model: facebook/dinov2-small  # a backbone, as below
-      side: 336
+      side: 364
       names: google/siglip-base-patch16-224  # a SigLIP; null leaves the classes' names unused
       precision: auto     # float32, bfloat16, or auto: bfloat16 where the device is quick at it
     backbone:
