@@ -1,6 +1,7 @@
 """Fitting the head of `ClassMaps`: first to pictures' labels, then to its own sure patches."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -28,12 +29,19 @@ def segments(patches: Tensor) -> Tensor:
 def fit_to_labels(head: nn.Linear, centres: Tensor, present: Tensor, known: Tensor) -> None:
     """For each class, a picture's best segment [N, SEGMENTS, C] answers for its flag [N, K]."""
 
-    def loss() -> Tensor:
-        best = head(SCALE * centres).softmax(-1).amax(1)[:, :-1].clamp(1e-6, 1 - 1e-6)
-        faults = F.binary_cross_entropy(best, present.to(best), reduction="none")
-        return (faults * known.to(best)).sum(1).mean()
+    present, known = present.to(centres.device), known.to(centres)
 
-    _fit(head, loss, FIRST_PENALTY, iterations=60)
+    def loss(*, by_best: bool) -> Tensor:
+        chances = head(SCALE * centres).softmax(-1)[..., :-1]
+        answers = chances.amax(1) if by_best else chances.mean(1).where(present, chances.amax(1))
+        answers = answers.clamp(1e-6, 1 - 1e-6)
+        faults = F.binary_cross_entropy(answers, present.to(answers), reduction="none")
+        return (faults * known).sum(1).mean()
+
+    # From nothing, the best segment can lock a class onto its surroundings. So all answer at first.
+    _clear(head)
+    _fit(head, partial(loss, by_best=False), FIRST_PENALTY, iterations=20)
+    _fit(head, partial(loss, by_best=True), FIRST_PENALTY, iterations=40)
 
 
 def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> None:
@@ -49,12 +57,16 @@ def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> N
     weights = 1 / kinds.bincount(minlength=background + 1).clamp(min=1)
     weights[background] *= BACKGROUND_WEIGHT
     wanted = kinds.to(features.device), weights.to(features.device)
+    _clear(head)
     _fit(head, lambda: F.cross_entropy(head(features), *wanted), SECOND_PENALTY, iterations=30)
 
 
-def _fit(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations: int) -> None:
+def _clear(head: nn.Linear) -> None:
     for parameter in head.parameters():
         nn.init.zeros_(parameter)
+
+
+def _fit(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations: int) -> None:
     minimise(head, lambda: loss() + penalty * head.weight.square().sum(), iterations)
 
 
