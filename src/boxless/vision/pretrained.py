@@ -15,10 +15,14 @@ from boxless.core.errors import BoxlessError
 @contextmanager
 def loading(role: str, name: str) -> Iterator[None]:
     """Turns a library's complaints about the files of the model `name` into a message."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
     try:
         yield
     except Exception as error:  # the errors of the hub and of each file format have no common base
         raise BoxlessError(f"The {role} '{name}' could not be loaded: {error}") from error
+    finally:
+        logging.set_verbosity(verbosity)
 
 
 def stored_config(role: str, name: str) -> dict[str, Any]:
@@ -51,8 +55,6 @@ def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **o
 
     The library would fill those that are missing or misshapen with random numbers.
     """
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
     # Unlike disable_progress_bar, this leaves the hub its bars for downloads.
     hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
@@ -66,7 +68,6 @@ def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **o
             )
     finally:
         logging.set_tqdm_hook(hook)
-        logging.set_verbosity(verbosity)
     lacking = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
     if missing := sorted(key for key in lacking if re.match(needed, key)):
         raise BoxlessError(
