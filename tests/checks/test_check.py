@@ -47,6 +47,14 @@ def test_a_sound_dataset_passes_with_no_detector_loaded(monkeypatch, capsys):
     assert not Path("results").exists()
 
 
+def test_missing_corloc_is_a_warning_only_where_a_method_is_compared():
+    rows = GOOD, "a.mp4,person,feeding,llama,2"
+    assert "no CorLoc" in str(checked(*rows, compare=["patches"]))
+    learning = checked(*rows, detector="learned")
+    assert "patches" in learning.disk
+    assert "no CorLoc" not in str(learning)
+
+
 def test_all_faults_come_at_once():
     rows = ["b.mp4,person,on,llama,", GOOD, "a.mp4,person,,chair,", "a.mp4,person,on,chair,9:00"]
     findings = checked(*rows, model={"class_embeddings": "glove"})

@@ -30,6 +30,8 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     own, vocabulary = _check_data(config, dataset, findings)
     if experiments:
         check_scene_graphs(config, dataset, experiments, own, vocabulary, findings)
+    if methods and own:
+        _note_unscored(own, findings)
 
     teachers = {config.component(Detector, each.detector).learns_with for each in experiments}
     methods += [config.method(dataset, name) for name in sorted(filter(None, teachers))]
@@ -45,6 +47,13 @@ def check_dataset(config: Config, dataset: str) -> Findings:
         check_space(Path("results", dataset), findings)
     _check_devices(findings)
     return findings
+
+
+def _note_unscored(own: Annotations, findings: Findings) -> None:
+    if own.truth_train.empty:
+        findings.warnings.append("No train image has boxes: there will be no CorLoc.")
+    if own.truth_test.empty:
+        findings.warnings.append("No test image has boxes: there will be no AP.")
 
 
 def _check_data(

@@ -45,12 +45,6 @@ def check_localization(
     if not (own and methods):
         return
 
-    for split, truth, figure in (
-        ("train", own.truth_train, "CorLoc"),
-        ("test", own.truth_test, "AP"),
-    ):
-        if truth.empty:
-            findings.warnings.append(f"No {split} image has boxes: there will be no {figure}.")
     labels, training = image_labels(own.weak_labels), int(own.frames["labelled"].sum())
     with findings.noting():
         taught = taught_classes(own.vocabulary, labels, training)["class_name"]
