@@ -184,14 +184,16 @@ def test_shards_of_different_runs_are_refused(pictures, tmp_path, start, grid):
 
 def test_the_registry_gives_back_ends_by_name():
     kinds = {name: Detector.named(name) for name in BUILT_IN["detectors"]}
-    assert [kind.name for kind in kinds.values()] == ["hub", "imported", "pixels", "vinvl"]
-    assert all(kind.load is not Detector.load for kind in kinds.values())
+    expected = ["hub", "imported", "learned", "located", "pixels", "vinvl"]
+    assert [kind.name for kind in kinds.values()] == expected
+    for kind in kinds.values():
+        assert (kind.load, kind.load_for) != (Detector.load, Detector.load_for)
     with pytest.raises(BoxlessError, match="Did you mean 'vinvl'"):
         Config.load(overrides={"detectors": {"mine": {"backend": "vinlv"}}})
 
 
 def test_reading_the_cache_imports_no_torch():
-    names = ["cache", "detector", "synonyms", *(f"detectors.{n}" for n in BUILT_IN["detectors"])]
-    modules = ", ".join(f"boxless.vision.{name}" for name in names)
+    names = ["vision.cache", "vision.detector", "vision.synonyms", *BUILT_IN["detectors"].values()]
+    modules = ", ".join(f"boxless.{name}" for name in names)
     program = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
