@@ -209,6 +209,7 @@ localizers:
     windows: {count: 150, long_side: 160}
     segmenter: {width: 32, epochs: 12, learning_rate: 1.0e-2}
     mil: {rounds: 4, folds: 3, negatives: 300}
+    weights: {objectness: 1.0}  # with less, the seed decides between a sandwich and its lower half
     fast_rcnn: {width: 64, head_epochs: 4, epochs: 1, learning_rate: 3.0e-3}
 
 presets:

@@ -19,6 +19,7 @@ import pandas as pd
 from safetensors.numpy import load_file
 from workflow_runs import command, run
 
+from boxless.localization.transfer.scores import Weighting
 from boxless.workflow.installation import WORKFLOW_ROOT
 
 RECORD = Path(__file__).with_name("rule_outputs.json")
@@ -33,6 +34,8 @@ TARGETS = ["demo", *(f"results/demo/{name}" for name in RESULTS)]
 # Training magnifies a processor's rounding: with other instructions, a mean moved by up to 1.6%.
 TOLERANCE, TOLERANCE_AFTER_TRAINING = 1e-3, 0.1
 TRAINING = {"teacher", "segmenter", "basic_mil"}
+# Rounding decides between points of a grid that score alike, so a search is judged by its scores.
+GRID_POINT = [f"{kind}_{name}" for kind in ("thing", "stuff") for name in Weighting._fields]
 
 
 def versions():
@@ -78,7 +81,7 @@ def _columns(file):
     if file.suffix in (".parquet", ".csv"):
         table = pd.read_csv(file) if file.suffix == ".csv" else pd.read_parquet(file)
         yield "rows", np.array(len(table))
-        for name, column in table.drop(columns="digest", errors="ignore").items():
+        for name, column in table.drop(columns=["digest", *GRID_POINT], errors="ignore").items():
             yield name, np.array(column.explode().dropna().tolist())
     elif file.suffix == ".safetensors":
         weights = load_file(file)
