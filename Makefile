@@ -4,16 +4,19 @@ CORES ?= 2
 FRAME_LISTS ?= ../shared/data/action-genome-metadata
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-quick lint bench record-outputs full-size test-slurm
+.PHONY: demo test test-quick test-long lint bench record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake --cores $(CORES)
 
 test: .venv/installed
-	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder
+	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder -m "not long"
 
 test-quick: .venv/installed
-	pytest --numprocesses $(CORES) --dist loadfile -m "not workflow and not hub"
+	pytest --numprocesses $(CORES) --dist loadfile -m "not (workflow or hub or slow or long)"
+
+test-long: .venv/installed
+	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder -m long
 
 record-outputs: .venv/installed
 	python tests/rule_outputs.py

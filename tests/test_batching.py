@@ -33,6 +33,8 @@ from boxless.vision.proposals import Proposer
 from boxless.vision.shard import read_proposals
 from boxless.workflow.config import Config
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 WORDS = vocabulary_of(["person", "cup"])
 VIDEOS = "aaaaab"

@@ -44,6 +44,8 @@ from boxless.vision.detectors.hub.families import FAMILIES
 from boxless.vision.proposals import Proposer
 from boxless.workflow.config import Config
 
+pytestmark = pytest.mark.long
+
 RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)
 BOXES = torch.tensor([[10.0, 10, 90, 70], [100, 20, 290, 150]])
 FRAMES = [Picture("clip", 1 + turn, np.roll(RGB, 40 * turn, 1)) for turn in range(3)]

@@ -32,6 +32,8 @@ from boxless.workflow.checks.dataset import check_dataset
 from boxless.workflow.config import Config
 from boxless.workflow.scoring import score_files
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parent / "cases"
 HEADER = "video,subject,predicate,object"
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]

@@ -16,6 +16,8 @@ from boxless.storage.csv_files import write_csv
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
+pytestmark = pytest.mark.slow
+
 PAGE = Path("report.html")
 USE_THE_GALLERY = """
 const all = (selector) => [...document.querySelectorAll(selector)];

@@ -178,6 +178,7 @@ def test_a_file_past_a_limit_is_refused(read_text, monkeypatch, limit):
         read_text(CLEAN)
 
 
+@pytest.mark.long
 def test_exactly_a_million_rows_are_read(read_text):
     rows = "photo,a,b,c\n" * 999_999 + "photo,a,b,last\n"
     labels = read_text(f"Title\n{HEADER}\n{rows},,,\n\n").weak_labels

@@ -25,6 +25,8 @@ from transformers import (
 from boxless.vision.detector import Picture
 from boxless.vision.detectors.hub.families import FAMILIES
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 HEIGHT, WIDTH = 160, 300
 RGB = np.random.default_rng(0).integers(0, 256, (5, 10, 3), np.uint8).repeat(32, 0).repeat(30, 1)

@@ -15,6 +15,8 @@ from boxless.data.media.pictures import read_picture
 from boxless.localization.tables import things_and_stuff
 from boxless.workflow.config import Config
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def voc(tmp_path):

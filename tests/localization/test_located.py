@@ -26,6 +26,8 @@ from boxless.vision.detector import Picture
 from boxless.vision.proposals import Proposer
 from boxless.workflow.config import Config
 
+pytestmark = pytest.mark.slow
+
 JAR = [90, 30, 140, 80]
 WORDS = Vocabulary.of_words(["person"], ["holding"], ["book", "door", "jar"])
 

@@ -26,6 +26,8 @@ from boxless.localization.patches.names import word_vectors, words_for
 from boxless.training import checkpoints
 from boxless.vision.backbones import load_backbone
 
+pytestmark = pytest.mark.slow
+
 THINGS = training_things()
 
 

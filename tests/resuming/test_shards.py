@@ -31,6 +31,8 @@ from boxless.storage.tables import FRAMES, PICTURES, WEAK_LABELS
 from boxless.vision.cache import ProposalCache, read_pairs
 from boxless.vision.detector import ProposalSettings
 
+pytestmark = pytest.mark.slow
+
 VIDEOS = ["a.mp4", "b/c.mp4", "d.mp4"]
 
 # Makes a pickled call, and is killed as it opens a given picture.

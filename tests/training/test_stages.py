@@ -11,6 +11,8 @@ from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
 from boxless.training.loop import Stepper
 
+pytestmark = pytest.mark.slow
+
 CLIPS = [[4, 5, 3]] * 8
 DEVICES = [
     "cpu",

@@ -14,7 +14,7 @@ from workflow_runs import command, modification_times, planned, run, tiny_projec
 from boxless.storage.tables import PREDICTIONS
 from boxless.workflow.installation import WORKFLOW_ROOT
 
-pytestmark = pytest.mark.workflow
+pytestmark = [pytest.mark.workflow, pytest.mark.long]
 
 FULL = "results/tiny/sttran_full"
 TARGET = f"{FULL}/recall.csv"

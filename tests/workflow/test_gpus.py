@@ -44,6 +44,7 @@ def test_with_no_gpus_allowed_none_is_asked_for_or_seen(tmp_path):
 
 
 @pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="its cards would work")
+@pytest.mark.long
 def test_a_job_whose_gpu_cannot_be_used_fails_and_says_why(tmp_path):
     said = run(tiny_project(tmp_path), "results/tiny/sttran_baseline/teacher", succeeds=False)
     assert "cannot use the GPU" in said.rpartition("boxless:")[2]

@@ -58,6 +58,7 @@ def test_a_new_threshold_remakes_the_partition_and_all_after_it(project):
     assert PARTITION.read(project / FULL / "partition.parquet").partition.eq("P+").sum() < positives
 
 
+@pytest.mark.long
 def test_a_threshold_that_gives_the_same_partition_trains_nothing(project):
     run(project, TARGETS[0], "--config", "ram={tau_r: 0.3000001}")
     for stage in ("teacher", "student", "predictions"):
@@ -95,6 +96,7 @@ def test_noise_for_training_truth_gives_the_same_weak_model(finished, project):
     assert new.read_bytes() == old.read_bytes()
 
 
+@pytest.mark.long
 def test_an_imported_cache_gives_the_same_partition_and_stands_beside_ours(project):
     results = project / "results/tiny"
     write_pla_folder(

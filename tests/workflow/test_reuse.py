@@ -68,6 +68,7 @@ def test_a_predicate_in_a_file_of_the_same_time_and_size_grounds_one_label(proje
     assert "folding" in (project.folder / RESULTS / "annotations/vocabulary.json").read_text()
 
 
+@pytest.mark.long
 def test_a_matcher_that_sees_whole_videos_grounds_the_edited_one(project, videos):
     project.set(matcher="by_video")
     project.run()
@@ -75,6 +76,7 @@ def test_a_matcher_that_sees_whole_videos_grounds_the_edited_one(project, videos
     assert project.run() == NOTHING | {"grounded": [f"{videos[0]} bag", f"{videos[0]} book"]}
 
 
+@pytest.mark.long
 def test_a_split_a_stray_file_skip_unreadable_and_a_renamed_folder_cost_nothing(project, videos):
     project.edit(videos[0], "split", "test")
     project.edit(videos[3], "split", "test")  # or `limit` would now take it for training
@@ -89,6 +91,7 @@ def test_a_split_a_stray_file_skip_unreadable_and_a_renamed_folder_cost_nothing(
     assert project.run() == NOTHING
 
 
+@pytest.mark.long
 def test_other_shards_cost_nothing_and_take_no_more_room(project, finished):
     project.set(shards=2)
     assert project.run() == NOTHING
@@ -108,6 +111,7 @@ def test_a_video_that_is_replaced_unseen_is_done_alone(project, videos):
     assert project.run() == all_of(videos[1], project)
 
 
+@pytest.mark.long
 def test_raising_the_limit_and_adding_a_video_cost_the_new_ones(project, videos):
     project.set(limit=None)
     assert project.run() == all_of(videos[3], project)
@@ -115,6 +119,7 @@ def test_raising_the_limit_and_adding_a_video_cost_the_new_ones(project, videos)
     assert project.run() == all_of("new.mp4", project)
 
 
+@pytest.mark.long
 def test_new_weights_in_a_folder_detect_again(project, finished):
     project.retrain_detector()
     assert project.run() == NOTHING | {"detected": finished.first["detected"]}
@@ -126,6 +131,7 @@ def test_without_snakemakes_folder_a_setting_is_still_noticed(project):
     assert planned(project.folder, TARGET, "--config", "ram={tau_r: 0.9}") == {"partition"}
 
 
+@pytest.mark.long
 def test_forcing_a_rule_computes_again(project, finished):
     assert project.run("--forcerun", "grounding") == NOTHING | {
         "grounded": finished.first["grounded"]
@@ -146,6 +152,7 @@ def test_caches_with_no_keys_are_adopted(project, videos):
     assert (work["detected"], work["grounded"]) == ([], [f"{videos[0]} book"])
 
 
+@pytest.mark.long
 def test_storage_shows_and_frees_what_no_setting_uses(project, videos):
     assert "of which 0 kB are unused" in storage(project)
     project.set(limit=2)
@@ -171,6 +178,7 @@ def test_storage_shows_and_frees_what_no_setting_uses(project, videos):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("EDIT_SEQUENCES", "1"))))
+@pytest.mark.long
 def test_after_any_edits_the_results_equal_a_fresh_runs(seed, project, videos, tmp_path):
     chance = random.Random(seed)
     edits = [
@@ -196,6 +204,7 @@ def test_after_any_edits_the_results_equal_a_fresh_runs(seed, project, videos, t
     assert expected.items() - digests(project.folder / RESULTS).items() == set()
 
 
+@pytest.mark.long
 def test_an_xml_file_edited_unseen_changes_the_labels_and_describes_no_picture(tmp_path):
     render_target(tmp_path / "voc", {"train": 4, "test": 1}, seed=0)
     voc = {"format": "voc", "root": "voc", "localizer": "demo", "preset": "small", "shards": 1}
