@@ -12,6 +12,8 @@ from boxless.scene_graphs.audit.accounts import accounts_of
 from boxless.scene_graphs.labels.supervised import partition_by_truth
 from boxless.storage.tables import EVIDENCE, PAIRS, TRUTH, WEAK_LABELS
 
+pytestmark = pytest.mark.slow
+
 
 def accounts_by_video(records):
     return {account.video: account for account in accounts_of(records.labels, records)}

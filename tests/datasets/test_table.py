@@ -15,6 +15,8 @@ from boxless.data.media.pictures import write_picture
 from boxless.data.sheets import reading as sheet_cells
 from boxless.data.sheets.triplet_table import MAX_CONTEXT_FRAMES, context_frames
 
+pytestmark = pytest.mark.slow
+
 HEADER = "video,subject,predicate,object"
 BOXED = f"{HEADER},{','.join(BOXES)}"
 CLEAN = f"""\

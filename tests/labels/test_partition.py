@@ -102,6 +102,7 @@ def test_twin_labels_take_a_subject_each_if_both_stand_out(second_subject, subje
 @given(
     st.lists(st.floats(0, 1, width=32), min_size=9, max_size=9), st.randoms(use_true_random=False)
 )
+@pytest.mark.slow
 def test_no_pair_is_grounded_twice_whatever_the_order_of_the_evidence(scores, random):
     labels = table(WEAK_LABELS, HOLD, WATCH, HOLD)
     evidence = (
