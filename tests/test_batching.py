@@ -33,7 +33,7 @@ from boxless.vision.proposals import Proposer
 from boxless.vision.shard import read_proposals
 from boxless.workflow.config import Config
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 CPU = torch.device("cpu")
 WORDS = vocabulary_of(["person", "cup"])

@@ -25,7 +25,7 @@ from transformers import (
 from boxless.vision.detector import Picture
 from boxless.vision.detectors.hub.families import FAMILIES
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 CPU = torch.device("cpu")
 HEIGHT, WIDTH = 160, 300

@@ -268,6 +268,7 @@ def test_pascal_context_with_made_up_masks(shared, tmp_path):
         read("pascal_context", tmp_path)
 
 
+@pytest.mark.long
 def test_real_voc_has_its_stated_counts(shared):
     found = read("voc", shared / "data/voc2007/VOCdevkit/VOC2007")
     assert found.summary.to_numpy().tolist() == [["test", 503], ["train", 800]]

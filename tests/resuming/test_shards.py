@@ -31,7 +31,7 @@ from boxless.storage.tables import FRAMES, PICTURES, WEAK_LABELS
 from boxless.vision.cache import ProposalCache, read_pairs
 from boxless.vision.detector import ProposalSettings
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 VIDEOS = ["a.mp4", "b/c.mp4", "d.mp4"]
 

@@ -19,10 +19,9 @@ from boxless.storage.tables import (
 )
 from boxless.vision.cache import ProposalCache, read_detections
 
-pytestmark = pytest.mark.workflow
+pytestmark = [pytest.mark.workflow, pytest.mark.long]
 
 
-@pytest.mark.long
 def test_the_papers_pipeline_runs_on_small_vinvl_and_grounding_dino(shared, tmp_path):
     grounder = save_tiny_grounding_dino(tmp_path / "grounder")
     ag = {"root": str(shared / "data/ag-sample"), "preset": "small", "limit": 14, "shards": 1}
@@ -77,7 +76,6 @@ def test_the_papers_pipeline_runs_on_small_vinvl_and_grounding_dino(shared, tmp_
     assert parity.wide.any()  # seeded weights are nothing like real ones
 
 
-@pytest.mark.long
 def test_vidhoi_trains_with_true_boxes_and_scores_by_its_own_metric(shared, tmp_path):
     vidor_stand_ins.build_vidhoi(shared, tmp_path / "vidor")
     vidhoi = {"root": "vidor", "detector": "pixels", "preset": "small", "shards": 1}

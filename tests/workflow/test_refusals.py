@@ -53,6 +53,7 @@ def test_a_mistake_stops_the_run_before_any_job(project, arguments, words):
     assert not (project / "results").exists()
 
 
+@pytest.mark.long
 def test_a_corrupt_video_fails_by_name_unless_it_may_be_skipped(tmp_path):
     tiny_project(tmp_path)
     video = min((tmp_path / "tiny/videos").iterdir())

@@ -81,6 +81,7 @@ def test_another_seed_keeps_the_first_model(project):
     assert f"output: {FULL}/model" not in plan
 
 
+@pytest.mark.long
 def test_noise_for_training_truth_gives_the_same_weak_model(finished, project):
     path = project / "results/tiny/annotations/truth_train.parquet"
     truth, random = TRUTH.read(path), np.random.default_rng(0)
