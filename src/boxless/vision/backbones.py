@@ -15,13 +15,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torchvision.ops import roi_align
 
 from boxless.core.boxes import Floats
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16
 from boxless.vision.attention import attention_by_head
-from boxless.vision.pooling import pool_regions
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 SHORT_SIDE, LONG_SIDE = 480, 1000  # for pooling, the input is as large as both allow
@@ -84,8 +84,11 @@ class Backbone:
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
             if len(boxes_xyxy) == 0:
                 return torch.empty(0, self.channels, grid, grid)
-            fractions = boxes_xyxy / torch.tensor(rgb.shape[1::-1] * 2)
-            return pool_regions(feature_map(), fractions.to(feature_map()), grid).cpu()
+            maps = feature_map()[None]
+            to_cells = [maps.shape[3] / rgb.shape[1], maps.shape[2] / rgb.shape[0]]
+            boxes = boxes_xyxy.to(maps) * maps.new_tensor(to_cells * 2)
+            # Unlike `pool_regions`, it rounds a box's feature the same whatever boxes come with it.
+            return roi_align(maps, [boxes], grid, aligned=True).cpu()
 
         return pool
 
