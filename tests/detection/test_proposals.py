@@ -186,8 +186,8 @@ def test_the_registry_gives_back_ends_by_name():
     kinds = {name: Detector.named(name) for name in BUILT_IN["detectors"]}
     expected = ["hub", "imported", "learned", "located", "pixels", "vinvl"]
     assert [kind.name for kind in kinds.values()] == expected
-    for kind in kinds.values():
-        assert (kind.load, kind.load_for) != (Detector.load, Detector.load_for)
+    assert kinds.pop("learned").load_for is not Detector.load_for
+    assert all(kind.load is not Detector.load for kind in kinds.values())
     with pytest.raises(BoxlessError, match="Did you mean 'vinvl'"):
         Config.load(overrides={"detectors": {"mine": {"backend": "vinlv"}}})
 

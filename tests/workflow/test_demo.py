@@ -78,7 +78,7 @@ def test_the_demo_objects_are_found_and_then_detected(project):
         for name in ("tst_app/corloc.csv", "deep_tst_app/corloc.csv", "deep_tst_app/map.csv")
     )
     assert basic.index.tolist() == ["bag", "chair", "phone/camera", "sandwich", "mean"]
-    assert (basic.corloc[["bag", "phone/camera"]] > 90).all()  # of a chair, it takes the back alone
+    assert (basic.corloc[["bag", "phone/camera"]] > 90).all()  # of a chair, it takes the lower half
     assert basic.corloc["mean"] > 55  # objectness alone finds 7%, and transfer alone 26%
     assert deep.corloc["mean"] > 70
     assert ap.ap["mean"] > 60
