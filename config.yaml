@@ -58,6 +58,7 @@ detectors:
     max_detections: 100
     union_grid: 1         # side of the stored union feature: 1, 2, 7 as published, or 0 for none
     precision: float32    # bfloat16 is faster, and changes a few detections: docs/speed.md
+    features: null        # of any detector: a DINOv2, SigLIP or timm model that describes its boxes
     fast_layers: true     # false leaves frozen batch norms apart from their convolutions
   # Open-vocabulary models, which are asked for each class by name.
   owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
@@ -89,6 +90,12 @@ detectors:
     class_map: null
     union_backbone: null  # a timm model for union features; null leaves them out
     union_grid: 1
+  boxes:                  # any other tool's detections: docs/detectors.md
+    path: data/boxes.json # COCO JSON, or a table
+    ids: null             # the COCO file that names the ids, if `path` is a bare list of results
+    features: facebook/dinov2-small
+    score_threshold: 0.2
+    max_detections: 100
   pixels:                 # finds the demo's coloured shapes, and nothing else
     backend: pixels
     union_grid: 1
@@ -233,6 +240,8 @@ presets:
       feature_dropout: 0  # on the detector's features
     training:
       epochs: 5
+      least_steps: 100    # with few labels, more epochs run, unless you set `epochs` yourself
+      init: null          # a model's folder to start from
       clips_per_step: 1
       negatives_per_frame: null  # drawn anew at each step; null takes them all
       learning_rate: 1.0e-5
@@ -264,6 +273,7 @@ presets:
       feature_dropout: 0.3
     training:
       epochs: 10
+      least_steps: 100
       clips_per_step: 4
       negatives_per_frame: 32
       learning_rate: 1.0e-3
@@ -282,11 +292,12 @@ training: {}
 
 seeds: [0]                # one model each; tables give their mean and spread
 
-# Your own experiments, each a built-in one with some of `detector`, `matcher`, `ram`, `model`,
-# `training` and `seeds` replaced:   strict: {extends: sttran_full, ram: {tau_r: 0.5}}
+# Your own experiments, each a built-in one with some of `detector`, `features`, `matcher`, `ram`,
+# `model`, `training` and `seeds` replaced:  strict: {extends: sttran_full, ram: {tau_r: 0.5}}
 # Or a method with `localizer`, `mil`, `weights`, `fast_rcnn` or `seeds` replaced.
 experiments: {}
 
 compare: [sttran_baseline, sttran_full]  # the experiments and methods of summary.csv and report.html
 compare_methods: [mil_objectness, tst_app]  # for localization's page, where `compare` names no method;
                           # a dataset that lacks the source for them gets patches
+compare_given: []         # predcls, sgcls or both: more columns for summary.md and summary.tex

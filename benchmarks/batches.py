@@ -23,13 +23,14 @@ from benchmarks.pictures import texture
 from boxless.core.batching import SIZE_VARIABLE, batch_size
 from boxless.core.devices import device_name
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.data.media.pictures import write_picture
+from boxless.data.media.pictures import read_pictures, write_picture
 from boxless.localization.describing import in_batches
 from boxless.scene_graphs.matching import groundingdino
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.vision.backbones import load_backbone
-from boxless.vision.detector import Detector, ProposalSettings
-from boxless.vision.proposals import detect_videos
+from boxless.vision.detector import Detector, Picture, ProposalSettings
+from boxless.vision.frame_proposals import tabulate_video
+from boxless.vision.proposals import Proposer
 from boxless.workflow.config import Config
 
 KEPT_FRAMES, LABELLED_FRAMES = 221_156, 7_464  # of Action Genome
@@ -78,8 +79,10 @@ def detection(detector: Detector, bench: Bench, pictures: pd.DataFrame) -> Work:
 
     def work():
         with mock.patch.object(type(detector), "load", return_value=loaded):
-            videos = detect_videos(pictures, VOCABULARY, settings, bench.device, "ag", ["clip"])
-            return np.concatenate([part.detections.confidence for part in next(videos)])
+            rgbs = read_pictures(pictures["path"], bench.device.type)
+            frames = map(Picture, pictures["video"], pictures["frame"], rgbs)
+            parts = tabulate_video(Proposer(settings, VOCABULARY, bench.device)(frames))
+            return np.concatenate([part.detections.confidence for part in parts])
 
     return work
 

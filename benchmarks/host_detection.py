@@ -27,9 +27,10 @@ from boxless.core.boxes import CORNERS, enclosing
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.storage.kept import SHARD, Store
 from boxless.storage.tables import DETECTIONS, PAIRS
-from boxless.vision import preparing, proposals
+from boxless.vision import kept_proposals, preparing
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.vision.detectors.hub.queries import Queries
+from boxless.vision.frame_proposals import candidate_pairs
 from boxless.vision.kept_proposals import write_shard
 from boxless.vision.preparing import Preparer
 from boxless.vision.shard import Proposals, read_proposals, write_proposals
@@ -143,7 +144,9 @@ def write_replayed_shard(detect: Detect, pictures: pd.DataFrame, folder: Path, g
         TemporaryDirectory(dir=folder.parent) as progress,
         as_for_a_gpu(),
         mock.patch.object(Replayed, "load", return_value=detect),
-        mock.patch.object(proposals, "read_pictures", lambda paths, _: repeat(RGB, len(paths))),
+        mock.patch.object(
+            kept_proposals, "read_pictures", lambda paths, _: repeat(RGB, len(paths))
+        ),
     ):
         store = Store(Path(progress), folder.name)
         write_shard(pictures, VOCABULARY, settings, lambda: CPU, folder, store)
@@ -163,7 +166,7 @@ def tables(picture: Picture, found: Detections) -> Proposals:
     kept = found.confidences.argsort(descending=True, stable=True).tolist()
     classes = np.array([found.labels[index] for index in kept])
     boxes, confidences = found.boxes_xyxy[kept].numpy(), found.confidences[kept].numpy()
-    subjects, objects = proposals.candidate_pairs(classes, VOCABULARY)
+    subjects, objects = candidate_pairs(classes, VOCABULARY)
 
     def columns(prefix, rows):
         corners = {prefix + name: boxes[rows, axis] for axis, name in enumerate(CORNERS)}

@@ -5,12 +5,14 @@ rule recall:
         truth_test=rules.annotations.output.truth_test,
         vocabulary=rules.annotations.output.vocabulary,
     output:
-        recall="results/{dataset}/{experiment}/recall.csv",
-        by_seed="results/{dataset}/{experiment}/recall_by_seed.csv",
-        by_predicate="results/{dataset}/{experiment}/recall_by_predicate.csv",
-        by_object_class="results/{dataset}/{experiment}/recall_by_object_class.csv",
+        recall="results/{dataset}/{experiment}{given}/recall.csv",
+        by_seed="results/{dataset}/{experiment}{given}/recall_by_seed.csv",
+        by_predicate="results/{dataset}/{experiment}{given}/recall_by_predicate.csv",
+        by_object_class="results/{dataset}/{experiment}{given}/recall_by_object_class.csv",
     log:
-        "results/{dataset}/logs/{experiment}/recall.log",
+        "results/{dataset}/logs/{experiment}{given}/recall.log",
+    wildcard_constraints:
+        given=GIVEN,
     conda:
         ENVIRONMENT
     threads: 1

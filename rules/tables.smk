@@ -52,6 +52,29 @@ rule summary:
         "../workflow_scripts/summary.py"
 
 
+rule summary_tables:
+    """The summary as papers print it, with one row an experiment."""
+    input:
+        unpack(graphs.given_recalls),
+        summary=rules.summary.output.table,
+    output:
+        markdown="results/{dataset}/summary.md",
+        latex="results/{dataset}/summary.tex",
+    log:
+        "results/{dataset}/logs/summary_tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=needs.memory,
+        runtime=needs.minutes,
+    params:
+        version=1,
+    script:
+        "../workflow_scripts/summary_tables.py"
+
+
 rule parity:
     """Proposals and pseudo-labels beside the published figures: the check before training."""
     input:

@@ -1,3 +1,6 @@
+GIVEN = "(/predcls|/sgcls)?"
+
+
 rule class_embeddings:
     """Embed the class names."""
     input:
@@ -24,8 +27,9 @@ rule teacher:
     """Train on the labelled frames alone."""
     input:
         partition=rules.partition.output.partition,
-        proposals=graphs.proposals,
+        proposals=graphs.features,
         learned=graphs.learned,
+        holdout=graphs.holdout,
         embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -45,7 +49,7 @@ rule teacher:
     params:
         settings=graphs.training_settings,
         outside=outside.of("teacher"),
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/teacher.py"
 
@@ -55,8 +59,9 @@ rule student:
     input:
         pairs=rules.propagation.output.pairs,
         teacher=graphs.teacher,
-        proposals=graphs.proposals,
+        proposals=graphs.features,
         learned=graphs.learned,
+        holdout=graphs.holdout,
         embeddings=graphs.class_embeddings,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -76,21 +81,24 @@ rule student:
     params:
         settings=graphs.training_settings,
         outside=outside.of("student"),
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/student.py"
 
 
 rule predictions:
-    """Score every pair of the test frames."""
+    """Score every pair of the test frames: among detections, or among the true boxes."""
     input:
         model=rules.student.output.model,
-        proposals=graphs.proposals,
+        proposals=graphs.test_features,
+        detections=graphs.detections_if_sgcls,
         frames=rules.annotations.output.frames,
     output:
-        table="results/{dataset}/{experiment}{repeat}/predictions.parquet",
+        table="results/{dataset}/{experiment}{repeat}{given}/predictions.parquet",
     log:
-        "results/{dataset}/logs/{experiment}{repeat}/predictions.log",
+        "results/{dataset}/logs/{experiment}{repeat}{given}/predictions.log",
+    wildcard_constraints:
+        given=GIVEN,
     conda:
         ENVIRONMENT
     threads: needs.threads

@@ -2,8 +2,10 @@
 
 import string
 
+import timm
 import torch
 import transformers
+from timm.models._hub import save_for_hf
 from tiny_grounding_dino import save_tiny_grounding_dino
 from transformers import AutoConfig
 
@@ -164,3 +166,9 @@ def _seeded(auto_class, config):
             elif name.endswith(("weight", "detection_tokens")) and tensor.ndim > 1:
                 tensor.normal_(std=tensor[0].numel() ** -0.5)
     return model
+
+
+def seeded_backbone(folder, name="test_resnet", **sizes):
+    torch.manual_seed(0)
+    save_for_hf(timm.create_model(name, **sizes), folder, model_args=sizes, safe_serialization=True)
+    return str(folder)

@@ -7,6 +7,7 @@ from boxless.workflow.proposals_job import proposal_settings
 with running(snakemake) as job:
     pictures, vocabulary = PICTURES.read(job.input.pictures), Vocabulary.read(job.input.vocabulary)
     settings = proposal_settings(job, job.settings)
+    settings.detector.check_frames(PICTURES.read(job.input.all_pictures))
     write_shard(
         pictures,
         vocabulary,

@@ -17,7 +17,7 @@ from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
 from boxless.storage import parquet
 from boxless.storage.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
-from boxless.vision import proposals
+from boxless.vision import describing
 from boxless.vision.cache import ProposalCache, read_detections, read_pairs
 from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.vision.detectors.pixels import PixelDetector
@@ -49,7 +49,7 @@ def detect(picture):
 def scripted_backend(monkeypatch):
     monkeypatch.setattr(PixelDetector, "labels", lambda *_: list(SCENE))
     monkeypatch.setattr(PixelDetector, "load", lambda *_: detect)
-    monkeypatch.setattr(proposals, "UNIONS_AT_ONCE", 4)
+    monkeypatch.setattr(describing, "UNIONS_AT_ONCE", 4)
     monkeypatch.setattr(parquet, "PARTS_A_ROW_GROUP", 2)
 
 
@@ -184,7 +184,7 @@ def test_shards_of_different_runs_are_refused(pictures, tmp_path, start, grid):
 
 def test_the_registry_gives_back_ends_by_name():
     kinds = {name: Detector.named(name) for name in BUILT_IN["detectors"]}
-    expected = ["hub", "imported", "learned", "located", "pixels", "vinvl"]
+    expected = ["boxes", "hub", "imported", "learned", "located", "pixels", "vinvl"]
     assert [kind.name for kind in kinds.values()] == expected
     assert kinds.pop("learned").load_for is not Detector.load_for
     assert all(kind.load is not Detector.load for kind in kinds.values())

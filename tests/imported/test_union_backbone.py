@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-import timm
 import torch
 from kept_work import write_shard
 from PIL import Image
 from pla_folders import detector_settings, vocabulary_of, write_pla_frame
-from timm.models._hub import save_for_hf
+from tiny_detectors import seeded_backbone
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
@@ -20,18 +19,12 @@ GREY = np.full((90, 160, 3), 128, np.uint8)
 SMALL_SWIN = {"embed_dim": 6, "depths": (1, 1, 1, 1), "num_heads": (1, 1, 1, 1)}
 
 
-def seeded_folder(folder, name="test_resnet", **sizes):
-    torch.manual_seed(0)
-    save_for_hf(timm.create_model(name, **sizes), folder, model_args=sizes, safe_serialization=True)
-    return str(folder)
-
-
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [("test_resnet", {}), ("test_vit", {}), ("swin_tiny_patch4_window7_224", SMALL_SWIN)],
 )
 def test_a_feature_describes_its_own_part_of_the_picture(name, sizes, tmp_path):
-    backbone = load_backbone(seeded_folder(tmp_path, name, **sizes))
+    backbone = load_backbone(seeded_backbone(tmp_path, name, **sizes))
     painted = GREY.copy()
     painted[60:, 130:] = (255, 0, 0)
 
@@ -43,7 +36,7 @@ def test_a_feature_describes_its_own_part_of_the_picture(name, sizes, tmp_path):
 
 
 def test_the_model_runs_once_and_only_for_a_box(tmp_path):
-    backbone, passes = load_backbone(seeded_folder(tmp_path)), []
+    backbone, passes = load_backbone(seeded_backbone(tmp_path)), []
     backbone.trunk.register_forward_hook(lambda *_: passes.append(1))
     pool = backbone.pooling(GREY)
     assert pool(BOXES[:0], 7).shape == (0, backbone.channels, 7, 7)
@@ -59,7 +52,7 @@ def test_an_imported_cache_gets_union_features(tmp_path):
     Image.fromarray(GREY).save(tmp_path / "grey.png")
     pictures = pd.DataFrame({"video": "a.mp4", "frame": [1, 2], "path": str(tmp_path / "grey.png")})
     pictures["source"] = None
-    name = seeded_folder(tmp_path / "model")
+    name = seeded_backbone(tmp_path / "model")
     detector = detector_settings(
         "imported", root=tmp_path / "pla", union_backbone=name, union_grid=2
     )

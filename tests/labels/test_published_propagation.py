@@ -14,7 +14,7 @@ from boxless.scene_graphs.labels.propagation import propagate
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import DETECTIONS, FRAMES, PAIRS, WEAK_LABELS
-from boxless.vision.proposals import candidate_pairs
+from boxless.vision.frame_proposals import candidate_pairs
 
 pytestmark = pytest.mark.golden
 

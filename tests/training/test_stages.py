@@ -1,14 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import small_models as small
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.training.clips import TrainingClips
+from boxless.scene_graphs.training.holdout import Holdout
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
+from boxless.training.curves import curves_in
 from boxless.training.loop import Stepper
 
 pytestmark = pytest.mark.slow
@@ -153,3 +159,37 @@ def test_a_student_starts_from_other_weights_than_its_teacher():
     teacher = stages.teacher(partition(cache)).model
     student = stages.student(small.training_pairs(cache), teacher).model
     assert (teacher.encoder.subject.weight - student.encoder.subject.weight).abs().mean() > 0.1
+
+
+def test_few_labels_get_a_floor_of_steps_and_a_warning(caplog):
+    cache = small.cache(CLIPS)
+    losses = trainer(cache, least_steps=9).teacher(partition(cache)).losses
+    assert losses.step.tolist() == [2, 4, 6, 8, 10]
+    assert "Only 8 frames have a matched label" in caplog.text
+
+
+def test_epochs_that_the_user_sets_have_no_floor():
+    assert (small.recipe().training.least_steps, small.recipe(epochs=3).training.least_steps) == (
+        100,
+        0,
+    )
+
+
+def test_the_holdout_is_plotted_each_epoch_and_changes_no_weight(tmp_path):
+    cache = small.cache(CLIPS)
+    frames = cache.pairs[["video", "frame"]].drop_duplicates().assign(split="test")
+    truth = cache.pairs.query("object == 2").assign(label=0, predicates=[["kick"]] * 24)
+    with curves_in(tmp_path):
+        watched = replace(trainer(cache), holdout=Holdout(frames, truth)).teacher(partition(cache))
+    assert same_weights(watched, trainer(cache).teacher(partition(cache)))
+
+    curves = EventAccumulator(str(tmp_path)).Reload()
+    assert [point.step for point in curves.Tensors("loss/total")] == [1, 2, 3, 4, 5, 6]
+    points = {
+        point.step: make_ndarray(point.tensor_proto).item()
+        for point in curves.Tensors("holdout/no_r10")
+    }
+    tabled = watched.losses.set_index("step").holdout_no_r10.to_dict()
+    assert points == pytest.approx(tabled)
+    final = Holdout(frames, truth).recall(watched.model, cache, small.CPU)
+    assert tabled[6] == final["holdout_no_r10"] < final["holdout_no_r50"] == 100

@@ -38,6 +38,7 @@ BUILT_IN = {
         "voc": "data.formats.voc",
     },
     "detectors": {
+        "boxes": "vision.detectors.boxes",
         "hub": "vision.detectors.hub",
         "imported": "vision.detectors.imported",
         "learned": "localization.learned",

@@ -37,7 +37,7 @@ class LearnedDetector(Detector, name="learned"):
     def _refuse_a_learner(cls, base: Detector) -> Detector:
         if base.learns_with or not base.sees_new_videos:
             raise ValueError("it must be a detector that runs as it is, such as detr.")
-        return base
+        return base.described_by(None)  # only its boxes are used
 
     @property
     def learns_with(self) -> str:

@@ -82,7 +82,10 @@ class Locator(nn.Module):
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
             return pool_regions(feature_map, boxes_xyxy / size, grid)
 
-        return Detections(boxes_xyxy, confidences, labels, pool(boxes_xyxy, 1).flatten(1), pool)
+        def describe(boxes_xyxy: Tensor) -> Tensor:
+            return pool(boxes_xyxy, 1).flatten(1)
+
+        return Detections(boxes_xyxy, confidences, labels, describe(boxes_xyxy), pool, describe)
 
     def save(self, folder: Path) -> None:
         save_network(self, self.blueprint, folder)

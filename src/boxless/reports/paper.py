@@ -9,7 +9,7 @@ from boxless.reports import published
 from boxless.reports.paper_markdown import LABEL_FIGURES, recall_column, tables_page
 from boxless.reports.summary import ExperimentResult, headline
 from boxless.scene_graphs.evaluation.label_quality import f1
-from boxless.storage.atomic import atomic_path
+from boxless.storage.atomic import write_text
 from boxless.storage.csv_files import read_result_csv, write_csv
 
 SET_UP = ["experiment", "detector", "matcher", "union_features"]
@@ -46,8 +46,7 @@ def write_paper_tables(
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
     page = tables_page(tables, dataset, full_action_genome=full_action_genome)
-    with atomic_path(folder / "tables.md") as partial:
-        partial.write_text(page, encoding="utf-8")
+    write_text(page, folder / "tables.md")
 
 
 def _recall_table(papers: Sequence[published.RecallRow], results: Results) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """The paper's tables as one Markdown page."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from boxless.reports import departures
+from boxless.reports.markdown import escaped, table_row
 from boxless.reports.published import PROTOCOLS
 from boxless.reports.summary import mean_and_spread
 
@@ -54,7 +54,7 @@ def tables_page(
     tables: Mapping[str, pd.DataFrame], dataset: str, *, full_action_genome: bool
 ) -> str:
     blocks = [
-        f"# The pair-affinity tables on {_plain(dataset)}",
+        f"# The pair-affinity tables on {escaped(dataset)}",
         "Recall is in percent, with and with no constraint: the mean over seeds ± their sample "
         "standard deviation. Rows are named as in the paper, where † marks its own reruns of TRKT; "
         "the last columns say what we ran.",
@@ -77,13 +77,15 @@ def _table(table: pd.DataFrame, figures: Mapping[str, Column]) -> str:
     described = [name for name in DESCRIPTIONS if table[name].notna().any()]
     headings = [column.heading for column in figures.values()]
     lines = [
-        _line(["Method", *headings, *(name.replace("_", " ").capitalize() for name in described)]),
-        _line(["---", *["---:"] * len(figures), *["---"] * len(described)]),
+        table_row(
+            ["Method", *headings, *(name.replace("_", " ").capitalize() for name in described)]
+        ),
+        table_row(["---", *["---:"] * len(figures), *["---"] * len(described)]),
     ]
     for row in table.to_dict("records"):
         numbers = [_figure(row, name, column.digits) for name, column in figures.items()]
-        words = ["" if pd.isna(row[name]) else _plain(str(row[name])) for name in described]
-        lines.append(_line([row["method"], *numbers, *words]))
+        words = ["" if pd.isna(row[name]) else escaped(str(row[name])) for name in described]
+        lines.append(table_row([row["method"], *numbers, *words]))
     return "\n".join(lines)
 
 
@@ -91,12 +93,3 @@ def _figure(row: Mapping[Any, Any], name: str, digits: int) -> str:
     ours = mean_and_spread(row[name], row.get(f"{name}_std", float("nan")), digits)
     paper = row.get(f"paper_{name}")
     return ours if pd.isna(paper) else f"{ours} ({paper:.{digits}f})"
-
-
-def _line(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
-
-
-def _plain(text: str) -> str:
-    """A user's name for something, which must not be read as markup."""
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))

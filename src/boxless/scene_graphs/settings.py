@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from boxless.core.components import Component, Cost
-from boxless.core.settings import Fraction, Section
+from boxless.core.settings import Fraction, Section, UserPath
 from boxless.data.vocabulary import Vocabulary
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -47,6 +47,8 @@ class ModelSettings(Section):
 
 class TrainingSettings(Section):
     epochs: PositiveInt
+    least_steps: NonNegativeInt = 0
+    init: UserPath | None = None
     clips_per_step: PositiveInt
     negatives_per_frame: PositiveInt | None
     learning_rate: PositiveFloat

@@ -40,6 +40,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
         remove(partial)
 
 
+def write_text(text: str, path: Path) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
 @contextmanager
 def cleaning_partials(paths: Sequence[Path]) -> Iterator[None]:
     """Leave no half-written copy of these files, even if this process is killed outright."""

@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from boxless.core.devices import fetch
 from boxless.core.errors import BoxlessError
-from boxless.training.checkpoints import Checkpoints
+from boxless.training.checkpoints import Checkpoints, History
+from boxless.training.curves import plotting
 from boxless.training.schedule import Schedule
 
 logger = logging.getLogger(__name__)
@@ -59,36 +60,50 @@ def fit(
     progress: Path | None = None,
     *,
     keeps_last: bool = False,
+    judge: Callable[[int], dict[str, float]] | None = None,
 ) -> pd.DataFrame:
     """Train in place, and return the mean losses by `epoch` and `step`.
 
     With a `progress` folder, a killed run goes on from its last checkpoint to the same weights.
-    `advice` says what to do if a step's loss is not finite.
+    `advice` says what to do if a step's loss is not finite. `judge` gives more figures to record
+    at the end of each epoch, given the steps so far.
     """
     checkpoints = Checkpoints(progress, model=stepper.model, optimizer=stepper.optimizer)
     history = checkpoints.restore()  # the losses of each step so far
     unread: list[Losses] = []
     steps = range(len(history), schedule.steps)
     bar = tqdm(steps, "training", schedule.steps, initial=steps.start, unit="step", disable=None)
-    for step in bar:
-        unread.append(stepper(losses_at(step), schedule.rate_factor(step)))
-        if len(unread) < STEPS_PER_READING and step != steps[-1] and not checkpoints.due:
-            continue
+    with plotting() as plot:
+        for step in bar:
+            unread.append(stepper(losses_at(step), schedule.rate_factor(step)))
+            is_judged = judge is not None and (step + 1) % schedule.steps_per_epoch == 0
+            is_due = is_judged or step == steps[-1] or checkpoints.due
+            if len(unread) < STEPS_PER_READING and not is_due:
+                continue
 
-        read = iter(fetch([loss for losses in unread for loss in losses.values()]))
-        for losses in unread:
-            history.append({name: next(read).item() for name in losses})
-            if not math.isfinite(history[-1]["total"]):
-                done = len(history)
-                raise BoxlessError(f"The loss is not finite at step {done}. {advice(done - 1)}")
-        unread = []
-        bar.set_postfix(loss=history[-1]["total"], refresh=False)
-        logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
-        if checkpoints.due or (keeps_last and progress and step == steps[-1]):
-            checkpoints.save(history)
+            _read(unread, history, advice)
+            if judge and is_judged:
+                history[-1] |= judge(step + 1)
+            plot(history)
+            bar.set_postfix(loss=history[-1]["total"], refresh=False)
+            logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
+            if checkpoints.due or (keeps_last and progress and step == steps[-1]):
+                checkpoints.save(history)
+        plot(history)  # of a run that had finished before
 
     stepper.model.eval()
     epoch, within = np.divmod(np.arange(len(history)), schedule.steps_per_epoch)
     rows = pd.DataFrame(history, dtype=float).groupby([epoch, within // STEPS_PER_ROW])
     table = rows.mean().assign(step=rows.size().cumsum()).droplevel(1)
     return table.assign(epoch=table.index + 1).reset_index(drop=True)
+
+
+def _read(unread: list[Losses], history: History, advice: Callable[[int], str]) -> None:
+    """Move the losses from the device to the end of `history`."""
+    read = iter(fetch([loss for losses in unread for loss in losses.values()]))
+    for losses in unread:
+        history.append({name: next(read).item() for name in losses})
+        if not math.isfinite(history[-1]["total"]):
+            done = len(history)
+            raise BoxlessError(f"The loss is not finite at step {done}. {advice(done - 1)}")
+    unread.clear()

@@ -1,8 +1,8 @@
 """What each step does. It follows from the step's number alone, so a run can resume anywhere."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -22,6 +22,10 @@ class Schedule:
     @property
     def steps(self) -> int:
         return self.epochs * self.steps_per_epoch
+
+    def lasting(self, least_steps: int) -> Self:
+        """With more epochs, if it would have fewer steps."""
+        return replace(self, epochs=max(self.epochs, math.ceil(least_steps / self.steps_per_epoch)))
 
     def chosen(self, step: int, order: Any = None) -> list[int]:
         """The step's examples, from its epoch's `order` or else one drawn from the seed."""

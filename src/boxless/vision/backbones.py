@@ -24,7 +24,7 @@ from boxless.core.precision import compute_in_bfloat16
 from boxless.vision.attention import attention_by_head
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-SHORT_SIDE, LONG_SIDE = 480, 1000  # for pooling, the input is as large as both allow
+SHORT_SIDE, LONG_SIDE = 480, 1000  # for pooling, the input is as large as both allow, by default
 
 
 @dataclass(eq=False)
@@ -77,9 +77,11 @@ class Backbone:
         found = {"trunk": trunk, "map": as_maps(tokens), "whole": tokens[:, 0]}
         return [{name: batch[i].numpy() for name, batch in found.items()} for i in range(len(rgbs))]
 
-    def pooling(self, rgb: NDArray[np.uint8]) -> Callable[[Tensor, int], Tensor]:
+    def pooling(
+        self, rgb: NDArray[np.uint8], short_side: int = SHORT_SIDE
+    ) -> Callable[[Tensor, int], Tensor]:
         """`Detections.pool` for a picture [H, W, 3]. The model runs once, if there is a box."""
-        feature_map = cache(lambda: self._feature_map(rgb))
+        feature_map = cache(lambda: self._feature_map(rgb, short_side))
 
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
             if len(boxes_xyxy) == 0:
@@ -93,9 +95,10 @@ class Backbone:
         return pool
 
     @torch.no_grad()
-    def _feature_map(self, rgb: NDArray[np.uint8]) -> Tensor:
+    def _feature_map(self, rgb: NDArray[np.uint8], short_side: int) -> Tensor:
         """[H, W, 3] -> [C, h, w], in the picture's own proportions."""
-        scale = min(SHORT_SIDE / min(rgb.shape[:2]), LONG_SIDE / max(rgb.shape[:2]))
+        long_side = short_side * LONG_SIDE / SHORT_SIDE
+        scale = min(short_side / min(rgb.shape[:2]), long_side / max(rgb.shape[:2]))
         cells = [max(1, round(side * scale / self.stride)) for side in rgb.shape[:2]]
         size = list(self.fixed_hw or [count * self.stride for count in cells])
         pixels = torch.tensor(rgb).to(next(self.trunk.parameters())).permute(2, 0, 1)[None] / 255

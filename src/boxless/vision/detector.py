@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from boxless.core.components import Component, Cost
 from boxless.core.settings import Section
 from boxless.data.vocabulary import Vocabulary
+from boxless.vision.features import AnyFeatures, Features
 from boxless.vision.synonyms import map_labels
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 ClassMap = Mapping[str, tuple[str, ...]]  # a detector's label -> the dataset's classes for it
 Synonyms = Mapping[str, Sequence[str]]  # a class -> more labels for it
+
+Pool = Callable[["Tensor", int], "Tensor"]  # (boxes_xyxy [P, 4], grid) -> [P, C, grid, grid]
 
 OPEN_VOCABULARY = ("owlv2", "groundingdino")  # their names in config.yaml
 
@@ -42,16 +45,18 @@ class Detections:
     confidences: Tensor  # [N]
     labels: Sequence[str]
     features: Tensor  # [N, F]; F is right even when N is 0
-    # (boxes_xyxy [P, 4], grid) -> [P, C, grid, grid], from the backbone pass already made.
-    # C is right even when P is 0. None if the detector has no feature map.
-    pool: Callable[[Tensor, int], Tensor] | None = None
+    # From the backbone pass already made. C is right even when P is 0. None with no feature map.
+    pool: Pool | None = None
+    # boxes_xyxy [P, 4] -> features [P, F] of boxes that it did not propose. With None, each takes
+    # the features of the detection that overlaps it most.
+    describe: Callable[[Tensor], Tensor] | None = None
 
 
 class BatchDetector:
     """A loaded detector that also takes several pictures at once."""
 
     def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
-        """Of pictures of one size. `features`, and what `pool` gives, may stay on the device."""
+        """Of pictures of one size. All features may stay on the device."""
         raise NotImplementedError
 
     def __call__(self, picture: Picture) -> Detections:
@@ -72,8 +77,11 @@ class TypicalOutput(NamedTuple):
 class Detector(Component):
     heading: ClassVar[str] = "detectors"
     sees_new_videos: ClassVar[bool] = True
+    has_features: ClassVar[bool] = True  # of its own
 
     union_grid: Annotated[int, Field(ge=0, le=7)] = 1
+    # Left out of a job's settings while it is null, so that it reruns nothing.
+    features: Annotated[AnyFeatures | None, Field(exclude_if=lambda value: not value)] = None
     _learned: Path = Path()  # not a setting: it lies in the results, and later in a model's folder
 
     def load(self, vocabulary: Vocabulary, device: torch.device) -> Callable[[Picture], Detections]:
@@ -104,6 +112,15 @@ class Detector(Component):
     def at_size(self, short_side: int) -> Self:
         """With the preset's size of pictures, if it takes one and has none."""
         return self
+
+    def described_by(self, features: Features | None) -> Self:
+        return self.model_copy(update={"features": features})
+
+    @property
+    def feature_origin(self) -> str:
+        """Detectors with the same origin give features that one model can read."""
+        network = self.features.model if self.features else getattr(self, "model", self.name)
+        return PurePath(network).name
 
     def frame_files(self, video: str, frame: int) -> list[Path]:
         """What it reads for this frame, beside the picture."""
@@ -138,6 +155,24 @@ class ProposalSettings(Section):
         detector = self.detector.model_copy()
         detector._learned = folder
         return self.model_copy(update={"detector": detector})
+
+    def described_by(self, features: Features | None) -> Self:
+        return self.model_copy(update={"detector": self.detector.described_by(features)})
+
+    @property
+    def feature_source(self) -> FeatureSource:
+        features, grid = self.detector.features, self.detector.union_grid
+        return BackboneSource(features=features, union_grid=grid) if features else self
+
+
+class BackboneSource(Section):
+    """All that decides a backbone's features, given the pictures and the boxes."""
+
+    features: Features
+    union_grid: int
+
+
+FeatureSource = BackboneSource | ProposalSettings
 
 
 def unreached_classes(

@@ -4,32 +4,74 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from boxless.core.boxes import CORNERS, Floats
+from boxless.core.boxes import CORNERS, ROLES, Floats
+from boxless.data.vocabulary import Vocabulary
 from boxless.storage.arrays import Float16Array
-from boxless.storage.tables import DETECTIONS, PAIRS
+from boxless.storage.named_rows import NamedRows
+from boxless.storage.tables import DETECTIONS, FRAME_KEY, PAIRS
 from boxless.vision.shard import Proposals
 
 BYTES_AT_ONCE = 2**26  # of features; a long video of crowds would not fit in memory
 
 
-class FrameProposals(NamedTuple):
+class FrameBoxes(NamedTuple):
     """N detections, the most confident first, and their P pairs."""
 
-    video: str
-    frame: int
-    width: int
-    height: int
     classes: list[str]  # [N]
     labels: list[str]  # [N], the detector's own
     confidences: Floats  # [N]
     boxes_xyxy: Floats  # [N, 4] in pixels
     subjects: NDArray[np.intp]  # [P] positions among the N
     objects: NDArray[np.intp]  # [P]
+
+
+class FrameProposals(NamedTuple):
+    """FrameBoxes, with their frame and their features."""
+
+    video: str
+    frame: int
+    width: int
+    height: int
+    classes: list[str]
+    labels: list[str]
+    confidences: Floats
+    boxes_xyxy: Floats
+    subjects: NDArray[np.intp]
+    objects: NDArray[np.intp]
     features: Float16Array  # [N, F]
     union: Float16Array | None  # [P, C, grid, grid]
+
+
+def candidate_pairs(
+    classes: Sequence[str], vocabulary: Vocabulary
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Subjects [P] and objects [P], as positions in a frame's `classes`, most confident first."""
+    subjects = np.flatnonzero([name in vocabulary.subject_classes for name in classes])
+    objects = np.flatnonzero([name in vocabulary.object_classes for name in classes])
+    rows, columns = np.nonzero(subjects[: vocabulary.max_subjects, None] != objects)
+    return subjects[rows], objects[columns]
+
+
+def boxes_by_frame(detections: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, FrameBoxes]:
+    """Of each frame that has a pair, by VIDEO/FRAME. Its detections must be in their order."""
+    rows_of = NamedRows(detections, FRAME_KEY).rows
+    classes, labels = (detections[name].to_numpy() for name in ("class_name", "detector_label"))
+    confidences = detections["confidence"].to_numpy(np.float32)
+    boxes, ends = detections[list(CORNERS)].to_numpy(np.float32), pairs[list(ROLES)].to_numpy()
+    return {
+        name: FrameBoxes(
+            classes[rows := rows_of[name]].tolist(),
+            labels[rows].tolist(),
+            confidences[rows],
+            boxes[rows],
+            *ends[own].T.astype(np.intp),
+        )
+        for name, own in NamedRows(pairs, FRAME_KEY).rows.items()
+    }
 
 
 def tabulate(frames: Sequence[FrameProposals]) -> Proposals:

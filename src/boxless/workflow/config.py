@@ -14,6 +14,7 @@ from boxless.localization.method import Method
 from boxless.localization.settings import Localizer, uses_source
 from boxless.scene_graphs.settings import ModelSettings, RelationModel, Thresholds, TrainingSettings
 from boxless.vision.detector import OPEN_VOCABULARY, Detector, ProposalSettings, another_detector
+from boxless.vision.features import Features
 from boxless.vision.matcher import Matcher
 from boxless.workflow.consistency import check_config
 from boxless.workflow.experiments import (
@@ -32,6 +33,7 @@ Kind = TypeVar("Kind", bound=Component)
 STILLS = ".stills"  # names the other pictures of a dataset whose format has `stills`
 FRAMES = ".frames"  # and its own frames, as a target of localization in their place
 FIRST = ".first"  # names the first stage of the user's own Deep MIL
+OWN_FEATURES = "own"  # in a path, where no backbone replaces the detector's features
 SCENE_GRAPH_SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
     "model": ModelSettings,
@@ -134,6 +136,27 @@ class Config:
         sized = self.component(Detector, detector).at_size(self.preset(dataset).short_side)
         return ProposalSettings(detector=sized, synonyms=self.dataset(dataset).synonyms)
 
+    def proposals_of(self, dataset: str, experiment: SceneGraphExperiment) -> ProposalSettings:
+        return self.proposals(dataset, experiment.detector).described_by(experiment.features)
+
+    def finder(self, detector: str) -> str:
+        """Whose boxes it uses: detectors that differ only in `features` share the first one's."""
+        own = self.component(Detector, detector)
+        entries = self.values.detectors.items() if own.features else ()
+        alike = (name for name, e in entries if e.described_by(own.features) == own)
+        return next(alike, detector)
+
+    def backbone(self, dataset: str, folder: str) -> Features | None:
+        """The `features` that have this folder."""
+        used = (experiment.features for experiment in self.every_experiment(dataset))
+        choices = {OWN_FEATURES: None} | {each.folder: each for each in used if each}
+        require(folder, choices, "folder of features")
+        return choices[folder]
+
+    def every_experiment(self, dataset: str) -> list[SceneGraphExperiment]:
+        names = [*self.variants, *(name for name in self.experiments if name not in self.methods)]
+        return [self.resolved(dataset, name) for name in names]
+
     def requirements(self, kind: type[Component], name: str, dataset: str) -> list[Requirement]:
         needed = self.component(kind, name).requirements(f"{kind.heading}.{name}")
         if kind is not Detector or name in OPEN_VOCABULARY:
@@ -188,15 +211,23 @@ class Config:
         sections = {"ram": self.values.ram, **dict(self.preset(dataset))}
         for place, layer in places.items():
             for key, kind in SCENE_GRAPH_SECTIONS.items():
-                values = merged(dict(sections[key]), dict(getattr(layer, key)))
+                changes = dict(getattr(layer, key))
+                unfloored = {"least_steps": 0} if "epochs" in changes else {}  # it acts as typed
+                values = merged(dict(sections[key]), unfloored, changes)
                 sections[key] = kind.checked(values, *place, key)
+        detector = own.detector or entry.detector
+        component = self.component(Detector, detector)
+        features = own.features or component.features
+        if not (features or component.has_features):
+            raise BoxlessError(f"detectors.{detector}.features is needed: it has none of its own.")
         return SceneGraphExperiment(
             name=name,
             seeds=own.seeds or entry.seeds or self.values.seeds,
             backbone=backbone,
             relation_model=self.component(RelationModel, backbone),
             variant=variant,
-            detector=own.detector or entry.detector,
+            detector=self.finder(detector),
+            features=features,
             matcher=(own.matcher or entry.matcher) if VARIANTS[variant].ram else "class",
             **{key: sections[key] for key in SCENE_GRAPH_SECTIONS},
         )

@@ -12,6 +12,7 @@ from boxless.scene_graphs.settings import (
     Thresholds,
     TrainingSettings,
 )
+from boxless.vision.features import Features
 
 
 class Variant(NamedTuple):
@@ -57,6 +58,7 @@ class SceneGraphExperiment(Experiment):
     relation_model: RelationModel
     variant: str
     detector: str
+    features: Features | None  # None for the detector's own
     matcher: str
     ram: Thresholds
     model: ModelSettings

@@ -10,14 +10,14 @@ from boxless.localization.settings import wordnet_files
 from boxless.scene_graphs.settings import RelationModel
 from boxless.vision.detector import Detector
 from boxless.vision.matcher import Matcher
-from boxless.workflow.config import Config
+from boxless.workflow.config import OWN_FEATURES, Config
 
 
 def component_of(config: Config, rule: str, names: Any) -> tuple[type[Component], str] | None:
     """Its kind, and its name in the settings. `names` are the job's wildcards."""
     if rule == "annotations":
         return DatasetFormat, str(config.dataset(names["dataset"]).format)
-    if rule == "proposals":
+    if rule == "proposals" or names.get("backbone") == OWN_FEATURES:
         return Detector, names["detector"]
     if rule == "grounding":
         return Matcher, names["matcher"]
@@ -37,8 +37,15 @@ def requirements_of(config: Config, rule: str, **names: str) -> list[Requirement
         return list(wordnet_files(config.values.wordnet))
     if rule == "class_embeddings":
         return _embedding_requirements(config, names["kind"])
+    if "backbone" in names and (features := config.backbone(names["dataset"], names["backbone"])):
+        return features.requirements("features")
     component = component_of(config, rule, names)
-    return config.requirements(*component, names["dataset"]) if component else []
+    needed = config.requirements(*component, names["dataset"]) if component else []
+    if rule in ("teacher", "student"):
+        init = config.experiment(names["dataset"], names["experiment"]).training.init
+        origin = "an earlier run, as results/NAME/sttran_full/model"
+        return [*needed, RequiredFile(init, origin, "training.init")] if init else needed
+    return needed
 
 
 def _embedding_requirements(config: Config, kind: str) -> list[Requirement]:

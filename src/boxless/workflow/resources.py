@@ -24,6 +24,7 @@ MEMORY = {
     "annotations": (1000, 13),
     "frames": (1000, 10),
     "proposals": (1000, 10),
+    **dict.fromkeys(("features", "true_boxes"), (1000, 20)),
     "proposal_quality": (500, 10),
     "grounding": (900, 1),
     "partition": (400, 1),
@@ -45,6 +46,7 @@ MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it 
 # published sizes, for each image.
 COSTS = {
     "frames": Cost(0, 0.2),
+    **dict.fromkeys(("features", "true_boxes"), Cost(2000, 3, 0.1)),
     "windows": Cost(0, 2),
     "feature_maps": Cost(2000, 6, 0.1),
     "patch_features": Cost(2500, 2, 0.1),

@@ -1,9 +1,13 @@
 """The inputs and settings of the scene graphs' jobs, from their wildcards."""
 
+from typing import get_args
+
 from boxless.vision.detector import Detector
+from boxless.workflow.config import OWN_FEATURES
 from boxless.workflow.experiments import SceneGraphExperiment
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards
+from boxless.workflow.schema import GivenTask
 
 UNSHARDED = "all"
 
@@ -13,7 +17,40 @@ class SceneGraphPlan(Plan):
         return self.config.experiment(wildcards.dataset, wildcards.get("experiment", "sttran_full"))
 
     def proposal_settings(self, wildcards: Wildcards) -> Settings:
-        return self.config.proposals(wildcards.dataset, wildcards.detector).model_dump(mode="json")
+        """Without `features`, so that changing them detects nothing again."""
+        settings = self.config.proposals(wildcards.dataset, wildcards.detector)
+        return settings.described_by(None).model_dump(mode="json")
+
+    def feature_settings(self, wildcards: Wildcards) -> Settings:
+        settings = self.config.proposals(wildcards.dataset, wildcards.detector)
+        features = self.config.backbone(wildcards.dataset, wildcards.backbone)
+        return settings.described_by(features).feature_source.model_dump(mode="json")
+
+    def features(self, wildcards: Wildcards) -> list[str]:
+        """The shards whose features the experiment's model sees."""
+        if self.of(wildcards).features is None:
+            return self.proposals(wildcards)
+        return self._described(wildcards, "features")
+
+    def test_features(self, wildcards: Wildcards) -> list[str]:
+        if wildcards.given:
+            return self._described(wildcards, "true_boxes")
+        return self.features(wildcards)
+
+    def detections_if_sgcls(self, wildcards: Wildcards) -> list[str]:
+        return self.proposals(wildcards) if wildcards.given == "/sgcls" else []
+
+    def _described(self, names: Wildcards, stage: str) -> list[str]:
+        experiment = self.of(names)
+        backbone = experiment.features.folder if experiment.features else OWN_FEATURES
+        return self.sharded(
+            names.dataset, f"proposals/{experiment.detector}/{stage}/{backbone}/{{}}"
+        )
+
+    def holdout(self, wildcards: Wildcards) -> list[str]:
+        """Its frames and their truth, which a training job only plots its recall against."""
+        names = ["frames", "truth_test"] * bool(self.config.dataset(wildcards.dataset).holdout)
+        return [f"results/{wildcards.dataset}/annotations/{name}.parquet" for name in names]
 
     def proposals(self, wildcards: Wildcards) -> list[str]:
         """Of the detector that the wildcards name, or of their experiment's or dataset's."""
@@ -79,7 +116,7 @@ class SceneGraphPlan(Plan):
     def training_settings(self, wildcards: Wildcards) -> Settings:
         experiment = self.of(wildcards)
         recipe = experiment.recipe(experiment.seed_of(wildcards.repeat))
-        proposals = self.config.proposals(wildcards.dataset, experiment.detector)
+        proposals = self.config.proposals_of(wildcards.dataset, experiment)
         return {
             "recipe": recipe.model_dump(mode="json"),
             "proposals": proposals.model_dump(mode="json"),
@@ -87,7 +124,18 @@ class SceneGraphPlan(Plan):
 
     def predictions(self, wildcards: Wildcards) -> list[str]:
         folders = self.of(wildcards).run_folders(wildcards.dataset)
-        return [f"{folder}/predictions.parquet" for folder in folders]
+        return [f"{folder}{wildcards.get('given', '')}/predictions.parquet" for folder in folders]
+
+    def given_recalls(self, wildcards: Wildcards) -> Files:
+        """Of the compared experiments, for each of `compare_given`."""
+        dataset, wanted = wildcards.dataset, self.config.values.compare_given
+        names = [experiment.name for experiment in self.config.compared(dataset)]
+        return {
+            task: [
+                f"results/{dataset}/{name}/{task}/recall.csv" for name in names if task in wanted
+            ]
+            for task in get_args(GivenTask)
+        }
 
     def seeds(self, wildcards: Wildcards) -> Settings:
         return {"seeds": self.of(wildcards).seeds}

@@ -1,7 +1,7 @@
 """The shape of config.yaml."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
@@ -16,11 +16,13 @@ from boxless.scene_graphs.settings import (
     TrainingSettings,
 )
 from boxless.vision.detector import AnyDetector
+from boxless.vision.features import AnyFeatures
 from boxless.vision.matcher import AnyMatcher
 
 Seeds = Annotated[
     list[NonNegativeInt], BeforeValidator(as_list), AfterValidator(distinct), Field(min_length=1)
 ]
+GivenTask = Literal["predcls", "sgcls"]
 Shards = Annotated[int, Field(ge=1, le=1000)]
 # Some keys of a section, checked once they have been laid over the rest.
 Partial = Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]
@@ -63,6 +65,7 @@ class DatasetEntry(Overrides):
 class ExperimentEntry(Overrides):
     extends: str
     detector: str | None = None
+    features: AnyFeatures | None = None
     matcher: str | None = None
     # Of one that extends a localization method.
     localizer: str | None = None
@@ -100,3 +103,4 @@ class Schema(Plugins):
     experiments: dict[Name, ExperimentEntry]
     compare: Names
     compare_methods: Names
+    compare_given: Annotated[list[GivenTask], BeforeValidator(as_list)]

@@ -1,26 +1,40 @@
 """What the teacher's and the student's scripts share."""
 
+from pathlib import Path
+
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.storage import save_model
 from boxless.scene_graphs.settings import Recipe
+from boxless.scene_graphs.training.fine_tuning import stored_start
+from boxless.scene_graphs.training.holdout import Holdout
 from boxless.scene_graphs.training.stages import Trained, Trainer
 from boxless.storage.csv_files import write_csv
+from boxless.storage.tables import FRAMES, TRUTH
 from boxless.vision.cache import ProposalCache
+from boxless.vision.detector import ProposalSettings
 from boxless.workflow.job import Job
 from boxless.workflow.proposals_job import proposal_settings
 
 
 def trainer_of(job: Job) -> Trainer:
-    embeddings = job.input.embeddings
+    embeddings, recipe = job.input.embeddings, Recipe(**job.settings["recipe"])
+    init, proposals = recipe.training.init, ProposalSettings(**job.settings["proposals"])
     return Trainer(
-        recipe=Recipe(**job.settings["recipe"]),
+        recipe=recipe,
         cache=ProposalCache(job.input.proposals),
         vocabulary=Vocabulary.read(job.input.vocabulary),
         class_embeddings=CLASS_EMBEDDINGS.read(embeddings) if embeddings else None,
         device=job.device,
         progress=job.progress,
+        start=stored_start(init, proposals) if init else None,
+        holdout=_holdout(*job.input.holdout) if job.input.holdout else None,
     )
+
+
+def _holdout(frames: Path, truth: Path) -> Holdout | None:
+    boxed = TRUTH.read(truth)
+    return Holdout(FRAMES.read(frames), boxed) if len(boxed) else None
 
 
 def save_outputs(job: Job, trained: Trained) -> None:

@@ -11,9 +11,9 @@ from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.text import Finder, word_finder
 from boxless.data.media.names import video_finder
+from boxless.data.sheets.tool_table import Columns, read_tool_table, refuse
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import require_truth, true_pairs
-from boxless.scene_graphs.evaluation.outside_files import read_triplet_file, refuse
 from boxless.scene_graphs.evaluation.ranking import UNRANKED, true_triplets
 from boxless.scene_graphs.evaluation.recall import KS, tally
 from boxless.storage.parquet import Table
@@ -21,6 +21,11 @@ from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
 from boxless.training.seeds import over_seeds
 
 PAIR = [*FRAME_KEY, "subject_class", "object_class", *BOXES]
+COLUMNS = Columns(
+    words=("video", "subject", "predicate", "object"),
+    boxes={"the subject's box": SUBJECT_BOX, "the object's box": OBJECT_BOX},
+    defaults={"frame": 1},
+)
 OUTSIDE_TRIPLETS = Table(
     "outside_triplets",
     {
@@ -41,7 +46,7 @@ def read_triplets(
     videos = video_finder(list(truth["video"].unique()), moved=True)
     parts = []
     for path in paths:
-        rows = read_triplet_file(path)
+        rows = read_tool_table(path, COLUMNS)
         rows["video"] = _meant(rows["video"], videos).fillna(rows["video"])
         parts.append(_subject_first(_in_words_of(vocabulary, rows, path), vocabulary))
     triplets = OUTSIDE_TRIPLETS.concat(parts)

@@ -33,6 +33,10 @@ class RelationNetwork(nn.Module):
     def forward(self, batch: PairBatch) -> RelationOutput:
         raise NotImplementedError
 
+    def portable_weights(self) -> dict[str, Tensor]:
+        """The live weights, under names that mean the same in a teacher and in a student."""
+        return self.state_dict()
+
     @torch.no_grad()
     def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
         """Final probabilities [N, predicates] and affinities [N]: apply nothing more to them."""

@@ -1,9 +1,10 @@
 """The paper's network: spatial layers within a frame, then a backbone's temporal stage."""
 
+import re
 from functools import partial
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.batch import PairBatch
@@ -42,6 +43,15 @@ class PairTransformer(RelationNetwork):
                 nn.LayerNorm(narrow),
             )
             self.affinity_head = nn.Linear(narrow, 1)
+
+    def portable_weights(self) -> dict[str, Tensor]:
+        """A teacher's later spatial layers stand where a student has temporal ones."""
+
+        def in_depth(layer: re.Match[str]) -> str:
+            return f"spatial.{len(self.spatial) + int(layer[1])}"
+
+        weights = self.state_dict().items()
+        return {re.sub(r"^temporal\.layers\.(\d+)", in_depth, name): w for name, w in weights}
 
     def forward(self, batch: PairBatch) -> RelationOutput:
         relation = self.encoder(batch)

@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import torch
 from torch.optim.swa_utils import update_bn
 
 from boxless.core.devices import seed_device
+from boxless.core.errors import some_of
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.batch import PairBatch
@@ -18,7 +20,10 @@ from boxless.scene_graphs.models.class_embeddings import fitted_to_width
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.settings import Blueprint, Recipe
 from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
+from boxless.scene_graphs.training.fine_tuning import start_from
+from boxless.scene_graphs.training.holdout import FIGURES, Holdout
 from boxless.scene_graphs.training.objectives import Objective
+from boxless.storage.tables import FRAME_KEY
 from boxless.training.loop import Losses, fit
 from boxless.training.schedule import Schedule
 from boxless.vision.cache import ProposalCache
@@ -28,6 +33,7 @@ logger = logging.getLogger(__name__)
 LOSS_COLUMNS = ["epoch", "step", "total", "relation", "affinity", "ranking", "transition"]
 # At the published momentum of 0.01, a batch norm's statistics keep 1% of their start this long.
 STEPS_TO_SETTLE_NORMS = 460
+FEW_FRAMES, FEW_OF_A_PREDICATE = 30, 3
 STUDENT_SEED_OFFSET = 2**31  # torch reads only the low 32 bits of a seed on a CPU
 
 
@@ -44,13 +50,17 @@ class Trainer:
     class_embeddings: pd.DataFrame | None  # None starts the class tables at random
     device: torch.device
     progress: Path | None = None  # a folder for checkpoints
+    start: RelationNetwork | None = None  # the model of `training.init`
+    holdout: Holdout | None = None
 
     def teacher(self, partition: pd.DataFrame) -> Trained:
         """Stage 1, on the labelled frames one by one."""
-        return self._train(labelled_training_pairs(partition), None, single_frames=True)
+        pairs = labelled_training_pairs(partition)
+        _warn_if_few(pairs)
+        return self._train(pairs, None, single_frames=True)
 
     def student(self, training_pairs: pd.DataFrame, teacher: RelationNetwork) -> Trained:
-        """Stage 2, from fresh weights, on whole clips."""
+        """Stage 2, on whole clips. It does not start from its teacher."""
         if not training_pairs.offset.any():
             logger.info("No label was propagated, so the teacher is the final model.")
             return Trained(teacher, pd.DataFrame(columns=LOSS_COLUMNS))
@@ -58,6 +68,7 @@ class Trainer:
 
     def supervised(self, training_pairs: pd.DataFrame) -> Trained:
         """One stage on whole clips, with labels on every frame."""
+        _warn_if_few(training_pairs)
         stills = not (training_pairs.groupby("video").frame.nunique() > 1).any()
         return self._train(training_pairs, None, single_frames=stills)
 
@@ -86,13 +97,17 @@ class Trainer:
         if self.class_embeddings is not None:
             vectors = fitted_to_width(self.class_embeddings, recipe.model.class_width)
             model.encoder.start_from(torch.tensor(vectors))
+        if self.start is not None:
+            start_from(model, self.start)
         return Trained(model, self._fit(Objective(model, teacher), clips, seed))
 
     def _fit(self, objective: Objective, clips: TrainingClips, seed: int) -> pd.DataFrame:
         settings, device = self.recipe.training, self.device
         schedule = Schedule(
             len(clips), settings.clips_per_step, settings.epochs, settings.schedule, seed
-        )
+        ).lasting(settings.least_steps)
+        if schedule.epochs > settings.epochs:
+            logger.info("Running %d epochs, to reach training.least_steps.", schedule.epochs)
 
         def batch(step: int) -> tuple[PairBatch, PseudoLabels]:
             return clips.batch(schedule.chosen(step), device, schedule.seed(step))
@@ -100,6 +115,18 @@ class Trainer:
         def advice(step: int) -> str:
             videos = ", ".join(clips.videos(schedule.chosen(step)))
             return f"Lower training.learning_rate, or check the features of {videos}."
+
+        def settled(model: RelationNetwork, steps: int) -> RelationNetwork:
+            if steps < STEPS_TO_SETTLE_NORMS:
+                update_bn(map(batch, range(schedule.steps_per_epoch)), model.encoder)
+            return model
+
+        def judge(steps: int) -> dict[str, float]:
+            """On a copy and with borrowed random numbers, so that training goes as without it."""
+            assert self.holdout is not None
+            with torch.random.fork_rng([device] * (device.type == "cuda")):
+                model = settled(deepcopy(objective.model).eval(), steps)
+            return self.holdout.recall(model, self.cache, device)
 
         with ThreadPoolExecutor(1) as loader:
             ahead: dict[int, Any] = {}
@@ -110,7 +137,26 @@ class Trainer:
                     ahead[step + 1] = loader.submit(batch, step + 1)
                 return objective(*(ahead.pop(step).result() if step in ahead else batch(step)))
 
-            losses = fit(objective.stepper(device), schedule, losses_at, advice, self.progress)
-        if schedule.steps < STEPS_TO_SETTLE_NORMS:
-            update_bn(map(batch, range(schedule.steps_per_epoch)), objective.model.encoder)
-        return losses.reindex(columns=LOSS_COLUMNS)
+            stepper, judging = objective.stepper(device), judge if self.holdout else None
+            losses = fit(stepper, schedule, losses_at, advice, self.progress, judge=judging)
+        settled(objective.model, schedule.steps)
+        return losses.reindex(columns=[*LOSS_COLUMNS, *(FIGURES if self.holdout else ())])
+
+
+def _warn_if_few(pairs: pd.DataFrame) -> None:
+    """Frames are counted, since matching by class gives one label many pairs."""
+    matched = pairs.loc[pairs.positive, [*FRAME_KEY, "predicates"]].explode("predicates")
+    frames = len(matched.drop_duplicates(FRAME_KEY))
+    counts = matched.drop_duplicates()["predicates"].value_counts()
+    rare = sorted(counts.index[counts < FEW_OF_A_PREDICATE])
+    if 0 < frames < FEW_FRAMES:
+        logger.warning(
+            "Only %d frames have a matched label, too few for a model that holds on new videos. "
+            "Label %d or more, or start from a trained model with training.init.",
+            *(frames, FEW_FRAMES),
+        )
+    elif rare:
+        logger.warning(
+            "These predicates are matched on fewer than %d frames, too few to learn them: %s.",
+            *(FEW_OF_A_PREDICATE, some_of(rare)),
+        )

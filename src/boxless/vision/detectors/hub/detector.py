@@ -12,7 +12,8 @@ from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detector import BatchDetector, Detections, Picture
+from boxless.vision.describing import features_of_nearest
+from boxless.vision.detector import BatchDetector, Detections, Picture, Pool
 from boxless.vision.detectors.hub import HubDetector
 from boxless.vision.detectors.hub.checkpoint import load_network
 from boxless.vision.detectors.hub.families import FAMILIES
@@ -56,6 +57,7 @@ class LoadedHubDetector(BatchDetector):
         boxes, scores, *filled = fetch([queries.boxes_cxcywh, queries.scores, *_filled(image)])
         canvas = torch.tensor(self._canvas(filled, width, height) * 2)
         boxes = clip_boxes_to_image(box_convert(boxes, "cxcywh", "xyxy") * canvas, (height, width))
+        offered = boxes
         visible = box_area(boxes.flatten(0, 1)).view(len(boxes), -1, 1) > 0
         wanted = (scores > self.settings.score_threshold) & visible
         chosen = list(map(self._select, boxes, scores, wanted))
@@ -68,6 +70,7 @@ class LoadedHubDetector(BatchDetector):
         pooled = pool_boxes(queries.feature_map, send(boxes / canvas, self.device), counts)
         states = queries.states[send(owner, self.device), send(query, self.device)]
         features = torch.cat([torch.cat(pooled), states], dim=1)
+        pools = [partial(self._pool, own, canvas) for own in queries.feature_map]
         return list(
             map(
                 Detections,
@@ -75,7 +78,11 @@ class LoadedHubDetector(BatchDetector):
                 confidences.split(counts),
                 [[self.family.labels[index] for index in own.tolist()] for _, own in chosen],
                 features.split(counts),
-                [partial(self._pool, own, canvas) for own in queries.feature_map],
+                pools,
+                [
+                    partial(_describe, *own)
+                    for own in zip(pools, offered, queries.states, strict=True)
+                ],
             )
         )
 
@@ -96,6 +103,12 @@ class LoadedHubDetector(BatchDetector):
         kept = batched_nms(boxes_xyxy[query], scores[query, label], label, self.settings.nms_iou)
         kept = kept[: self.settings.max_detections]
         return query[kept], label[kept]
+
+
+def _describe(pool: Pool, offered_xyxy: Tensor, states: Tensor, boxes_xyxy: Tensor) -> Tensor:
+    """Any boxes [P, 4], each with the state [D] of the nearest of all Q queries, kept or not."""
+    borrowed = features_of_nearest(offered_xyxy, states, boxes_xyxy)
+    return torch.cat([pool(boxes_xyxy, 1).flatten(1), borrowed], dim=1)
 
 
 def _filled(image: Mapping[str, Tensor]) -> list[Tensor]:

@@ -57,6 +57,7 @@ class ColourFinder:
             labels=labels,
             features=pool(boxes_xyxy, FEATURE_GRID).flatten(1),
             pool=pool,
+            describe=lambda boxes_xyxy: pool(boxes_xyxy, FEATURE_GRID).flatten(1),
         )
 
 
@@ -87,6 +88,8 @@ def _feature_map(rgb: NDArray[np.uint8], classes: NDArray[np.uint8]) -> Tensor:
 def _pool(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
     """The mean of the map [C, h, w] in each cell of each box: [P, C, grid, grid]."""
     pooled = torch.empty(len(boxes_xyxy), len(feature_map), grid, grid)
-    for index, (x1, y1, x2, y2) in enumerate((boxes_xyxy / STRIDE).long().tolist()):
+    last = torch.tensor(feature_map.shape[:0:-1] * 2) - 1  # a true box may pass the edge
+    cells = (boxes_xyxy / STRIDE).long().clamp(min=0).minimum(last)
+    for index, (x1, y1, x2, y2) in enumerate(cells.tolist()):
         pooled[index] = adaptive_avg_pool2d(feature_map[:, y1 : y2 + 1, x1 : x2 + 1], grid)
     return pooled

@@ -78,4 +78,5 @@ class LoadedVinvl(BatchDetector):
             # As in PAWS, a feature describes the final box rather than the proposal behind it.
             features=pool(boxes, 1).flatten(1),
             pool=pool,
+            describe=lambda boxes_xyxy: pool(boxes_xyxy, 1).flatten(1),
         )

@@ -1,0 +1,106 @@
+"""The table that papers print, with one row an experiment, as Markdown and as LaTeX."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import pandas as pd
+
+from boxless.reports.markdown import escaped, table_row
+from boxless.reports.summary import headline, mean_and_spread
+
+TASKS = {"predcls": "PredCls", "sgcls": "SGCls", "sgdet": "SGDet"}
+CONSTRAINTS = {"with": "with constraint", "no": "no constraint"}
+KS = (10, 20, 50)
+CAPTION = (
+    "In percent, as the mean over seeds ± their standard deviation. Models that learn an affinity "
+    "are ranked with it. The best of each column is bold."
+)
+IN_LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+}
+
+
+class Column(NamedTuple):
+    group: str
+    heading: str
+    figures: Mapping[str, tuple[float, float]]  # the mean and its spread, by experiment
+
+    def cell(self, experiment: str, bold: str) -> str:
+        """`bold` is markup with a {} in it."""
+        if experiment not in self.figures:
+            return "-"
+        text, best = mean_and_spread(*self.figures[experiment]), max(self.figures.values())[0]
+        is_best = len(self.figures) > 1 and f"{self.figures[experiment][0]:.1f}" == f"{best:.1f}"
+        return bold.replace("{}", text) if is_best else text
+
+
+class UsualTable:
+    def __init__(
+        self, summary: pd.DataFrame, given: Mapping[str, Mapping[str, pd.DataFrame]]
+    ) -> None:
+        """`given` has recall.csv by task and experiment, for the tasks that summary.csv lacks."""
+        self.experiments = [str(name) for name in summary["experiment"].unique()]
+        scored = summary.dropna(subset="recall").groupby("experiment", sort=False)
+        recalls = {**given, "sgdet": {str(name): rows for name, rows in scored}}
+        self.columns = [
+            Column(f"{title}, {rule}", f"R@{k}", _recalls(recalls[task], constraint, k))
+            for task, title in TASKS.items()
+            if recalls.get(task)
+            for constraint, rule in CONSTRAINTS.items()
+            for k in KS
+        ]
+        if "corloc" in summary:
+            rows = summary.dropna(subset="corloc")[["experiment", "corloc", "corloc_std"]]
+            figures = {str(name): (mean, spread) for name, mean, spread in rows.to_numpy()}
+            self.columns.append(Column("Localization", "CorLoc", figures))
+
+    def markdown(self) -> str:
+        lines = [
+            table_row(["Experiment", *(f"{each.group}: {each.heading}" for each in self.columns)]),
+            table_row(["---", *["---:"] * len(self.columns)]),
+            *(
+                table_row([escaped(name), *self._cells(name, "**{}**")])
+                for name in self.experiments
+            ),
+        ]
+        return "\n".join([*lines, "", CAPTION, ""])
+
+    def latex(self) -> str:
+        """A bare tabular, to \\input within the user's own table."""
+        groups, rules, start = [""], "", 2
+        for group, members in groupby(self.columns, lambda column: column.group):
+            count = len(list(members))
+            groups.append(rf"\multicolumn{{{count}}}{{c}}{{{group}}}")
+            rules, start = rules + rf"\cmidrule(lr){{{start}-{start + count - 1}}}", start + count
+        body = [
+            _line([_latex(name), *self._cells(name, r"\textbf{{}}")]).replace("±", r"$\pm$")
+            for name in self.experiments
+        ]
+        lines = [
+            rf"% Needs \usepackage{{booktabs}}. {CAPTION.replace('±', '+/-')}",
+            rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
+            *(r"\toprule", _line(groups), rules),
+            _line(["Experiment", *(column.heading for column in self.columns)]),
+            *(r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""),
+        ]
+        return "\n".join(lines)
+
+    def _cells(self, experiment: str, bold: str) -> list[str]:
+        return [column.cell(experiment, bold) for column in self.columns]
+
+
+def _recalls(
+    tables: Mapping[str, pd.DataFrame], constraint: str, k: int
+) -> dict[str, tuple[float, float]]:
+    rows = {name: headline(table).to_dict("index")[constraint, k] for name, table in tables.items()}
+    return {name: (own["recall"], own["recall_std"]) for name, own in rows.items()}
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _latex(text: str) -> str:
+    return text.translate(str.maketrans(IN_LATEX))

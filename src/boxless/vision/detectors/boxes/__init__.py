@@ -1,0 +1,68 @@
+"""Boxes that any other tool found, from a COCO JSON file or a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import PositiveInt
+
+from boxless.core.components import Cost
+from boxless.core.requirements import RequiredFile, Requirement
+from boxless.core.settings import Fraction, UserPath
+from boxless.data.vocabulary import Vocabulary
+from boxless.vision.detector import Detections, Detector, Picture, TypicalOutput
+
+if TYPE_CHECKING:
+    from boxless.vision.detectors.boxes.listed import ListedBoxes
+
+
+class BoxesDetector(Detector, name="boxes"):
+    sees_new_videos: ClassVar[bool] = False
+    has_features: ClassVar[bool] = False
+
+    path: UserPath
+    ids: UserPath | None
+    score_threshold: Fraction
+    max_detections: PositiveInt
+
+    @cached_property
+    def listed(self) -> ListedBoxes:
+        from boxless.vision.detectors.boxes.listed import ListedBoxes
+
+        return ListedBoxes(self.path, self.ids)
+
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        import torch
+
+        def detect(picture: Picture) -> Detections:
+            boxes, scores, labels = self.listed.on(picture)
+            kept = (-scores).argsort(kind="stable")[: self.max_detections]
+            kept = kept[scores[kept] >= self.score_threshold]
+            corners, confidences = torch.tensor(boxes[kept]), torch.tensor(scores[kept])
+            return Detections(corners, confidences, list(labels[kept]), torch.empty(len(kept), 0))
+
+        return detect
+
+    def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
+        return self.listed.labels
+
+    def check_frames(self, frames: Any) -> None:
+        self.listed.check(frames)
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        files = {"path": "any detector", "ids": "the dataset on which that detector ran"}
+        return [
+            RequiredFile(path, origin, f"{setting}.{key}")
+            for key, origin in files.items()
+            if (path := getattr(self, key))
+        ]
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(1000, 0.05)
+
+    @property
+    def typical_output(self) -> TypicalOutput:
+        return TypicalOutput(feature_width=0, union_channels=0)

@@ -1,0 +1,13 @@
+from boxless.reports.usual_table import UsualTable
+from boxless.storage.atomic import write_text
+from boxless.storage.csv_files import read_result_csv
+from boxless.workflow.job import running
+
+with running(snakemake) as job:
+    given = {
+        task: {file.parts[-3]: read_result_csv(file) for file in files}
+        for task, files in job.files(["predcls", "sgcls"]).items()
+    }
+    table = UsualTable(read_result_csv(job.input.summary), given)
+    write_text(table.markdown(), job.output.markdown)
+    write_text(table.latex(), job.output.latex)

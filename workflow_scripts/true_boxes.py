@@ -1,0 +1,9 @@
+from boxless.scene_graphs.evaluation.given_boxes import true_boxes
+from boxless.scene_graphs.evaluation.matching import require_truth
+from boxless.storage.tables import PICTURES, TRUTH, on_frames
+from boxless.workflow.job import running
+from boxless.workflow.proposals_job import describe
+
+with running(snakemake) as job:
+    require_truth(truth := TRUTH.read(job.input.truth_test))
+    describe(job, true_boxes(on_frames(truth, PICTURES.read(job.input.pictures))))
