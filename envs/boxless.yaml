@@ -7,6 +7,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - absl-py==2.5.1
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - anyio==4.16.0
@@ -32,6 +33,7 @@ dependencies:
       - gitdb==4.0.12
       - gitpython==3.2.1
       - greenlet==3.5.6
+      - grpcio==1.86.1
       - h11==0.16.0
       - hf-xet==1.8.2
       - httpcore2==2.18.2
@@ -46,6 +48,7 @@ dependencies:
       - jupyter-core==5.9.1
       - kernels==0.19.3
       - kiwisolver==1.5.1
+      - markdown==3.11.5
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -77,6 +80,7 @@ dependencies:
       - safetensors==0.8.0
       - scipy==1.17.1
       - sentencepiece==0.2.3
+      - setuptools==84.2.1
       - shellingham==1.5.4
       - smart-open==7.7.1
       - smmap==5.0.3
@@ -94,6 +98,8 @@ dependencies:
       - sqlmodel==0.0.37
       - tabulate==0.10.0
       - tenacity==9.2.1
+      - tensorboard==2.22.0
+      - tensorboard-data-server==0.7.2
       - throttler==1.2.3
       - timm==1.0.32
       - tokenizers==0.23.3
@@ -109,5 +115,6 @@ dependencies:
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - urllib3==2.8.1
+      - werkzeug==3.1.9
       - wrapt==2.5.2
       - yte==1.9.4
