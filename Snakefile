@@ -3,7 +3,7 @@ from snakemake.utils import min_version
 
 from boxless.core.settings import NAME_PATTERN
 from boxless.localization.settings import source_model_stages
-from boxless.workflow import locks, session
+from boxless.workflow import session
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.outside import Outside
 from boxless.workflow.plan import DataPlan
@@ -17,6 +17,7 @@ settings = session.load_config(workflow)
 outside = Outside(settings)
 session.take_over(workflow, outside.digests)
 session.fit_to_machine(workflow)
+session.inform_terminal(settings, workflow)
 
 data = DataPlan(settings)
 graphs = SceneGraphPlan(settings)
@@ -52,13 +53,6 @@ rule demo:
         summary="results/demo/summary.csv",
         page="results/demo/report.html",
         histogram="results/demo/sttran_full/affinity_histogram.png",
-    log:
-        "results/demo/logs/demo.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "workflow_scripts/demo.py"
 
 
 # A rule reruns when its inputs, its `settings`, its `outside` files or its `version` change (see
@@ -86,4 +80,4 @@ onstart:
 
 
 onerror:
-    print(locks.failures(), file=sys.stderr)
+    session.fail(workflow)

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -22,9 +24,20 @@ app.command()(score)
 app.command()(storage)
 
 
+def print_version(asked: bool) -> None:
+    if asked:
+        print(f"boxless {version('boxless')}")
+        raise typer.Exit
+
+
 @app.callback()
-def describe() -> None:
-    """Video scene graphs from labels that have no boxes."""
+def describe(
+    _: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Video scene graphs and object locations from labels that have no boxes."""
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`boxless run`."""
 
 import os
+import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,14 +13,17 @@ from boxless.core.errors import BoxlessError
 from boxless.core.text import read_text
 from boxless.storage.atomic import atomic_path
 from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.workflow.terminal import TYPED_COMMAND
 
 
 def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Run the workflow in the current directory. All arguments go to Snakemake."""
     snakefile = f"--snakefile={WORKFLOW_ROOT / 'Snakefile'}"
     # Not `arguments`: the parser drops a `--`, which Snakemake needs before a late target.
-    typed = with_utf8_settings(with_packaged_profile(sys.argv[sys.argv.index("run") + 1 :]))
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", snakefile, *typed])
+    typed = sys.argv[sys.argv.index("run") + 1 :]
+    os.environ[TYPED_COMMAND] = shlex.join(["boxless", "run", *typed])
+    passed_on = with_utf8_settings(with_packaged_profile(typed))
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", snakefile, *passed_on])
 
 
 def with_packaged_profile(typed: list[str]) -> list[str]:

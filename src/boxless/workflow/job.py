@@ -24,6 +24,7 @@ from boxless.storage.kept import Store
 from boxless.workflow.keeping import drop_progress, progress_folder, store_of
 from boxless.workflow.locks import record_outcome, watch_the_run
 from boxless.workflow.records import DIGESTS
+from boxless.workflow.terminal.meters import Meter, is_followed
 
 if TYPE_CHECKING:
     import torch
@@ -95,7 +96,10 @@ class Job:
 def running(snakemake: Any) -> Iterator[Job]:
     gc.freeze()  # no later collection need look at the modules
     watch_the_run()
-    _log_to(Path(snakemake.log[0]))
+    log = Path(snakemake.log[0])
+    _log_to(log)
+    if is_followed():
+        Meter(log).take_over_bars()
     for output in map(Path, snakemake.output):
         discard_partials(output.parent, {output.name})
     fault, digests, params = "", Digests(DIGESTS), snakemake.params
@@ -123,11 +127,13 @@ def running(snakemake: Any) -> Iterator[Job]:
         logger.info("Done in %.1f s of CPU time.", time.process_time())
     except (BoxlessError, OSError) as error:
         fault = str(error)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception:
         fault = f"{snakemake.rule} failed\n{traceback.format_exc()}"
-    record_outcome(Path(snakemake.log[0]), fault)
+    is_recorded = record_outcome(log, fault)
     if fault:
-        logger.error("%s", fault)
+        logger.error("%s", fault, extra={"ends_the_run": is_recorded and is_followed()})
         sys.exit(1)
 
 
@@ -145,6 +151,7 @@ def _log_to(path: Path) -> None:
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.WARNING)
+    terminal.addFilter(lambda record: not getattr(record, "ends_the_run", False))  # said once
     logger.handlers = [file, terminal]
     logger.propagate = False
     logger.setLevel(logging.INFO)

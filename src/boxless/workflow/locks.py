@@ -73,14 +73,17 @@ def watch_the_run() -> None:
     Thread(target=watch, daemon=True).start()
 
 
-def record_outcome(log: Path, fault: str) -> None:
-    """An empty `fault` clears that of an earlier attempt."""
+def record_outcome(log: Path, fault: str) -> bool:
+    """Returns whether it could. An empty `fault` clears that of an earlier attempt."""
     if name := os.environ.get(RUN_VARIABLE):
         with (
             suppress(OSError),
             os.fdopen(os.open(RECORDS / name, os.O_WRONLY | os.O_APPEND), "w") as record,
         ):
             record.write(json.dumps([str(log), fault]) + "\n")
+            record.flush()
+            return True
+    return False
 
 
 def failures() -> str:

@@ -2,6 +2,8 @@
 
 import atexit
 import os
+import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,11 @@ from boxless.workflow.config import Config
 from boxless.workflow.installation import WORKFLOW_ROOT
 from boxless.workflow.job_components import requirements_of
 from boxless.workflow.keeping import forget
-from boxless.workflow.locks import claim_folder
+from boxless.workflow.locks import claim_folder, failures
 from boxless.workflow.plan import plain_errors
 from boxless.workflow.records import RECORDS, link_job_records
+from boxless.workflow.terminal.handler import LogHandler
+from boxless.workflow.terminal.outline import outline_of
 
 
 @plain_errors()
@@ -63,6 +67,12 @@ def fit_to_machine(workflow: Any) -> None:
         )
 
 
+def inform_terminal(config: Config, workflow: Any) -> None:
+    """Snakemake tells a logger of no job that is up to date, and of no target."""
+    if terminal := _terminal(workflow):
+        terminal.outline = partial(outline_of, config, workflow)
+
+
 @plain_errors()
 def start(config: Config, workflow: Any, digests: Digests) -> None:
     """Before the first job: find every model that a later one will load, and see to kept work."""
@@ -79,3 +89,20 @@ def start(config: Config, workflow: Any, digests: Digests) -> None:
         is_named = not {job.name, *job.output}.isdisjoint(asked.forcerun)
         if asked.forceall or is_named or (asked.forcetargets and job in workflow.dag.targetjobs):
             forget(Path(job.output[0]))
+
+    only_marks_jobs = workflow.touch or workflow.remote_execution_settings.immediate_submit
+    if (terminal := _terminal(workflow)) and not only_marks_jobs:
+        terminal.begin(workflow)
+
+
+def fail(workflow: Any) -> None:
+    """See that the run ends with what its failed jobs said."""
+    if (terminal := _terminal(workflow)) and terminal.run:
+        terminal.run.has_failed = True
+    else:
+        print(failures(), file=sys.stderr)
+
+
+def _terminal(workflow: Any) -> LogHandler | None:
+    handlers = workflow.logger_manager.get_log_handlers()
+    return next((handler for handler in handlers if isinstance(handler, LogHandler)), None)

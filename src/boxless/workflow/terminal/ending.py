@@ -1,0 +1,58 @@
+"""The last words of a run: its work, its figures, its files and what to type next."""
+
+import textwrap
+from collections import defaultdict
+
+from boxless.core.errors import some_of
+from boxless.workflow.terminal.figures import headline_figures
+from boxless.workflow.terminal.next_steps import next_steps
+from boxless.workflow.terminal.outline import Outline
+from boxless.workflow.terminal.plain import reuse_of
+from boxless.workflow.terminal.progress import JobState, Progress, clock
+
+WIDTH, INDENT = 80, 10
+MOST_TARGETS = 8
+
+
+def closing_words(outline: Outline, progress: Progress) -> str:
+    work = account_of_work(progress)
+    if progress.to_run:
+        work.insert(0, f"Finished in {clock(progress.elapsed)}.")
+    figures = headline_figures(outline.outputs)
+    if figures and outline.synthetic:
+        figures.append("The demo's data is synthetic: its figures say nothing of real video.")
+    pages = [str(outline.folder / path) for path in outline.targets if path.suffix == ".html"]
+    others = [str(outline.folder / path) for path in outline.targets if path.suffix != ".html"]
+    onward = [
+        *_headed("Results", _wrapped(some_of(others, MOST_TARGETS))),
+        *_headed("Open", pages),
+        *_headed("Next", next_steps(outline)),
+    ]
+    return "\n" + "\n\n".join(filter(None, ["\n".join(work), *figures, "\n".join(onward)]))
+
+
+def account_of_work(progress: Progress) -> list[str]:
+    """A job reused all if it had no need to run, or found its outputs kept."""
+    jobs = progress.jobs.values()
+    computed = [job for job in jobs if job.is_done and not job.reused_all]
+    reused = [job for job in jobs if job.reused_all]
+    return [*_headed("Computed", _by_rule(computed)), *_headed("Reused", _by_rule(reused))]
+
+
+def _by_rule(jobs: list[JobState]) -> list[str]:
+    rules = defaultdict(list)
+    for job in jobs:
+        rules[job.plan.stage.rule].append(job)
+    named = []
+    for rule, own in rules.items():
+        notes = f", {len(own)} jobs" * (len(own) > 1) + reuse_of(own) * (not own[0].reused_all)
+        named.append(f"{rule} ({notes[2:]})".replace(" ", "\0") if notes else rule)
+    return [line.replace("\0", " ") for line in _wrapped(", ".join(named))]
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH - INDENT, break_long_words=False, break_on_hyphens=False)
+
+
+def _headed(heading: str, lines: list[str]) -> list[str]:
+    return [f"{'' if row else heading:{INDENT}}{line}" for row, line in enumerate(lines)]

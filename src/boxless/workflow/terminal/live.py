@@ -1,0 +1,118 @@
+"""Progress for a terminal: finished stages scroll up, above bars for those under way."""
+
+import logging
+import os
+import sys
+from threading import Thread
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+from rich.text import Text
+
+from boxless.core.errors import some_of
+from boxless.workflow.terminal.plain import reuse_of
+from boxless.workflow.terminal.progress import JobState, Progress, TimeLeft, clock
+
+STYLES = {logging.WARNING: "yellow", logging.ERROR: "red"}
+BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 50, 26  # in columns
+SECONDS_FOR_LAST_WORDS = 1  # a job's orphan may hold the pipe open for ever
+
+
+class LiveView:
+    def __init__(self, progress: Progress, *, coloured: bool) -> None:
+        self.progress = progress
+        self._name_width = max(LEAST_NAME_WIDTH, *(len(str(stage)) for stage in progress.stages))
+        self._screen = os.fdopen(
+            os.dup(sys.stderr.fileno()), "w", encoding=sys.stderr.encoding, errors="replace"
+        )
+        self._console = Console(file=self._screen, no_color=None if coloured else True)
+        self._live = Live(
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._live.start()
+        self._console.show_cursor()  # or a killed run would leave it hidden
+
+        # Jobs inherit the streams, and the next redrawing would erase what they print.
+        source, sink = os.pipe()
+        self._diverted = {stream: os.dup(stream) for stream in (1, 2) if os.isatty(stream)}
+        for stream in self._diverted:
+            os.dup2(sink, stream)
+        os.close(sink)
+        self._relay = Thread(target=self._relay_lines, args=[source], daemon=True)
+        self._relay.start()
+
+    def say(self, text: str, level: int = 0) -> None:
+        self._console.print(Text.from_ansi(text, style=STYLES.get(level, "")), soft_wrap=True)
+
+    def finished(self, job: JobState) -> None:
+        jobs = self.progress.stages[job.plan.stage]
+        if all(each.is_done for each in jobs):
+            seconds = sum(each.seconds or 0 for each in jobs)
+            count = f" in {len(jobs)} jobs" if len(jobs) > 1 else ""
+            line = f" {job.plan.stage!s:{self._name_width}}  {clock(seconds)}{count}"
+            self.refresh()
+            self._console.print(Text.assemble(("done", "green"), line, reuse_of(jobs)))
+
+    def refresh(self) -> None:
+        columns, lines = os.get_terminal_size(self._screen.fileno())
+        self._console.size = (columns or 80, lines or 24)
+        self._live.update(self._picture(), refresh=True)
+
+    def stop(self) -> None:
+        for stream, original in self._diverted.items():
+            os.dup2(original, stream)
+            os.close(original)
+        self._relay.join(SECONDS_FOR_LAST_WORDS)
+        self._live.stop()
+
+    def _relay_lines(self, source: int) -> None:
+        with os.fdopen(source, errors="replace") as lines:
+            for line in lines:
+                self.say(line.removesuffix("\n"))
+
+    def _picture(self) -> RenderableType:
+        progress, waiting = self.progress, []
+        rows: list[RenderableType] = []
+        for stage, jobs in progress.stages.items():
+            if running := [job for job in jobs if job.is_running]:
+                done = sum(job.is_done for job in jobs)
+                count = f"{done}/{len(jobs)} jobs" if len(jobs) > 1 else ""
+                rows.append(self._row(str(stage), jobs, count, progress.time_left(stage)))
+                if doing := _doing(running):
+                    rows.append(_line(f"       {doing}", "dim"))
+            elif not all(job.is_done for job in jobs):
+                waiting.append(stage.rule)
+        if waiting:
+            rows.append(_line(f"next {some_of(dict.fromkeys(waiting), 3)}", "dim"))
+        count = f"{progress.done}/{len(progress.to_run)} jobs"
+        whole = f"in all, {clock(progress.elapsed)} so far"
+        return Group(*rows, self._row(whole, progress.to_run, count, progress.time_left()))
+
+    def _row(self, name: str, jobs: list[JobState], count: str, left: TimeLeft) -> Table:
+        cells: list[RenderableType] = [_line(f"     {name:{self._name_width}}", "bold")]
+        if self._console.width >= self._name_width + ROOM_FOR_A_BAR:
+            share = sum(job.share for job in jobs)
+            cells.append(ProgressBar(len(jobs), share, BAR_WIDTH, complete_style="cyan"))
+        row = Table.grid(*(Column() for _ in cells), Column(ratio=1), padding=(0, 2), expand=True)
+        row.add_row(*cells, _line(_joined(count, str(left))))
+        return row
+
+
+def _doing(running: list[JobState]) -> str:
+    """Of the job that has come furthest."""
+    job = max(running, key=lambda job: job.share)
+    return _joined(job.plan.label, job.reading.words if job.reading else "")
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
+
+
+def _line(text: str, style: str = "") -> Text:
+    return Text(text, style, no_wrap=True, overflow="ellipsis")
