@@ -7,7 +7,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: demo test test-quick test-long lint bench record-outputs full-size test-slurm
 
 demo: .venv/installed
-	snakemake --cores $(CORES)
+	snakemake demo results/demo_hard/report.html --cores $(CORES)
+	@echo "          (after: . .venv/bin/activate)"
 
 test: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder -m "not long"

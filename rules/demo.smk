@@ -11,7 +11,7 @@ rule render_demo:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        settings={"train_videos": 60, "test_videos": 20, "seed": 0},
+        settings=lambda wildcards: dict(settings.format(wildcards.dataset).rendering),
         version=1,
     script:
         "../workflow_scripts/render_demo.py"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 
 import pandas as pd
@@ -49,6 +50,35 @@ def test_the_wheel_alone_runs_the_demo_in_an_empty_folder(site, project):
     best = summary.query("constraint == 'no' and k == 10").groupby("experiment").recall.max()
     assert best["sttran_full"] > best["sttran_baseline"] + 20
     assert (project / "results/demo/report.html").is_file()
+
+
+def test_a_piped_run_prints_a_line_a_job_and_ends_with_its_figures(project):
+    printed = (project / "printed.txt").read_text()
+    jobs = int(re.search(r"(\d+) jobs to run", printed)[1])
+    assert len(re.findall(r"^\[ ?\d+/\d+\] .*: done in", printed, re.MULTILINE)) == jobs
+    assert len(printed.splitlines()) < jobs + 60
+    assert not re.search("[\x1b\r]", printed)
+
+    recall = pd.read_csv(project / "results/demo/sttran_full/recall.csv")
+    best = recall.query("constraint == 'no' and k == 10 and affinity").recall.item()
+    corloc = pd.read_csv(project / "results/demo/patches/corloc.csv").corloc.iloc[-1]
+    assert re.search(rf"^demo/sttran_full .* {best:.1f}\b", printed, re.MULTILINE)
+    assert re.search(rf"^demo/patches +{corloc:.1f} ", printed, re.MULTILINE)
+    assert printed.endswith("boxless run results/demo_hard/report.html --cores=2\n")
+
+
+@pytest.mark.long
+def test_the_hard_demo_offers_a_stricter_threshold_that_detects_nothing_again(tmp_path):
+    def quality():
+        file = tmp_path / "results/demo_hard/sttran_full/pseudo_label_quality.csv"
+        return pd.read_csv(file).iloc[-1]
+
+    offered = run(tmp_path, "results/demo_hard/report.html").splitlines()[-1]
+    default = quality()
+    ending = run(tmp_path, *shlex.split(offered)[2:])
+    assert quality().precision > default.precision + 0.15
+    assert quality().recall < default.recall - 0.15
+    assert re.search(r"^Reused .*proposals.*grounding", ending, re.MULTILINE)
 
 
 def test_no_rules_output_changes_unless_its_version_does(project):

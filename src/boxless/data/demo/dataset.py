@@ -18,10 +18,13 @@ FRAME_RATE, FRAMES_PER_VIDEO = 12, 14
 LISTED_FRAMES = range(2, FRAMES_PER_VIDEO + 1, 3)  # counted from 1
 
 
-def render_dataset(root: Path, *, train_videos: int, test_videos: int, seed: int) -> None:
+def render_dataset(
+    root: Path, *, train_videos: int, test_videos: int, seed: int, decoys: bool = False
+) -> None:
     """Replace `root` with a folder of annotations/ and videos/.
 
-    A video depends only on the seed, its split and its number.
+    A video depends only on the seed, its split and its number. With `decoys`, idle twins
+    of the objects in use stand within the figure's reach.
     """
     objects: dict[str, list[dict[str, Any]]] = {}
     people: dict[str, dict[str, Any]] = {}
@@ -33,7 +36,7 @@ def render_dataset(root: Path, *, train_videos: int, test_videos: int, seed: int
             for number in range(count):
                 video = f"{split}{number:03d}.mp4"
                 scene = random_scene(
-                    np.random.default_rng([seed, stream, number]), FRAMES_PER_VIDEO
+                    np.random.default_rng([seed, stream, number]), FRAMES_PER_VIDEO, decoys=decoys
                 )
                 _write_video(scene, videos / video)
                 for frame in LISTED_FRAMES:

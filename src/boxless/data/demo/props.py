@@ -11,6 +11,7 @@ from boxless.data.demo.palette import OBJECT_COLOURS, WHITE, Colour
 from boxless.data.demo.shapes import Drawing, block, disc, line, polygon
 
 SEAT_HEIGHT = 38  # of a chair, and of a box
+STANDING = ("box", "broom", "chair")  # too big for a shelf
 LARGEST_TINT = 11  # per channel
 
 

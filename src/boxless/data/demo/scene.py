@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxless.core.boxes import Floats, iou
+from boxless.data.demo.decoys import place_decoys
 from boxless.data.demo.figure import Figure, Pose
 from boxless.data.demo.palette import FLOOR, OBJECT_COLOURS, SHADOW, SHELF, SKY, WALLS, WHITE
-from boxless.data.demo.props import draw_prop
+from boxless.data.demo.props import STANDING, draw_prop
 from boxless.data.demo.shapes import Drawing, block, bounds, line, moved, paint
 
 WIDTH, HEIGHT = 480, 270
 SKIRTING, FLOOR_LEVELS, SHELF_LEVELS = 200, (216, 260), (62, 124)
-TOO_BIG_FOR_SHELVES = ("box", "broom", "chair")
 IDLE_OBJECTS = 11
 CLEARANCE = 14  # around an idle object, so that the detector tells it from its neighbours
 MARGIN = 12
+CASTINGS = 5  # figures tried for a scene with decoys, since few poses leave room for one
 
 Shelf = tuple[float, float, float]  # left, right, level
 
@@ -33,11 +34,13 @@ class Scene:
         return rgb
 
 
-def random_scene(rng: np.random.Generator, frames: int) -> Scene:
-    figure = Figure.random(rng)
-    x, y, facing = rng.uniform(130, WIDTH - 130), rng.uniform(236, 256), int(rng.choice((-1, 1)))
-    poses = [figure.pose(time).moved((x, y), facing) for time in np.linspace(0, 1, frames)]
-    stage = bounds(poses[0].drawing + poses[-1].drawing)
+def random_scene(rng: np.random.Generator, frames: int, *, decoys: bool = False) -> Scene:
+    for _ in range(CASTINGS if decoys else 1):
+        figure, poses = _figure_in_motion(rng, frames)
+        if near := place_decoys(poses, rng) if decoys else []:
+            break
+    beside = [shape for decoy in near for shape in (*decoy.ledge, *decoy.drawing)]
+    stage = bounds(poses[0].drawing + poses[-1].drawing + beside)
     shelves = [
         (left + rng.uniform(0, 14), right - rng.uniform(0, 14), level + rng.uniform(-8, 8))
         for left, right in ((MARGIN, stage[0] - MARGIN), (stage[2] + MARGIN, WIDTH - MARGIN))
@@ -53,13 +56,22 @@ def random_scene(rng: np.random.Generator, frames: int) -> Scene:
     paint(room, _window((stage[0] + stage[2]) / 2))
     for left, right, level in shelves:
         paint(room, [block(SHELF, 2, left, level, right, level + 5)])
-    for drawing in (poses[frames // 2].drawing, *(drawing for _, drawing in idle)):
+    standing = [decoy.drawing for decoy in near if not decoy.ledge]
+    for drawing in (poses[frames // 2].drawing, *standing, *(drawing for _, drawing in idle)):
         left, _, right, bottom = bounds(drawing)
         if bottom > SKIRTING:
             paint(room, [line(SHADOW, 3.5, (left, bottom), (right, bottom))])
     for _, drawing in idle:
         paint(room, drawing)
+    for decoy in near:
+        paint(room, decoy.ledge + decoy.drawing)
     return Scene(room, poses)
+
+
+def _figure_in_motion(rng: np.random.Generator, frames: int) -> tuple[Figure, list[Pose]]:
+    figure = Figure.random(rng)
+    x, y, facing = rng.uniform(130, WIDTH - 130), rng.uniform(236, 256), int(rng.choice((-1, 1)))
+    return figure, [figure.pose(time).moved((x, y), facing) for time in np.linspace(0, 1, frames)]
 
 
 def _window(middle: float) -> Drawing:
@@ -82,7 +94,7 @@ def _scatter(
         drawing = moved(draw_prop(name, rng), (0, 0), facing=int(rng.choice((-1, 1))))
         box = bounds(drawing)
         floor = (MARGIN, WIDTH - MARGIN, rng.uniform(*FLOOR_LEVELS))
-        surfaces = [floor] if name in TOO_BIG_FOR_SHELVES else [floor, *shelves, *shelves]
+        surfaces = [floor] if name in STANDING else [floor, *shelves, *shelves]
         left, right, level = rng.choice(surfaces, size=tries).T
         origins = np.stack([rng.uniform(left - box[0], right - box[2]), level], axis=1)
         spaces = np.tile(origins, 2) + box + CLEARANCE * np.array([-1, -1, 1, 1])

@@ -5,6 +5,7 @@ from typing import Any
 
 from boxless.core.components import Cost
 from boxless.data.demo.palette import CLASS_COLOURS
+from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.vocabulary import Vocabulary
 from boxless.vision.detector import Detections, Detector, Picture, TypicalOutput
 
@@ -17,6 +18,10 @@ class PixelDetector(Detector, name="pixels"):
 
     def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
         return tuple(CLASS_COLOURS)
+
+    def warns_of_unreached(self, vocabulary: Vocabulary) -> bool:
+        """The demo has all of Action Genome's classes, but draws only those that this finds."""
+        return vocabulary.classes != VOCABULARY.classes
 
     @property
     def cost(self) -> Cost:
