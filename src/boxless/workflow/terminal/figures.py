@@ -22,8 +22,8 @@ def _labels(table: pd.DataFrame) -> Cells:
 
 
 def _recall(table: pd.DataFrame) -> Cells:
-    rows = headline(table)
-    return {f"{name} R@10": _spread(rows.loc[name, 10], "recall") for name in ("with", "no")}
+    rows = headline(table).loc[[("with", 10), ("no", 10)]].droplevel("k")
+    return {f"{name} R@10": _spread(row, "recall") for name, row in rows.iterrows()}
 
 
 def _triplet_map(table: pd.DataFrame) -> Cells:

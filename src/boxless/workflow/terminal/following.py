@@ -35,7 +35,7 @@ class FollowedRun:
     def __init__(self, outline: Outline, logs: Sequence[str]) -> None:
         self.outline, self.logs, self.progress = outline, logs, Progress(outline)
         self.view: PlainView | LiveView | None = None
-        self.has_failed = False
+        self.has_failed = self._is_cancelled = False
         self._lock, self._ended = RLock(), Event()
 
     def show(self, snakefile: str, *, coloured: bool) -> None:
@@ -57,6 +57,7 @@ class FollowedRun:
         fields = vars(record)
         event = fields.get("event")
         job = self.progress.jobs.get(fields.get("jobid", fields.get("job_id", -1)))
+        self._is_cancelled |= record.getMessage().startswith("Terminating processes on user")
         with self._lock:
             if event == LogEvent.JOB_INFO and job:
                 self.progress.start(job)
@@ -90,7 +91,8 @@ class FollowedRun:
         write("\n".join(filter(None, lines)), sys.stderr)
 
     def _fail(self, job: JobState, cause: str | None, logs: Sequence[str]) -> None:
-        if job.is_running and self.view:  # Snakemake reports a failure twice
+        # Snakemake reports a failure twice, and a cancelled job as failed.
+        if job.is_running and self.view and not self._is_cancelled:
             line = f"failed {name_of(job)}: see {', '.join(logs)}"
             self.view.say(f"{line}\n{cause}" if cause else line, logging.ERROR)
         self.progress.fail(job)

@@ -16,7 +16,7 @@ from boxless.workflow.terminal.plain import reuse_of
 from boxless.workflow.terminal.progress import JobState, Progress, TimeLeft, clock
 
 STYLES = {logging.WARNING: "yellow", logging.ERROR: "red"}
-BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 50, 26  # in columns
+BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 46, 26  # in columns
 SECONDS_FOR_LAST_WORDS = 1  # a job's orphan may hold the pipe open for ever
 
 
@@ -61,7 +61,7 @@ class LiveView:
 
     def refresh(self) -> None:
         columns, lines = os.get_terminal_size(self._screen.fileno())
-        self._console.size = (columns or 80, lines or 24)
+        self._console.size = ((columns or 80) - len("^C"), lines or 24)  # or its echo would wrap
         self._live.update(self._picture(), refresh=True)
 
     def stop(self) -> None:
@@ -94,13 +94,13 @@ class LiveView:
         whole = f"in all, {clock(progress.elapsed)} so far"
         return Group(*rows, self._row(whole, progress.to_run, count, progress.time_left()))
 
-    def _row(self, name: str, jobs: list[JobState], count: str, left: TimeLeft) -> Table:
-        cells: list[RenderableType] = [_line(f"     {name:{self._name_width}}", "bold")]
-        if self._console.width >= self._name_width + ROOM_FOR_A_BAR:
-            share = sum(job.share for job in jobs)
-            cells.append(ProgressBar(len(jobs), share, BAR_WIDTH, complete_style="cyan"))
-        row = Table.grid(*(Column() for _ in cells), Column(ratio=1), padding=(0, 2), expand=True)
-        row.add_row(*cells, _line(_joined(count, str(left))))
+    def _row(self, name: str, jobs: list[JobState], count: str, left: TimeLeft) -> RenderableType:
+        if self._console.width < self._name_width + ROOM_FOR_A_BAR:
+            return _line(_joined(name, str(left), count))
+        bar = ProgressBar(len(jobs), sum(j.share for j in jobs), BAR_WIDTH, complete_style="cyan")
+        row = Table.grid(Column(), Column(), Column(ratio=1), padding=(0, 2), expand=True)
+        heading = _line(f"     {name:{self._name_width}}", "bold")
+        row.add_row(heading, bar, _line(_joined(count, str(left))))
         return row
 
 

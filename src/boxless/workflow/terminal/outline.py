@@ -66,7 +66,7 @@ def outline_of(config: Config, workflow: Any) -> Outline:
         tuple(sorted(targets)),
         frozenset(map(str, workflow.dag_settings.targets)),
         frozenset(name for name in datasets if config.format(name).rendered_to),
-        Path(os.path.relpath(Path.cwd(), workflow.workdir_init)),
+        Path(os.path.relpath(Path.cwd(), workflow.rundir)),
     )
 
 
