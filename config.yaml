@@ -7,6 +7,9 @@ plugins: []               # your own modules, for their components: see docs/plu
 datasets:
   demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random},
          source: demo_masks, localizer: demo}
+  demo_hard: {format: demo_hard, detector: pixels, matcher: layout, preset: small, shards: 1,
+              model: {class_embeddings: random}, training: {epochs: 5}, compare: [sttran_full],
+              source: demo_masks, localizer: demo}
   ag: {format: action_genome, root: data/action_genome, detector: vinvl, matcher: groundingdino}
   vcoco: {format: vcoco, root: data/v-coco, source: msrc}
   vidhoi: {format: vidhoi, root: data/vidhoi}

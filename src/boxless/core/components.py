@@ -26,6 +26,7 @@ BUILT_IN = {
         "coco": "data.formats.coco",
         "coco_panoptic": "data.formats.coco_panoptic",
         "demo": "data.formats.demo",
+        "demo_hard": "data.formats.demo",
         "demo_masks": "data.formats.demo",
         "demo_stills": "data.formats.demo",
         "ilsvrc": "data.formats.ilsvrc",

@@ -15,13 +15,6 @@ SPREAD = ["recall_std", "mean_recall_std", "seeds"]
 LABELS = ["precision", "recall", "f1"]
 COLUMNS = [*DESCRIPTION, *RECALL, *SPREAD, *(f"label_{name}" for name in LABELS)]
 COMPARED = [("with", 10), ("with", 50), ("no", 10), ("no", 50)]
-DEMO_FILES = {
-    "report.html": "open this first: the comparison, and every pseudo-label",
-    "summary.csv": "every figure of both models",
-    "threshold_sweep.csv": "the pseudo-labels that other thresholds would give",
-    "sttran_full/": "its pseudo-labels, model, predictions and recall",
-    "source/videos/": "the rendered videos",
-}
 
 
 @dataclass(frozen=True)
@@ -83,16 +76,6 @@ def format_comparison(summary: pd.DataFrame) -> str:
     ]
     legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
     return "\n".join([*table, "", legend])
-
-
-def closing_words(summary: Path) -> str:
-    """What the demo prints when it is done."""
-    files = "\n".join(f"  {summary.parent}/{name:<21}{what}" for name, what in DEMO_FILES.items())
-    return (
-        f"\n{format_comparison(read_result_csv(summary))}\n\n"
-        "The demo's data is synthetic: these figures show that the workflow runs, and say "
-        f"nothing of real video.\n\n{files}\n"
-    )
 
 
 def mean_and_spread(mean: float, spread: float = nan, digits: int = 1) -> str:

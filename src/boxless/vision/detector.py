@@ -98,6 +98,9 @@ class Detector(Component):
         """All that it can give. Quick: it loads no weights."""
         return vocabulary.classes
 
+    def warns_of_unreached(self, vocabulary: Vocabulary) -> bool:
+        return True
+
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
         return map_labels(self.labels(vocabulary), vocabulary, synonyms)
 

@@ -42,7 +42,7 @@ class Proposer:
         fault, is_fatal = unreached_classes(self.class_map, vocabulary, dataset)
         if is_fatal:
             raise BoxlessError(fault)
-        if fault:
+        if fault and settings.detector.warns_of_unreached(vocabulary):
             log.warning("%s", fault)
         self.detector = settings.detector.load_for(vocabulary, device, self.class_map)
         self.vocabulary = vocabulary

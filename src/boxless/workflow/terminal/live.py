@@ -55,7 +55,7 @@ class LiveView:
         if all(each.is_done for each in jobs):
             seconds = sum(each.seconds or 0 for each in jobs)
             count = f" in {len(jobs)} jobs" if len(jobs) > 1 else ""
-            line = f" {job.plan.stage!s:{self._name_width}}  {clock(seconds)}{count}"
+            line = f" {job.plan.stage!s:{self._name_width}} {clock(seconds)}{count}"
             self.refresh()
             self._console.print(Text.assemble(("done", "green"), line, reuse_of(jobs)))
 
@@ -98,9 +98,9 @@ class LiveView:
         if self._console.width < self._name_width + ROOM_FOR_A_BAR:
             return _line(_joined(name, str(left), count))
         bar = ProgressBar(len(jobs), sum(j.share for j in jobs), BAR_WIDTH, complete_style="cyan")
-        row = Table.grid(Column(), Column(), Column(ratio=1), padding=(0, 2), expand=True)
+        row = Table.grid(Column(), Column(), Column(ratio=1), padding=(0, 1), expand=True)
         heading = _line(f"     {name:{self._name_width}}", "bold")
-        row.add_row(heading, bar, _line(_joined(count, str(left))))
+        row.add_row(heading, bar, _line(_joined(str(left), count)))
         return row
 
 
