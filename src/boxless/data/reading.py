@@ -109,7 +109,8 @@ class Reading:
         video_file: str | None,
     ) -> None:
         row = {"video": video, "frame": frame, "split": split, "labelled": labelled}
-        self.frames.add([row | {"picture_file": picture_file, "video_file": video_file}])
+        files = {"picture_file": picture_file, "video_file": video_file}
+        self.frames.add([row | files | {"stretch": 0}])
 
     def add_labels(self, video: str, frame: int, labels: Sequence[Label]) -> None:
         self.labels.add(_row(video, frame, index, label) for index, label in enumerate(labels))

@@ -33,6 +33,9 @@ FRAMES = Table(
         "labelled": pa.bool_(),  # the frame has weak labels; training frames only
         "picture_file": _TEXT,  # under the dataset's root; used if it exists; may be null
         "video_file": _TEXT,  # under the dataset's root; decoded otherwise; may be null
+        # The part of its video between starts and ends of spans, which no label leaves. It is 0
+        # in a video without spans, and null in a table from before there were any.
+        "stretch": _INT,
     },
 )
 

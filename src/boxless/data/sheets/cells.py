@@ -1,6 +1,7 @@
 """What one cell of a user's labels.csv may hold."""
 
 import re
+from typing import Any
 
 from boxless.core.text import plain
 
@@ -45,14 +46,22 @@ def parse_frame(text: str) -> int:
     return int(match[1])
 
 
-def parse_seconds(text: str, decimal_comma: bool) -> float:
+def parse_seconds(column: str, text: str, decimal_comma: bool) -> float:
     match = re.fullmatch(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?([\d.,][\d.,e+-]*) ?(?:s|secs?)?", text)
     if match:
         hours, minutes = int(match[1] or 0), int(match[2] or 0)
-        seconds = parse_number("time", match[3], decimal_comma or bool(match[2]))
+        seconds = parse_number(column, match[3], decimal_comma or bool(match[2]))
         if not (match[2] and seconds >= 60) and not (match[1] and minutes >= 60):
             return 3600 * hours + 60 * minutes + seconds
-    raise CellError(f"the time '{text}' is not of the form 65.5, 1:05.5 or 0:01:05.5.")
+    raise CellError(f"the {column} '{text}' is not of the form 65.5, 1:05.5 or 0:01:05.5.")
+
+
+def past_the_end(column: str, durations: Any, row: Any) -> str:
+    """The fault of a row whose seconds in `column` are past its video's, which are by row."""
+    return (
+        f"the {column} is {row[column]:g} s, but {row.typed} ends at {durations[row.name]:.2f} s."
+        + " A spreadsheet may have turned m:ss into h:mm:00." * int(row[column] % 60 == 0)
+    )
 
 
 def parse_number(column: str, text: str, decimal_comma: bool) -> float:

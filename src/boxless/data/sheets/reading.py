@@ -182,4 +182,4 @@ def _find_header(path: Path, lines: Iterable[str], required: tuple[str, ...]) ->
 def column_name(cell: str) -> str:
     """`Subject X1`, `subject-x1` and `subject_x1` are one name."""
     name = "_".join(re.findall(r"[^\W_]+", plain(cell)))
-    return "time" if name in ("time_s", "time_sec", "time_seconds") else name
+    return re.sub(r"^(time|start|end)_(s|sec|seconds)$", r"\1", name)

@@ -1,8 +1,10 @@
 """A sheet of triplets on videos or pictures, as frames, labels and truth."""
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from boxless.data.sheets.cells import (
     parse_frame,
     parse_seconds,
     parse_split,
+    past_the_end,
 )
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
@@ -27,6 +30,14 @@ from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
+from boxless.data.sheets.spans import (
+    SPAN,
+    Frames,
+    parse_spans,
+    settle_spans,
+    spread_spans,
+    stretches,
+)
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import FRAME_KEY
 
@@ -36,7 +47,8 @@ MOMENTS = ("frame", "time")
 LOOKALIKES = {
     r"(.*_)?(time(stamp)?s?|frames?|start|begin|end|onset|sec(ond)?s?|ms)(_.*)?|t": (
         "looks like a moment, and without it every label would be on the middle frame. Name it "
-        "'time' or 'frame', or add an empty column of that name."
+        "'time' or 'frame', or add an empty column of that name. A span needs both a 'start' and "
+        "an 'end', in seconds."
     ),
 }
 
@@ -62,23 +74,27 @@ def read_triplet_table(path: Path, root: Path) -> Reading:
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)
 
-    rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
     rows.table = rows.table.drop(columns=["typed", "time"])
-    rows.group_by("moment")
+    cuts: dict[str, Frames] = {}
+    if "start" in rows.table:
+        rows.table, cuts = spread_spans(rows.table, videos, [*WORDS, *IDS])
+    rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
+    rows.table = rows.table.sort_values("moment", kind="stable")
     reading = Reading(vocabulary, shapes={name: (*videos[name].size, 1) for name in videos})
-    _add_frames(reading, rows.table, stills, videos)
+    _add_frames(reading, rows.table, stills, videos, cuts)
     _add_labels(reading, rows.table)
     return reading
 
 
 def _typed_rows(path: Path) -> SheetRows:
     sheet = read_sheet(path)
-    if set(MOMENTS).isdisjoint(sheet.header):
+    span = SPAN if set(SPAN) <= set(sheet.header) else ()
+    if not span and set(MOMENTS).isdisjoint(sheet.header):
         check_columns(path, sheet, COLUMNS, LOOKALIKES)
-    else:  # either serves, so the other is not missed
+    else:  # any serves, so the others are not missed
         known = [name for name in COLUMNS if name in sheet.header or name not in MOMENTS]
-        check_columns(path, sheet, known, {})
-    return SheetRows(path, sheet, COLUMNS)
+        check_columns(path, sheet, [*known, *span], {})
+    return SheetRows(path, sheet, [*COLUMNS, *span])
 
 
 def _parse_cells(rows: SheetRows) -> None:
@@ -88,7 +104,7 @@ def _parse_cells(rows: SheetRows) -> None:
         lambda row: f"it has no {' and no '.join(given.columns[given.loc[row.name].isna()])}.",
     )
     parse_boxes(rows, BOXES)
-    table, seconds = rows.table, partial(parse_seconds, decimal_comma=rows.decimal_comma)
+    table, seconds = rows.table, partial(parse_seconds, "time", decimal_comma=rows.decimal_comma)
     for name in WORDS:
         table[name] = rows.parsed(given[name], partial(one_name, name))
     for name in IDS:
@@ -96,6 +112,8 @@ def _parse_cells(rows: SheetRows) -> None:
     table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
     table["time"] = rows.parsed(rows.filled("time"), seconds, "float")
     table["split"] = rows.parsed(rows.filled("split"), parse_split)
+    if "start" in table:
+        parse_spans(rows)
     rows.drop_faulty()
 
 
@@ -126,13 +144,7 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
     rate = table["video"].map({name: info.rate for name, info in videos.items()}).astype(float)
     count = table["video"].map({name: v.frame_count for name, v in videos.items()}).astype(float)
     end, shown_at = count / rate, (frame - 1) / rate
-    rows.refuse(
-        time > end + 1 / rate,
-        lambda row: (
-            f"the time is {row.time:g} s, but {row.typed} ends at {end[row.name]:.2f} s."
-            + " A spreadsheet may have turned m:ss into h:mm:00." * int(row.time % 60 == 0)
-        ),
-    )
+    rows.refuse(time > end + 1 / rate, partial(past_the_end, "time", end))
     rows.refuse(
         frame > count,
         lambda row: f"the frame is {row.frame:.0f}, but {row.typed} has {count[row.name]:.0f}.",
@@ -144,24 +156,32 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
             f"{row.time:g} s. Give only one of them."
         ),
     )
+    if "start" in table:
+        settle_spans(rows, stills, rate, count)
     position = (time * rate).fillna((count - 1) / 2).round()
     table["frame"] = frame.fillna((1 + position).clip(upper=count)).fillna(1).astype(np.int32)
 
 
 def _add_frames(
-    reading: Reading, table: pd.DataFrame, stills: set[str], videos: Mapping[str, VideoInfo]
+    reading: Reading,
+    table: pd.DataFrame,
+    stills: set[str],
+    videos: Mapping[str, VideoInfo],
+    cuts: Mapping[str, Frames],
 ) -> None:
     frames = table.loc[~table["moment"].duplicated(), [*FRAME_KEY, "split"]]
     frames["labelled"] = frames["split"] == "train"
     walked = frames[frames["labelled"] & frames["video"].isin(videos)].groupby("video")["frame"]
     context = {
-        name: context_frames(sorted(own.tolist()), videos[str(name)]) for name, own in walked
+        name: context_frames(sorted(own.tolist()), videos[str(name)], [*cuts.get(str(name), ())])
+        for name, own in walked
     }
     unlabelled = pd.Series(context, dtype=object).explode().dropna().astype(np.int32)
     added = {"video": unlabelled.index.astype("str"), "frame": unlabelled.array}
     frames = pd.concat(
         [frames, pd.DataFrame(added).assign(split="train", labelled=False)], ignore_index=True
     )
+    frames["stretch"] = stretches(frames, cuts)
     name, is_still = frames["video"], frames["video"].isin(stills)
     reading.frames.add_table(
         frames.assign(picture_file=name.where(is_still), video_file=name.mask(is_still))
@@ -180,16 +200,25 @@ def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
     reading.exclusions.add_table(lost.assign(label=words, reason=UNSCORED))
 
 
-def context_frames(labelled: Sequence[int], info: VideoInfo) -> list[int]:
-    """Frames at even steps from the labelled ones, the nearest first, none crowding another."""
+def context_frames(labelled: Sequence[int], info: VideoInfo, cuts: Sequence[int] = ()) -> list[int]:
+    """Frames at even steps from the labelled ones, the nearest first, none crowding another.
+
+    No step passes one of the `cuts`, the frames at which a new stretch begins.
+    """
     step = max(round(CONTEXT_INTERVAL * info.rate), 1)
     last = info.frame_count - 2  # the count can be a little high
     vicinity = range(-(step // 2), step // 2 + 1)
     crowded = {frame + offset for frame in labelled for offset in vicinity}
     chosen: list[int] = []
     for distance in range(step, (CONTEXT_REACH + 1) * step, step):
-        for frame in (anchor + side * distance for anchor in labelled for side in (-1, 1)):
-            if 1 <= frame <= last and frame not in crowded and len(chosen) < MAX_CONTEXT_FRAMES:
+        for anchor, side in product(labelled, (-1, 1)):
+            frame = anchor + side * distance
+            is_free = 1 <= frame <= last and frame not in crowded
+            if (
+                is_free
+                and len(chosen) < MAX_CONTEXT_FRAMES
+                and bisect(cuts, frame) == bisect(cuts, anchor)
+            ):
                 chosen.append(frame)
                 crowded.update(frame + offset for offset in vicinity)
     return chosen

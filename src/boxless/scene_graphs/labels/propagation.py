@@ -48,15 +48,15 @@ def propagate(
     frames: pd.DataFrame,
     vocabulary: Vocabulary,
 ) -> Propagation:
-    """`pairs` are sorted by their key. Each frame hears from its nearest labelled one.
+    """`pairs` are sorted by their key. Each frame hears from its stretch's nearest labelled one.
 
     Only the `detections` of frames without a pair are read. A label passes through such a frame,
     which then keeps its place in the clip.
     """
     listed = _with_origins(frames[frames.split == "train"])
     decided = partition[[*PAIR_KEY, "partition", "predicates", "reason"]]
-    table = pd.concat([pairs, _lone_objects(off_frames(detections, pairs))]).merge(listed)
-    table = table.merge(decided, how="left", on=PAIR_KEY)
+    table = pd.concat([pairs, _lone_objects(off_frames(detections, pairs))])
+    table = table.merge(listed.dropna(subset="origin")).merge(decided, how="left", on=PAIR_KEY)
     table["source"] = _widened_to_classes(table, _sources(table, vocabulary))
     table["positive"] = table.source != UNMATCHED
 
@@ -112,7 +112,7 @@ def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
     """Each frame's nearest labelled one (`origin`) and `offset` from it, in listed frames."""
     ordered = frames.sort_values(FRAME_KEY, ignore_index=True)
     rank = ordered.groupby("video").cumcount()
-    anchors = rank.where(ordered.labelled).groupby(ordered.video)
+    anchors = rank.where(ordered.labelled).groupby([ordered.video, ordered.stretch.fillna(0)])
     before, after = anchors.ffill(), anchors.bfill()
     origin = before.where(after.isna() | (rank - before <= after - rank), after)
     return ordered[FRAME_KEY].assign(origin=origin, offset=rank - origin)

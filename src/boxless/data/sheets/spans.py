@@ -1,0 +1,138 @@
+"""Labels that hold from a `start` to an `end`, as labels on some of the frames between.
+
+The starts and ends of a video's spans cut it into stretches, in each of which the same spans
+hold. Propagation stays within a stretch. So no label leaves its span, and no frame inside a span
+hears from a frame that lacks its label.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from boxless.core.boxes import BOXES
+from boxless.data.media.decoding import VideoInfo
+from boxless.data.sheets.cells import parse_seconds, past_the_end
+from boxless.data.sheets.rows import SheetRows
+from boxless.storage.tables import FRAME_KEY
+
+SPAN = ("start", "end")
+MATCHING_INTERVAL = 2  # seconds between a stretch's labelled frames
+MOST_MATCHED = 32  # frames of a video, beyond which they lie further apart
+OVERRUN = 1  # seconds by which a rounded end may pass the video's
+
+Frames = NDArray[np.int64]
+
+
+def parse_spans(rows: SheetRows) -> None:
+    """Both columns become seconds. The rows' boxes, `time` and `frame` are already parsed."""
+    table = rows.table
+    for name in SPAN:
+        seconds = partial(parse_seconds, name, decimal_comma=rows.decimal_comma)
+        table[name] = rows.parsed(rows.filled(name), seconds, "float")
+    rows.refuse(
+        table["start"].isna() != table["end"].isna(),
+        lambda row: (
+            f"it has no {'start' if pd.isna(row.start) else 'end'}. "
+            "Give both a start and an end, or neither."
+        ),
+    )
+    rows.refuse(
+        table["end"] < table["start"],
+        lambda row: f"it ends at {row.end:g} s, before its start at {row.start:g} s.",
+    )
+    rows.refuse(
+        table["start"].notna() & table[BOXES[0]].notna() & ~_has_moment(table),
+        lambda _: "boxes belong to one moment of a span. Give that moment as its time or frame.",
+    )
+
+
+def settle_spans(rows: SheetRows, stills: set[str], rate: pd.Series, count: pd.Series) -> None:
+    """Give each span its `first` and `last` frame, given the `rate` and `count` of its video.
+
+    A frame at the very end is left out, so that spans that merely meet share none.
+    """
+    table, duration = rows.table, count / rate
+    start, end = table["start"], table["end"]
+    rows.refuse(
+        table["video"].isin(stills) & (end > 0),
+        lambda row: f"{row.video} is a picture, so leave its start and end empty.",
+    )
+    rows.refuse(start > duration, partial(past_the_end, "start", duration))
+    rows.refuse(end > duration + OVERRUN, partial(past_the_end, "end", duration))
+    moment = ((table["frame"] - 1) / rate).fillna(table["time"])
+    rows.refuse(
+        (moment < start - 1 / rate) | (moment > end + 1 / rate),
+        lambda row: (
+            f"its time or frame is at {moment[row.name]:.2f} s, outside its span from "
+            f"{row.start:g} s to {row.end:g} s."
+        ),
+    )
+    # 1.1 × 50 is a little over 55.
+    first, last = (np.ceil((seconds * rate).round(6)) for seconds in (start, end))
+    table["last"] = pd.Series(last).clip(1, count)
+    table["first"] = pd.Series(first + 1).clip(upper=table["last"])
+    table["stated"] = table["first"].isna() | _has_moment(table)
+
+
+def spread_spans(
+    table: pd.DataFrame, videos: Mapping[str, VideoInfo], label: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, Frames]]:
+    """Rows of one frame each, and the frames at which a new stretch of each video begins.
+
+    Rows of a frame that agree in the columns of `label` say the same.
+    """
+    inside = table["frame"].clip(table["first"], table["last"]).astype(np.int32)
+    table = table.assign(frame=inside).reset_index(drop=True)
+    bounds = table[["first", "last"]].fillna(0).to_numpy(np.int64)
+    is_stated, own_frames = table["stated"].to_numpy(), table["frame"].to_numpy(np.int64)
+    cuts, copied, frames = {}, [], []
+    for video, rows in table.groupby("video").indices.items():
+        spans = np.asarray(rows)[bounds[rows, 0] > 0]
+        if not len(spans):
+            continue
+        first, last = bounds[spans].T
+        cuts[str(video)] = np.union1d(first, last + 1)
+        stated = own_frames[rows][is_stated[rows]]
+        labelled = _labelled_frames(first, last, stated, videos[str(video)].rate)
+        lows, highs = labelled.searchsorted(first), labelled.searchsorted(last, "right")
+        copied.append(spans.repeat(highs - lows))
+        frames += [labelled[low:high] for low, high in zip(lows, highs, strict=True)]
+    if not cuts:
+        return table, cuts
+    copies = table.iloc[np.concatenate(copied)].assign(
+        frame=np.concatenate(frames).astype(np.int32), stated=False, **dict.fromkeys(BOXES, np.nan)
+    )
+    table = pd.concat([table[is_stated], copies], ignore_index=True)
+    return table[table["stated"] | ~table.duplicated([*FRAME_KEY, *label])], cuts
+
+
+def stretches(frames: pd.DataFrame, cuts: Mapping[str, Frames]) -> NDArray[np.int32]:
+    """Of each row's frame."""
+    found, numbers = np.zeros(len(frames), np.int32), frames["frame"].to_numpy()
+    for video, rows in frames.groupby("video").indices.items() if cuts else ():
+        if video in cuts:
+            found[rows] = cuts[str(video)].searchsorted(numbers[rows], "right")
+    return found
+
+
+def _labelled_frames(first: Frames, last: Frames, stated: Frames, rate: float) -> Frames:
+    """The `stated` ones, and the middle of each even part of a span's stretches that has none."""
+    cuts = np.union1d(first, last + 1)
+    starts, lengths = cuts[:-1], np.diff(cuts)
+    begun, ended = (np.sort(edges).searchsorted(starts, "right") for edges in (first, last + 1))
+    starts, lengths = starts[begun > ended], lengths[begun > ended]
+    step = max(MATCHING_INTERVAL * rate, lengths.sum() / MOST_MATCHED, 1)
+    labelled, stated = [stated], np.sort(stated)
+    for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
+        parts = max(round(length / step), 1)
+        edges = start + np.arange(parts + 1) * length // parts
+        middles = (edges[:-1] + edges[1:] - 1) // 2
+        labelled.append(middles[np.diff(stated.searchsorted(edges)) == 0])
+    return np.unique(np.concatenate(labelled))
+
+
+def _has_moment(table: pd.DataFrame) -> pd.Series:
+    return table["time"].notna() | table["frame"].notna()
