@@ -7,7 +7,7 @@ import typer
 
 from boxless.cli.options import ConfigFiles
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
+from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
 
 
 def predict(
@@ -30,8 +30,11 @@ def predict(
     ] = None,
     overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
     configfile: ConfigFiles = None,
+    threshold: Annotated[
+        float, typer.Option(min=0.001, max=1, help="The score at which an event starts.")
+    ] = DEFAULT_THRESHOLD,
 ) -> None:
-    """Write the scene graphs or the boxes of any videos or pictures, and draw them."""
+    """Write the scene graphs, tracks and events of any videos or pictures, and draw them."""
     from boxless.scene_graphs.prediction.sources import find_sources, printable
 
     sources, faults = find_sources(inputs, out)
@@ -40,6 +43,7 @@ def predict(
     out.mkdir(parents=True, exist_ok=True)
 
     from boxless.core.components import load_plugins
+    from boxless.reports.page.video import write_video_page
     from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import write_results
     from boxless.workflow.layers import user_layers
@@ -50,15 +54,22 @@ def predict(
     total = len(sources) + len(faults)
     for source in sources:
         try:
-            tally = write_results(predictor, source, interval=interval, top=top, overlay=overlay)
+            outcome = write_results(
+                predictor, source, interval=interval, threshold=threshold, top=top, overlay=overlay
+            )
+            if source.page in source.results:
+                write_video_page(source, outcome, source.overlay if overlay else source.file)
         except BoxlessError as error:
             faults.append(str(error))
         except OSError as error:
             faults.append(f"The results of {source.file} could not be written: {error}")
         else:
-            suffixes = ",".join(path.suffix[1:] for path in source.results[: 2 + overlay])
+            written = [path for path in source.results if overlay or path != source.overlay]
+            suffixes = ",".join(path.name.removeprefix(f"{source.stem.name}.") for path in written)
             kind = "triplets" if predictor.vocabulary.predicates else "boxes"
-            found = f"{kind} in {tally.related} of {tally.frames} sampled frames"
+            found = f"{kind} in {outcome.related} of {outcome.frames} sampled frames"
+            if predictor.vocabulary.predicates and source.events in written:
+                found += f", {len(outcome.events)} event{'s' * (len(outcome.events) != 1)}"
             print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
     if faults:
         heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []

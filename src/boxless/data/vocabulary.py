@@ -92,6 +92,16 @@ class Vocabulary(BaseModel):
         return tuple(name for group in self.groups for name in group.predicates)
 
     @property
+    def wordings(self) -> dict[str, Phrase]:
+        """A phrase for every predicate, in their order."""
+        return {
+            name: self.phrases.get(name)
+            or Phrase(text=name.replace("_", " "), reversed=group.reversed)
+            for group in self.groups
+            for name in group.predicates
+        }
+
+    @property
     def group_columns(self) -> list[tuple[PredicateGroup, slice]]:
         """Each group with its place in `predicates`."""
         ends = np.cumsum([len(group.predicates) for group in self.groups]).tolist()

@@ -48,6 +48,10 @@ class VideoInfo:
     def size(self) -> tuple[int, int]:
         return self.width, self.height
 
+    @property
+    def duration(self) -> float:
+        return self.frame_count / self.rate
+
 
 def probe_video(path: Path, *, trust_header: bool = True) -> VideoInfo:
     """Describe a video, decoding only its first picture. A cut file's header overstates it."""

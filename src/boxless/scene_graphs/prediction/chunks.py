@@ -11,6 +11,7 @@ from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
+from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.vision.cache import PairFeatures
 from boxless.vision.frame_proposals import FrameProposals, tabulate
 
@@ -31,6 +32,7 @@ def scene_graphs(
     samples: Iterable[Sample], model: RelationNetwork | None, device: torch.device
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
+    tracker = Tracker()
     for chunk in _chunks(samples):
         paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
@@ -39,7 +41,7 @@ def scene_graphs(
             ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
             context = clip[-CONTEXT_FRAMES:]
         for _, time, found in chunk:
-            entities = entities_of(found)
+            entities = entities_of(found, tracker.follow(time, found))
             triplets = ranked.of_frame(found.frame, entities) if ranked else ()
             size = found.width, found.height
             yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets)

@@ -1,11 +1,12 @@
 """One frame's scene graph, as users get it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from boxless.data.vocabulary import Phrase, Vocabulary
+from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.ranking import Candidates, has_affinity
 from boxless.vision.frame_proposals import FrameProposals
 
@@ -15,10 +16,11 @@ LIKELY = 0.5  # beside the best predicate of each group, a pair keeps those abov
 
 @dataclass(frozen=True)
 class Entity:
-    id: int  # within its frame, the most confident first; not a track
+    id: int  # within its frame, the most confident first
     name: str
     confidence: float
     box: tuple[float, ...]  # x1, y1, x2, y2 in pixels of the upright picture
+    track: int = 0  # the same thing in every frame of its video, from 1
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,12 @@ class SceneGraph:
     triplets: tuple[Triplet, ...]  # the best first
 
 
-def entities_of(found: FrameProposals) -> tuple[Entity, ...]:
+def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, ...]:
     boxes = found.boxes_xyxy.astype(np.float64).round(2).tolist()
-    rows = zip(found.classes, found.confidences.tolist(), boxes, strict=True)
+    rows = zip(found.classes, found.confidences.tolist(), boxes, tracks, strict=True)
     return tuple(
-        Entity(index, name, _short(confidence), tuple(box))
-        for index, (name, confidence, box) in enumerate(rows)
+        Entity(index, name, _short(confidence), tuple(box), track)
+        for index, (name, confidence, box, track) in enumerate(rows)
     )
 
 
@@ -68,12 +70,7 @@ class RankedTriplets:
         best = rows.sort_values("score", ascending=False, kind="stable").groupby("frame")
         self._rows = best.head(MAX_TRIPLETS).to_numpy(np.float64)
         self._predicates = vocabulary.predicates
-        self._phrases = [
-            vocabulary.phrases.get(name)
-            or Phrase(text=name.replace("_", " "), reversed=group.reversed)
-            for group in vocabulary.groups
-            for name in group.predicates
-        ]
+        self._phrases = list(vocabulary.wordings.values())
 
     def of_frame(self, frame: int, entities: tuple[Entity, ...]) -> tuple[Triplet, ...]:
         triplets = []

@@ -1,6 +1,6 @@
 """A frame's best pairs or its surest boxes, drawn over its picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,34 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
+from boxless.core.boxes import Floats
+from boxless.scene_graphs.prediction.graphs import SceneGraph
+from boxless.scene_graphs.prediction.highlights import Highlights
 
 Pixels = NDArray[np.uint8]
 
 LONG_SIDE = (640, 1920)  # a picture is scaled into this range, so that text has room
 LEAST_SIDE = 360  # and a strip is padded to this
-# After Okabe and Ito: colour-blind readers can tell them apart, and black text reads on each.
-COLOURS = ("#E69F00", "#56B4E9", "#2FC596", "#F0E442", "#E08FC0", "#FF7A45")
-SUBJECT_COLOUR, INK, SHADE = "#FFFFFF", "#000000", "#000000C0"
-USUAL_PAIRS, MOST_DRAWN = 3, 12
-SURE = 0.3  # the confidence from which a box is drawn for its own sake
-
-
-def headlines(graph: SceneGraph, vocabulary: Vocabulary, count: int) -> list[Triplet]:
-    """For each of the best pairs, the triplet that says most: "sitting on" before "unsure"."""
-    places = {name: place for place, name in enumerate(vocabulary.prompt_groups)}
-    dullness = {
-        name: places.get(group.name, len(places)) if name in vocabulary.phrases else len(places)
-        for group in vocabulary.groups
-        for name in group.predicates
-    }
-    pairs: dict[tuple[int, int], list[Triplet]] = {}
-    for triplet in graph.triplets:
-        pairs.setdefault((triplet.subject.id, triplet.object.id), []).append(triplet)
-    best = list(pairs.values())[:count]
-    chosen = (min(pair, key=lambda triplet: dullness[triplet.predicate]) for pair in best)
-    return sorted(chosen, key=lambda triplet: -triplet.score)
+INK, SHADE = "#000000", "#000000C0"
 
 
 class Canvas:
@@ -49,56 +30,40 @@ class Canvas:
         self.picture = tuple(max(2 * round(side * scale / 2), 2) for side in (width, height))
         self.width, self.height = (max(side, LEAST_SIDE) for side in self.picture)
 
-    def painted(self, rgb: Pixels, layer: Image.Image) -> Image.Image:
-        """The picture [H, W, 3] under a layer from `draw`."""
-        method = cv2.INTER_AREA if rgb.shape[1] > self.picture[0] else cv2.INTER_LINEAR
-        result = Image.new("RGB", layer.size)
-        result.paste(Image.fromarray(cv2.resize(rgb, self.picture, interpolation=method)))
-        result.paste(layer, mask=layer)
-        return result
-
-    def draw(self, graph: SceneGraph, vocabulary: Vocabulary, top: int | None) -> Image.Image:
-        """A transparent layer, which serves all frames until the next graph."""
-        layer = Image.new("RGBA", (self.width, self.height))
-        pen = _Pen(layer)
+    def boxes(self, graph: SceneGraph) -> dict[int, Floats]:
+        """Each track's corners [4] on the canvas."""
         scale = np.tile(np.divide(self.picture, (graph.width, graph.height)), 2)
+        return {entity.track: np.array(entity.box) * scale for entity in graph.entities}
 
-        def box_of(entity: Entity) -> list[float]:
-            return (np.array(entity.box) * scale).tolist()
+    def painted(
+        self, rgb: Pixels, shown: Highlights, boxes: Mapping[int, Floats], *, numbered: bool
+    ) -> Image.Image:
+        """The picture [H, W, 3], with each track at its place in `boxes`."""
+        method = cv2.INTER_AREA if rgb.shape[1] > self.picture[0] else cv2.INTER_LINEAR
+        result = Image.new("RGB", (self.width, self.height))
+        result.paste(Image.fromarray(cv2.resize(rgb, self.picture, interpolation=method)))
+        pen, colours = _Pen(result), shown.colours
+        at = {entity.track: boxes[entity.track].tolist() for entity in shown.entities}
 
-        if not vocabulary.predicates:
-            sure = [
-                entity
-                for entity in graph.entities[: top or MOST_DRAWN]
-                if entity.confidence >= SURE
-            ]
-            colours = [COLOURS[vocabulary.classes.index(e.name) % len(COLOURS)] for e in sure]
-            for entity, colour in zip(sure[::-1], colours[::-1], strict=True):
-                pen.box(box_of(entity), colour)
-            for entity, colour in zip(sure, colours, strict=True):
-                pen.tag(box_of(entity), f"{entity.name} {entity.confidence:.2f}", colour)
-            return layer
-
-        triplets = headlines(graph, vocabulary, top or USUAL_PAIRS)
-        numbered = [(n + 1, t, COLOURS[n % len(COLOURS)]) for n, t in enumerate(triplets)]
-        for subject in dict.fromkeys(triplet.subject for triplet in triplets):
-            pen.box(box_of(subject), SUBJECT_COLOUR)
-        for _, triplet, colour in reversed(numbered):
-            pen.link(box_of(triplet.subject), box_of(triplet.object), colour)
-            pen.box(box_of(triplet.object), colour)
-        for number, triplet, colour in numbered:
-            pen.caption(number, triplet.text, f"{triplet.score:.2f}", colour)
-        for number, triplet, colour in numbered:
-            pen.tag(box_of(triplet.object), f"{number} {triplet.object.name}", colour)
-        for subject in dict.fromkeys(triplet.subject for triplet in triplets):
-            pen.tag(box_of(subject), subject.name, SUBJECT_COLOUR)
-        return layer
+        for triplet in reversed(shown.triplets):
+            subject, object_ = triplet.subject.track, triplet.object.track
+            pen.link(at[subject], at[object_], colours[object_])
+        for entity in reversed(shown.entities):
+            pen.box(at[entity.track], colours[entity.track])
+        for line, triplet in enumerate(shown.triplets):
+            track = triplet.object.track
+            pen.caption(line, track, triplet.text, f"{triplet.score:.2f}", colours[track])
+        for entity in shown.entities:
+            text = f"{entity.name} {entity.track}" if numbered else entity.name
+            text += "" if shown.triplets else f"{':' * numbered} {entity.confidence:.2f}"
+            pen.tag(at[entity.track], text, colours[entity.track])
+        return result
 
 
 class _Pen:
-    def __init__(self, layer: Image.Image) -> None:
-        self.draw = ImageDraw.Draw(layer)
-        self.width, self.height = layer.size
+    def __init__(self, picture: Image.Image) -> None:
+        self.draw = ImageDraw.Draw(picture, "RGBA")
+        self.width, self.height = picture.size
         self.font = _font(max(14, round((self.width * self.height) ** 0.5 / 36)))
         self.row, self.margin = round(1.4 * self.font.size), round(0.35 * self.font.size)
         self.stroke = max(2, round(self.font.size / 6))
@@ -114,8 +79,8 @@ class _Pen:
         for end in ends:
             self.draw.circle(end, 2 * self.stroke, colour, INK)
 
-    def caption(self, number: int, text: str, score: str, colour: str) -> None:
-        top = (number - 1) * self.row
+    def caption(self, line: int, number: int, text: str, score: str, colour: str) -> None:
+        top = line * self.row
         left = self._write(0, top, str(number), INK, colour)
         room = self.width - left - self._length(f"  {score}")
         self._write(left, top, f"{self._shortened(text, room)}  {score}", "#FFFFFF", SHADE)

@@ -8,14 +8,15 @@ import torch
 
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
-from boxless.data.media.decoding import Frame, sample_frames
+from boxless.data.media.decoding import Frame, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.storage import FORMAT_VERSION, load_model
-from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
+from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
 from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
+from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sources import printable, require_file
 from boxless.storage.networks import SETTINGS, read_network_settings
@@ -50,6 +51,18 @@ class Predictor:
         if not 0 <= interval <= MAX_INTERVAL:
             raise BoxlessError(f"The interval is {interval}. Give 0 to {MAX_INTERVAL} seconds.")
         return scene_graphs(self._samples(file, interval), self._model, self._device)
+
+    def events(
+        self,
+        path: str | Path,
+        interval: float = DEFAULT_INTERVAL,
+        threshold: float = DEFAULT_THRESHOLD,
+    ) -> list[Event]:
+        """Who did what in a video, and when, in the order of their starts. A picture has none."""
+        file, finder = Path(path).expanduser(), EventFinder(threshold)
+        for graph in self.predict(file, interval):
+            finder.add(graph)
+        return [] if is_picture(file) else finder.finish(probe_video(file).duration)
 
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
         still = is_picture(file)

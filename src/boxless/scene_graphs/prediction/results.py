@@ -1,24 +1,29 @@
-"""The three files of one input, written side by side. docs/predict.md describes them."""
+"""The files of one input, written side by side. docs/predict.md describes them."""
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, repeat
+from dataclasses import asdict, fields
+from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 from tqdm import tqdm
 
-from boxless.core.boxes import BOXES, CORNERS
+from boxless.core.boxes import BOXES, CORNERS, ROLES
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.names import is_picture
+from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
-from boxless.scene_graphs.prediction.overlay_files import write_overlay
+from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter, Highlights
+from boxless.scene_graphs.prediction.overlay_files import write_picture_overlay, write_video_overlay
 from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
 from boxless.storage.atomic import atomic_path, cleaning_partials
+from boxless.storage.csv_files import write_csv
 from boxless.storage.parquet import Table
 
 FORMAT_VERSION = 1
@@ -34,6 +39,7 @@ SCENE_GRAPHS = Table(
         **dict.fromkeys(["score", "probability", "affinity"], pa.float32()),
         **dict.fromkeys(["subject_id", "object_id"], pa.int32()),
         **dict.fromkeys(BOXES, pa.float32()),
+        **dict.fromkeys(["subject_track", "object_track"], pa.int32()),
     },
 )
 
@@ -45,53 +51,84 @@ ENTITIES = Table(
         "id": pa.int32(),
         "name": pa.string(),
         **dict.fromkeys(["confidence", *CORNERS], pa.float32()),
+        "track": pa.int32(),
     },
 )
 
 
-class Tally(NamedTuple):
+class Outcome(NamedTuple):
     frames: int  # that were sampled
     related: int  # of those, the ones with a triplet, or from a detector alone with a box
+    duration: float  # seconds; 0 for a picture
+    threshold: float
+    events: list[Event]
+    highlighter: Highlighter  # with each track's colour
 
 
 def write_results(
-    predictor: Predictor, source: Source, *, interval: float, top: int | None, overlay: bool
-) -> Tally:
+    predictor: Predictor,
+    source: Source,
+    *,
+    interval: float,
+    threshold: float,
+    top: int | None,
+    overlay: bool,
+) -> Outcome:
+    """All but the page."""
     name = printable(source.file.name)
-    graphs = predictor.predict(source.file, interval)
-    expected = _sample_count(source.file, interval)
+    graphs, finder = predictor.predict(source.file, interval), EventFinder(threshold)
+    highlighter = Highlighter(predictor.vocabulary, min(FAINT, threshold))
+    info = None if is_picture(source.file) else probe_video(source.file)
+    expected = 1 + int((info.frame_count - 1) / max(interval * info.rate, 1)) if info else 1
     header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
-    related: list[bool] = []
+    header |= {"threshold": threshold} if info else {}
+    related: Counter[bool] = Counter()
     table = SCENE_GRAPHS if predictor.vocabulary.predicates else ENTITIES
     with ExitStack() as stack:
         stack.enter_context(cleaning_partials(source.results))
-        # The JSON file is put in place first, since it marks the other two as ours.
+        # The JSON file is put in place first, since it marks the others as ours.
         overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
         table_file = stack.enter_context(atomic_path(source.result(".parquet")))
         add_to_table = stack.enter_context(table.growing(table_file))
         add_to_json = stack.enter_context(_growing_json(source.result(".json"), header))
 
-        def stored() -> Iterator[SceneGraph]:
+        def stored() -> Iterator[Highlights]:
             for graph in tqdm(graphs, name, expected, leave=False, unit="frame", disable=None):
                 moment = {"video": name, "frame": graph.frame, "time": graph.time}
                 found = graph.entities if table is ENTITIES else graph.triplets
                 add_to_table(table.from_rows(moment | _row(each) for each in found))
                 add_to_json(graph)
-                related.append(bool(found))
-                yield graph
+                finder.add(graph)
+                related[bool(found)] += 1
+                yield highlighter(graph, top)
 
-        if overlay_file:
-            write_overlay(source.file, stored(), predictor.vocabulary, top, overlay_file)
-        else:
+        if not overlay_file:
             deque(stored(), maxlen=0)
-    return Tally(len(related), sum(related))
+        elif info:
+            write_video_overlay(source.file, stored(), overlay_file)
+        else:
+            [shown] = stored()
+            shown = highlighter.by_class(shown) if table is ENTITIES else shown
+            write_picture_overlay(source.file, shown, overlay_file)
+    duration, events = (info.duration, finder.finish(info.duration)) if info else (0, [])
+    if info:
+        columns = [field.name for field in fields(Event)]
+        with cleaning_partials([source.events]):
+            write_csv(pd.DataFrame(map(asdict, events), columns=columns), source.events)
+    return Outcome(related.total(), related[True], duration, threshold, events, highlighter)
 
 
-def _sample_count(file: Path, interval: float) -> int:
-    if is_picture(file):
-        return 1
-    info = probe_video(file)
-    return 1 + int((info.frame_count - 1) / max(interval * info.rate, 1))
+def read_graphs(path: Path) -> Iterator[SceneGraph]:
+    """Those of a NAME.json, a line at a time."""
+    with path.open(encoding="utf-8") as lines:
+        for line in takewhile(lambda line: line.startswith("{"), islice(lines, 1, None)):
+            frame = json.loads(line.rstrip(",\n"))
+            entities = [Entity(**each | {"box": tuple(each["box"])}) for each in frame["entities"]]
+            triplets = [
+                Triplet(**each | {role: entities[each[role]] for role in ROLES})
+                for each in frame["triplets"]
+            ]
+            yield SceneGraph(**frame | {"entities": tuple(entities), "triplets": tuple(triplets)})
 
 
 @contextmanager
@@ -124,5 +161,7 @@ def _row(found: Triplet | Entity) -> dict[str, Any]:
         "object": object_.name,
         "subject_id": subject.id,
         "object_id": object_.id,
+        "subject_track": subject.track,
+        "object_track": object_.track,
         **dict(zip(BOXES, subject.box + object_.box, strict=True)),
     }

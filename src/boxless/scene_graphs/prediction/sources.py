@@ -13,6 +13,7 @@ from boxless.data.media.names import MEDIA_SUFFIXES, is_picture
 logger = logging.getLogger(__name__)
 
 HEADER_END = ', "frames": [\n'  # of the first line of NAME.json
+EVENTS = ".events.csv"
 
 
 class Source(NamedTuple):
@@ -27,8 +28,17 @@ class Source(NamedTuple):
         return self.result(".png" if is_picture(self.file) else ".mp4")
 
     @property
+    def events(self) -> Path:
+        return self.result(EVENTS)
+
+    @property
+    def page(self) -> Path:
+        return self.result(".html")
+
+    @property
     def results(self) -> list[Path]:
-        return [self.result(".json"), self.result(".parquet"), self.overlay]
+        over_time = [] if is_picture(self.file) else [self.events, self.page]
+        return [self.result(".json"), self.result(".parquet"), self.overlay, *over_time]
 
     @property
     def origin(self) -> str:
@@ -90,27 +100,31 @@ def _is_media(path: Path) -> bool:
 
 
 def _is_result(path: Path) -> bool:
-    origin = _origin(path.with_suffix(".json"))
-    return origin is not None and path in Source(Path(origin), path.with_suffix("")).results
+    name = path.name.removesuffix(EVENTS) if path.name.endswith(EVENTS) else path.stem
+    return path in _earlier_results(path.with_name(name))[1]
 
 
 def _is_free(source: Source, taken: set[str]) -> bool:
     """Only the earlier results of the same file may be replaced."""
     if any(_identity(path) in taken for path in source.results):
         return False
-    untouched = not any(path.exists() for path in source.results)
-    return untouched or _origin(source.result(".json")) == source.origin
+    origin, earlier = _earlier_results(source.stem)
+    own = earlier if origin == source.origin else []
+    return all(path in own or not path.exists() for path in source.results)
 
 
 def _identity(path: Path) -> str:
     return str(path.resolve()).casefold()  # macOS and Windows ignore letter case
 
 
-def _origin(json_file: Path) -> str | None:
-    """The input that these results are of, if they are ours."""
+def _earlier_results(stem: Path) -> tuple[str | None, list[Path]]:
+    """The input that the results of this name are of, and their files, if they are ours."""
     try:
-        with json_file.open(encoding="utf-8") as lines:
+        with stem.with_name(f"{stem.name}.json").open(encoding="utf-8") as lines:
             header = json.loads(lines.readline(100_000).removesuffix(HEADER_END) + "}")
-        return header["source"]
-    except (OSError, ValueError, KeyError):
-        return None
+        source = Source(Path(header["source"]), stem)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None, []
+    # A release that had no threshold wrote neither events nor a page.
+    others = () if "threshold" in header else (source.events, source.page)
+    return header["source"], [path for path in source.results if path not in others]

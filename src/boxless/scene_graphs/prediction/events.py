@@ -1,0 +1,143 @@
+"""Who did what, and when: each tracked pair's scores, smoothed over time and cut into spans."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import median_low
+from typing import NamedTuple
+
+from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD, PATIENCE
+from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
+
+Pair = tuple[int, int]  # two tracks
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    subject: str
+    subject_track: int
+    predicate: str
+    object: str
+    object_track: int
+    start: float  # seconds
+    end: float
+    score: float  # the mean over the sampled frames that show the pair
+    text: str  # in the predicate's own direction: "chair beneath person"
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.start:.1f}–{self.end:.1f} s {self.score:.2f}"
+
+
+@dataclass
+class _Moment:
+    """A sampled frame, which stands for the time from halfway to one neighbour to the other."""
+
+    time: float
+    start: float
+    end: float
+    pairs: dict[Pair, dict[str, Triplet]]
+
+
+class _Run(NamedTuple):
+    """An event that has not ended."""
+
+    first: Triplet
+    start: float
+    end: float
+    seen_at: float
+    total: float
+    frames: int
+
+
+@dataclass
+class EventFinder:
+    """Of one video, whose graphs it lets go of as soon as they leave the window.
+
+    The defaults are from `python -m benchmarks.events --search`.
+    """
+
+    threshold: float = DEFAULT_THRESHOLD
+    radius: float = 0.5  # seconds to either side of a frame, over which the median is taken
+    release: float = 0.5  # an event lasts while its score stays above this share of `threshold`
+    shortest: float = 0.75  # seconds
+    patience: float = PATIENCE
+
+    _behind: deque[_Moment] = field(default_factory=deque, init=False)
+    _ahead: deque[_Moment] = field(default_factory=deque, init=False)
+    _runs: dict[tuple[Pair, str], _Run] = field(default_factory=dict, init=False)
+    _events: list[Event] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.threshold <= 1:
+            raise BoxlessError(f"The threshold is {self.threshold}. Give a score above 0, up to 1.")
+
+    def add(self, graph: SceneGraph) -> None:
+        moment = _Moment(graph.time, 0.0, graph.time, {})
+        for triplet in graph.triplets:
+            pair = triplet.subject.track, triplet.object.track
+            moment.pairs.setdefault(pair, {})[triplet.predicate] = triplet
+        if self._ahead:
+            moment.start = self._ahead[-1].end = (self._ahead[-1].time + graph.time) / 2
+        self._ahead.append(moment)
+        while not self._is_near(self._ahead[0], moment):
+            self._judge_next()
+
+    def finish(self, duration: float) -> list[Event]:
+        """All the events of a video of this many seconds, by their start, then the best first."""
+        if self._ahead:
+            self._ahead[-1].end = max(duration, self._ahead[-1].time)
+        while self._ahead:
+            self._judge_next()
+        for key in list(self._runs):
+            self._end(key)
+        return sorted(self._events, key=lambda event: (event.start, -event.score))
+
+    def _judge_next(self) -> None:
+        now = self._ahead.popleft()
+        self._behind.append(now)
+        while not self._is_near(self._behind[0], now):
+            self._behind.popleft()
+        window = [*self._behind, *(later for later in self._ahead if self._is_near(now, later))]
+
+        for key, run in list(self._runs.items()):
+            pair, predicate = key
+            if pair not in now.pairs:  # a miss says nothing of the relation
+                if now.time - run.seen_at > self.patience:
+                    self._end(key)
+            elif _smoothed(window, *key) < self.release * self.threshold:
+                self._end(key)
+            else:
+                total = run.total + _score(now.pairs[pair], predicate)
+                self._runs[key] = _Run(
+                    run.first, run.start, now.end, now.time, total, run.frames + 1
+                )
+        for key, triplet in self._strong(now):
+            if key not in self._runs and _smoothed(window, *key) >= self.threshold:
+                self._runs[key] = _Run(triplet, now.start, now.end, now.time, triplet.score, 1)
+
+    def _strong(self, moment: _Moment) -> Iterator[tuple[tuple[Pair, str], Triplet]]:
+        for pair, triplets in moment.pairs.items():
+            for predicate, triplet in triplets.items():
+                if triplet.score >= self.threshold:
+                    yield (pair, predicate), triplet
+
+    def _is_near(self, earlier: _Moment, later: _Moment) -> bool:
+        # Samples are whole frames, so those that are meant to be 0.5 s apart may be 0.53.
+        return later.time - earlier.time <= 1.2 * self.radius
+
+    def _end(self, key: tuple[Pair, str]) -> None:
+        first, start, end, _, total, frames = self._runs.pop(key)
+        if end - start >= self.shortest:
+            subject, object_ = ((each.name, each.track) for each in (first.subject, first.object))
+            figures = round(start, 3), round(end, 3), round(total / frames, 6)
+            self._events.append(Event(*subject, first.predicate, *object_, *figures, first.text))
+
+
+def _smoothed(window: list[_Moment], pair: Pair, predicate: str) -> float:
+    """A median keeps the moment of a change, where a mean would blur it."""
+    return median_low(_score(each.pairs[pair], predicate) for each in window if pair in each.pairs)
+
+
+def _score(triplets: dict[str, Triplet], predicate: str) -> float:
+    return triplets[predicate].score if predicate in triplets else 0.0

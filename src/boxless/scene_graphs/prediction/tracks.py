@@ -1,0 +1,87 @@
+"""Which detection of a frame is which of the frames before it.
+
+At two frames a second, a small thing may not overlap its last box at all. So nearness decides
+what may be the same thing, and overlap, features and confidence decide among those.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from boxless.core.boxes import Floats, iou
+from boxless.scene_graphs.prediction import PATIENCE
+from boxless.vision.frame_proposals import FrameProposals
+
+LONGEST_COAST = 1.0  # seconds for which an unseen thing is taken to move on
+
+
+class _Sighting(NamedTuple):
+    time: float
+    name: str
+    confidence: float
+    box_xyxy: Floats  # [4]
+    look: Floats  # [F] of length 1
+    velocity: Floats  # [2] in pixels a second
+
+
+@dataclass
+class Tracker:
+    """Of one video. The defaults are from `python -m benchmarks.events --search`."""
+
+    reach: float = 0.1  # of a move, beyond half the box's diagonal; as a share of the picture's
+    momentum: float = 0.5  # the share of its last velocity that a thing is expected to keep
+    likeness: float = 2  # the power of the features' cosine
+    patience: float = PATIENCE
+
+    _last: dict[int, _Sighting] = field(default_factory=dict, init=False)
+    _numbers: "count[int]" = field(default_factory=lambda: count(1), init=False)
+
+    def follow(self, time: float, found: FrameProposals) -> list[int]:
+        """The track of each detection. Frames come in order."""
+        boxes, looks = found.boxes_xyxy.astype(np.float64), found.features.astype(np.float32)
+        looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(min=1e-6)
+        known, continued = list(self._last), {}
+        if known and found.classes:
+            gains = self._gains(time, found, looks)
+            matches = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+            continued = {row: known[column] for row, column in matches if gains[row, column] > 0}
+
+        tracks = [continued.get(row) or next(self._numbers) for row in range(len(boxes))]
+        for track, name, confidence, box, look in zip(
+            tracks, found.classes, found.confidences, boxes, looks, strict=True
+        ):
+            velocity = np.zeros(2)
+            if last := self._last.get(track):
+                velocity = (_centres(box) - _centres(last.box_xyxy)) / (time - last.time)
+            self._last[track] = _Sighting(time, name, confidence, box, look, velocity)
+        self._last = {
+            n: last for n, last in self._last.items() if time - last.time <= self.patience
+        }
+        return tracks
+
+    def _gains(self, time: float, found: FrameProposals, looks: Floats) -> Floats:
+        """[detections, tracks], and 0 where the one cannot continue the other."""
+        seen_at, names, confidences, last_boxes, last_looks, velocities = map(
+            np.array, zip(*self._last.values(), strict=True)
+        )
+        boxes = found.boxes_xyxy[:, None]
+        moves = self.momentum * velocities * np.minimum(time - seen_at, LONGEST_COAST)[:, None]
+        expected = last_boxes + np.tile(moves, 2)
+
+        diagonals = np.linalg.norm(expected[:, 2:] - expected[:, :2], axis=1)
+        reach = diagonals / 2 + self.reach * np.hypot(found.width, found.height)
+        nearness = 1 - np.linalg.norm(_centres(boxes) - _centres(expected), axis=2) / reach
+        possible = (np.array(found.classes)[:, None] == names) & (nearness > 0)
+
+        gains = nearness + iou(boxes, expected, inclusive=False)
+        gains *= (looks @ last_looks.T).clip(min=0.1) ** self.likeness
+        # A doubtful second box on a thing must not take its track, nor lend it one.
+        gains *= found.confidences[:, None] * confidences
+        return np.where(possible, gains / (1 + time - seen_at), 0)
+
+
+def _centres(boxes_xyxy: Floats) -> Floats:
+    return (boxes_xyxy[..., :2] + boxes_xyxy[..., 2:]) / 2
