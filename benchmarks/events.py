@@ -27,13 +27,16 @@ from boxless.vision.frame_proposals import FrameProposals
 
 SAME_BOX, SAME_SPAN = 0.3, 0.5  # IoU; the post may hide much of a box
 # Runs of frames above a threshold, on our tracks. Its threshold is the best of the search.
-EACH_FRAME = {"threshold": 0.3, "radius": 0, "release": 1, "shortest": 0, "patience": 0}
+EACH_FRAME = {"threshold": 0.2, "radius": 0, "release": 1, "shortest": 0, "patience": 0}
 THRESHOLDS = [0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5]
+# Nothing here leaves for good or lasts under two seconds, so more reach, patience and radius would
+# always seem better. Their grids end at the most that real video can bear.
 TRACKERS = {
-    "reach": [0.05, 0.1, 0.2],
-    "momentum": [0, 0.5, 0.75, 1],
-    "likeness": [0, 1, 2],
-    "patience": [1, 2, 3],
+    "reach": [0.1, 0.2],
+    "momentum": [0, 0.5, 1],
+    "likeness": [0, 2],
+    "seniority": [0, 0.5],
+    "patience": [1, 3],
 }
 FINDERS = {
     "threshold": THRESHOLDS[1:],

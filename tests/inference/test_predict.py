@@ -14,7 +14,7 @@ from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.data.media.decoding import Frame, probe_video, sample_frames
 from boxless.scene_graphs.prediction import chunks, predictor
-from boxless.scene_graphs.prediction.overlay import headlines
+from boxless.scene_graphs.prediction.highlights import headlines
 from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
 
 

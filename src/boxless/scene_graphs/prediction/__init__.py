@@ -2,5 +2,6 @@
 
 DEFAULT_INTERVAL = 0.5  # seconds between sampled frames
 MAX_INTERVAL = 86_400
-DEFAULT_THRESHOLD = 0.3  # the smoothed score at which an event starts
-PATIENCE = 2.0  # seconds of misses that a track or an event outlasts
+# The smoothed score at which an event starts. On the demo, 0.15 to 0.4 do equally well.
+DEFAULT_THRESHOLD = 0.3
+PATIENCE = 3.0  # seconds of misses that a track or an event outlasts

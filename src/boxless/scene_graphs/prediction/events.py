@@ -58,9 +58,9 @@ class EventFinder:
     """
 
     threshold: float = DEFAULT_THRESHOLD
-    radius: float = 0.5  # seconds to either side of a frame, over which the median is taken
+    radius: float = 1.0  # seconds to either side of a frame, over which the median is taken
     release: float = 0.5  # an event lasts while its score stays above this share of `threshold`
-    shortest: float = 0.75  # seconds
+    shortest: float = 0.75  # seconds, or a fifth of a video that is very short
     patience: float = PATIENCE
 
     _behind: deque[_Moment] = field(default_factory=deque, init=False)
@@ -91,14 +91,17 @@ class EventFinder:
             self._judge_next()
         for key in list(self._runs):
             self._end(key)
-        return sorted(self._events, key=lambda event: (event.start, -event.score))
+        kept = (event for event in self._events if self._is_long(event, duration))
+        return sorted(kept, key=lambda event: (event.start, -event.score))
 
     def _judge_next(self) -> None:
         now = self._ahead.popleft()
         self._behind.append(now)
         while not self._is_near(self._behind[0], now):
             self._behind.popleft()
-        window = [*self._behind, *(later for later in self._ahead if self._is_near(now, later))]
+        # Even sides, or near the video's ends the longer one would outvote a change.
+        later = [each for each in self._ahead if self._is_near(now, each)][: len(self._behind) - 1]
+        window = [*list(self._behind)[-1 - len(later) :], *later]
 
         for key, run in list(self._runs.items()):
             pair, predicate = key
@@ -124,14 +127,18 @@ class EventFinder:
 
     def _is_near(self, earlier: _Moment, later: _Moment) -> bool:
         # Samples are whole frames, so those that are meant to be 0.5 s apart may be 0.53.
-        return later.time - earlier.time <= 1.2 * self.radius
+        return later.time - earlier.time <= 1.1 * self.radius
 
     def _end(self, key: tuple[Pair, str]) -> None:
         first, start, end, _, total, frames = self._runs.pop(key)
-        if end - start >= self.shortest:
-            subject, object_ = ((each.name, each.track) for each in (first.subject, first.object))
-            figures = round(start, 3), round(end, 3), round(total / frames, 6)
-            self._events.append(Event(*subject, first.predicate, *object_, *figures, first.text))
+        subject, object_ = ((each.name, each.track) for each in (first.subject, first.object))
+        figures = round(start, 3), round(end, 3), round(total / frames, 6)
+        event = Event(*subject, first.predicate, *object_, *figures, first.text)
+        if self._is_long(event, end):  # the video lasts at least until then
+            self._events.append(event)
+
+    def _is_long(self, event: Event, duration: float) -> bool:
+        return event.end - event.start >= min(self.shortest, duration / 5)
 
 
 def _smoothed(window: list[_Moment], pair: Pair, predicate: str) -> float:

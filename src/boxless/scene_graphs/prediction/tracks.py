@@ -5,7 +5,6 @@ what may be the same thing, and overlap, features and confidence decide among th
 """
 
 from dataclasses import dataclass, field
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,23 +20,24 @@ LONGEST_COAST = 1.0  # seconds for which an unseen thing is taken to move on
 class _Sighting(NamedTuple):
     time: float
     name: str
-    confidence: float
     box_xyxy: Floats  # [4]
     look: Floats  # [F] of length 1
     velocity: Floats  # [2] in pixels a second
+    standing: float  # the sum of the track's confidences, in which the older count less
 
 
 @dataclass
 class Tracker:
     """Of one video. The defaults are from `python -m benchmarks.events --search`."""
 
-    reach: float = 0.1  # of a move, beyond half the box's diagonal; as a share of the picture's
+    reach: float = 0.2  # of a move, beyond half the box's diagonal; as a share of the picture's
     momentum: float = 0.5  # the share of its last velocity that a thing is expected to keep
     likeness: float = 2  # the power of the features' cosine
+    seniority: float = 0.5  # the share of a track's standing that the next sighting keeps
     patience: float = PATIENCE
 
     _last: dict[int, _Sighting] = field(default_factory=dict, init=False)
-    _numbers: "count[int]" = field(default_factory=lambda: count(1), init=False)
+    _count: int = field(default=0, init=False)
 
     def follow(self, time: float, found: FrameProposals) -> list[int]:
         """The track of each detection. Frames come in order."""
@@ -49,22 +49,27 @@ class Tracker:
             matches = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
             continued = {row: known[column] for row, column in matches if gains[row, column] > 0}
 
-        tracks = [continued.get(row) or next(self._numbers) for row in range(len(boxes))]
+        tracks = [continued.get(row) or self._new_track() for row in range(len(boxes))]
         for track, name, confidence, box, look in zip(
             tracks, found.classes, found.confidences, boxes, looks, strict=True
         ):
-            velocity = np.zeros(2)
+            velocity, standing = np.zeros(2), confidence
             if last := self._last.get(track):
                 velocity = (_centres(box) - _centres(last.box_xyxy)) / (time - last.time)
-            self._last[track] = _Sighting(time, name, confidence, box, look, velocity)
+                standing = confidence + self.seniority * last.standing
+            self._last[track] = _Sighting(time, name, box, look, velocity, standing)
         self._last = {
             n: last for n, last in self._last.items() if time - last.time <= self.patience
         }
         return tracks
 
+    def _new_track(self) -> int:
+        self._count += 1
+        return self._count
+
     def _gains(self, time: float, found: FrameProposals, looks: Floats) -> Floats:
         """[detections, tracks], and 0 where the one cannot continue the other."""
-        seen_at, names, confidences, last_boxes, last_looks, velocities = map(
+        seen_at, names, last_boxes, last_looks, velocities, standings = map(
             np.array, zip(*self._last.values(), strict=True)
         )
         boxes = found.boxes_xyxy[:, None]
@@ -79,7 +84,7 @@ class Tracker:
         gains = nearness + iou(boxes, expected, inclusive=False)
         gains *= (looks @ last_looks.T).clip(min=0.1) ** self.likeness
         # A doubtful second box on a thing must not take its track, nor lend it one.
-        gains *= found.confidences[:, None] * confidences
+        gains *= found.confidences[:, None] * standings
         return np.where(possible, gains / (1 + time - seen_at), 0)
 
 
