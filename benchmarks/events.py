@@ -20,6 +20,7 @@ from benchmarks.demo_truth import VIDEOS, Span, Things, Video, demo_video, long_
 from boxless import Predictor
 from boxless.core.boxes import iou
 from boxless.data.media.decoding import probe_video
+from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
 from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.tracks import Tracker
@@ -87,10 +88,14 @@ def see(predictor: Predictor, video: Video, interval: float) -> Seen:
 
 def report(sets: dict[str, list[Seen]]) -> list[pd.DataFrame]:
     tracks = [{"videos": name, **track_figures(seen)} for name, seen in sets.items()]
+    methods = {
+        f"each frame at {threshold}": EACH_FRAME | {"threshold": threshold}
+        for threshold in (EACH_FRAME["threshold"], DEFAULT_THRESHOLD)
+    }
     events = [
         {"videos": name, "method": method, **event_figures(seen, **settings)}
         for name, seen in sets.items()
-        for method, settings in {"each frame": EACH_FRAME, "events": {}}.items()
+        for method, settings in (methods | {"events": {}}).items()
     ]
     return [pd.DataFrame(tracks), pd.DataFrame(events)]
 
