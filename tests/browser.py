@@ -1,11 +1,13 @@
-"""Running a script in a page, in headless Chromium."""
+"""Using a page in headless Chromium, through the DevTools protocol on a pipe."""
 
-import html
+import base64
 import json
 import os
-import re
+import select
 import shutil
 import subprocess
+from contextlib import contextmanager
+from itertools import count
 
 import pytest
 
@@ -17,31 +19,156 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--remote-debugging-pipe",
 ]
-WATCH = """<script>
-const incidents = [];
+WATCH = """
+window.incidents = [];
 window.alert = (text) => incidents.push(`alert ${text}`);
-window.onerror = (message) => incidents.push(message);
-document.addEventListener("securitypolicyviolation", (event) => incidents.push(event.blockedURI));
-</script>"""
-PROBE = """<script>window.onload = () => {
-  let answer;
-  try { answer = (() => { %s })(); } catch (error) { incidents.push(`${error}`); }
-  document.body.textContent = JSON.stringify({ answer, incidents });
-};</script>"""
+addEventListener("error", (event) => incidents.push(event.message));
+addEventListener("securitypolicyviolation", (event) => incidents.push(event.blockedURI));
+window.$$ = (selector) => [...document.querySelectorAll(selector)];
+"""
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+DESKTOP, PHONE = (1400, 900), (390, 800)
+PATIENCE = 120  # seconds
+
+
+class Browser:
+    """One tab. Any alert, error or blocked request in its page fails the test."""
+
+    def __init__(self, process):
+        self._process, self._unread, self._events, self._ids = process, b"", [], count()
+        self._session = {}
+        target = self.send("Target.createTarget", url="about:blank")
+        self._session = self.send("Target.attachToTarget", **target, flatten=True)
+        self.send("Page.enable")
+        self.send("Page.addScriptToEvaluateOnNewDocument", source=WATCH)
+        self.send("Emulation.setFocusEmulationEnabled", enabled=True)
+
+    def send(self, method, **params):
+        message = {"id": next(self._ids), "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        self._process.stdin.flush()
+        reply = self._wait(lambda reply: reply.get("id") == message["id"])
+        assert "error" not in reply, reply
+        return reply["result"]
+
+    def _wait(self, wanted):
+        while not (found := next(filter(wanted, self._events), None)):
+            assert select.select([self._process.stdout], [], [], PATIENCE)[0], "Chromium is silent"
+            part = os.read(self._process.stdout.fileno(), 1 << 20)
+            assert part, "Chromium has quit"
+            *whole, self._unread = (self._unread + part).split(b"\0")
+            self._events += map(json.loads, whole)
+        return found
+
+    @contextmanager
+    def until(self, event, **params):
+        """Waits at its end for an event that came since its start."""
+        self._events.clear()
+        yield
+        self._wait(lambda m: m.get("method") == event and params.items() <= m["params"].items())
+
+    def open(self, page, query="", size=DESKTOP, scheme="light"):
+        (width, height), phone = size, size == PHONE
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": phone}
+        self.send("Emulation.setDeviceMetricsOverride", **screen)
+        self.send("Emulation.setTouchEmulationEnabled", enabled=phone)
+        preference = {"name": "prefers-color-scheme", "value": scheme}
+        self.send("Emulation.setEmulatedMedia", features=[preference])
+        with self.until("Page.loadEventFired"):
+            self.send("Page.navigate", url=page.resolve().as_uri() + query)
+        self.run("")
+        return self
+
+    def reload(self):
+        with self.until("Page.loadEventFired"):
+            self.send("Page.reload")
+
+    def back(self):
+        """Within the page."""
+        self.run("history.back(); return new Promise((done) => (onpopstate = () => done()))")
+
+    def run(self, script):
+        """What the body of a function returns. `$$(selector)` lists nodes."""
+        expression = f"(async () => [await (() => {{ {script}\n}})(), incidents])()"
+        reply = self.send(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
+        assert "exceptionDetails" not in reply, reply["exceptionDetails"]
+        answer, incidents = reply["result"]["value"]
+        assert incidents == []
+        return answer
+
+    def each(self, selector, expression):
+        """The `expression` of each `node`."""
+        return self.run(f"return $$({json.dumps(selector)}).map((node) => {expression})")
+
+    def texts(self, selector):
+        return self.each(selector, r"node.textContent.replace(/\s+/g, ' ').trim()")
+
+    def press(self, *keys):
+        for key in keys:
+            text = {"Enter": "\r"}.get(key, "" if key in KEY_CODES else key)
+            named = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key) or ord(key.upper())}
+            self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **named)
+            self.send("Input.dispatchKeyEvent", type="keyUp", **named)
+
+    def _middle(self, selector):
+        return self.run(f"""
+            const node = document.querySelector({json.dumps(selector)});
+            node.scrollIntoView({{ block: "center", inline: "center" }});
+            const {{ x, y, width, height }} = node.getBoundingClientRect();
+            const middle = {{ x: x + width / 2, y: y + height / 2 }};
+            return new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, middle)));
+        """)
+
+    def click(self, selector):
+        """With the mouse, on whatever is uppermost there."""
+        point = self._middle(selector)
+        for kind in ("mousePressed", "mouseReleased"):
+            self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+
+    def tap(self, selector):
+        point = self._middle(selector)
+        self.run("window.tapped = new Promise((done) => (onclick = () => setTimeout(done)))")
+        self.send("Input.dispatchTouchEvent", type="touchStart", touchPoints=[point])
+        self.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.run("return tapped")
+
+    def choose(self, **values):
+        """Set the controls of these names."""
+        self.run(f"""for (const [name, value] of Object.entries({json.dumps(values)})) {{
+            const [control] = document.getElementsByName(name);
+            control.value = value;
+            control.dispatchEvent(new Event("input", {{ bubbles: true }}));
+        }}""")
+
+    def download(self, selector, folder):
+        """Click on `selector`, and wait until its file is in `folder`."""
+        place = {"downloadPath": str(folder.resolve()), "eventsEnabled": True}
+        self.send("Browser.setDownloadBehavior", behavior="allow", **place)
+        with self.until("Browser.downloadProgress", state="completed"):
+            self.click(selector)
+
+    def screenshot(self, path):
+        path.write_bytes(base64.b64decode(self.send("Page.captureScreenshot")["data"]))
+
+
+@contextmanager
+def chromium(folder):
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs chromium on PATH")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [program, *FLAGS, *as_root, f"--user-data-dir={folder / 'profile'}"]
+    # It listens on descriptor 3 and answers on 4, and quits when the first is closed.
+    piped = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", *command]
+    with subprocess.Popen(piped, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield Browser(process)
 
 
 def evaluate(page, script, folder):
     """What `script` returns once `page` has loaded. Any alert, error or request fails the test."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs chromium on PATH")
-    source = page.read_text(encoding="utf-8").replace("<title>", f"{WATCH}<title>", 1)
-    (probed := folder / "probed.html").write_text(source + PROBE % script, encoding="utf-8")
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    profile = f"--user-data-dir={folder / 'profile'}"
-    command = [chromium, *FLAGS, *as_root, profile, "--dump-dom", probed.as_uri()]
-    dump = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
-    result = json.loads(html.unescape(re.search("<body>(.*)</body>", dump.stdout, re.S)[1]))
-    assert result["incidents"] == []
-    return result["answer"]
+    with chromium(folder) as browser:
+        return browser.open(page).run(script)

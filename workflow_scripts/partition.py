@@ -1,4 +1,6 @@
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.corrections.applying import apply_corrections, warn_of_misfits
+from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.supervised import partition_by_truth
 from boxless.scene_graphs.settings import Thresholds
@@ -7,15 +9,15 @@ from boxless.vision.cache import read_pairs
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
-    labels = WEAK_LABELS.read(job.input.weak_labels)
+    labels, words = WEAK_LABELS.read(job.input.weak_labels), Vocabulary.read(job.input.vocabulary)
     pairs = read_pairs(job.input.proposals, on=labels)
     if job.input.truth:
-        truth = on_frames(TRUTH.read(job.input.truth), labels)
-        partition = partition_by_truth(pairs, truth, Vocabulary.read(job.input.vocabulary))
+        partition = partition_by_truth(pairs, on_frames(TRUTH.read(job.input.truth), labels), words)
     else:
-        evidence, thresholds = EVIDENCE.read(job.input.evidence), Thresholds(**job.settings["ram"])
-        partition = partition_by_evidence(
-            pairs, labels, evidence, thresholds, abstains=job.settings["abstains"]
-        )
+        stored = CORRECTIONS.read(job.input.corrections), EVIDENCE.read(job.input.evidence)
+        evidence, applied = apply_corrections(*stored, pairs, labels, words)
+        warn_of_misfits(applied)
+        thresholds, abstains = Thresholds(**job.settings["ram"]), job.settings["abstains"]
+        partition = partition_by_evidence(pairs, labels, evidence, thresholds, abstains=abstains)
     PARTITION.write(partition.pairs, job.output.partition)
     DECISIONS.write(partition.labels, job.output.decisions)

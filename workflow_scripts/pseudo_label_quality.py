@@ -1,4 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.corrections.listing import counted_in
 from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PARTITION, TRUTH, WEAK_LABELS
@@ -11,5 +12,6 @@ with running(snakemake) as job:
         TRUTH.read(job.input.truth_train),
         Vocabulary.read(job.input.vocabulary),
         job.settings["matcher"],
+        counted_in(job.input.corrections),
     )
     write_csv(quality, job.output.table)

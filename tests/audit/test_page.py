@@ -1,52 +1,36 @@
+"""What the page says, and how it chooses what to hold."""
+
 import json
 import re
-from dataclasses import fields
-from pathlib import Path
+import shlex
+from math import nan
 from types import SimpleNamespace
 
-import pandas as pd
 import pytest
-from audited_results import DOLLARS, FORMULA, SCRIPT, crowded_scene, records_of, write_results
+import yaml
+from audited_results import (
+    DOLLARS,
+    FORMULA,
+    LATER_FRAMES,
+    SCRIPT,
+    by_class,
+    crowded_scene,
+    records_of,
+    write_page,
+    write_results,
+)
 from browser import evaluate
 
-from boxless.reports.page.gallery import build_gallery
-from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
-from boxless.reports.page.writing import write_report
-from boxless.storage.csv_files import write_csv
+from boxless.core.boxes import BOXES
+from boxless.reports.page.exclusions import by_cause
+from boxless.reports.page.gallery import Matching, build_gallery
+from boxless.reports.page.standings import standing
+from boxless.scene_graphs.audit.comparison import differing
+from boxless.storage.tables import EXCLUSIONS
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
 pytestmark = pytest.mark.slow
-
-PAGE = Path("report.html")
-USE_THE_GALLERY = """
-const all = (selector) => [...document.querySelectorAll(selector)];
-const texts = (selector) => all(selector).map((node) => node.textContent);
-const videos = () => texts("#cards .note").map((text) => text.split(".")[0]).sort();
-function filtered(choices) {
-  const form = document.querySelector("#filters");
-  form.reset();
-  for (const [name, value] of Object.entries(choices)) form.elements[name].value = value;
-  form.dispatchEvent(new Event("input"));
-  return videos();
-}
-const answer = {
-  verdicts: texts("#cards p:nth-of-type(2) .badge"),
-  titles: texts("#cards h3"),
-  tables: texts("#precision th, #exclusions td"),
-  filtered: %s.map(filtered),
-};
-filtered({ video: "wrong" });
-const layer = document.querySelector("#cards .attention");
-const shown = () => (layer.style.display === "none" ? null : layer.getAttribute("href"));
-answer.prompts = texts(".prompt");
-answer.maps = [shown(), ...[1, 1].map((index) => (all(".prompt")[index].click(), shown()))];
-all("#cards tr").at(-1).dispatchEvent(new Event("pointerenter"));
-answer.faded = all(".faded").map((mark) => mark.dataset.detection);
-document.querySelector("#cards .frame").dispatchEvent(new Event("click"));
-answer.enlarged = texts("dialog[open] h3");
-return answer;
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -54,111 +38,163 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def write_page(files, settings, **options):
-    own = {field.name: files[field.name] for field in fields(SceneGraphFiles)}
-    content = scene_graph_content(SceneGraphFiles(**own), settings)
-    write_report("mine", settings, files["splits"], files["exclusions"], content, PAGE, **options)
-
-
 def data_of(page):
-    return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+    return json.loads(re.search('id="data" type="application/json">(.*?)</script>', page)[1])
 
 
-def test_the_gallery_in_a_browser(tmp_path):
-    write_page(*write_results())
-    filters = [
-        ({"verdict": "wrong"}, ["unsure", "wrong"]),
-        ({"object_class": SCRIPT}, ["wrong"]),
-        ({"predicates": "hold"}, ["empty", "right", "unsure"]),
-        ({"reason": "grounded"}, ["right", "wrong"]),
-        ({"reason": "grounded", "object_class": "cup"}, ["right"]),
-        ({"verdict": "right", "predicates": "kick"}, []),
-        ({"video": " MISS"}, ["missed"]),
+def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(browser, page):
+    browser.open(page)
+    assert (
+        "sttran_full wins with 70.0, 40.0 points ahead of sttran_baseline."
+        in browser.texts("#winner")[0]
+    )
+    [protocol] = browser.texts("#protocol")
+    for words in (
+        "scene graph detection",
+        "(IoU) of at least 0.5",
+        "With constraint, a",
+        "test split",
+    ):
+        assert words in protocol
+    *_, ours, theirs = browser.each(
+        "#recalls tr", "[...node.cells].map((cell) => cell.textContent)"
+    )
+    assert ours == ["sttran_full seeds 0, 1", *["30.0 ± 14.1"] * 3, *["70.0 ± 14.1"] * 3]
+    assert theirs == ["theirs given to boxless score", *["10.5", "20.5", "50.5"] * 2]
+    assert browser.texts("#qualities thead th")[1:4] == [
+        "Matches",
+        "Label precision",
+        "Label recall",
     ]
-    script = USE_THE_GALLERY % json.dumps([choice for choice, _ in filters]).replace("<", r"\x3c")
-    seen = evaluate(PAGE, script, tmp_path)
-    assert seen["verdicts"] == ["wrong", "wrong", "missed", "undetected", "right"]
-    assert seen["filtered"] == [videos for _, videos in filters]
+    assert browser.texts("#qualities tr:last-child td")[:3] == ["4", "50.0", "40.0"]
+    assert "Recall" not in browser.texts("th")
+
+
+@pytest.mark.parametrize(
+    ("figures", "words"),
+    [
+        ({"a": (1, nan)}, "a has 1.0, and nothing is compared with it."),
+        ({"a": (1.01, nan), "b": (1.04, nan), "c": (0, nan)}, "b and a tie at 1.0."),
+        ({"a": (1, 3), "b": (3, nan)}, "ahead of a, which is within the deviation over seeds."),
+    ],
+)
+def test_no_winner_is_made_of_a_tie_or_of_noise(figures, words):
+    assert standing(figures).endswith(words)
+
+
+def test_each_word_on_a_card_is_explained_in_the_gallery(browser, page):
+    browser.open(page)
+    assert set(browser.texts("#cards .badge")) < set(browser.texts("#terms dt"))
+    assert {"score", "reliability"} < set(browser.texts("#gallery > p b"))
+
+
+def test_users_words_stay_text(browser, page):
+    browser.open(page)
     titles = {f"person watch {SCRIPT}", f"person hold {FORMULA}", f"person hold {DOLLARS}"}
-    assert titles < set(seen["titles"])
-    assert {SCRIPT, FORMULA, DOLLARS, f"{SCRIPT}: {SCRIPT}"} < set(seen["tables"])
-    assert seen["prompts"] == [f"{SCRIPT}.", "person that is watching."]
-    of_object, of_subject, hidden = seen["maps"]
-    assert of_object.startswith("data:image/")
-    assert of_subject not in (of_object, None)
-    assert hidden is None
-    assert set(seen["faded"]) == {"2"}
-    assert seen["enlarged"] == [f"person watch {SCRIPT}"]
+    assert titles < set(browser.texts("#cards h3"))
+    listed = browser.texts("#precision th, #exclusions li")
+    assert {SCRIPT, FORMULA, DOLLARS, f"{SCRIPT}: {SCRIPT}"} < set(listed)
 
 
-def test_without_boxes_each_part_that_needs_them_says_so():
-    write_page(*write_results(boxes=False))
-    page = PAGE.read_text(encoding="utf-8")
-    sections = dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.S))
-    lacking = [name for name, text in sections.items() if "without true boxes" in text]
+def test_without_boxes_each_part_that_needs_them_says_so(browser, unboxed_page):
+    sections = dict(browser.open(unboxed_page).each("section", "[node.id, node.innerText]"))
+    lacking = [name for name, text in sections.items() if "given without true boxes" in text]
     assert lacking == ["experiments", "thresholds", "precision", "affinity"]
-    assert not re.search(r"\b(nan|NaN|None)\b|&lt;NA", "".join(sections.values()))
-    assert [card["verdict"] for card in data_of(page)["cards"]] == ["unchecked"] * 5
+    assert not re.search(r"\b(nan|NaN|None|undefined)\b|<NA", "".join(sections.values()))
+    assert "have seen" not in sections["thresholds"]
 
 
-def test_experiments_stand_beside_models_scored_from_outside():
-    files, settings = write_results()
-    files["outside"] = [Path("outside/theirs/recall.csv")]
-    recall = [
-        {"constraint": constraint, "affinity": False, "k": k, "recall": k + 0.5, "recall_std": None}
-        for constraint in ("no", "with")
-        for k in (10, 20, 50)
+def test_photographs_are_not_called_videos(unboxed_page, tmp_path):
+    shown = "#splits, #gallery > p, #filters, .place, #question, #exclusions"
+    words = evaluate(unboxed_page, f"return $$('{shown}').map((n) => n.innerText).join()", tmp_path)
+    assert "Train: 8 pictures." in words
+    assert not re.search(r"video|frame \d", words, re.I)
+
+
+def test_exclusions_name_every_frame_with_its_cause_and_lead_to_its_card(browser, page):
+    browser.open(page)
+    cause = f"11 left out of training sttran_full: no {DOLLARS} was detected"
+    frames = ", ".join(map(str, [1, *LATER_FRAMES]))
+    assert f"{cause} empty.mp4, frames {frames}" in browser.texts("#exclusions details")
+    assert "the matcher rejected every candidate" in browser.texts("#exclusions b")
+    with browser.until("Page.loadEventFired"):
+        browser.click("#exclusions [data-experiment=sttran_baseline] a[href]")
+    assert browser.texts("#cards .place") == ["empty.mp4 · frame 1 · label 0"]
+    assert browser.each("[name=experiment]", "node.value") == ["sttran_baseline"]
+
+
+def test_too_many_exclusions_leave_the_rare_causes_whole(monkeypatch):
+    monkeypatch.setattr("boxless.reports.page.exclusions.MOST_NAMES", 10)
+    rows = EXCLUSIONS.from_rows({"video": f"{n}", "reason": "ab"[n < 3]} for n in range(23))
+    causes = by_cause({"the dataset": rows})
+    assert [(c.reason, len(c.items), c.unnamed) for c in causes] == [("a", 7, 13), ("b", 3, 0)]
+
+
+def test_a_cell_of_the_sweep_gives_its_figures_and_a_command_that_applies_it(browser, page):
+    browser.open(page)
+    assert browser.texts("#sweep .configured") == ["50.0 / 40.04"]
+    browser.click("#sweep .configured")
+    browser.press(*["ArrowUp"] * 3, "ArrowRight")
+    assert browser.texts("#cell") == [
+        "τ_r = 0 and τ_gs = 0.3: 3 matches, label precision 33.3%, label recall 20.0%, F1 25.0%."
     ]
-    write_csv(pd.DataFrame(recall), *files["outside"])
-    write_page(files, settings)
-    table = PAGE.read_text(encoding="utf-8").partition("</table>")[0]
-    ours, theirs = (re.findall("<td>(.*?)</td>", row) for row in table.split("<tr>")[-2:])
-    assert ours[:3] == ["4", "50.0", "40.0"]  # matches, precision and recall
-    assert len(ours) == 10
-    assert theirs == ["10.5", "20.5", "50.5"] * 2
+    assert "have seen the training split's true boxes" in browser.texts(".applying")[0]
+    *start, setting = shlex.split(browser.texts("#command")[0])
+    assert start == ["boxless", "run", "--cores", "2", "results/mine/report.html", "--config"]
+    typed = yaml.load(setting.replace("=", ": ", 1), yaml.BaseLoader)
+    config = Config.load([page.with_name("config.yaml")], typed)
+    assert dict(config.experiment("mine", "sttran_full").ram) == {"tau_r": 0, "tau_gs": 0.3}
 
 
 def test_the_page_keeps_to_its_size_and_says_what_it_left_out(monkeypatch):
     inputs = write_results()
-    write_page(*inputs)
-    assert "All 5 labels" in PAGE.read_text(encoding="utf-8")
-    limit = PAGE.stat().st_size - 30_000
+    page = write_page(*inputs)
+    assert "All 5 labels" in page.read_text(encoding="utf-8")
+    limit = page.stat().st_size - 30_000
     monkeypatch.setattr("boxless.reports.page.writing.MAX_BYTES", limit)
-    write_page(*inputs)
-    page = PAGE.read_text(encoding="utf-8")
-    shown = len(data_of(page)["cards"])
-    assert PAGE.stat().st_size <= limit
+    text = write_page(*inputs).read_text(encoding="utf-8")
+    shown = len(data_of(text)["cards"])
+    assert page.stat().st_size <= limit
     assert 0 < shown < 5
-    assert f"{shown} of 5 labels" in page
+    assert f"{shown} of 5 labels" in text
 
 
-def test_a_full_gallery_still_has_every_kind_of_label():
+def test_a_full_gallery_still_has_every_kind_of_label_and_the_most_doubtful():
     records = records_of(crowded_scene(0, 200))
     kind = ["verdict", "reason", "object_class"]
-    cards = build_gallery(records, 40_000).cards
+    cards = build_gallery([Matching([], "", records)], records.partition[:0], 50_000).cards
     assert len(cards) < len(records.labels) / 4
     shown = {tuple(card[name] for name in kind) for card in cards}
     assert shown == set(records.labels[kind].itertuples(index=False))
+    assert sum(card["doubt"] == 1 for card in cards) > len(cards) / 3
+
+
+def test_another_detectors_boxes_differ_only_where_they_do_not_overlap():
+    made = crowded_scene(0, 10)
+    ours, every = records_of(made), records_of(by_class(made))
+    made.pairs[BOXES] += 1
+    shifted = records_of(made)
+    assert differing(ours, shifted, same_detector=False).empty
+    assert len(differing(ours, shifted, same_detector=True)) == (ours.decisions.matches > 0).sum()
+    fewer = ours.decisions.matches != every.decisions.matches
+    assert len(differing(ours, every, same_detector=True)) == fewer.sum() > 0
 
 
 @pytest.mark.parametrize(
-    ("compare", "audited"),
-    [(["sttran_baseline", "dsgdetr_ram"], "dsgdetr_ram"), (["sttran_supervised"], "sttran_full")],
+    ("compare", "matchings"),
+    [
+        (
+            ["sttran_baseline", "dsgdetr_ram", "sttran_pals", "sttran_full", "strict"],
+            [["dsgdetr_ram", "sttran_full"], ["sttran_baseline", "sttran_pals"], ["strict"]],
+        ),
+        (["sttran_supervised"], [["sttran_full"], ["sttran_supervised"]]),
+        (["strict"], [["strict"]]),
+    ],
 )
-def test_the_audited_experiment_is_the_first_with_a_matcher(compare, audited):
-    plan = ReportPlan(Config.load(overrides={"compare": compare}))
-    assert plan.audited("demo").name == audited
-
-
-@pytest.mark.parametrize(("seeds", "said"), [([3], False), ([3, 4], True)])
-def test_localization_says_that_its_figures_are_of_the_first_seed(seeds, said):
-    files, _ = write_results()
-    config = Config.load(overrides={"datasets": {"mine": {"seeds": seeds, "compare": ["mil"]}}})
-    settings = ReportPlan(config).page_settings(
-        SimpleNamespace(dataset="mine", task="localization")
-    )
-    card = {"image": "a", "class_name": "cup", "iou": None, "nearest": [], "panels": []}
-    figures = {("mil", "CorLoc"): {None: 50.0}}
-    content = {"classes": [], "figures": figures, "boxes": 1, "cards": [card]}
-    write_report("mine", settings, files["splits"], files["exclusions"], content, PAGE)
-    assert ("Methods <small>of the first seed" in PAGE.read_text()) == said
+def test_the_gallery_starts_with_the_first_experiment_that_has_a_matcher(compare, matchings):
+    strict = {"strict": {"extends": "sttran_full", "ram": {"tau_r": 0.9}}}
+    plan = ReportPlan(Config.load(overrides={"compare": compare, "experiments": strict}))
+    settings = plan.page_settings(SimpleNamespace(dataset="demo", task=""))
+    assert [each["experiments"] for each in settings["matchings"]] == matchings
+    own = ["experiments", "strict"] if compare == ["strict"] else ["datasets", "demo"]
+    assert settings["audited"]["place"] == own

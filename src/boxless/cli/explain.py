@@ -1,7 +1,7 @@
 """`boxless explain`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -62,19 +62,20 @@ def _records_of_frame(
     config = Config.load(configfiles)
     plan = ReportPlan(config)
     experiment = config.experiment(dataset, name) if name else plan.audited(dataset)
-    files: dict[str, Any] = {
-        name: list(map(Path, paths)) if isinstance(paths, list) else Path(paths)
-        for name, paths in plan.record_files(dataset, experiment).items()
-    }
-    remedy = f"{SAME_SETTINGS}, or make it: boxless run {files['partition']}"
-    for paths in files.values():
+    files = RecordFiles.named(plan.record_files(dataset, experiment))
+    remedy = f"{SAME_SETTINGS}, or make it: boxless run {files.partition}"
+    for paths in vars(files).values():
         for path in paths if isinstance(paths, list) else [paths]:
             if not path.exists():
                 raise BoxlessError(f"There is no {path}. {remedy}")
 
-    records = LabelRecords.read(RecordFiles(**files), experiment.ram)
+    records = LabelRecords.read(files, experiment.ram)
+    total = int((~records.corrections.review).sum())
     records = records.on_frames(labelled_frame(records.decisions, video, frame))
     abstains = config.matcher(experiment.matcher).abstains
     if not experiment.supervised and not follows_from_evidence(records, abstains=abstains):
-        raise BoxlessError(f"{files['partition']} was made with other settings. {remedy}")
+        raise BoxlessError(f"{files.partition} was made with other settings. {remedy}")
+    if total:
+        here = len(records.applied.rows)
+        print(f"Corrections: {total:,} in all, and {here} on this frame.\n")
     return records

@@ -36,6 +36,12 @@ class ExperimentResult:
     union_features: str = ""
 
     @property
+    def corrections(self) -> int:
+        """How many acted on its pseudo-labels."""
+        quality = self.label_quality
+        return 0 if quality is None else int(quality.iloc[-1].get("corrections", 0))
+
+    @property
     def set_up(self) -> dict[str, str]:
         return {"experiment": self.name} | {name: getattr(self, name) for name in DESCRIPTION[1:]}
 
@@ -58,7 +64,13 @@ def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = 
         mean = read_result_csv(file).tail(1)
         parts.append(mean.assign(experiment=file.parent.name, variant="localization"))
     rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-    return rows.reindex(columns=COLUMNS + (["corloc", "corloc_std"] if corloc_files else []))
+    more = ["corloc", "corloc_std"] if corloc_files else []
+    if any(result.corrections for result in results):
+        rows["corrections"] = (
+            rows.experiment.map({r.name: r.corrections for r in results}).fillna(0).astype(int)
+        )
+        more.append("corrections")
+    return rows.reindex(columns=COLUMNS + more)
 
 
 def headline(recall: pd.DataFrame) -> pd.DataFrame:
@@ -82,7 +94,13 @@ def format_comparison(summary: pd.DataFrame) -> str:
         "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines
     ]
     legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
-    return "\n".join([*table, "", legend])
+    counts = summary.filter(["experiment", "corrections"]).drop_duplicates().to_dict("records")
+    helped = [
+        f"{row['experiment']} used {row['corrections']:,.0f} of your corrections."
+        for row in counts
+        if row.get("corrections", 0) > 0
+    ]
+    return "\n".join([*table, "", legend, *helped])
 
 
 def closing_words(summary: Path) -> str:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from boxless.core.settings import as_list, distinct
 from boxless.localization.settings import source_model_stages
 from boxless.vision.detector import Detector
 from boxless.workflow.config import Config
+from boxless.workflow.correction_plan import CorrectionPlan
 from boxless.workflow.experiments import (
     PAPER_EXPERIMENTS,
     LocalizationExperiment,
@@ -39,6 +41,7 @@ class ReportPlan(Plan):
             "evidence": self.graphs.grounding(dataset, experiment, "evidence"),
             "attention": self.graphs.grounding(dataset, experiment, "attention"),
             "pictures": self.sharded(dataset, "frames/{}/pictures.parquet"),
+            "corrections": CorrectionPlan(self.config).table_of(dataset, experiment),
         }
 
     def sweep_files(self, wildcards: Wildcards) -> Files:
@@ -105,7 +108,15 @@ class ReportPlan(Plan):
         }
         if experiments:
             name = self.audited(dataset).name
-            settings["audited"] = {"name": name} | self.sweep_settings(wildcards)
+            # The layer of settings that has the last word on its thresholds.
+            place = (
+                ["experiments", name]
+                if name in self.config.values.experiments
+                else ["datasets", dataset]
+            )
+            settings["audited"] = {"name": name, "place": place} | self.sweep_settings(wildcards)
+            settings["matchings"] = self._matchings(dataset, experiments)
+            settings["corrections"] = str(self.config.dataset(dataset).corrections or "")
         if methods:
             settings |= {"shown": _shown(methods)[0].name, **self.localization.metric(wildcards)}
         return settings
@@ -121,7 +132,16 @@ class ReportPlan(Plan):
         folders = [f"{folder}/{experiment.name}" for experiment in compared]
         runs = [run for experiment in compared for run in experiment.run_folders(dataset)]
         taught = [f"{folder}/{each.name}" for each in compared if not each.supervised]
-        return self.record_files(dataset, audited) | {
+        records = [
+            path
+            for matching in self._matchings(dataset, compared)
+            for paths in (*matching["files"].values(), matching["proposals"])
+            for path in as_list(paths)
+        ]
+        if self.config.dataset(dataset).corrections:
+            records.append(f"{folder}/{audited.name}/reviewed_precision.csv")
+        return {
+            "records": distinct(records),
             "breakdown": f"{folder}/{audited.name}/precision_breakdown.csv",
             "sweep": f"{folder}/threshold_sweep.csv",
             "baselines": f"{folder}/matching_baselines.csv",
@@ -133,6 +153,26 @@ class ReportPlan(Plan):
             "teacher_losses": [f"{own}/teacher_losses.csv" for own in taught],
             "training_exclusions": [f"{own}/training_exclusions.parquet" for own in folders],
         }
+
+    def _matchings(self, dataset: str, compared: list[SceneGraphExperiment]) -> list[Settings]:
+        """The distinct sets of pseudo-labels, the audited first, with the experiments of each."""
+        found: dict[object, Settings] = {}
+        for each in (self.audited(dataset), *compared):
+            matcher = self.config.matcher(each.matcher)
+            key = each.detector, each.label_source, each.ram if matcher.has_scores else None
+            own = found.setdefault(
+                key,
+                {
+                    "experiments": [],
+                    "detector": each.detector,
+                    "ram": dict(each.ram),
+                    "correctable": not each.supervised,
+                    "files": self.record_files(dataset, each),
+                    "proposals": self.sharded(dataset, f"proposals/{each.detector}/{{}}"),
+                },
+            )
+            own["experiments"] = distinct([*own["experiments"], each.name])
+        return list(found.values())
 
     def _resolved(self, dataset: str, experiment: SceneGraphExperiment) -> Settings:
         matcher = self.config.matcher(experiment.matcher).model_dump(mode="json")

@@ -3,49 +3,78 @@
 import base64
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from io import BytesIO
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
 from tqdm import tqdm
 
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.data.media.extraction import on_disk
 from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.audit.accounts import Account, accounts_of
+from boxless.scene_graphs.audit.comparison import differing
 from boxless.scene_graphs.audit.marks import attention_layer
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.scene_graphs.audit.verdicts import Verdict
+from boxless.storage.tables import FRAME_KEY, LABEL_KEY, among, on_frames
 
 MOST_LABELS = 2000
+MOST_QUESTIONS, QUESTIONS_SHARE = 100, 0.4  # of a review, and their share of the room at most
 PICTURE_SIDE, ATTENTION_SIDE = 640, 96  # the longest, in pixels
+
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Matching:
+    """One set of pseudo-labels."""
+
+    experiments: list[str]  # that share it
+    detector: str
+    records: LabelRecords
+
+
+@dataclass
 class Gallery:
-    cards: list[dict[str, Any]]  # mistakes first
-    pictures: list[dict[str, Any]]  # shared by the cards of a frame
+    cards: list[Json] = field(default_factory=list)  # one for each shown label and matching
+    questions: list[Json] = field(default_factory=list)  # the next matches to review
+    pictures: list[Json] = field(default_factory=list)  # shared by all of a frame
+    # For two matchings' positions, as "0-1", the number of labels on which they differ.
+    differences: dict[str, int] = field(default_factory=dict)
 
 
-def build_gallery(records: LabelRecords, max_bytes: int) -> Gallery:
-    labels = _in_turns(records.labels).head(MOST_LABELS)
-    cards: list[dict[str, Any]] = []
-    pictures: list[dict[str, Any]] = []
-    positions: dict[Path | None, int | None] = {None: None}
-    accounts = accounts_of(labels, records)
-    for account in tqdm(accounts, "gallery", len(labels), leave=False, disable=None):
-        path = account.picture
-        new = [_picture(path)] if path and path not in positions else []
-        card = _card(account) | {"picture": positions.setdefault(path, len(pictures))}
-        max_bytes -= len(as_json([card, *new]))
-        if max_bytes < 0:
+def build_gallery(
+    matchings: Sequence[Matching], unreviewed: pd.DataFrame, max_bytes: int
+) -> Gallery:
+    """The first matching's labels decide which are shown. `unreviewed` is the rest of its queue."""
+    differences = {
+        (a, b): differing(
+            first.records, second.records, same_detector=first.detector == second.detector
+        )
+        for (a, first), (b, second) in combinations(enumerate(matchings), 2)
+    }
+    counts = {f"{a}-{b}": len(labels) for (a, b), labels in differences.items()}
+    gallery, audited = Gallery(differences=counts), matchings[0].records
+    room = _Room(gallery.pictures, max_bytes - len(as_json(counts)))
+    for question in _questions(unreviewed.head(MOST_QUESTIONS), audited):
+        if not room.takes([question], leaving=(1 - QUESTIONS_SHARE) * max_bytes):
             break
-        cards.append(card)
-        pictures += new
-    order = list(Verdict)
-    return Gallery(sorted(cards, key=lambda card: order.index(card["verdict"])), pictures)
+        gallery.questions.append(question)
+    labels = _by_priority(audited.labels, list(differences.values())).head(MOST_LABELS)
+    every = _cards(labels[LABEL_KEY], matchings, differences)
+    for cards in tqdm(every, "gallery", len(labels), leave=False, disable=None):
+        if not room.takes(cards):
+            break
+        gallery.cards += cards
+    return gallery
 
 
 def as_json(value: object) -> str:
@@ -53,19 +82,77 @@ def as_json(value: object) -> str:
     return htmlsafe_json_dumps(value, json.dumps, separators=(",", ":"), allow_nan=False)
 
 
-def _in_turns(labels: pd.DataFrame) -> pd.DataFrame:
-    """One label of each verdict, reason and class, then a second of each, and so on.
+def data_url(image: Image.Image, side: int) -> str:
+    image.thumbnail((side, side))
+    image.save(encoded := BytesIO(), "WEBP", quality=65, method=2)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
-    Within a kind, frames come in an order fixed by their names, so that kinds share pictures.
+
+def embedded(path: Path, side: int = PICTURE_SIDE) -> Json:
+    """`width` and `height` are the original's, which boxes refer to."""
+    image = Image.fromarray(read_picture(path))
+    return {"width": image.width, "height": image.height, "source": data_url(image, side)}
+
+
+class _Room:
+    """The bytes left in the page. Each picture is paid for once."""
+
+    def __init__(self, pictures: list[Json], size: int) -> None:
+        self.pictures, self.size = pictures, size
+        self.positions: dict[Path | None, int | None] = {None: None}
+
+    def takes(self, items: list[Json], leaving: float = 0) -> bool:
+        """Whether `items`, all of one picture, fit. Its path becomes its position."""
+        path = items[0]["picture"]
+        new = [] if path in self.positions else [embedded(path)]
+        position = self.positions.get(path, len(self.pictures))
+        for item in items:
+            item["picture"] = position
+        if (left := self.size - len(as_json([*items, *new]))) < leaving:
+            return False
+        self.size, self.positions[path] = left, position
+        self.pictures += new
+        return True
+
+
+def _by_priority(labels: pd.DataFrame, differences: list[pd.DataFrame]) -> pd.DataFrame:
+    """One label of each kind. Then, in alternation, the most doubtful and more of each kind.
+
+    A kind is a verdict, a reason, a class, and the experiments that differ. Within it, frames come
+    in an order fixed by their names, so that kinds share pictures.
     """
     names = labels.video + "/" + labels.frame.astype(str)
-    shuffled = labels.assign(lot=[zlib.crc32(name.encode()) for name in names])
-    shuffled = shuffled.sort_values("lot", kind="stable")
-    turn = shuffled.groupby(["verdict", "reason", "object_class"]).cumcount()
-    return shuffled.assign(turn=turn).sort_values("turn", kind="stable")
+    differs = {f"differs_{n}": among(labels, own, LABEL_KEY) for n, own in enumerate(differences)}
+    rows = labels.assign(lot=[zlib.crc32(name.encode()) for name in names], **differs)
+    rows = rows.sort_values("lot", kind="stable")
+    turn = rows.groupby(["verdict", "reason", "object_class", *differs]).cumcount()
+    ranks = (key[turn > 0].rank(method="first") for key in (turn, -rows.doubt))
+    priority = np.minimum(*ranks).reindex(rows.index, fill_value=0)
+    return rows.assign(priority=priority).sort_values("priority", kind="stable")
 
 
-def _card(account: Account) -> dict[str, Any]:
+def _cards(
+    keys: pd.DataFrame,
+    matchings: Sequence[Matching],
+    differences: dict[tuple[int, int], pd.DataFrame],
+) -> Iterator[list[Json]]:
+    """Those of each label in turn. A supervised experiment lacks the labels that have no boxes."""
+    rivals = defaultdict(list)
+    for (a, b), labels in differences.items():
+        for key in labels.itertuples(index=False):
+            rivals[a, *key].append(b)
+            rivals[b, *key].append(a)
+    held = [among(keys, each.records.labels, LABEL_KEY) for each in matchings]
+    accounts = [accounts_of(keys.merge(each.records.labels), each.records) for each in matchings]
+    for place, key in enumerate(keys.itertuples(index=False)):
+        yield [
+            _card(next(own)) | {"matching": position, "differs": rivals[position, *key]}
+            for position, own in enumerate(accounts)
+            if held[position][place]
+        ]
+
+
+def _card(account: Account) -> Json:
     prompts = [
         {
             "role": prompt.role,
@@ -75,19 +162,27 @@ def _card(account: Account) -> dict[str, Any]:
         for prompt in account.prompts
     ]
     return vars(account) | {
-        "candidates": list(map(vars, account.candidates)),
-        "marks": list(map(asdict, account.marks)),
+        "candidates": [_filled(vars(candidate)) for candidate in account.candidates],
+        "marks": [_filled(asdict(mark)) for mark in account.marks],
         "prompts": prompts,
     }
 
 
-def _picture(path: Path) -> dict[str, Any]:
-    """`width` and `height` are the original's, which boxes refer to."""
-    image = Image.fromarray(read_picture(path))
-    return {"width": image.width, "height": image.height, "source": data_url(image, PICTURE_SIDE)}
+def _filled(values: Json) -> Json:
+    """A crowded label has hundreds of candidates, so what is empty is left out."""
+    return {name: value for name, value in values.items() if value not in (None, [])}
 
 
-def data_url(image: Image.Image, side: int) -> str:
-    image.thumbnail((side, side))
-    image.save(encoded := BytesIO(), "WEBP", quality=65, method=2)
-    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+def _questions(matches: pd.DataFrame, records: LabelRecords) -> Iterator[Json]:
+    """They say nothing of a match's score or truth, which would sway the answer."""
+    pictures = on_disk(on_frames(records.pictures, matches))[[*FRAME_KEY, "path"]]
+    for row in matches.merge(pictures, how="left", on=FRAME_KEY).to_dict("records"):
+        ends = {"subject": SUBJECT_BOX, "object": OBJECT_BOX}
+        yield {name: row[name] for name in (*FRAME_KEY, "subject_class", "object_class")} | {
+            "predicates": list(row["predicates"]),
+            "marks": [
+                {"style": role, "xyxy": [round(row[corner], 1) for corner in box]}
+                for role, box in ends.items()
+            ],
+            "picture": Path(row["path"]) if pd.notna(row["path"]) else None,
+        }

@@ -1,17 +1,16 @@
 """What the page shows of localization: its methods' figures, and a gallery of maps and boxes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from math import ceil, nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from PIL import Image
+from PIL import Image, ImageColor
 
-from boxless.data.media.pictures import read_picture
+from boxless.core.boxes import CORNERS
 from boxless.localization.evaluation import AVERAGE_PRECISION, MIN_IOU, best_overlaps, corloc
 from boxless.localization.tables import (
     CHOSEN_BOXES,
@@ -20,20 +19,21 @@ from boxless.localization.tables import (
     IMAGES,
     LABEL_KEY,
     TRUE_BOXES,
-    as_windows,
     boxes_of,
 )
 from boxless.localization.transfer.maps import ClassMap
-from boxless.reports.page.gallery import data_url
+from boxless.reports.page.gallery import Json, data_url, embedded
+from boxless.reports.page.standings import standing
+from boxless.scene_graphs.audit.marks import STYLES
 from boxless.storage.image_arrays import ImageArrays
 
 if TYPE_CHECKING:
     from boxless.localization.transfer.source_model import SourceModel
 
-MOST_CARDS = 120
-PICTURE_SIDE = 320
-NAMED_SHARE = 0.03  # of a map's scores, from which a class is in its legend
-PALETTE = np.array(colormaps["tab20"](np.r_[0:20:2, 1:20:2], bytes=True))[:, :3]
+MOST_LABELS, MOST_TRUE_BOXES = 200, 100
+PICTURE_SIDE, MAP_SIDE = 448, 96
+NAMED_SHARE = 0.01  # of a map's scores, from which a class has a colour of its own
+PALETTE, OTHERS = ["#56b4e9", "#e69f00", "#00c48f", "#e07ab5", "#f0e442"], "#b0b0b0"
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,26 @@ def localization_content(
     if len(training):
         for name, boxes in chosen.items():
             figures[name, "CorLoc"] = _by_class(corloc(boxes, training), "corloc")
+    means = {name: (values[None], nan) for (name, _), values in figures.items()}
     if len(test):
         for file in files.detections:
             table = AVERAGE_PRECISION[settings["metric"]](DETECTED_BOXES.read(file), test, classes)
             figures[file.parent.name, "AP"] = _by_class(table, "ap")
-    shown = chosen[settings["shown"]]
-    cards = _cards(shown, training, images, source, ImageArrays(files.feature_maps, "map"))
-    shown_cards = list(islice(cards, MOST_CARDS))
-    return {"classes": classes, "figures": figures, "boxes": len(shown), "cards": shown_cards}
+
+    gallery = _gallery(chosen, training[~training["crowd"]], images)
+    maps = ImageArrays(files.feature_maps, "map")
+    for card in gallery["cards"]:
+        if source and card["method"] == settings["shown"]:
+            card |= _transferred(card, source, maps)
+    return {
+        "classes": classes,
+        "figures": figures,
+        "best_method": standing(means) if means else None,
+        "boxes": len(chosen[settings["shown"]]),
+        "located": gallery,
+        "has_maps": source is not None,
+        "styles": {name: vars(style) for name, style in STYLES.items()},
+    }
 
 
 def _by_class(table: pd.DataFrame, column: str) -> dict[str | None, float]:
@@ -72,51 +84,53 @@ def _by_class(table: pd.DataFrame, column: str) -> dict[str | None, float]:
     return dict(zip([*table["class"][:-1], None], table[column], strict=True))
 
 
-def _cards(
-    chosen: pd.DataFrame,
-    truth: pd.DataFrame,
-    images: pd.DataFrame,
-    source: "SourceModel | None",
-    maps: ImageArrays,
-) -> Iterator[dict[str, Any]]:
-    """A label of each class in turn, whether right or wrong."""
-    paths = images.set_index("image")["path"]
-    truth = truth[~truth["crowd"]]
-    overlaps = best_overlaps(chosen, truth)["iou"].to_numpy()
-    windows, true_windows = as_windows(chosen, images), as_windows(truth, images)
-    rows_of = truth.groupby(LABEL_KEY).indices
-    for row in np.lexsort([chosen["class_name"], chosen.groupby("class_name").cumcount()]):
-        image, name = chosen[LABEL_KEY].iloc[row]
-        picture = Image.fromarray(read_picture(Path(paths[image])))
-        picture.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-        panels = [{"title": "", "source": data_url(picture, PICTURE_SIDE), "legend": {}}]
-        nearest = []
-        if source:
-            things, stuff = source.maps(maps[image], name)
-            panels += [
-                _panel("Things", things, source.things),
-                _panel("Stuff", stuff, source.stuff),
-            ]
-            nearest = [source.things[at] for at in source.class_relations[name].nearest_things]
-        yield {
-            "image": image,
-            "class_name": name,
-            "iou": overlaps[row],
-            "verdict": "right" if overlaps[row] > MIN_IOU else "wrong",
-            "nearest": nearest,
-            "size": picture.size,
-            "chosen": windows[row],
-            "true": true_windows[rows_of.get((image, name), [])],
-            "panels": panels,
-        }
+def _gallery(chosen: Mapping[str, pd.DataFrame], truth: pd.DataFrame, images: pd.DataFrame) -> Json:
+    """Every method's card of the same labels, the worst box first."""
+    rows = pd.concat(
+        boxes.assign(method=name, iou=best_overlaps(boxes, truth)["iou"].to_numpy())
+        for name, boxes in chosen.items()
+    ).reset_index(drop=True)
+    rows["verdict"] = np.select(
+        [rows.iou > MIN_IOU, rows.iou.notna()], ["right", "wrong"], "unchecked"
+    )
+    # A label of each class and each pattern of verdicts, then a second of each, and so on.
+    kinds = rows.groupby(LABEL_KEY).verdict.agg(" ".join).reset_index()
+    turns = kinds.assign(turn=kinds.groupby(["class_name", "verdict"]).cumcount())
+    labels = turns.sort_values(["turn", "class_name"], kind="stable").head(MOST_LABELS)[LABEL_KEY]
+    shown = labels.merge(rows).sort_values("iou", kind="stable")
+    positions, names = shown["image"].factorize()
+    paths, true_rows = images.set_index("image")["path"], truth.groupby(LABEL_KEY).indices
+    true_boxes = truth[list(CORNERS)].to_numpy(float).round(1)
+
+    cards = []
+    for row, position in zip(shown.to_dict("records"), positions.tolist(), strict=True):
+        own = true_boxes[true_rows.get((row["image"], row["class_name"]), [])][:MOST_TRUE_BOXES]
+        marks = [{"style": "object", "xyxy": [round(row[corner], 1) for corner in CORNERS]}]
+        marks += [{"style": "truth", "xyxy": box} for box in own.tolist()]
+        # Upwards, or 0.501 would read as a miss.
+        iou = None if np.isnan(row["iou"]) else ceil(round(100 * row["iou"], 6)) / 100
+        card = {name: row[name] for name in (*LABEL_KEY, "method", "verdict")}
+        cards.append(card | {"iou": iou, "marks": marks, "picture": position, "maps": []})
+    pictures = [embedded(Path(paths[name]), PICTURE_SIDE) for name in names]
+    return {"cards": cards, "pictures": pictures, "labels": len(labels)}
 
 
-def _panel(title: str, class_map: ClassMap, names: list[str]) -> dict[str, Any]:
-    """Hue is the label, and brightness its score."""
+def _transferred(card: Json, source: "SourceModel", maps: ImageArrays) -> Json:
+    things, stuff = source.maps(maps[card["image"]], card["class_name"])
+    nearest = source.class_relations[card["class_name"]].nearest_things
+    return {
+        "maps": [_map("Things", things, source.things), _map("Stuff", stuff, source.stuff)],
+        "nearest": [source.things[at] for at in nearest],
+    }
+
+
+def _map(title: str, class_map: ClassMap, names: list[str]) -> Json:
+    """Hue is the label, and brightness its score. Every hue is in the legend."""
     scores, labels = class_map.scores, class_map.labels
-    colours = PALETTE[np.arange(len(names)) % len(PALETTE)]
+    shares = np.bincount(labels.ravel(), scores.ravel(), len(names))
+    leading = [at for at in np.argsort(-shares) if shares[at] > NAMED_SHARE * shares.sum()]
+    legend = dict(zip((names[at] for at in leading), PALETTE, strict=False))
+    colours = np.array([ImageColor.getrgb(legend.get(name, OTHERS)) for name in names])
     painted = Image.fromarray((colours[labels] * scores[..., None]).astype(np.uint8))
-    shares = np.bincount(labels.ravel(), scores.ravel(), len(names)) / scores.size
-    named = [at for at in np.argsort(-shares)[:3] if shares[at] >= NAMED_SHARE]
-    legend = {names[at]: f"#{colours[at].tobytes().hex()}" for at in named}
-    return {"title": title, "source": data_url(painted, PICTURE_SIDE), "legend": legend}
+    entries = [*legend.items(), *[("others", OTHERS)] * int(np.count_nonzero(shares) > len(legend))]
+    return {"title": title, "source": data_url(painted, MAP_SIDE), "legend": entries}

@@ -1,28 +1,39 @@
 """What the page shows of scene graphs. A part that lacks its truth is None."""
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from boxless.core.boxes import BOXES
+from boxless.data.media.names import is_picture
 from boxless.data.vocabulary import Vocabulary
+from boxless.reports.page.gallery import Matching
+from boxless.reports.page.standings import standing
 from boxless.reports.summary import headline
+from boxless.scene_graphs.audit.causes import unmatched_labels, with_causes
 from boxless.scene_graphs.audit.marks import STYLES
 from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
 from boxless.scene_graphs.audit.verdicts import Verdict
+from boxless.scene_graphs.audit.wording import REASON_MEANINGS, VERDICT_MEANINGS
+from boxless.scene_graphs.corrections.applying import IN_WORDS
+from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
+from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.evaluation.ranking import has_affinity
 from boxless.scene_graphs.evaluation.recall import recall_tables
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import EXCLUSIONS, PREDICTIONS, TRUTH
+from boxless.vision.cache import read_detections
 
 
 @dataclass(frozen=True)
-class SceneGraphFiles(RecordFiles):
+class SceneGraphFiles:
     """Lists run experiment after experiment, and predictions seed after seed."""
 
     breakdown: Path
@@ -47,21 +58,98 @@ class ExperimentView:
     losses: dict[str, pd.DataFrame]  # of the stages that trained
     exclusions: pd.DataFrame
 
+    @property
+    def corrections(self) -> int:
+        return int(self.quality.get("corrections", 0))
+
 
 def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> dict[str, Any]:
-    records = LabelRecords.read(files, Thresholds(**settings["audited"]["ram"]))
-    verdicts = records.labels.verdict.value_counts()
+    matchings = list(map(_matching, settings["matchings"]))
+    records, abstains = matchings[0].records, settings["audited"]["abstains"]
+    views = list(_views(settings["experiments"], files, records.vocabulary))
+    outside = {csv.parent.name: headline(read_result_csv(csv)) for csv in files.outside}
+    uncorrected = records.decided(records.evidence, abstains=abstains).pairs
+    queue = review_queue(uncorrected, records.corrections, records.vocabulary)
+    estimate = reviewed_precision(queue)
     return {
-        "records": records,
-        "experiments": list(_views(settings["experiments"], files, records.vocabulary)),
-        "outside": {csv.parent.name: headline(read_result_csv(csv)) for csv in files.outside},
-        "verdicts": {name: verdicts[name] for name in map(str, Verdict) if name in verdicts},
+        "matchings": matchings,
+        "experiments": views,
+        "outside": outside,
+        "standings": _standings(views, outside),
+        "verdicts": [_verdict_counts(each.records.labels) for each in matchings],
         "labels": len(records.labels),
-        "styles": {name: asdict(style) for name, style in STYLES.items()},
+        "several_subjects": several_subjects(records.vocabulary),
+        "has_pictures": any(is_picture(Path(name)) for name in records.decisions.video.unique()),
+        "styles": {name: vars(style) for name, style in STYLES.items()},
+        "verdict_meanings": VERDICT_MEANINGS,
+        "reason_meanings": REASON_MEANINGS,
+        "effects": IN_WORDS,
+        "shared": {  # with the scripts
+            "corrections": _as_downloaded(records.corrections),
+            "estimate": {name: estimate[name] for name in ("matches", "reviewed", "right")},
+            "verdicts": list(Verdict),
+            "matchings": [
+                {name: each[name] for name in ("experiments", "correctable")}
+                for each in settings["matchings"]
+            ],
+        },
+        "unreviewed": queue.iloc[int(estimate["reviewed"]) :],
+        "untrained": dict(_untrained(matchings, settings["matchings"], views)),
         **{
             key: read_result_csv(getattr(files, key)) for key in ("sweep", "baselines", "breakdown")
         },
     }
+
+
+def _matching(planned: Mapping[str, Any]) -> Matching:
+    records = LabelRecords.read(RecordFiles.named(planned["files"]), Thresholds(**planned["ram"]))
+    return Matching(planned["experiments"], planned["detector"], records)
+
+
+def _verdict_counts(labels: pd.DataFrame) -> dict[str, int]:
+    counts = labels.verdict.value_counts()
+    return {name: int(counts[name]) for name in map(str, Verdict) if name in counts}
+
+
+def _as_downloaded(corrections: pd.DataFrame) -> list[dict[str, Any]]:
+    """Every row of the user's table, so that the page's download can take its place."""
+    boxes = corrections[BOXES].to_numpy(float).round(2).tolist()
+    rows = corrections.drop(columns=BOXES).assign(notes=corrections.notes.map(json.loads))
+    return [
+        {str(name): value for name, value in row.items()} | {"boxes": own}
+        for row, own in zip(rows.to_dict("records"), boxes, strict=True)
+    ]
+
+
+def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame]) -> dict[str, str]:
+    """By R@10 under each constraint. Training on true boxes is a bound, and no rival."""
+    weak = [view for view in views if view.settings["variant"] != "supervised"] or views
+    recalls = {view.name: view.recall for view in weak if view.recall is not None} | {**outside}
+    return {
+        constraint: standing(
+            {
+                name: tuple(recall[["recall", "recall_std"]].astype(float).loc[(constraint, 10)])
+                for name, recall in recalls.items()
+            }
+        )
+        for constraint in ("with", "no")
+        if recalls
+    }
+
+
+def _untrained(
+    matchings: list[Matching], planned: list[Mapping[str, Any]], views: list[ExperimentView]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The frames that training left out, once for all experiments with the same pseudo-labels."""
+    for matching, plan in zip(matchings, planned, strict=True):
+        if own := [view for view in views if view.name in matching.experiments]:
+            rows, decisions = own[0].exclusions, matching.records.decisions
+            if len(rows) and own[0].settings["variant"] != "supervised":
+                folders = map(Path, plan["proposals"])
+                detections = read_detections(folders, on=unmatched_labels(decisions))
+                rows = with_causes(rows, decisions, detections)
+            names = ", ".join(view.name for view in own)
+            yield f"training {names}", rows.assign(experiment=own[0].name)
 
 
 def _views(

@@ -12,6 +12,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boxless.reports.page.charts import affinity_chart, loss_chart
+from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
 from boxless.reports.summary import mean_and_spread
 from boxless.storage.atomic import atomic_path
@@ -33,32 +34,25 @@ def write_report(
     path: Path,
 ) -> None:
     """`content` is that of `scene_graph_content`, of `localization_content`, or of both."""
-    dropped = {
-        "the dataset": EXCLUSIONS.read(exclusions),
-        **{f"training {view.name}": view.exclusions for view in content.get("experiments", ())},
-    }
+    dropped = {"the dataset": EXCLUSIONS.read(exclusions), **content.get("untrained", {})}
+    sizes = read_result_csv(splits)
     render = partial(
         _environment().get_template("report.html").render,
         content,
         dataset=dataset,
         settings=settings,
-        splits=read_result_csv(splits),
-        exclusions=_by_reason(dropped),
+        splits=sizes,
+        stills=bool((sizes.videos == sizes.frames).all()),
+        causes=by_cause(dropped),
+        excluded=sum(map(len, dropped.values())),
         versions={"python": platform.python_version(), **{n: version(n) for n in PACKAGES}},
     )
-    page = render(gallery=Gallery([], []))
-    if records := content.get("records"):
-        page = render(gallery=build_gallery(records, MAX_BYTES - SPARE_BYTES - len(page.encode())))
+    page = render(gallery=Gallery())
+    if matchings := content.get("matchings"):
+        room = MAX_BYTES - SPARE_BYTES - len(page.encode())
+        page = render(gallery=build_gallery(matchings, content["unreviewed"], room))
     with atomic_path(path) as file:
         file.write_bytes(page.encode())
-
-
-def _by_reason(dropped: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """For each `stage` and `reason`, its `total` and the first as an example."""
-    rows = pd.concat(dropped, names=["stage", None]).reset_index("stage").reset_index(drop=True)
-    rows["total"] = rows.groupby(["stage", "reason"]).video.transform("size")
-    examples = rows.drop_duplicates(["stage", "reason"])
-    return examples.sort_values("total", ascending=False, kind="stable")
 
 
 def _environment() -> Environment:

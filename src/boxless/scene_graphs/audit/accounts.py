@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isnan
+from math import floor, isnan
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,12 @@ from boxless.core.boxes import Floats
 from boxless.data.media.extraction import on_disk
 from boxless.scene_graphs.audit.marks import Mark, marks_of
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.scene_graphs.audit.wording import decision_in_words, fate_in_words, verdict_in_words
+from boxless.scene_graphs.audit.wording import (
+    correction_in_words,
+    decision_in_words,
+    fate_in_words,
+    verdict_in_words,
+)
 from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.matching.attention_table import attention_map
 from boxless.scene_graphs.matching.candidates import CLASS_KEY
@@ -28,8 +33,10 @@ class Candidate:
     subject_score: float | None
     confidence: float  # the detector's, in the object
     taken: bool
+    iou: float | None  # with the nearest true pair
     true: bool | None
     fate: str
+    rows: list[int]  # of the corrections that fit it
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,8 @@ class Account:
     verdict: str
     decision: str  # in words
     judgement: str  # in words
+    corrections: list[str]  # in words
+    doubt: float
     candidates: list[Candidate]  # those taken, then the best first
     marks: list[Mark]
     prompts: list[Prompt]  # the object's first
@@ -70,9 +79,11 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
     attention = _rows_by(LABEL_KEY, records.attention.sort_values("role"), labels)
     truths = _rows_by(CLASS_KEY, records.truth_train, labels)
     pictures = _rows_by(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
+    corrections = _rows_by(CLASS_KEY, records.applied.rows, labels)
     label: Any
     for label in labels.itertuples():
         rows, its_truths = candidates[_key(label, LABEL_KEY)], truths[_key(label, CLASS_KEY)]
+        said = [row for row in corrections[_key(label, CLASS_KEY)] if label.label in row.labels]
         yield Account(
             video=label.video,
             frame=label.frame,
@@ -84,7 +95,9 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
             verdict=label.verdict,
             decision=decision_in_words(label, rows, records.thresholds),
             judgement=verdict_in_words(label, rows),
-            candidates=[_candidate(row, records) for row in rows],
+            corrections=list(map(correction_in_words, said)),
+            doubt=round(label.doubt, 4),
+            candidates=[_candidate(row, said, records) for row in rows],
             marks=marks_of(rows, its_truths, true_subjects=several_subjects(records.vocabulary)),
             prompts=[
                 Prompt(row.role, row.prompt, attention_map(row._asdict()))
@@ -94,7 +107,8 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
         )
 
 
-def _candidate(row: Any, records: LabelRecords) -> Candidate:
+def _candidate(row: Any, corrections: list[Any], records: LabelRecords) -> Candidate:
+    fitted = (each for each in corrections if pd.notna(each.subject))
     score, subject_score = (
         None if isnan(value) else round(value, 3) for value in (row.score, row.subject_score)
     )
@@ -106,7 +120,11 @@ def _candidate(row: Any, records: LabelRecords) -> Candidate:
         confidence=round(row.object_confidence, 3),
         taken=row.taken,
         fate=fate_in_words(row, records.thresholds),
+        iou=None if isnan(row.iou) else floor(100 * row.iou) / 100,  # or 0.499 would read as true
         true=row.true if row.checked else None,
+        rows=[
+            each.row for each in fitted if (each.subject, each.object) == (row.subject, row.object)
+        ],
     )
 
 

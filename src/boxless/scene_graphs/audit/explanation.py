@@ -8,8 +8,7 @@ from boxless.core.errors import BoxlessError, suggestion
 from boxless.data.media.names import video_finder
 from boxless.scene_graphs.audit.accounts import Account
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.scene_graphs.labels.partition import partition_by_evidence
-from boxless.storage.tables import LABEL_KEY, PAIRS, WEAK_LABELS
+from boxless.storage.tables import LABEL_KEY
 
 
 def labelled_frame(decisions: pd.DataFrame, video: str, frame: int | None) -> pd.DataFrame:
@@ -35,11 +34,8 @@ def _video_named(typed: str, videos: list[str]) -> str:
 
 
 def follows_from_evidence(records: LabelRecords, *, abstains: bool) -> bool:
-    """Whether these thresholds and this evidence are what could have made the stored decisions."""
-    pairs, labels = records.partition[PAIRS.columns], records.decisions[WEAK_LABELS.columns]
-    again = partition_by_evidence(
-        pairs, labels, records.evidence, records.thresholds, abstains=abstains
-    )
+    """Whether these thresholds, corrections and evidence could have made the stored decisions."""
+    again = records.decided(records.applied.evidence, abstains=abstains)
     outcome = [*LABEL_KEY, "reason", "matches"]
     same_pairs = list(map(list, again.pairs.labels)) == list(map(list, records.partition.labels))
     return same_pairs and again.labels[outcome].equals(records.decisions[outcome])
@@ -49,6 +45,7 @@ def account_in_words(account: Account) -> str:
     facts = [
         *(("prompt", f'"{prompt.text}" ({prompt.role})') for prompt in account.prompts),
         (account.reason.replace("_", " "), account.decision),
+        *(("correction", words) for words in account.corrections),
         (account.verdict, account.judgement),
     ]
     lines = [f"{account.video}, frame {account.frame}, label {account.label}: {account.triplet}"]
@@ -57,8 +54,9 @@ def account_in_words(account: Account) -> str:
         for name, text in facts
     ]
     if account.candidates:
-        table = pd.DataFrame(account.candidates).rename(columns={"subject_score": "subject score"})
+        table = pd.DataFrame(account.candidates)
+        table = table.rename(columns={"subject_score": "subject score", "iou": "IoU"})
         table["true"] = table["true"].map({True: "yes", False: "no"})
-        table = table.drop(columns="taken").dropna(axis="columns", how="all")
+        table = table.drop(columns=["taken", "rows"]).dropna(axis="columns", how="all")
         lines += [f"  {line}" for line in table.to_string(index=False).splitlines()]
     return "\n".join(lines)

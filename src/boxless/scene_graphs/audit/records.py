@@ -1,6 +1,7 @@
 """All that is stored about one experiment's pseudo-labels."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -8,16 +9,22 @@ from typing import Any, Self
 import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.audit.doubt import doubts
 from boxless.scene_graphs.audit.verdicts import judged_candidates, judged_labels
+from boxless.scene_graphs.corrections.applying import Applied, apply_corrections
+from boxless.scene_graphs.corrections.table import CORRECTIONS
+from boxless.scene_graphs.labels.partition import Partition, partition_by_evidence
 from boxless.scene_graphs.matching.attention_table import ATTENTION
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.tables import (
     DECISIONS,
     EVIDENCE,
     PAIR_KEY,
+    PAIRS,
     PARTITION,
     PICTURES,
     TRUTH,
+    WEAK_LABELS,
     on_frames,
 )
 
@@ -28,6 +35,7 @@ TABLES = {
     "attention": ATTENTION,
     "truth_train": TRUTH,
     "pictures": PICTURES,
+    "corrections": CORRECTIONS,
 }
 
 
@@ -40,6 +48,15 @@ class RecordFiles:
     truth_train: Path
     pictures: list[Path]
     vocabulary: Path
+    corrections: list[Path]  # one, or none
+
+    @classmethod
+    def named(cls, names: Mapping[str, str | list[str]]) -> Self:
+        paths: dict[str, Any] = {
+            key: list(map(Path, own)) if isinstance(own, list) else Path(own)
+            for key, own in names.items()
+        }
+        return cls(**paths)
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,7 @@ class LabelRecords:
     pictures: pd.DataFrame
     vocabulary: Vocabulary
     thresholds: Thresholds
+    corrections: pd.DataFrame = field(default_factory=CORRECTIONS.from_rows)
 
     @classmethod
     def read(cls, files: RecordFiles, thresholds: Thresholds) -> Self:
@@ -62,12 +80,26 @@ class LabelRecords:
         tables: dict[str, Any] = {name: on_frames(getattr(self, name), frames) for name in TABLES}
         return replace(self, **tables)
 
+    def decided(self, evidence: pd.DataFrame, *, abstains: bool) -> Partition:
+        """What the thresholds make of `evidence`: the stored one, or that of `applied`."""
+        return partition_by_evidence(*self._scene, evidence, self.thresholds, abstains=abstains)
+
+    @cached_property
+    def applied(self) -> Applied:
+        return apply_corrections(self.corrections, self.evidence, *self._scene, self.vocabulary)
+
+    @property
+    def _scene(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.partition[PAIRS.columns], self.decisions[WEAK_LABELS.columns]
+
     @cached_property
     def candidates(self) -> pd.DataFrame:
         """`judged_candidates` with their evidence."""
         rows = judged_candidates(self.decisions, self.partition, self.truth_train, self.vocabulary)
-        return rows.merge(self.evidence, how="left", on=[*PAIR_KEY, "label"])
+        return rows.merge(self.applied.evidence, how="left", on=[*PAIR_KEY, "label"])
 
     @cached_property
     def labels(self) -> pd.DataFrame:
-        return judged_labels(self.decisions, self.candidates, self.truth_train)
+        """`judged_labels` with their `doubt`."""
+        labels = judged_labels(self.decisions, self.candidates, self.truth_train)
+        return labels.assign(doubt=doubts(self.decisions, self.candidates))

@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import is_own, is_true
+from boxless.scene_graphs.evaluation.matching import (
+    is_own,
+    is_true,
+    pair_overlaps,
+    several_subjects,
+)
 from boxless.scene_graphs.matching.candidates import candidates_of
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
 
@@ -33,13 +38,15 @@ def judged_candidates(
     """One row for each label and each pair of its classes, as `judged_pairs` gives them.
 
     `labels` are all that took the pair, `taken` says whether this one did, and `own` whether the
-    pair lies on this very label's true boxes.
+    pair lies on this very label's true boxes. `iou` is with the nearest true pair of its classes.
     """
     rows = candidates_of(decisions, partition[[*PAIRS.columns, "labels"]])
     takers = partition[[*PAIR_KEY, "labels"]].explode("labels").dropna()
     takers = takers.assign(label=takers["labels"].astype("int32"))
     taken, own = among(rows, takers, [*PAIR_KEY, "label"]), is_own(rows, truth, vocabulary)
-    return judged_pairs(rows, truth, vocabulary).assign(taken=taken, own=own)
+    links = pair_overlaps(rows, truth, check_subject=several_subjects(vocabulary), inclusive=True)
+    nearest = links.groupby("pair")["iou"].max()
+    return judged_pairs(rows, truth, vocabulary).assign(taken=taken, own=own, iou=nearest)
 
 
 def judged_labels(

@@ -4,21 +4,44 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from boxless.scene_graphs.audit.verdicts import Verdict
-from boxless.scene_graphs.labels.decision import Reason
+from boxless.scene_graphs.corrections.applying import IN_WORDS
+from boxless.scene_graphs.labels.decision import BY_CORRECTION, Reason
 from boxless.scene_graphs.settings import Thresholds
+
+VERDICT_MEANINGS = {
+    Verdict.WRONG: "It took a pair that is not true.",
+    Verdict.MISSED: "It took nothing, though a candidate is true.",
+    Verdict.UNDETECTED: "It took nothing, and no candidate is true.",
+    Verdict.RIGHT: "It took only true pairs.",
+    Verdict.UNCHECKED: "Its frame has no true boxes.",
+}
+REASON_MEANINGS = {
+    Reason.GROUNDED: "The matcher was reliable enough, and the label took its best free pair.",
+    Reason.FELL_BACK: "The matcher was unreliable, so it took the free pairs of its classes.",
+    Reason.ABSTAINED: "The matcher was unreliable, so its candidates are left out of training.",
+    Reason.REJECTED: "No pair that was still free had a high enough score.",
+    Reason.NO_CANDIDATE: "The detector proposed no pair of its classes.",
+    Reason.BY_CLASS: "Matching by class takes every pair of the label's classes.",
+    Reason.TRUE_BOX: "It took the pairs that lie on its true boxes.",
+    Reason.CORRECTED: "It took what a correction says is right.",
+    Reason.RULED_OUT: "Corrections say that all its candidates are wrong.",
+    Reason.LEFT_BY_CORRECTIONS: "It took every pair of its classes that the corrections left.",
+    Reason.NONE_FITS: "No candidate lies on the pair that a correction says is right.",
+}
 
 
 def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresholds) -> str:
     if not candidates:
         return f"The detector proposed no pair of {label.subject_class} and {label.object_class}."
-    if label.reason == Reason.BY_CLASS:
-        return "Matching by class takes every pair of the label's classes."
-    if label.reason == Reason.TRUE_BOX:
-        return "It took the pairs that lie on its true boxes."
-    best = candidates[0]
+    if label.reason in (Reason.BY_CLASS, Reason.TRUE_BOX, *BY_CORRECTION):
+        return REASON_MEANINGS[label.reason]
+    best = next(row for row in candidates if not _is_ruled_out(row))
     if np.isnan(best.reliability):
+        if hasattr(best, "ruled_out"):
+            return "Corrections gave its candidates to other labels."
         return "No candidate lies on its true boxes."
 
     reliability = f"Reliability {_against(best.reliability, 'τ_r', thresholds.tau_r)}"
@@ -36,7 +59,9 @@ def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresho
 
 def fate_in_words(candidate: Any, thresholds: Thresholds) -> str:
     if candidate.taken:
-        return "taken"
+        return "pinned" if candidate.reason == Reason.CORRECTED else "taken"
+    if _is_ruled_out(candidate):
+        return "ruled out"
     if len(candidate.labels):
         return f"went to label {candidate.labels[0]}"
     if candidate.reason == Reason.ABSTAINED:
@@ -66,6 +91,16 @@ def verdict_in_words(label: Any, candidates: Sequence[Any]) -> str:
     if label.detected:
         return "It took a wrong pair, though a candidate is true."
     return "It took a wrong pair: the detector missed the true one."
+
+
+def correction_in_words(row: Any) -> str:
+    """Of a row of `Applied.rows`."""
+    pair = f"{row.subject} → {row.object}" if pd.notna(row.subject) else "a pair"
+    return f"Row {row.row} calls {pair} {row.verdict}. It {IN_WORDS[row.effect]}."
+
+
+def _is_ruled_out(candidate: Any) -> bool:
+    return getattr(candidate, "ruled_out", False)  # evidence has no flags without corrections
 
 
 def _reaches(value: float, threshold: float) -> bool:

@@ -1,5 +1,6 @@
 """How good a matcher's pseudo-labels are, by boxes that it never saw."""
 
+from collections.abc import Mapping
 from math import nan
 
 import pandas as pd
@@ -28,10 +29,12 @@ def quality_beside_class(
     truth: pd.DataFrame,
     vocabulary: Vocabulary,
     matcher: str,
+    corrections: Mapping[str, int] | None = None,
 ) -> pd.DataFrame:
     """COLUMNS, in fractions, of matching by class and then of the P+ of a PARTITION.
 
     Only labelled frames count. Precision is over `checked_matches`, on those that have any truth.
+    Counts of the partition's `corrections` become further columns.
     """
     truth = on_frames(truth, weak_labels)
     by_class = partition_by_class(partition[PAIRS.columns], weak_labels).pairs
@@ -44,7 +47,8 @@ def quality_beside_class(
             links = true_pairs(checked, truth, several_subjects(vocabulary))
             row |= figures(links, len(checked), len(truth))
         rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS)
+    counts = {name: [0] * (len(rows) - 1) + [n] for name, n in (corrections or {}).items()}
+    return pd.DataFrame(rows, columns=COLUMNS).assign(**counts)
 
 
 def figures(links: pd.DataFrame, checked: int, truths: int) -> dict[str, float]:

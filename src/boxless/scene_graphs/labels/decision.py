@@ -20,11 +20,20 @@ class Reason(StrEnum):
     ABSTAINED = "abstained"
     REJECTED = "rejected"
     TRUE_BOX = "true_box"
+    CORRECTED = "corrected"
+    RULED_OUT = "ruled_out"
+    LEFT_BY_CORRECTIONS = "left_by_corrections"
+    NONE_FITS = "no_candidate_fits"
     # Of labels only.
     NO_CANDIDATE = "no_candidate"
     # Of pairs only.
     OUTSCORED = "outscored"
     UNLABELLED = "classes_not_labelled"
+
+
+BY_CORRECTION = [Reason.CORRECTED, Reason.RULED_OUT, Reason.LEFT_BY_CORRECTIONS, Reason.NONE_FITS]
+# Flags that corrections add to the rows of the evidence. A settled label takes its pins alone.
+CORRECTION_FLAGS = ["pinned", "ruled_out", "settled"]
 
 
 class Outcome(NamedTuple):
@@ -39,7 +48,8 @@ class Assignment:
     """The labels of each frame, competing for its pairs. `evidence` is kept in rank order."""
 
     def __init__(self, evidence: pd.DataFrame, *, abstains: bool) -> None:
-        self.evidence = ranked = evidence.sort_values(
+        absent = {name: False for name in CORRECTION_FLAGS if name not in evidence}
+        self.evidence = ranked = evidence.assign(**absent).sort_values(
             [*FRAME_KEY, "score", "label", "subject", "object"],
             ascending=[True, True, False, True, True, True],
             ignore_index=True,
@@ -53,9 +63,9 @@ class Assignment:
             ranked[name].to_numpy(np.float32)
             for name in ("reliability", "score", "subject_reliability", "subject_score")
         )
-        scores = pd.Series(self._subject_score).groupby(self._label)
-        rank = scores.rank(method="dense", ascending=False).to_numpy()
-        self._best_subject, self._own_subject = rank == 1, rank == _turns(ranked)
+        self._best_subject, self._own_subject = leading_subjects(ranked)
+        self._pinned, ruled_out, settled = (ranked[n].to_numpy(bool) for n in CORRECTION_FLAGS)
+        self._open = ~(ruled_out | settled | self._any_of(self._pair, self._pinned))
 
     def decide(self, thresholds: Thresholds) -> Outcome:
         # Evidence is stored in single precision, where 0.7 is less than the double 0.7.
@@ -64,12 +74,12 @@ class Assignment:
         strong = self._subject_score >= tau_gs
         has_own = self._any_of(self._label, self._own_subject & strong)
         chosen = np.where(has_own, self._own_subject, self._best_subject)
-        allowed = ~subject_grounded | (chosen & strong)
+        allowed = self._open & (~subject_grounded | (chosen & strong))
 
         grounded = self._reliability >= tau_r
-        taken = self._claim(allowed & grounded & (self._score >= tau_gs))
+        taken = self._pinned | self._claim(allowed & grounded & (self._score >= tau_gs))
         if self.abstains:
-            return Outcome(taken, grounded, abstained=~grounded)
+            return Outcome(taken, grounded, abstained=self._open & ~grounded)
         taken |= allowed & ~grounded & ~self._any_of(self._pair, taken)
         return Outcome(taken, grounded, abstained=np.zeros_like(taken))
 
@@ -95,6 +105,13 @@ class Assignment:
         found = np.zeros_like(flags)
         found[groups[flags]] = True
         return found[groups]
+
+
+def leading_subjects(evidence: pd.DataFrame) -> tuple[Flags, Flags]:
+    """Whether each row has its label's best subject, and whether it has that label's own."""
+    standing = evidence.assign(subject_score=evidence.subject_score.mask(evidence.ruled_out))
+    rank = standing.groupby(LABEL_KEY).subject_score.rank(method="dense", ascending=False)
+    return rank.to_numpy() == 1, rank.to_numpy() == _turns(evidence)
 
 
 def _turns(evidence: pd.DataFrame) -> NDArray[np.float64]:

@@ -8,6 +8,7 @@ import pandas as pd
 from boxless.core.boxes import unstack
 from boxless.data.media.extraction import on_disk
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.labels.decision import BY_CORRECTION
 from boxless.scene_graphs.labels.partition import POSITIVE
 from boxless.storage.tables import FRAME_KEY, PAIR_KEY, on_frames
 from boxless.vision.coco_export import write_coco
@@ -39,6 +40,8 @@ def write_pseudo_labels(
         }
     )
     description = "Pseudo-labels: a detector's boxes, chosen by boxless. No person drew them."
+    if partition["reason"].isin(BY_CORRECTION).any():
+        description += " A person's corrections changed the choice."
     write_coco(
         path, images, boxes, vocabulary.classes, description, relations=relations.to_dict("records")
     )

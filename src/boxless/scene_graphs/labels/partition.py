@@ -7,9 +7,14 @@ import pandas as pd
 
 from boxless.core.boxes import Flags
 from boxless.scene_graphs.labels.decision import Assignment, Reason
-from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
+from boxless.scene_graphs.matching.candidates import (
+    CLASS_KEY,
+    PAIR_CLASSES,
+    candidates_of,
+    class_evidence,
+)
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, on_frames
+from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, among, on_frames
 
 POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"
 
@@ -27,16 +32,30 @@ def partition_by_evidence(
     *,
     abstains: bool,
 ) -> Partition:
+    """`evidence` may have the flags that `apply_corrections` adds."""
     assignment = Assignment(evidence, abstains=abstains)
     taken, grounded, abstained = assignment.decide(thresholds)
     rows = assignment.evidence.assign(taken=taken)
+    by_class = taken & rows.reliability.isna().to_numpy()
+    unpinned = ~among(rows, rows[rows.pinned], LABEL_KEY)
     reasons = {
+        Reason.CORRECTED: rows.pinned.to_numpy(),
+        Reason.NONE_FITS: rows.settled.to_numpy() & unpinned,
+        Reason.RULED_OUT: rows.ruled_out.to_numpy(),
         Reason.GROUNDED: taken & grounded,
-        Reason.BY_CLASS: taken & rows.reliability.isna().to_numpy(),
+        # Propagation spreads a match by class over all its classes' pairs, the excluded ones too.
+        Reason.LEFT_BY_CORRECTIONS: by_class & _beside_a_correction(rows, pairs),
+        Reason.BY_CLASS: by_class,
         Reason.FELL_BACK: taken,
         Reason.ABSTAINED: abstained,
     }
     return assemble(pairs, weak_labels, rows, reasons)
+
+
+def _beside_a_correction(rows: pd.DataFrame, pairs: pd.DataFrame) -> Flags:
+    """Whether a correction concerns any label of each row's frame and classes."""
+    classes = rows[PAIR_KEY].merge(pairs[[*PAIR_KEY, *PAIR_CLASSES]], how="left", on=PAIR_KEY)
+    return among(classes, classes[rows.ruled_out | rows.settled], CLASS_KEY)
 
 
 def partition_by_class(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> Partition:
@@ -56,8 +75,10 @@ def assemble(
     cases = reasons | {Reason.OUTSCORED: label_matched}
     verdicts = rows.assign(reason=np.select(list(cases.values()), list(cases), Reason.REJECTED))
     # Where several verdicts concern one pair or one label, the first speaks for it.
-    ranked = verdicts.assign(abstained=verdicts.reason == Reason.ABSTAINED).sort_values(
-        ["taken", "abstained", "label"], ascending=[False, False, True]
+    ranked = verdicts.assign(
+        abstained=verdicts.reason == Reason.ABSTAINED, ruled_out=verdicts.reason == Reason.RULED_OUT
+    ).sort_values(
+        ["taken", "abstained", "ruled_out", "label"], ascending=[False, False, True, True]
     )
     matches = ranked[ranked.taken].merge(weak_labels[[*LABEL_KEY, "predicates"]], on=LABEL_KEY)
 

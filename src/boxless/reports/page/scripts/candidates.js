@@ -1,0 +1,131 @@
+// A label's candidates: singling one out, and marking it right or wrong.
+const COLUMNS = {
+  score: ["Score", "How well the pair fits the label, by the matcher"],
+  subject_score: ["Subj.", "How well its subject fits the label"],
+  confidence: ["Conf.", "The detector's confidence in the object"],
+  iou: ["IoU", "Its overlap with the nearest true pair; true from 0.5"],
+};
+
+const pairName = ({ subject, object }) => `${subject} → ${object}`;
+
+function correctionOf(card, { subject, object }) {
+  const boxOf = (number) => card.marks.find(({ detection }) => detection === number).xyxy;
+  return rowOf(card, [...boxOf(subject), ...boxOf(object)], false);
+}
+
+// Its own key, then those of given rows that fit it with other boxes, as of another detector.
+const keysOf = (card, candidate) =>
+  [keyOf(correctionOf(card, candidate)), ...(candidate.rows ?? []).map((row) => keysByRow.get(row))];
+const saidOf = (card, candidate) => keysOf(card, candidate).map(rowAt).find(Boolean);
+
+// A null verdict takes the mark back.
+function mark(card, candidates, verdict) {
+  edit(Object.fromEntries(candidates.flatMap((candidate) => {
+    const [own, ...others] = keysOf(card, candidate);
+    const notes = saidOf(card, candidate)?.notes ?? {};
+    const row = verdict && { ...correctionOf(card, candidate), verdict, notes };
+    return [...others.map((key) => [key, null]), [own, row]];
+  })));
+}
+
+// A second right pair replaces the first, unless the frame has the same label twice.
+function toggle(card, candidate, verdict) {
+  if (saidOf(card, candidate)?.verdict === verdict) return mark(card, [candidate], null);
+  const rights = card.candidates.filter((other) => saidOf(card, other)?.verdict === "right");
+  if (verdict === "right" && rights.length >= card.twins) mark(card, rights.slice(0, 1), null);
+  return mark(card, [candidate], verdict);
+}
+
+function singleOut(frame, candidate) {
+  const wanted = candidate && [`${candidate.subject}`, `${candidate.object}`, "truth"];
+  for (const node of frame.querySelectorAll("[data-detection]")) {
+    const isWanted = wanted?.includes(node.dataset.detection);
+    node.classList.toggle("faded", isWanted === false);
+    node.classList.toggle("pointed", isWanted === true);
+  }
+}
+
+// A tap on the picture lists only the pairs of the smallest box under it. Another lists all.
+function narrowByTap(card, frame, rows) {
+  let narrowed;
+  frame.addEventListener("click", ({ clientX, clientY }) => {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(frame.getScreenCTM().inverse());
+    const area = ({ xyxy: [x1, y1, x2, y2] }) => (x2 - x1) * (y2 - y1);
+    const [smallest] = card.marks
+      .filter(({ detection, xyxy: [x1, y1, x2, y2] }) => detection >= 0 && x1 <= x && x <= x2 && y1 <= y && y <= y2)
+      .sort((a, b) => area(a) - area(b));
+    narrowed = smallest?.detection === narrowed ? undefined : smallest?.detection;
+    card.candidates.forEach(({ subject, object }, at) => {
+      rows[at].hidden = ![undefined, subject, object].includes(narrowed);
+    });
+    rows.find((row) => !row.hidden).querySelector("button").focus({ preventScroll: true });
+  });
+}
+
+function drawCandidates(card, frame, enlarged) {
+  const columns = Object.keys(COLUMNS).filter((name) => card.candidates.some((each) => name in each));
+  const correctable = graphs.matchings[card.matching].correctable;
+  let held; // the pair that stays singled out when the pointer leaves
+
+  function hold(candidate) {
+    held = candidate;
+    singleOut(frame, held);
+    card.candidates.forEach((each, at) => rows[at].querySelector("button").setAttribute("aria-pressed", each === held));
+  }
+
+  // The table is one stop for Tab: the arrows move within it.
+  function enter(row) {
+    for (const button of table.querySelectorAll("button")) button.tabIndex = row.contains(button) ? 0 : -1;
+  }
+  const step = (by) => ({ target, currentTarget }) => {
+    const listed = rows.filter((row) => !row.hidden);
+    const place = [...currentTarget.querySelectorAll("button")].indexOf(target);
+    listed[listed.indexOf(currentTarget) + by]?.querySelectorAll("button")[place].focus();
+  };
+
+  const figure = (candidate, name) => html("td", { class: name }, candidate[name]?.toFixed(2) ?? "–",
+    name === "iou" && html("b", { class: candidate.true ? "right" : "wrong", role: "img", "aria-label": candidate.true ? "true" : "false" },
+      candidate.true ? "✓" : "✗"));
+
+  const rows = card.candidates.map((candidate) => {
+    const name = pairName(candidate);
+    const say = (verdict) => () => correctable && toggle(card, candidate, verdict);
+    const choice = (verdict) => html("button",
+      { class: `say ${verdict}`, "aria-label": `${name} is ${verdict}`, click: say(verdict) }, verdict);
+    const row = html("tr", {
+      class: candidate.taken ? "taken" : "",
+      pointerenter: () => singleOut(frame, candidate),
+      pointerleave: () => singleOut(frame, held),
+      focusin: () => { enter(row); singleOut(frame, candidate); },
+      focusout: () => singleOut(frame, held),
+      keydown: onKeys({ arrowdown: step(1), arrowup: step(-1), r: say("right"), w: say("wrong") }),
+    },
+    html("th", { class: "text", scope: "row" },
+      html("button", { class: "pair", "aria-label": `Single out ${name}`, click: () => hold(held === candidate ? undefined : candidate) }, name),
+      html("small", {}, candidate.fate)),
+    ...columns.map((column) => figure(candidate, column)),
+    correctable && html("td", {}, choice("right"), choice("wrong")));
+    return row;
+  });
+
+  const heads = html("tr", {}, html("th", { class: "text" }, "Pair"),
+    ...columns.map((name) => html("th", {}, html("abbr", { title: COLUMNS[name][1] }, COLUMNS[name][0]))),
+    correctable && html("th", {}, "You say"));
+  const table = html("table", {}, html("thead", {}, heads), html("tbody", {}, ...rows));
+  const unmarked = () => card.candidates.filter((candidate) => !saidOf(card, candidate));
+  const node = html("div", { class: "candidates" }, html("div", { class: "scrolls" }, table),
+    correctable && html("button", { class: "rest", click: () => mark(card, unmarked(), "wrong") }, "Mark the rest wrong"));
+  node.showChoices = () => card.candidates.forEach((candidate, at) => {
+    const verdict = saidOf(card, candidate)?.verdict;
+    for (const button of rows[at].querySelectorAll(".say")) {
+      button.setAttribute("aria-pressed", button.classList.contains(verdict));
+    }
+  });
+  node.showChoices();
+  hold(undefined);
+  enter(rows[0]);
+  if (enlarged) narrowByTap(card, frame, rows);
+  return node;
+}
+
+addEventListener("choices", () => document.querySelectorAll(".candidates").forEach((node) => node.showChoices()));

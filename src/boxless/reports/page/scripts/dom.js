@@ -1,0 +1,28 @@
+// Making nodes. Users' words only ever become text nodes and attributes, never markup.
+const byId = (id) => document.getElementById(id);
+const dataIn = (id) => JSON.parse(byId(id).textContent);
+const inWords = (name) => name.replaceAll("_", " ");
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+// An attribute that is a function listens to the event of its name.
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.filter((child) => ![null, undefined, false].includes(child)));
+  return node;
+}
+const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
+
+// A listener that acts on some keys, and leaves all others to the browser.
+const onKeys = (actions) => (event) => {
+  const action = actions[event.key.toLowerCase()];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  action(event);
+};

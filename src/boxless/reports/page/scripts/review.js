@@ -1,0 +1,61 @@
+// The review: one match of the random sample at a time, and the precision that the answers give.
+const Z = 1.959964;
+
+// As `interval` in corrections/review.py.
+function interval(right, reviewed, matches) {
+  if (reviewed === matches) return [right / reviewed, right / reviewed];
+  const spread = Z ** 2 * (matches - reviewed) / (matches - 1) / reviewed;
+  return [-1, 1].map((side) => {
+    const share = Math.min(Math.max((right + side / 2) / reviewed, 0), 1);
+    const reach = Math.sqrt(spread * share * (1 - share) + spread ** 2 / 4);
+    return (share + spread / 2 + side * reach) / (1 + spread);
+  });
+}
+
+const answerRows = graphs.questions.map((question) => rowOf(question, question.marks.flatMap(({ xyxy }) => xyxy), true));
+
+// Up to the first that is missing.
+function answers() {
+  const verdicts = answerRows.map((row) => rowAt(keyOf(row))?.verdict);
+  return verdicts.slice(0, [...verdicts, undefined].indexOf(undefined));
+}
+
+function answer(verdict) {
+  const row = answerRows[answers().length - (verdict ? 0 : 1)];
+  if (row) edit({ [keyOf(row)]: verdict && { ...row, verdict } });
+}
+
+function showReview() {
+  const own = answers();
+  const { matches } = graphs.estimate;
+  const reviewed = graphs.estimate.reviewed + own.length;
+  const right = graphs.estimate.right + own.filter((verdict) => verdict === "right").length;
+  const [share, lower, upper] = [right / reviewed, ...interval(right, reviewed, matches)].map((at) => (100 * at).toFixed(1));
+  byId("estimate").textContent = !reviewed ? "No match has been reviewed yet."
+    : `Precision ${share}%, and between ${lower}% and ${upper}% with 95% confidence: ${right} right of ${reviewed} reviewed.`;
+
+  const question = graphs.questions[own.length];
+  const end = reviewed === matches ? "There is no other match to review."
+    : "That is all that this page holds. Download your answers and run again for more.";
+  byId("question").replaceChildren(...(!question ? [html("p", {}, end)] : [
+    drawTriplet(question),
+    html("p", { class: "note" }, `Match ${reviewed + 1} of ${matches} · ${placeOf(question)}`),
+    html("p", {}, `Is the blue box that ${question.subject_class}, and the orange box that ${question.object_class}?`),
+  ]));
+  byId("sampled").replaceChildren(...(!question ? [] : [
+    drawFrame(graphs.pictures[question.picture], question.marks, `${tripletOf(question)}, in ${placeOf(question)}`),
+  ]));
+  // Not `disabled`, which would drop the focus.
+  for (const [id, usable] of [["yes", question], ["no", question], ["undo", own.length]]) {
+    byId(id).setAttribute("aria-disabled", !usable);
+  }
+}
+
+const REPLIES = { yes: "right", no: "wrong", undo: null };
+for (const [id, verdict] of Object.entries(REPLIES)) byId(id).addEventListener("click", () => answer(verdict));
+// A key that is held down would answer for matches that nobody saw.
+byId("review").addEventListener("keydown", (event) => {
+  if (event.repeat && event.key !== "Tab") event.preventDefault();
+  else onKeys({ y: () => answer("right"), n: () => answer("wrong"), u: () => answer(null) })(event);
+});
+addEventListener("choices", showReview);

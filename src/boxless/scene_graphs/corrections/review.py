@@ -1,0 +1,68 @@
+"""Precision without true boxes, from a person's answers about a random sample of matches.
+
+The sample is of the matcher's own matches, before any correction, and only a review's answers
+count. People correct the mistakes that they have seen, so any other sample would flatter.
+"""
+
+import hashlib
+from math import nan, sqrt
+
+import pandas as pd
+
+from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.corrections.applying import best_fits
+from boxless.scene_graphs.labels.partition import POSITIVE
+from boxless.storage.tables import FRAME_KEY, PAIR_KEY
+
+CONFIDENCE, Z = 0.95, 1.959964
+SAME_PAIR_IOU = 0.9  # an answer is about the boxes that were shown, however a sheet rounds them
+
+
+def review_queue(
+    uncorrected: pd.DataFrame, corrections: pd.DataFrame, vocabulary: Vocabulary, seed: int = 0
+) -> pd.DataFrame:
+    """The matches of a PARTITION in a random order, each with its `answer`, if it has one.
+
+    Each match draws its own lot, so other thresholds keep the order of those that they share.
+    """
+    matches = uncorrected[uncorrected.partition == POSITIVE]
+    lots = [
+        hashlib.sha256("/".join(map(str, (seed, *key))).encode()).hexdigest()
+        for key in matches[PAIR_KEY].itertuples(index=False)
+    ]
+    answers = corrections[corrections.review].reset_index(drop=True)
+    fits = best_fits(answers, uncorrected, vocabulary, SAME_PAIR_IOU)
+    answers = answers[[*FRAME_KEY, "verdict"]].join(fits[["subject", "object"]], how="inner")
+    answers = answers.drop_duplicates(PAIR_KEY, keep="last").rename(columns={"verdict": "answer"})
+    queue = matches.assign(lot=lots).merge(answers, how="left", on=PAIR_KEY)
+    return queue.sort_values("lot", ignore_index=True)
+
+
+def reviewed_precision(queue: pd.DataFrame) -> dict[str, float]:
+    """Of the answers before the first gap. Later ones may have been picked, and do not count."""
+    sample = queue.answer[queue.answer.notna().cummin()]
+    right, reviewed = int((sample == "right").sum()), len(sample)
+    lower, upper = interval(right, reviewed, len(queue)) if reviewed else (nan, nan)
+    return {
+        "matches": len(queue),
+        "reviewed": reviewed,
+        "right": right,
+        "precision": right / reviewed if reviewed else nan,
+        "lower": lower,
+        "upper": upper,
+        "confidence": CONFIDENCE,
+    }
+
+
+def interval(right: int, reviewed: int, matches: int) -> tuple[float, float]:
+    """Wilson's, corrected for continuity and for drawing without replacement. So is review.js's."""
+    if reviewed == matches:
+        return right / reviewed, right / reviewed
+    spread = Z**2 * (matches - reviewed) / (matches - 1) / reviewed
+
+    def bound(side: int) -> float:
+        share = min(max((right + side / 2) / reviewed, 0), 1)
+        reach = sqrt(spread * share * (1 - share) + spread**2 / 4)
+        return (share + spread / 2 + side * reach) / (1 + spread)
+
+    return bound(-1), bound(1)

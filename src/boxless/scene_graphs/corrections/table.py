@@ -1,0 +1,125 @@
+"""The user's table of corrections, read as any sheet is, in the dataset's own spellings."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from boxless.core.boxes import BOXES, ROLES
+from boxless.core.text import Finder, finder, visible, word_finder
+from boxless.data.media.names import video_finder
+from boxless.data.sheets.cells import CellError, parse_frame
+from boxless.data.sheets.columns import check_columns
+from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.reading import Sheet, read_sheet
+from boxless.data.sheets.rows import SheetRows
+from boxless.data.vocabulary import Vocabulary
+from boxless.storage.csv_files import FORMULA_STARTS
+from boxless.storage.parquet import Table
+
+REQUIRED = ("video", *ROLES, "verdict")
+COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin")
+VERDICTS = {
+    **dict.fromkeys(("right", "correct", "yes", "true"), "right"),
+    **dict.fromkeys(("wrong", "incorrect", "no", "false"), "wrong"),
+}
+ORIGINS = {"gallery": "gallery", "review": "review"}
+NO_FRAME = 0  # none was given, and the video has no label to take it from
+
+CORRECTIONS = Table(
+    "corrections",
+    {
+        "row": pa.int32(),  # as a spreadsheet numbers it
+        "video": pa.string(),
+        "frame": pa.int32(),
+        "subject_class": pa.string(),
+        "object_class": pa.string(),
+        "verdict": pa.string(),  # right or wrong
+        **dict.fromkeys(BOXES, pa.float32()),
+        "predicates": pa.string(),  # as typed; they tell labels of the same classes apart
+        "review": pa.bool_(),  # an answer about the random sample, which corrects nothing
+        "notes": pa.string(),  # the user's own columns as JSON, for the page to give back
+    },
+)
+
+
+def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+    """CORRECTIONS. A name that the dataset lacks stays as typed: `limit` may have left it out."""
+    sheet = read_sheet(path, REQUIRED)
+    check_columns(path, sheet, COLUMNS, {})
+    if sheet.widths.empty:
+        return CORRECTIONS.from_rows()
+    rows = SheetRows(path, sheet, COLUMNS)
+    table = rows.table
+    given = pd.DataFrame({name: table[name].map(visible) != "" for name in REQUIRED})
+    rows.refuse(
+        ~given.all(axis=1),
+        lambda row: f"it has no {' and no '.join(given.columns[~given.loc[row.name]])}.",
+    )
+    parse_boxes(rows, BOXES)
+    rows.refuse(
+        table[BOXES[0]].isna(), lambda _: f"it has no boxes. Give {BOXES[0]} to {BOXES[-1]}."
+    )
+    table["verdict"] = rows.parsed(rows.filled("verdict"), partial(_one_of, "verdict", VERDICTS))
+    rows.refuse(table["verdict"].isna(), lambda _: "it has no verdict.")
+    origins = rows.parsed(rows.filled("origin"), partial(_one_of, "origin", ORIGINS))
+    table["review"] = origins == "review"
+    table["predicates"] = table.get("predicates", pd.Series("", table.index)).map(_unguarded)
+    for role in ROLES:
+        table[f"{role}_class"] = rows.parsed(
+            table[role], _spelling(word_finder(vocabulary.classes))
+        )
+    _place_on_frames(rows, weak_labels)
+    rows.raise_faults()
+    return CORRECTIONS.concat([rows.table.assign(row=rows.table.index, notes=_notes(sheet))])
+
+
+def _place_on_frames(rows: SheetRows, weak_labels: pd.DataFrame) -> None:
+    table, frames = rows.table, weak_labels.groupby("video")["frame"]
+    videos = weak_labels["video"].unique().tolist()
+    # A spreadsheet drops leading zeros.
+    by_name, by_number = video_finder(videos), finder(videos, lambda name: name.lstrip("0"))
+    table["video"] = rows.parsed(table["video"], _spelling(lambda v: by_name(v) or by_number(v)))
+    typed = rows.parsed(rows.filled("frame"), parse_frame, "float")
+    rows.refuse(
+        typed.isna() & (table["video"].map(frames.nunique()) > 1),
+        lambda row: f"it has no frame, and {row.video} has labels on several.",
+    )
+    table["frame"] = typed.fillna(table["video"].map(frames.first())).fillna(NO_FRAME).astype(int)
+
+
+def _spelling(find: Finder) -> Callable[[str], str]:
+    def spelt(typed: str) -> str:
+        fitting = find(name := _unguarded(typed))
+        if len(fitting) > 1:
+            raise CellError(f"'{name}' could be {' or '.join(fitting[:5])}.")
+        return fitting[0] if fitting else name
+
+    return spelt
+
+
+def _one_of(column: str, meanings: dict[str, str], typed: str) -> str:
+    if typed not in meanings:
+        first, second = dict.fromkeys(meanings.values())
+        raise CellError(f"the {column} '{typed}' is neither {first} nor {second}.")
+    return meanings[typed]
+
+
+def _unguarded(cell: str) -> str:
+    """Without the mark that keeps a spreadsheet from running it as a formula."""
+    return cell[1:] if cell.startswith(tuple(f"'{start}" for start in FORMULA_STARTS)) else cell
+
+
+def _notes(sheet: Sheet) -> pd.Series:
+    own = {
+        name or f"column_{place + 1}": sheet.column(place).map(_unguarded)
+        for place, name in enumerate(sheet.header)
+        if name not in COLUMNS
+    }
+    cells = pd.DataFrame(own, sheet.widths.index).to_dict("index")
+    return pd.Series(
+        {row: json.dumps({k: v for k, v in notes.items() if v}) for row, notes in cells.items()}
+    )
