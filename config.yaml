@@ -44,6 +44,7 @@ dataset_defaults:
   holdout: 0              # score on this share of the training split, leaving the test split unseen
   subjects: null          # most subjects a frame; null leaves it to the format
   synonyms: {}            # more detector labels for a class: {sofa/couch: [bench]}
+  corrections: null       # a table of right and wrong pairs, from the report: docs/corrections.md
   skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
   shards: null            # jobs for each of frames, proposals and grounding; null takes the preset's
 

@@ -15,7 +15,7 @@ from boxless.scene_graphs.corrections.review import review_queue, reviewed_preci
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.scene_graphs.evaluation.matching import is_true
-from boxless.storage.tables import LABEL_KEY, on_frames
+from boxless.storage.tables import LABEL_KEY, WEAK_LABELS, on_frames
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
@@ -32,7 +32,10 @@ def as_corrections(pairs: pd.DataFrame, verdict: object, review: bool = False) -
 
 def quality(records: LabelRecords, corrections: pd.DataFrame, abstains: bool) -> pd.Series:
     evidence = replace(records, corrections=corrections).applied.evidence
-    pairs, labels = records.decided(evidence, abstains=abstains)
+    pairs, labels = (
+        records.decided(evidence, abstains=abstains).pairs,
+        records.decisions[WEAK_LABELS.columns],
+    )
     table = quality_beside_class(pairs, labels, records.truth_train, records.vocabulary, "ours")
     return table.iloc[-1][FIGURES].astype(float)
 

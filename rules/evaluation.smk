@@ -2,6 +2,7 @@ rule recall:
     """Recall as a mean over seeds, and by seed, predicate and object class."""
     input:
         predictions=graphs.predictions,
+        corrections=corrected.listing,
         truth_test=rules.annotations.output.truth_test,
         vocabulary=rules.annotations.output.vocabulary,
     output:

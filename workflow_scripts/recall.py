@@ -1,4 +1,5 @@
 from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.corrections.listing import counted_in
 from boxless.scene_graphs.evaluation.recall import recall_tables
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import PREDICTIONS, TRUTH
@@ -8,4 +9,4 @@ with running(snakemake) as job:
     runs = zip(job.settings["seeds"], map(PREDICTIONS.read, job.input.predictions), strict=True)
     truth, vocabulary = TRUTH.read(job.input.truth_test), Vocabulary.read(job.input.vocabulary)
     for name, table in recall_tables(runs, truth, vocabulary).items():
-        write_csv(table, getattr(job.output, name))
+        write_csv(table.assign(**counted_in(job.input.corrections)), getattr(job.output, name))

@@ -73,7 +73,7 @@ def test_misses_come_first_and_filters_narrow_them(browser, tmp_path):
     browser.open(write_page(tmp_path, seeds=[3, 4]), size=PHONE)
     [methods] = browser.texts("#methods")
     assert (
-        "of the first seed By mean CorLoc, tst_app wins with 50.0, 25.0 points ahead of mil."
+        "of the first seed By mean CorLoc, tst_app wins: its 50.0 is 25.0 points ahead of mil."
         in methods
     )
     assert "CorLoc (correct localization) is the percentage" in methods

@@ -45,7 +45,7 @@ def data_of(page):
 def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(browser, page):
     browser.open(page)
     assert (
-        "sttran_full wins with 70.0, 40.0 points ahead of sttran_baseline."
+        "sttran_full wins: its 70.0 is 40.0 points ahead of sttran_baseline."
         in browser.texts("#winner")[0]
     )
     [protocol] = browser.texts("#protocol")

@@ -74,7 +74,11 @@ def _our_recalls(result: ExperimentResult, affinity: bool | None) -> Row:
         row |= {recall_column(*protocol): mean, f"{recall_column(*protocol)}_std": spread}
     if result.variant == "supervised":
         row |= {"matcher": "true boxes", "note": SUPERVISED_NOTE}
-    return row
+    return row | _corrected(result.corrections)
+
+
+def _corrected(corrections: int) -> Row:
+    return {"note": f"used {corrections:,} corrections"} if corrections else {}
 
 
 def _label_table(results: Results) -> pd.DataFrame:
@@ -96,7 +100,9 @@ def _our_labels(result: ExperimentResult, paper_matcher: str) -> Row:
     ours = result.label_quality.iloc[0 if paper_matcher == "class" else -1]
     figures = {name: ours[name] for name in ["matcher", *LABEL_FIGURES] if name in ours}
     score = f1(ours["precision"], ours["recall_published"])
-    return {**result.set_up, **figures, "f1_published": score}
+    return {**result.set_up, **figures, "f1_published": score} | _corrected(
+        ours.get("corrections", 0)
+    )
 
 
 def _ours_alone(table: pd.DataFrame) -> pd.DataFrame:

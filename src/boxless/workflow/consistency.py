@@ -18,7 +18,7 @@ STAGE_FOLDERS = (
     *("annotations", "embeddings", "frames", "grounding", "localization", "logs", "outside"),
     *("paper", "proposals", "source"),
 )
-OF_SCENE_GRAPHS = ("detector", "matcher", "subjects", "ram", "model", "training")
+OF_SCENE_GRAPHS = ("detector", "matcher", "subjects", "corrections", "ram", "model", "training")
 OF_TARGETS = ("classes", "synonyms", "source", "localizer", "seeds", "compare")
 OF_METHODS = ("localizer", *METHOD_SECTIONS)
 

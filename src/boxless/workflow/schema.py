@@ -55,6 +55,7 @@ class DatasetEntry(Overrides):
     holdout: Annotated[float, Field(ge=0, lt=1)]
     subjects: PositiveInt | None
     synonyms: dict[str, Names]
+    corrections: UserPath | None
     skip_unreadable: bool
     shards: Shards | None
     compare: Names | None = None

@@ -1,1 +1,1 @@
-"""report.html: one file that works offline. Its template, styles and script lie beside this."""
+"""report.html: one file that works offline. Its templates, styles and scripts lie beside this."""
