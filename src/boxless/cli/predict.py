@@ -33,6 +33,9 @@ def predict(
     threshold: Annotated[
         float, typer.Option(min=0.001, max=1, help="The score at which an event starts.")
     ] = DEFAULT_THRESHOLD,
+    boxes: Annotated[
+        Path | None, typer.Option(help="Another tool's detections, as COCO JSON or a table.")
+    ] = None,
 ) -> None:
     """Write the scene graphs, tracks and events of any videos or pictures, and draw them."""
     from boxless.scene_graphs.prediction.sources import find_sources, printable
@@ -50,7 +53,7 @@ def predict(
     from boxless.workflow.schema import Plugins
 
     load_plugins(Plugins.named_in(user_layers(configfile or ())))
-    predictor = Predictor(model)
+    predictor = Predictor(model, boxes=boxes)
     total = len(sources) + len(faults)
     for source in sources:
         try:

@@ -33,7 +33,6 @@ Kind = TypeVar("Kind", bound=Component)
 STILLS = ".stills"  # names the other pictures of a dataset whose format has `stills`
 FRAMES = ".frames"  # and its own frames, as a target of localization in their place
 FIRST = ".first"  # names the first stage of the user's own Deep MIL
-OWN_FEATURES = "own"  # in a path, where no backbone replaces the detector's features
 SCENE_GRAPH_SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
     "model": ModelSettings,
@@ -148,8 +147,7 @@ class Config:
 
     def backbone(self, dataset: str, folder: str) -> Features | None:
         """The `features` that have this folder."""
-        used = (experiment.features for experiment in self.every_experiment(dataset))
-        choices = {OWN_FEATURES: None} | {each.folder: each for each in used if each}
+        choices = {each.features_folder: each.features for each in self.every_experiment(dataset)}
         require(folder, choices, "folder of features")
         return choices[folder]
 

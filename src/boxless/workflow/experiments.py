@@ -30,6 +30,7 @@ VARIANTS = {
     "full": Variant(ram=True, pals=True, pam=True),
     "supervised": Variant(ram=False, pals=True, pam=True),
 }
+OWN_FEATURES = "own"  # in a path, where no backbone replaces the detector's features
 METHOD_SECTIONS = ("mil", "weights", "fast_rcnn")  # of a localizer, which an experiment may change
 PAPER_EXPERIMENTS = [
     *(f"sttran_{variant}" for variant in VARIANTS),
@@ -71,6 +72,10 @@ class SceneGraphExperiment(Experiment):
     @property
     def uses(self) -> Variant:
         return VARIANTS[self.variant]
+
+    @property
+    def features_folder(self) -> str:
+        return self.features.folder if self.features else OWN_FEATURES
 
     @property
     def label_source(self) -> str:

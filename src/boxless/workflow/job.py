@@ -21,6 +21,7 @@ from boxless.core.hardware import visible_gpus
 from boxless.storage.atomic import discard_partials
 from boxless.storage.digests import Digests, digest_of
 from boxless.storage.kept import Store
+from boxless.training.curves import curves_in
 from boxless.workflow.keeping import drop_progress, progress_folder, store_of
 from boxless.workflow.locks import record_outcome, watch_the_run
 from boxless.workflow.records import DIGESTS
@@ -117,7 +118,7 @@ def running(snakemake: Any) -> Iterator[Job]:
             first_output=first,
         )
         load_plugins(snakemake.config.get("plugins", ()))
-        with ExitStack() as held, suppress(_KeptError):
+        with ExitStack() as held, suppress(_KeptError), curves_in(log.with_suffix("")):
             if job.given_gpu:
                 _take_a_card(held)
             yield job

@@ -10,7 +10,8 @@ from boxless.localization.settings import wordnet_files
 from boxless.scene_graphs.settings import RelationModel
 from boxless.vision.detector import Detector
 from boxless.vision.matcher import Matcher
-from boxless.workflow.config import OWN_FEATURES, Config
+from boxless.workflow.config import Config
+from boxless.workflow.experiments import OWN_FEATURES
 
 
 def component_of(config: Config, rule: str, names: Any) -> tuple[type[Component], str] | None:

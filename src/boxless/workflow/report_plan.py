@@ -176,7 +176,7 @@ class ReportPlan(Plan):
 
     def _resolved(self, dataset: str, experiment: SceneGraphExperiment) -> Settings:
         matcher = self.config.matcher(experiment.matcher).model_dump(mode="json")
-        proposals = self.config.proposals(dataset, experiment.detector).model_dump(mode="json")
+        proposals = self.config.proposals_of(dataset, experiment).model_dump(mode="json")
         return {
             "backbone": experiment.relation_model.model_dump(mode="json"),
             "variant": experiment.variant,
@@ -199,6 +199,7 @@ class ReportPlan(Plan):
         for experiment in experiments:
             detector = self.config.component(Detector, experiment.detector)
             origin, grid = detector.union_source(experiment.detector), detector.union_grid
+            origin = experiment.features.model if experiment.features else origin
             descriptions.append(
                 {key: getattr(experiment, key) for key in NAMING_KEYS}
                 | {"matcher": experiment.label_source}

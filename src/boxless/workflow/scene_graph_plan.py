@@ -3,7 +3,6 @@
 from typing import get_args
 
 from boxless.vision.detector import Detector
-from boxless.workflow.config import OWN_FEATURES
 from boxless.workflow.experiments import SceneGraphExperiment
 from boxless.workflow.localization_plan import LocalizationPlan
 from boxless.workflow.plan import Files, Plan, Settings, Wildcards
@@ -42,10 +41,8 @@ class SceneGraphPlan(Plan):
 
     def _described(self, names: Wildcards, stage: str) -> list[str]:
         experiment = self.of(names)
-        backbone = experiment.features.folder if experiment.features else OWN_FEATURES
-        return self.sharded(
-            names.dataset, f"proposals/{experiment.detector}/{stage}/{backbone}/{{}}"
-        )
+        folder = f"proposals/{experiment.detector}/{stage}/{experiment.features_folder}"
+        return self.sharded(names.dataset, folder + "/{}")
 
     def holdout(self, wildcards: Wildcards) -> list[str]:
         """Its frames and their truth, which a training job only plots its recall against."""

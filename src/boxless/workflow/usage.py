@@ -16,9 +16,11 @@ from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow import localization_plan
 from boxless.workflow.config import Config
 
+DESCRIBED = ("features", "true_boxes")  # within a detector's folder, by backbone
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),
+    *(f"proposals/*/{stage}/*" for stage in DESCRIBED),
     *(f"localization/*/{stage}" for stage in localization_plan.SHARDED),
 )
 
@@ -33,11 +35,11 @@ def usage_of(config: Config, dataset: str) -> Usage:
     stages = sorted(p for pattern in SHARDED for p in root.glob(pattern) if _is_stage(p))
     is_named = dataset.removesuffix(".stills") in config.values.datasets
     listed_at = _listing_time(config, dataset) if is_named else math.inf
-    unused = {
-        path: (stage, reason)
-        for stage in stages * is_named
-        for path, reason in _unused(config, dataset, stage, listed_at)
-    }
+    unused: dict[Path, tuple[Path, str]] = {}
+    for stage in stages * is_named:
+        if unused.keys().isdisjoint(stage.parents):
+            found = _unused(config, dataset, stage, listed_at)
+            unused |= {path: (stage, reason) for path, reason in found}
     sizes: Counter[tuple[str, str]] = Counter()
     counted: set[int] = set()
 
@@ -80,7 +82,8 @@ def _unused(
     config: Config, dataset: str, stage: Path, listed_at: float
 ) -> Iterator[tuple[Path, str]]:
     kind, *names = stage.parts[2:]
-    if names and tuple(names[: 1 + (kind == "grounding")]) not in _named(config, dataset, kind):
+    owner = names[:1] if kind == "localization" else names
+    if names and tuple(owner) not in _named(config, dataset, kind):
         yield stage, "no dataset or experiment names it"
         return
     shards = shard_names(config.shards(dataset))
@@ -102,10 +105,12 @@ def _unused(
 
 
 def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:
-    """The detectors, detectors with matchers, or localizers that the settings lead to."""
+    """The folders within `kind` that the settings lead to."""
     if kind == "localization":
         users = [d for d, entry in config.values.datasets.items() if dataset in (d, entry.source)]
         return {(config.method(d, name).localizer_name,) for d in users for name in config.methods}
-    names = [*config.variants, *config.experiments.keys() - config.methods]
-    experiments = [config.resolved(dataset, name) for name in names]
-    return {(e.detector, e.matcher) if kind == "grounding" else (e.detector,) for e in experiments}
+    experiments = config.every_experiment(dataset)
+    if kind == "grounding":
+        return {(each.detector, each.matcher) for each in experiments}
+    described = {(e.detector, stage, e.features_folder) for e in experiments for stage in DESCRIBED}
+    return {(each.detector,) for each in experiments} | described

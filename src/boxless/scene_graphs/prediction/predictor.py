@@ -1,14 +1,14 @@
 """A trained model with its detector, or the detector of a localization method alone."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import torch
 
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
-from boxless.data.media.decoding import Frame, probe_video, sample_frames
+from boxless.data.media.decoding import Frame, decode_frames, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
 from boxless.data.vocabulary import Vocabulary
@@ -21,6 +21,7 @@ from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sources import printable, require_file
 from boxless.storage.networks import SETTINGS, read_network_settings
 from boxless.vision.detector import Detector, Picture, ProposalSettings
+from boxless.vision.detectors.boxes import BoxesDetector
 from boxless.vision.proposals import Proposer
 
 
@@ -28,16 +29,28 @@ class Predictor:
     """Scene graphs from the model in a folder such as results/ag/sttran_full/model.
 
     From a folder such as results/voc07/patches/detector, they have entities and no triplets.
+    `boxes` is a file of another tool's detections, to use in place of the model's detector.
     """
 
-    def __init__(self, model: str | Path, device: str | torch.device | None = None) -> None:
+    def __init__(
+        self,
+        model: str | Path,
+        device: str | torch.device | None = None,
+        *,
+        boxes: str | Path | None = None,
+    ) -> None:
         folder = Path(model).expanduser()
         self._model, proposals, self.vocabulary = _open(folder)
-        if not proposals.detector.sees_new_videos:
+        self._given = None
+        if boxes:
+            self._given = BoxesDetector.in_place_of(proposals.detector, Path(boxes).expanduser())
+            proposals = ProposalSettings(detector=self._given, synonyms=proposals.synonyms)
+        elif not proposals.detector.sees_new_videos:
+            remedy = "train with a detector that boxless runs, such as vinvl or detr"
             raise BoxlessError(
                 f"The model in {folder} was trained on {proposals.detector.name} detections, "
                 "and boxless cannot make those for a new video. To predict, "
-                "train with a detector that boxless runs, such as vinvl or detr."
+                f"{'give them with --boxes FILE' if proposals.detector.features else remedy}."
             )
         for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
             requirement.check()
@@ -64,15 +77,26 @@ class Predictor:
             finder.add(graph)
         return [] if is_picture(file) else finder.finish(probe_video(file).duration)
 
+    def _frames(self, file: Path, interval: float) -> Iterable[Frame]:
+        listed = self._given.listed.require_frames(printable(str(file))) if self._given else None
+        if is_picture(file):
+            return [Frame(1, 0.0, read_picture(file))]
+        if listed is None:
+            return sample_frames(file, interval)
+        chosen, least_gap = listed[:1], int(interval * probe_video(file).rate)
+        for number in listed[1:]:
+            if number - chosen[-1] >= least_gap:
+                chosen.append(number)
+        return decode_frames(file, chosen)
+
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
-        still = is_picture(file)
-        frames = [Frame(1, 0.0, read_picture(file))] if still else sample_frames(file, interval)
+        frames = self._frames(file, interval)
         times: deque[float] = deque()  # of the pictures that the detector has read ahead
 
         def pictures() -> Iterator[Picture]:
             for number, time, rgb in frames:
                 times.append(time)
-                yield Picture(printable(file.name), number, rgb)
+                yield Picture(printable(str(file)), number, rgb)
 
         for position, proposals in enumerate(self._propose(pictures())):
             if self._model and proposals.features.shape[1] != self._model.blueprint.feature_width:

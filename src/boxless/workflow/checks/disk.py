@@ -14,6 +14,7 @@ from boxless.workflow.experiments import SceneGraphExperiment
 
 TYPICAL_CLASSES = 36
 TYPICAL_SUBJECTS = 6  # detections of a subject class a frame, duplicates included
+BACKBONE_WIDTH = 768  # of `features`, as in a base-sized transformer
 ROW_BYTES = 60  # of a detection or a pair in Parquet
 PREDICTION_BYTES = 4  # of one probability
 MARGIN = 2  # the factor by which the estimate may be wrong
@@ -30,7 +31,11 @@ def estimate_parts(
     caches = {name: _Cache.of(settings, vocabulary) for name, settings in detectors.items()}
     models = 0.0
     for experiment in experiments:
-        cache = caches[experiment.detector]
+        name = experiment.detector
+        if experiment.features:
+            name = f"{name}/{experiment.features_folder}"
+            caches[name] = _Cache.of(detectors[experiment.detector], vocabulary, described=True)
+        cache = caches[name]
         weights = _weight_bytes(experiment, cache, vocabulary) * (1 if experiment.supervised else 2)
         row = ROW_BYTES + PREDICTION_BYTES * len(vocabulary.predicates)
         models += len(experiment.seeds) * (weights + test_frames * cache.pairs * row)
@@ -62,8 +67,10 @@ class _Cache(NamedTuple):
     union_channels: int
 
     @classmethod
-    def of(cls, settings: Detector, vocabulary: Vocabulary) -> "_Cache":
+    def of(cls, settings: Detector, vocabulary: Vocabulary, *, described: bool = False) -> "_Cache":
         detections, width, channels = settings.typical_output
+        if described:
+            width = channels = BACKBONE_WIDTH
         detections *= min(len(vocabulary.classes) / TYPICAL_CLASSES, 1) ** 0.5
         pairs = (detections - 1) * min(vocabulary.max_subjects, TYPICAL_SUBJECTS, detections / 2)
         channels *= bool(settings.union_grid)

@@ -28,6 +28,8 @@ def check_scene_graphs(
     usable = [name for name in detectors if is_met("proposals", detector=name)]
     for each in experiments:
         is_met("grounding", matcher=each.matcher)
+        if each.features:
+            is_met("features", backbone=each.features_folder)
         is_met("student", experiment=each.name)
         is_met("class_embeddings", kind=each.model.class_embeddings)
         if each.supervised and annotations and annotations.truth_train.empty:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import PositiveInt
 
 from boxless.core.components import Cost
+from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.core.settings import Fraction, UserPath
 from boxless.data.vocabulary import Vocabulary
@@ -26,6 +28,21 @@ class BoxesDetector(Detector, name="boxes"):
     ids: UserPath | None
     score_threshold: Fraction
     max_detections: PositiveInt
+
+    @classmethod
+    def in_place_of(cls, trained_with: Detector, path: Path) -> Self:
+        """For a stored model: the boxes of `path`, chosen and described as in its training."""
+        if not trained_with.features:
+            raise BoxlessError(
+                f"This model reads the features of its own detector, {trained_with.name}, so it "
+                "cannot take another tool's boxes. Train one with the setting `features`."
+            )
+        if not path.is_file():
+            raise BoxlessError(f"There is no file of boxes {path}.")
+        own = {"backend": "boxes", "path": path, "ids": None}
+        usual = {"score_threshold": 0, "max_detections": 100}
+        shared = trained_with.model_dump(include={*usual, "features", "union_grid"})
+        return cls.checked(usual | shared | own)
 
     @cached_property
     def listed(self) -> ListedBoxes:

@@ -43,6 +43,12 @@ class ListedBoxes:
         name = self._name_of(video)
         return {} if name is None else self._rows[name]
 
+    def require_frames(self, video: str) -> list[int]:
+        """Those that have boxes, in order."""
+        if frames := self.frames_of(video):
+            return sorted(frames)
+        raise BoxlessError(f"{self.path} has no box on {video}. It names {some_of(self._rows, 3)}.")
+
     def on(self, picture: Picture) -> tuple[Floats, Floats, NDArray[np.object_]]:
         """Boxes [N, 4] as corners within the picture, their scores [N] and their labels [N]."""
         rows = self.frames_of(picture.video).get(picture.frame, np.empty(0, np.intp))
