@@ -28,7 +28,9 @@ def write_detections(folder):
     for number, path in enumerate(paths):
         images.append({"id": number, "file_name": path})
         found = find(Picture("", 1, read_picture(folder / path)))
-        for box, score, label in zip(found.boxes_xyxy, found.confidences, found.labels, strict=True):
+        for box, score, label in zip(
+            found.boxes_xyxy, found.confidences, found.labels, strict=True
+        ):
             bbox = [*box[:2].tolist(), *(box[2:] - box[:2]).tolist()]
             ids = {"image_id": number, "category_id": LABELS.index(label)}
             annotations.append(ids | {"bbox": bbox, "score": score.item()})
@@ -79,7 +81,15 @@ def test_it_predicts_on_a_video_whose_boxes_are_given(project):
     scored = pd.read_parquet(project / FULL / "predictions.parquet")
     scored = scored[scored.video == scored.video[0]]
     video = f"tiny/videos/{scored.video[0]}"
-    predict = [sys.executable, "-m", "boxless", "predict", video, f"--model={FULL}/model", "--out=o"]
+    predict = [
+        sys.executable,
+        "-m",
+        "boxless",
+        "predict",
+        video,
+        f"--model={FULL}/model",
+        "--out=o",
+    ]
     refused = subprocess.run(predict, cwd=project, capture_output=True, text=True)
     assert "--boxes" in refused.stderr
     subprocess.run([*predict, "--boxes=found.json", "--interval=0"], cwd=project, check=True)

@@ -81,7 +81,8 @@ def proposals_of(picture: Picture, given: FrameBoxes, fetched: Sequence[Tensor])
     """`fetched` are the `queued_features`, on the host."""
     features, *unions = (tensor.numpy() for tensor in fetched)
     place = picture.video, picture.frame, picture.rgb.shape[1], picture.rgb.shape[0]
-    return FrameProposals(*place, *given, features, np.concatenate(unions) if unions else None)
+    union = np.concatenate(unions) if unions else None
+    return FrameProposals(*place, **given._asdict(), features=features, union=union)
 
 
 def _half(features: Tensor) -> Tensor:

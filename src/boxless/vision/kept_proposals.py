@@ -79,7 +79,7 @@ def write_described_shard(
         seen = frame_keys(pictures, vocabulary, source, store)
     else:
         seen = _picture_keys(pictures, lambda _, __, picture: picture, store)
-    keys = [{name: store.key(key, *given[name]) for name, key in own.items()} for own in seen]
+    keys: list[Keys] = [{n: store.key(key, *given[n]) for n, key in own.items()} for own in seen]
     _write(pictures, keys, load, device, folder, store, "Describing")
 
 

@@ -11,7 +11,6 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
@@ -126,8 +125,8 @@ def _by_priority(labels: pd.DataFrame, differences: list[pd.DataFrame]) -> pd.Da
     rows = labels.assign(lot=[zlib.crc32(name.encode()) for name in names], **differs)
     rows = rows.sort_values("lot", kind="stable")
     turn = rows.groupby(["verdict", "reason", "object_class", *differs]).cumcount()
-    ranks = (key[turn > 0].rank(method="first") for key in (turn, -rows.doubt))
-    priority = np.minimum(*ranks).reindex(rows.index, fill_value=0)
+    ranks = [key[turn > 0].rank(method="first") for key in (turn, -rows.doubt)]
+    priority = pd.concat(ranks, axis=1).min(axis=1).reindex(rows.index, fill_value=0)
     return rows.assign(priority=priority).sort_values("priority", kind="stable")
 
 

@@ -125,13 +125,13 @@ def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame])
     """By R@10 under each constraint. Training on true boxes is a bound, and no rival."""
     weak = [view for view in views if view.settings["variant"] != "supervised"] or views
     recalls = {view.name: view.recall for view in weak if view.recall is not None} | {**outside}
+
+    def figures(recall: pd.DataFrame, constraint: str) -> tuple[float, float]:
+        mean, spread = (recall[n].astype(float)[constraint, 10] for n in ("recall", "recall_std"))
+        return mean, spread
+
     return {
-        constraint: standing(
-            {
-                name: tuple(recall[["recall", "recall_std"]].astype(float).loc[(constraint, 10)])
-                for name, recall in recalls.items()
-            }
-        )
+        constraint: standing({name: figures(own, constraint) for name, own in recalls.items()})
         for constraint in ("with", "no")
         if recalls
     }

@@ -19,4 +19,6 @@ def standing(figures: Mapping[str, tuple[float, float]]) -> str:
         (figures[name][1] for name in ranked[:2] if not isnan(figures[name][1])), default=nan
     )
     caveat = ", which is within the deviation over seeds" if margins[second] <= spread else ""
-    return f"{winner} wins: its {best:.1f} is {margins[second]:.1f} points ahead of {second}{caveat}."
+    return (
+        f"{winner} wins: its {best:.1f} is {margins[second]:.1f} points ahead of {second}{caveat}."
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from boxless.reports.page.writing import _environment
+from boxless.reports.page.writing import template
 from boxless.scene_graphs.prediction.events import Event
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph
 from boxless.scene_graphs.prediction.highlights import GRAPH_PAIRS, SURE, best_pairs, dullness
@@ -39,7 +39,7 @@ def write_video_page(source: Source, outcome: Outcome, played: Path) -> None:
         "moments": (_moment(graph, places, dull, shown.faint) for graph in graphs),
     }
     with cleaning_partials([page]), atomic_path(page) as file:
-        _environment().get_template("video.html").stream(content).dump(str(file), "utf-8")
+        template("video.html").stream(content).dump(str(file), "utf-8")
 
 
 def _event(event: Event, places: Mapping[str, int]) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.exclusions import by_cause
@@ -37,7 +37,7 @@ def write_report(
     dropped = {"the dataset": EXCLUSIONS.read(exclusions), **content.get("untrained", {})}
     sizes = read_result_csv(splits)
     render = partial(
-        _environment().get_template("report.html").render,
+        template("report.html").render,
         content,
         dataset=dataset,
         settings=settings,
@@ -55,7 +55,7 @@ def write_report(
         file.write_bytes(page.encode())
 
 
-def _environment() -> Environment:
+def template(name: str) -> Template:
     jinja = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -76,4 +76,4 @@ def _environment() -> Environment:
         json=as_json,
         yaml=lambda value: yaml.safe_dump(value, sort_keys=False, allow_unicode=True),
     )
-    return jinja
+    return jinja.get_template(name)

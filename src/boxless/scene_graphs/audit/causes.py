@@ -30,7 +30,8 @@ def with_causes(
     labels = unmatched_labels(decisions)
     for role in ("subject", "object"):
         classes = labels[FRAME_KEY].assign(class_name=labels[f"{role}_class"])
-        labels = labels.assign(**{f"has_{role}": among(classes, detections, list(classes))})
+        is_detected = among(classes, detections, [*FRAME_KEY, "class_name"])
+        labels = labels.assign(**{f"has_{role}": is_detected})
     labels = labels.assign(cause=list(map(_cause, labels.itertuples())), origin=labels.frame)
     causes = labels.groupby(["video", "origin"]).cause.agg(lambda own: "; ".join(sorted(set(own))))
 

@@ -90,7 +90,8 @@ def apply_corrections(
             own.effect = Effect.OVERRULED if own.labels else Effect.NO_LABEL
     for key, group in groups.items():
         _settle(group, claims[key[: len(FRAME_KEY)]])
-    rows = rows.assign(effect=[str(c.effect) for c in done], labels=[c.labels for c in done])
+    meant = pd.Series([c.labels for c in done], rows.index, object)
+    rows = rows.assign(effect=[str(c.effect) for c in done], labels=meant)
     rows = rows[LISTED].astype({"subject": "Int32", "object": "Int32"})
     return Applied(_flagged(evidence, rows), rows)
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -85,7 +86,7 @@ def _tables_of(kind: str, model: RelationNetwork) -> Iterator[tuple[str, int]]:
     A plug-in's network need therefore not say which they are.
     """
     words = model.vocabulary
-    more = {
+    more: dict[str, dict[str, Any]] = {
         "classes": {"classes": (*words.classes, "")},
         "predicates": {"groups": (*words.groups, PredicateGroup(name="", predicates=("",)))},
     }
