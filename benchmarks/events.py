@@ -16,9 +16,10 @@ import pandas as pd
 import torch
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.demo_truth import VIDEOS, Span, Things, Video, demo_video, long_video
+from benchmarks.demo_truth import VIDEOS, Things, Video, demo_video, long_video
 from boxless import Predictor
 from boxless.core.boxes import iou
+from boxless.data.demo.actions import Span
 from boxless.data.media.decoding import probe_video
 from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
 from boxless.scene_graphs.prediction.events import EventFinder

@@ -9,6 +9,7 @@ import typer
 
 from boxless.cli.check import check
 from boxless.cli.explain import explain
+from boxless.cli.practice import practice
 from boxless.cli.predict import predict
 from boxless.cli.run import run
 from boxless.cli.score import score
@@ -22,6 +23,7 @@ app.command()(check)
 app.command()(predict)
 app.command()(score)
 app.command()(storage)
+app.command()(practice)
 
 
 def print_version(asked: bool) -> None:

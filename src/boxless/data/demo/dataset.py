@@ -1,14 +1,16 @@
 """Render the demo: synthetic videos and their annotations, in Action Genome's own layout."""
 
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from boxless.data.demo.figure import Pose, Use
-from boxless.data.demo.scene import HEIGHT, WIDTH, Scene, random_scene
+from boxless.data.demo.scene import HEIGHT, WIDTH, random_scene
 from boxless.data.demo.shapes import bounds
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.names import frame_file_name
@@ -38,7 +40,7 @@ def render_dataset(
                 scene = random_scene(
                     np.random.default_rng([seed, stream, number]), FRAMES_PER_VIDEO, decoys=decoys
                 )
-                _write_video(scene, videos / video)
+                write_video(map(scene.picture, range(FRAMES_PER_VIDEO)), videos / video)
                 for frame in LISTED_FRAMES:
                     key, pose = f"{video}/{frame_file_name(frame)}", scene.poses[frame - 1]
                     people[key] = _person_record(pose)
@@ -54,14 +56,14 @@ def render_dataset(
             (annotations / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines))
 
 
-def _write_video(scene: Scene, path: Path) -> None:
+def write_video(pictures: Iterable[NDArray[np.uint8]], path: Path, rate: int = FRAME_RATE) -> None:
     with av.open(path, "w") as container:
         # The encoder's output depends on its number of threads, and with mbtree on unset memory.
         options = {"crf": "14", "preset": "veryfast", "threads": "1", "mbtree": "0"}
-        stream = container.add_stream("libx264", FRAME_RATE, options)
+        stream = container.add_stream("libx264", rate, options)
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
-        for index in range(len(scene.poses)):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(scene.picture(index), "rgb24")))
+        for rgb in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         container.mux(stream.encode())
 
 

@@ -26,6 +26,7 @@ Shelf = tuple[float, float, float]  # left, right, level
 @dataclass(frozen=True)
 class Scene:
     room: NDArray[np.uint8]  # [H, W, 3], with all that does not move
+    figure: Figure
     poses: list[Pose]  # one a frame
 
     def picture(self, index: int) -> NDArray[np.uint8]:
@@ -65,7 +66,7 @@ def random_scene(rng: np.random.Generator, frames: int, *, decoys: bool = False)
         paint(room, drawing)
     for decoy in near:
         paint(room, decoy.ledge + decoy.drawing)
-    return Scene(room, poses)
+    return Scene(room, figure, poses)
 
 
 def _figure_in_motion(rng: np.random.Generator, frames: int) -> tuple[Figure, list[Pose]]:
