@@ -56,7 +56,7 @@ rule demo:
 
 
 # A rule reruns when its inputs, its `settings`, its `outside` files or its `version` change (see
-# profiles/default). Its job then reuses what is kept: docs/reuse.md.
+# profiles/default). Its job then reuses what is kept: docs/running.md.
 # Raise a rule's `version` when a change of code changes what it writes.
 include: "rules/demo.smk"
 include: "rules/annotations.smk"

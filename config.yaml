@@ -47,7 +47,7 @@ dataset_defaults:
   holdout: 0              # score on this share of the training split, leaving the test split unseen
   subjects: null          # most subjects a frame; null leaves it to the format
   synonyms: {}            # more detector labels for a class: {sofa/couch: [bench]}
-  corrections: null       # a table of right and wrong pairs, from the report: docs/corrections.md
+  corrections: null       # a table of right and wrong pairs, from the report: docs/audit.md
   skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
   shards: null            # jobs for each of frames, proposals and grounding; null takes the preset's
 
@@ -67,7 +67,7 @@ detectors:
   # Open-vocabulary models, which are asked for each class by name.
   owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
   groundingdino: {backend: hub, model: IDEA-Research/grounding-dino-base, score_threshold: 0.25}
-  learned:                # for classes that the base lacks: docs/learned-classes.md
+  learned:                # for classes that the base lacks: docs/detectors.md
     base: detr            # a name under `detectors`
     keep: null            # the classes that the base finds; null is all that it can
     method: patches       # the localization method that learns the rest from the training labels

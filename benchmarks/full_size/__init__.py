@@ -1,1 +1,1 @@
-"""The workflow on generated data of Action Genome's size. docs/full-size.md has the figures."""
+"""The workflow on generated data of Action Genome's size. docs/speed.md has the figures."""

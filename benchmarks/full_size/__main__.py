@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("results/full_size.csv"))
     options = parser.parse_args()
     if not (options.lists / "ag_train_id.json").is_file():
-        parser.error(f"{options.lists} has no ag_train_id.json: see docs/full-size.md.")
+        parser.error(f"{options.lists} has no ag_train_id.json: see docs/speed.md.")
     rows = []
     for every in options.every:
         with tempfile.TemporaryDirectory() as scratch:

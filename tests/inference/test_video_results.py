@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from browser import evaluate
+from browser import PHONE, chromium
 from tiny_models import save_untrained, scene
 from video_files import write_video
 
@@ -130,33 +130,22 @@ def test_the_page_plays_seeks_filters_and_fits_a_phone(video, tmp_path):
     options = {"interval": 0.5, "threshold": 0.3, "top": None, "overlay": True}
     write_video_page(source, write_results(Scripted(), source, **options), source.overlay)
     assert pd.read_csv(source.events).object.tolist() == ["chair", f"'{HOSTILE}"]
-    script = """
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const texts = (selector) => all(selector).map((node) => node.textContent);
-        const search = (words) => {
-          byId("search").value = words;
-          byId("search").dispatchEvent(new Event("input"));
-          return all("#rows li").length;
-        };
-        const answer = { duration: player.duration, first: texts(".node title") };
-        const bar = all("#rows button")[1];
-        bar.focus();
-        document.activeElement.click();
-        Object.assign(answer, { time: player.currentTime, edges: texts(".edge title") });
-        answer.found = ["SITTING_on", "person", "chair 2", "2", "sofa", ""].map(search);
-        const phone = document.body.appendChild(document.createElement("iframe"));
-        phone.style.cssText = "width: 390px; height: 800px; border: 0";
-        const inner = phone.contentDocument;
-        inner.head.append(document.querySelector("style").cloneNode(true));
-        inner.body.append(...all("header, main").map((node) => node.cloneNode(true)));
-        answer.overflow = inner.documentElement.scrollWidth - inner.documentElement.clientWidth;
-        return answer;
-    """
-    assert evaluate(source.page, script, tmp_path) == {
-        "duration": 3,
-        "first": ["person 1", "chair 2"],
-        "time": 1.25,
-        "edges": ["person 1 sitting on chair 2", f"person 1 holding {HOSTILE} 12"],
-        "found": [1, 2, 1, 1, 0, 2],
-        "overflow": 0,
-    }
+    with chromium(tmp_path) as browser:
+        browser.open(source.page)
+        assert browser.run("return player.duration") == 3
+        assert browser.texts(".node title") == ["person 1", "chair 2"]
+        browser.run("$$('#rows button')[1].focus()")
+        browser.press("Enter")
+        assert browser.run("return player.currentTime") == 1.25
+        edges = ["person 1 sitting on chair 2", f"person 1 holding {HOSTILE} 12"]
+        assert browser.texts(".edge title") == edges
+        spare = "node.children[1].getBBox().width - node.children[2].getBBox().width"
+        assert min(browser.each(".node", spare)) > 0
+        found = {"SITTING_on": 1, "person": 2, "chair 2": 1, "2": 1, "sofa": 0, "": 2}
+        for words, count in found.items():
+            browser.run(f"search.value = {words!r}; search.dispatchEvent(new Event('input'))")
+            assert len(browser.texts("#rows li")) == count
+
+        browser.open(source.page, size=PHONE).tap("#rows li:last-child button")
+        assert browser.run("return player.currentTime") == 1.25
+        assert browser.run("return document.documentElement.scrollWidth") == PHONE[0]

@@ -26,3 +26,12 @@ def test_latex_groups_each_tasks_columns(tmp_path):
         r"sttran\_full & 86.0 & 87.0 & 90.0 & 86.0 & 87.0 & 90.0 & \textbf{47.0 $\pm$ 1.4}" in text
     )
     assert "patches" + " & -" * 12 + r" & 78.5 \\" in text
+
+
+def test_an_experiment_that_used_corrections_is_marked():
+    table = UsualTable(summary(RESULTS).eval("corrections = experiment == 'sttran_full'"), {})
+    assert "| sttran\\_full† |" in table.markdown()
+    assert "baseline†" not in table.markdown()
+    assert r"sttran\_full$^\dagger$ &" in table.latex()
+    assert "used corrections" in table.latex()
+    assert "used corrections" not in UsualTable(summary(RESULTS), {}).markdown()

@@ -1,4 +1,4 @@
-"""What each edit costs: the table of docs/reuse.md, row by row."""
+"""What each edit costs: the table of docs/running.md, row by row."""
 
 import os
 import random

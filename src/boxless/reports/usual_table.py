@@ -16,7 +16,9 @@ CAPTION = (
     "In percent, as the mean over seeds ± their standard deviation. Models that learn an affinity "
     "are ranked with it. The best of each column is bold."
 )
+CORRECTED = " † used corrections, so it did not learn from weak labels alone."
 IN_LATEX = {
+    "†": r"$^\dagger$",
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
 }
@@ -42,6 +44,9 @@ class UsualTable:
     ) -> None:
         """`given` has recall.csv by task and experiment, for the tasks that summary.csv lacks."""
         self.experiments = [str(name) for name in summary["experiment"].unique()]
+        counts = summary.reindex(columns=["experiment", "corrections"])
+        self.corrected = set(counts.query("corrections > 0")["experiment"])
+        self.caption = CAPTION + CORRECTED * bool(self.corrected)
         scored = summary.dropna(subset="recall").groupby("experiment", sort=False)
         recalls = {**given, "sgdet": {str(name): rows for name, rows in scored}}
         self.columns = [
@@ -61,11 +66,11 @@ class UsualTable:
             table_row(["Experiment", *(f"{each.group}: {each.heading}" for each in self.columns)]),
             table_row(["---", *["---:"] * len(self.columns)]),
             *(
-                table_row([escaped(name), *self._cells(name, "**{}**")])
+                table_row([escaped(self._marked(name)), *self._cells(name, "**{}**")])
                 for name in self.experiments
             ),
         ]
-        return "\n".join([*lines, "", CAPTION, ""])
+        return "\n".join([*lines, "", self.caption, ""])
 
     def latex(self) -> str:
         """A bare tabular, to \\input within the user's own table."""
@@ -75,17 +80,20 @@ class UsualTable:
             groups.append(rf"\multicolumn{{{count}}}{{c}}{{{group}}}")
             rules, start = rules + rf"\cmidrule(lr){{{start}-{start + count - 1}}}", start + count
         body = [
-            _line([_latex(name), *self._cells(name, r"\textbf{{}}")]).replace("±", r"$\pm$")
+            _line([_latex(self._marked(name)), *self._cells(name, r"\textbf{{}}")])
             for name in self.experiments
         ]
         lines = [
-            rf"% Needs \usepackage{{booktabs}}. {CAPTION.replace('±', '+/-')}",
+            rf"% Needs \usepackage{{booktabs}}. {_latex(self.caption)}",
             rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
             *(r"\toprule", _line(groups), rules),
             _line(["Experiment", *(column.heading for column in self.columns)]),
             *(r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""),
         ]
-        return "\n".join(lines)
+        return "\n".join(lines).replace("±", r"$\pm$")
+
+    def _marked(self, experiment: str) -> str:
+        return experiment + "†" * (experiment in self.corrected)
 
     def _cells(self, experiment: str, bold: str) -> list[str]:
         return [column.cell(experiment, bold) for column in self.columns]

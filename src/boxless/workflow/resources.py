@@ -1,4 +1,4 @@
-"""The memory, time and GPUs that each job asks for. docs/full-size.md has the measurements.
+"""The memory, time and GPUs that each job asks for. docs/speed.md has the measurements.
 
 Snakemake asks again when a job's inputs exist, so needs follow the size of the data. Each
 retry asks for more.

@@ -148,6 +148,11 @@ function drawGraph({ time, nodes, edges }) {
     said.map(([predicate]) => sentence(thing(subject), predicate, thing(object))));
   const label = (told.length ? told : nodes.map(([track, name]) => `${name} ${track}`)).join("; ");
   byId("graph").replaceChildren(...lines, ...places.map(([n, x, y]) => drawNode(thing(n), x, y)));
+  for (const text of byId("graph").querySelectorAll(".node text")) {
+    if (text.getComputedTextLength() <= node - 12) continue; // fonts differ in width
+    text.setAttribute("textLength", node - 12);
+    text.setAttribute("lengthAdjust", "spacingAndGlyphs");
+  }
   filled(byId("graph"), { viewBox: `0 0 ${width} ${height || 1}`, "aria-label": label }, []);
   byId("nothing").hidden = nodes.length > 0;
   byId("sampled").textContent = `at ${clock(time)}`;
