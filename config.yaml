@@ -123,6 +123,9 @@ matchers:
     learning_rate: 0.003
     weight_decay: 0.01
     seed: 0
+    confidence_weight: 0  # against candidates that the detector doubts
+    size_weight: 0        # against a label's smaller subjects
+  layout_plus: {backend: layout, confidence_weight: 4, size_weight: 3}
   tst:                    # things and stuff transfer from the dataset's `source`; needs WordNet
     backend: tst
 
@@ -242,6 +245,7 @@ presets:
       temporal_layers: 3
       dropout: 0.1
       feature_dropout: 0  # on the detector's features
+      class_prior: 0      # the weight of how often labels give a predicate to the object's class
     training:
       epochs: 5
       least_steps: 100    # with few labels, more epochs run, unless you set `epochs` yourself
@@ -289,6 +293,12 @@ presets:
       ranking_weight: 0.1
       ranking_margin: 1.0
       precision: auto
+
+# What the variant `plus` changes in `full`.
+plus:
+  matchers: {layout: layout_plus}
+  model: {class_prior: 0.5}
+  training: {}
 
 # Overrides of the preset, for every dataset: training: {epochs: 10}
 model: {}

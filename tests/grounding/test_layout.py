@@ -11,8 +11,8 @@ SIZE = {"width": 640, "height": 480}
 PLACES = {"hold": (50, 40), "kick": (50, 130)}  # from the subject's corner
 
 
-def evidence_of(labels, pairs):
-    settings = Config.load().matcher("layout")
+def evidence_of(labels, pairs, **changes):
+    settings = Config.load().matcher("layout").model_copy(update=changes)
     return settings.evidence(labelled_frames(labels, pairs, PICTURES.from_rows(), vocabulary()))
 
 
@@ -41,6 +41,23 @@ def test_identical_candidates_are_unreliable_unless_there_are_as_many_labels():
     pairs = table(PAIRS, *(pair(frame=frame, **SIZE) for frame in (1, 2) for _ in range(4)))
     evidence = evidence_of(table(WEAK_LABELS, pair(frame=1), *[pair(frame=2)] * 4), pairs)
     assert evidence.groupby("frame").reliability.mean().tolist() == pytest.approx([0.25, 1])
+
+
+def test_doubted_candidates_and_small_subjects_lose_odds():
+    rows = [
+        pair(object_confidence=0.8),
+        pair(object_confidence=0.4),
+        pair(subject_box=(0, 0, 25, 100), subject=9, object_confidence=0.8),
+        pair(object_class="ball", object_confidence=0.3),  # as sure as any ball
+    ]
+    pairs = table(PAIRS, *(row | SIZE for row in rows))
+    labels = table(WEAK_LABELS, pair(), pair(object_class="ball"))
+    plain, weighed = (
+        evidence_of(labels, pairs, steps=2, **weights).set_index("object").score.sort_index()
+        for weights in ({}, {"confidence_weight": 2, "size_weight": 3})
+    )
+    odds = (weighed / (1 - weighed)) / (plain / (1 - plain))
+    assert odds.tolist() == pytest.approx([1, 1 / 4, 1 / 8, 1], rel=1e-4)
 
 
 def test_layout_features_are_finite_for_empty_boxes_and_the_same_in_a_mirror():

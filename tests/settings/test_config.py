@@ -37,6 +37,33 @@ def test_an_experiment_beats_its_dataset_which_beats_the_top_level_and_the_prese
     assert config.experiment("vcoco", "sttran_full").training.epochs == 2
 
 
+def test_plus_changes_full_and_gives_way_to_the_user():
+    plus = load().experiment("vcoco", "dsgdetr_plus")
+    assert (plus.matcher, plus.model.class_prior) == ("layout_plus", 0.5)
+    assert load().experiment("ag", "sttran_plus").matcher == "groundingdino"
+    config = load(
+        model={"class_prior": 0.2},
+        experiments={"mine": {"extends": "sttran_plus", "matcher": "layout"}},
+    )
+    mine = config.experiment("vcoco", "mine")
+    assert (mine.matcher, mine.model.class_prior) == ("layout", 0.2)
+    with pytest.raises(BoxlessError, match=r"plus\.matchers\.layout"):
+        load(plus={"matchers": {"layout": "lay"}})
+
+
+def test_what_only_plus_uses_reruns_nothing_of_full():
+    config = load()
+    assert "class_prior" not in config.experiment("vcoco", "sttran_full").model.model_dump()
+    assert "size_weight" not in config.matcher("layout").model_dump()
+
+
+@pytest.mark.parametrize("extends", ["sttran_pals", "mil"])
+def test_an_own_experiment_keeps_the_name_sttran_plus(extends):
+    config = load(experiments={"sttran_plus": {"extends": extends}})
+    found = [each.variant for each in config.every_experiment("ag") if each.name == "sttran_plus"]
+    assert found == ["pals"] * (extends != "mil")
+
+
 def test_values_that_arrive_as_text_are_typed():
     config = load(
         datasets={"ag": {"skip_unreadable": "false", "limit": "null", "shards": "3"}},

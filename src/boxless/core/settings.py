@@ -1,5 +1,6 @@
 """What all groups of settings share."""
 
+import operator
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -39,8 +40,9 @@ def distinct(values: list[Any]) -> list[Any]:
 Names = Annotated[list[str], BeforeValidator(as_list), AfterValidator(distinct)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=32, le=4096)]
-# Left out of a job's settings while it is on, so that it reruns nothing made before it existed.
+# Left out of a job's settings at their defaults, so that they rerun nothing made before them.
 OnByDefault = Annotated[bool, Field(default=True, exclude_if=bool)]
+ZeroByDefault = Annotated[float, Field(default=0, ge=0, exclude_if=operator.not_)]
 Precision = Literal["float32", "bfloat16"]
 UserPath = Annotated[Path, AfterValidator(without_braces)]
 

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from boxless.core.components import Component, Cost
-from boxless.core.settings import Fraction, Section, UserPath
+from boxless.core.settings import Fraction, Section, UserPath, ZeroByDefault
 from boxless.data.vocabulary import Vocabulary
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -38,6 +38,7 @@ class ModelSettings(Section):
     temporal_layers: NonNegativeInt
     dropout: Dropout
     feature_dropout: Dropout
+    class_prior: Annotated[ZeroByDefault, Field(lt=1)]
 
     @property
     def width(self) -> int:

@@ -20,13 +20,14 @@ from boxless.workflow.consistency import check_config
 from boxless.workflow.experiments import (
     METHOD_SECTIONS,
     PAPER_EXPERIMENTS,
+    PLUS,
     VARIANTS,
     LocalizationExperiment,
     SceneGraphExperiment,
 )
 from boxless.workflow.installation import DEFAULTS
 from boxless.workflow.layers import merged, read_layer, user_layers, with_inherited_keys
-from boxless.workflow.schema import DatasetEntry, ExperimentEntry, Plugins, Preset, Schema
+from boxless.workflow.schema import DatasetEntry, ExperimentEntry, Plugins, Plus, Preset, Schema
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -51,6 +52,10 @@ class Config:
             for model in self.names(RelationModel)
             for variant in VARIANTS
         }
+        # Users' own experiments and scores were free to be named `sttran_plus`, and still are.
+        self.reserved = [name for name, (_, variant) in self.variants.items() if variant != PLUS]
+        for name in self.values.experiments.keys() - self.reserved:
+            self.variants.pop(name, None)
         trkt = {  # the paper's rows for TRKT, which exist once a detector has that name
             f"trkt_{name}": ExperimentEntry(extends=name, detector="trkt")
             for name in PAPER_EXPERIMENTS
@@ -205,11 +210,17 @@ class Config:
         require(name, [*self.variants, *self.experiments.keys() - self.methods], "experiment")
         entry, own = self.dataset(dataset), self._entry(name)
         backbone, variant = self.variants[own.extends]
-        places = {(): self.values, ("datasets", dataset): entry, ("experiments", name): own}
+        plus = self.values.plus if variant == PLUS else Plus(matchers={})
+        places = {
+            (PLUS,): plus,
+            (): self.values,
+            ("datasets", dataset): entry,
+            ("experiments", name): own,
+        }
         sections = {"ram": self.values.ram, **dict(self.preset(dataset))}
         for place, layer in places.items():
             for key, kind in SCENE_GRAPH_SECTIONS.items():
-                changes = dict(getattr(layer, key))
+                changes = dict(getattr(layer, key, {}))
                 unfloored = {"least_steps": 0} if "epochs" in changes else {}  # it acts as typed
                 values = merged(dict(sections[key]), unfloored, changes)
                 sections[key] = kind.checked(values, *place, key)
@@ -218,6 +229,7 @@ class Config:
         features = own.features or component.features
         if not (features or component.has_features):
             raise BoxlessError(f"detectors.{detector}.features is needed: it has none of its own.")
+        matcher = own.matcher or plus.matchers.get(entry.matcher, entry.matcher)
         return SceneGraphExperiment(
             name=name,
             seeds=own.seeds or entry.seeds or self.values.seeds,
@@ -226,7 +238,7 @@ class Config:
             variant=variant,
             detector=self.finder(detector),
             features=features,
-            matcher=(own.matcher or entry.matcher) if VARIANTS[variant].ram else "class",
+            matcher=matcher if VARIANTS[variant].ram else "class",
             **{key: sections[key] for key in SCENE_GRAPH_SECTIONS},
         )
 

@@ -41,20 +41,20 @@ def check_config(config: "Config", typed_datasets: Mapping[str, Any]) -> None:
 
     for name, entry in config.values.experiments.items():
         place, typed = f"experiments.{name}", entry.model_dump()
-        if name in (*config.variants, *config.names(Method), *STAGE_FOLDERS):
+        if name in (*config.reserved, *config.names(Method), *STAGE_FOLDERS):
             raise BoxlessError(f"{place}: boxless uses this name. Choose another.")
         if name in config.methods:
             _refuse(place, typed, OF_SCENE_GRAPHS, f"{entry.extends} is a localization method")
             continue
         _refuse(place, typed, OF_METHODS, f"{entry.extends} is not a localization method")
         if not VARIANTS[config.variants[entry.extends][1]].ram:
-            unused = f"{entry.extends} does not use it. Extend a ram, ram_pals or full variant"
+            unused = f"{entry.extends} does not use it. Extend a ram, ram_pals, full or plus variant"
             _refuse(place, typed, ["matcher", "ram"], unused)
         if entry.matcher and not config.matcher(entry.matcher).has_scores:
             _refuse(place, typed, ["ram"], "its matcher gives no scores")
 
     for dataset in config.values.datasets:
-        for name in ("sttran_full", *config.experiments):
+        for name in ("sttran_full", "sttran_plus", *config.experiments):
             (config.method if name in config.methods else config.resolved)(dataset, name)
 
 
@@ -76,6 +76,9 @@ def _check_names(config: "Config") -> None:
             for key, options in choices.items():
                 if (choice := getattr(entry, key, None)) is not None:
                     require(choice, options, f"{heading}.{name}.{key}")
+    for usual, replacement in values.plus.matchers.items():
+        require(usual, choices["matcher"], "name in plus.matchers")
+        require(replacement, choices["matcher"], f"plus.matchers.{usual}")
     for name, entry in values.datasets.items():
         if entry.format is None:
             known = suggestion(name, set(values.datasets) - {name})

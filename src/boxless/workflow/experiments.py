@@ -21,6 +21,7 @@ class Variant(NamedTuple):
     pam: bool
 
 
+PLUS = "plus"  # `full`, under the settings of the section of this name
 VARIANTS = {
     "baseline": Variant(ram=False, pals=False, pam=False),
     "pals": Variant(ram=False, pals=True, pam=False),
@@ -29,11 +30,12 @@ VARIANTS = {
     "ram_pals": Variant(ram=True, pals=True, pam=False),
     "full": Variant(ram=True, pals=True, pam=True),
     "supervised": Variant(ram=False, pals=True, pam=True),
+    PLUS: Variant(ram=True, pals=True, pam=True),
 }
 OWN_FEATURES = "own"  # in a path, where no backbone replaces the detector's features
 METHOD_SECTIONS = ("mil", "weights", "fast_rcnn")  # of a localizer, which an experiment may change
 PAPER_EXPERIMENTS = [
-    *(f"sttran_{variant}" for variant in VARIANTS),
+    *(f"sttran_{variant}" for variant in VARIANTS if variant != PLUS),
     *(f"dsgdetr_{variant}" for variant in ("baseline", "full", "supervised")),
 ]
 

@@ -75,6 +75,14 @@ class ExperimentEntry(Overrides):
     fast_rcnn: Partial = Field(default_factory=dict)
 
 
+class Plus(Section):
+    """What the variant `plus` changes. The user's `model` and `training` lie over it."""
+
+    matchers: dict[str, str]  # the one that it takes in place of a dataset's
+    model: Partial = Field(default_factory=dict)
+    training: Partial = Field(default_factory=dict)
+
+
 class Plugins(Section):
     plugins: Names
 
@@ -101,6 +109,7 @@ class Schema(Plugins):
     model: Partial
     training: Partial
     seeds: Seeds
+    plus: Plus
     experiments: dict[Name, ExperimentEntry]
     compare: Names
     compare_methods: Names

@@ -34,7 +34,7 @@ def score_files(
         raise BoxlessError(
             f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
         )
-    if name in (*config.variants, *config.experiments):
+    if name in (*config.reserved, *config.experiments):
         raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
     truth, vocabulary = _test_truth(config, dataset)
     triplets, notes = read_triplets(paths, truth, vocabulary)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from boxless.core.boxes import subject_boxes
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.matching.candidates import CLASS_KEY, class_evidence
 from boxless.scene_graphs.matching.matchers import LayoutMatcher
@@ -19,6 +20,7 @@ from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
 
 RANDOM_PAIRS_PER_BAG = 8
+LEAST_CONFIDENCE = 1e-4
 
 
 class LayoutScorer(nn.Module):
@@ -47,7 +49,7 @@ def layout_evidence(
     bags = torch.tensor(candidates.groupby(LABEL_KEY, sort=False).ngroup().to_numpy())
     scorer = _fit(layouts, predicates, bags, torch.from_numpy(layout_features(pairs)), settings)
     with torch.no_grad():
-        logits = scorer(layouts, predicates)
+        logits = scorer(layouts, predicates) + _prominence(candidates, settings)
     return evidence.assign(
         reliability=_reliability(candidates, logits), score=logits.sigmoid().numpy()
     )
@@ -76,6 +78,23 @@ def _fit(
     schedule = Schedule(settings.steps, 1, 1, "cosine")
     fit(stepper, schedule, losses_at, lambda _: "Lower the layout matcher's learning_rate.")
     return scorer
+
+
+def _prominence(candidates: pd.DataFrame, settings: LayoutMatcher) -> Tensor:
+    """Penalties [N] of at most 0: people label what is clearly seen, and who is in front.
+
+    Confidence counts against the best of its object class, since detectors doubt whole classes.
+    """
+    subjects = subject_boxes(candidates)
+    confidence = candidates.subject_confidence * candidates.object_confidence
+    logs = candidates.assign(
+        confidence=np.log(confidence.clip(lower=LEAST_CONFIDENCE)),
+        size=np.log((subjects[:, 2:] - subjects[:, :2]).clip(min=1).prod(1)),
+    )
+    doubt = logs.groupby("object_class")["confidence"].transform("max") - logs["confidence"]
+    smallness = logs.groupby(LABEL_KEY)["size"].transform("max") - logs["size"]
+    penalties = settings.confidence_weight * doubt + settings.size_weight * smallness
+    return -torch.tensor(penalties.to_numpy(np.float32))
 
 
 def _soft_maxima(logits: Tensor, sizes: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
-from boxless.core.settings import OnByDefault, Precision, Side
+from boxless.core.settings import OnByDefault, Precision, Side, ZeroByDefault
 from boxless.scene_graphs.matching.prompts import prompt_for
 from boxless.vision.matcher import LabelledFrames, Matcher
 
@@ -28,6 +28,8 @@ class LayoutMatcher(Matcher, name="layout"):
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
     seed: NonNegativeInt
+    confidence_weight: ZeroByDefault
+    size_weight: ZeroByDefault
 
     def evidence(self, frames: LabelledFrames) -> Any:
         from boxless.scene_graphs.matching.layout import layout_evidence

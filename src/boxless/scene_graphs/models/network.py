@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.batch import PairBatch
+from boxless.scene_graphs.models.class_prior import ClassPrior
 from boxless.scene_graphs.models.gated_attention import Gate
 from boxless.scene_graphs.models.pair_encoder import PairEncoder
 from boxless.scene_graphs.settings import Blueprint
@@ -29,6 +30,7 @@ class RelationNetwork(nn.Module):
         self.encoder = PairEncoder(
             settings, len(vocabulary.classes), blueprint.feature_width, blueprint.union_channels
         )
+        self.prior = ClassPrior(vocabulary, settings.class_prior) if settings.class_prior else None
 
     def forward(self, batch: PairBatch) -> RelationOutput:
         raise NotImplementedError
@@ -40,6 +42,14 @@ class RelationNetwork(nn.Module):
     @torch.no_grad()
     def infer(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
         """Final probabilities [N, predicates] and affinities [N]: apply nothing more to them."""
+        probabilities, affinities = self.beliefs(batch)
+        if self.prior is not None:
+            probabilities = self.prior(probabilities, batch.classes[:, 1])
+        return probabilities, affinities
+
+    @torch.no_grad()
+    def beliefs(self, batch: PairBatch) -> tuple[Tensor, Tensor | None]:
+        """The same before the class prior, which a student would otherwise count twice."""
         if self.training:  # a teacher infers at every step, and `eval` visits every module
             self.eval()
         logits, affinity, _ = self(batch)

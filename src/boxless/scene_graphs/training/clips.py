@@ -59,6 +59,11 @@ class TrainingClips:
     def __len__(self) -> int:
         return len(self._clips)
 
+    @property
+    def matched(self) -> pd.DataFrame:
+        """The positives of the labelled frames, with PAIRS' columns and their predicates."""
+        return self._source.pairs[(self._labels.positive & ~self._labels.propagated).numpy()]
+
     def videos(self, indices: Sequence[int]) -> list[str]:
         return [self._videos[self._clips[index][0]] for index in indices]
 

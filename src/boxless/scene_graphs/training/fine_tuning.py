@@ -18,7 +18,7 @@ from boxless.vision.detector import ProposalSettings
 
 logger = logging.getLogger(__name__)
 
-FREE_TO_CHANGE = {"class_embeddings", "dropout", "feature_dropout"}
+FREE_TO_CHANGE = {"class_embeddings", "class_prior", "dropout", "feature_dropout"}
 
 
 def stored_start(folder: Path, proposals: ProposalSettings) -> RelationNetwork:
@@ -38,7 +38,7 @@ def start_from(model: RelationNetwork, stored: RelationNetwork) -> None:
     """Copy every weight that both have. New classes and predicates keep their fresh ones."""
     _require_same_sizes(model.blueprint, stored.blueprint)
     own, known = model.portable_weights(), stored.portable_weights()
-    shared = own.keys() & known.keys()
+    shared = (own.keys() & known.keys()) - {"prior.frequencies"}  # counted anew
     for kind in ("classes", "predicates"):
         words, old = (getattr(each.vocabulary, kind) for each in (model, stored))
         rows, old_rows = _same_words(words, old)

@@ -49,7 +49,7 @@ class Objective(nn.Module):
         affinities = positive.float()
         if self.teacher is None:
             return Targets(predicates, affinities, None)
-        beliefs, believed_affinities = self.teacher.infer(batch)
+        beliefs, believed_affinities = self.teacher.beliefs(batch)
         fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
         if believed_affinities is not None:
             affinities = torch.lerp(believed_affinities, affinities, trust)

@@ -99,6 +99,8 @@ class Trainer:
             model.encoder.start_from(torch.tensor(vectors))
         if self.start is not None:
             start_from(model, self.start)
+        if model.prior is not None:
+            model.prior.count(clips.matched)
         return Trained(model, self._fit(Objective(model, teacher), clips, seed))
 
     def _fit(self, objective: Objective, clips: TrainingClips, seed: int) -> pd.DataFrame:
