@@ -48,7 +48,9 @@ def check_config(config: "Config", typed_datasets: Mapping[str, Any]) -> None:
             continue
         _refuse(place, typed, OF_METHODS, f"{entry.extends} is not a localization method")
         if not VARIANTS[config.variants[entry.extends][1]].ram:
-            unused = f"{entry.extends} does not use it. Extend a ram, ram_pals, full or plus variant"
+            unused = (
+                f"{entry.extends} does not use it. Extend a ram, ram_pals, full or plus variant"
+            )
             _refuse(place, typed, ["matcher", "ram"], unused)
         if entry.matcher and not config.matcher(entry.matcher).has_scores:
             _refuse(place, typed, ["ram"], "its matcher gives no scores")
