@@ -64,6 +64,7 @@ detectors:
     precision: float32    # bfloat16 is faster, and changes a few detections: docs/speed.md
     features: null        # of any detector: a DINOv2, SigLIP or timm model that describes its boxes
     fast_layers: true     # false leaves frozen batch norms apart from their convolutions
+  detr_plus: {backend: hub, short_side: 800}
   # Open-vocabulary models, which are asked for each class by name.
   owlv2: {backend: hub, model: google/owlv2-base-patch16-ensemble, score_threshold: 0.1}
   groundingdino: {backend: hub, model: IDEA-Research/grounding-dino-base, score_threshold: 0.25}
@@ -296,6 +297,7 @@ presets:
 
 # What the variant `plus` changes in `full`.
 plus:
+  detectors: {detr: detr_plus}
   matchers: {layout: layout_plus}
   model: {class_prior: 0.5}
   training: {}

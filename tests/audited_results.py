@@ -145,7 +145,7 @@ def _write_labels(made, records, matching, files):
     frames = made.labels.drop_duplicates(FRAME_KEY).assign(split="train", labelled=True)
     later = [frames.assign(frame=frame, labelled=False) for frame in LATER_FRAMES]
     frames = pd.concat([frames, *(rows[rows.video == "empty.mp4"] for rows in later)])
-    frames = frames[[*FRAME_KEY, "split", "labelled"]].astype({"frame": "int32"})
+    frames = frames[[*FRAME_KEY, "split", "labelled"]].astype({"frame": "int32"}).assign(stretch=0)
     trained_on, dropped = propagate(partition, made.pairs, detections, frames, WORDS)
     counts = counted(records.applied.rows.effect)
     quality = quality_beside_class(partition, made.labels, truth, WORDS, "m", counts)

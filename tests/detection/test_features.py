@@ -59,7 +59,8 @@ def test_describing_later_equals_describing_at_once(pictures, given, tmp_path):
     later = described(pictures, given, settings, tmp_path / "later")
     assert_same(later, read_proposals(tmp_path / "at_once"))
     assert later.features.shape[1] == later.union.shape[1] != 108
-    assert len(np.unique(later.features, axis=0)) == len(later.features)
+    # A frame's four detections have three boxes, since the book is also a notebook.
+    assert [len(np.unique(frame, axis=0)) for frame in np.split(later.features, 3)] == [3, 3, 3]
 
 
 def test_a_detector_describes_its_own_boxes_as_it_did(pictures, given, tmp_path):
@@ -73,7 +74,7 @@ def test_only_frames_whose_boxes_changed_are_described_again(pictures, given, tm
     with caplog.at_level(logging.INFO, "boxless"):
         after = described(pictures, moved, OWN, tmp_path / "shard").features
     assert "Computed 1 and reused 2." in caplog.text
-    assert (before != after).any(axis=1).tolist() == [False] * 3 + [True] * 3 + [False] * 3
+    assert (before != after).any(axis=1).tolist() == [False] * 4 + [True] * 4 + [False] * 4
 
 
 def test_a_box_borrows_the_features_of_the_one_that_overlaps_it_most():

@@ -51,6 +51,16 @@ def test_plus_changes_full_and_gives_way_to_the_user():
         load(plus={"matchers": {"layout": "lay"}})
 
 
+@pytest.mark.parametrize(("preset", "detector"), [("small", "detr_plus"), ("paper", "detr")])
+def test_plus_detects_again_only_for_a_larger_picture(preset, detector):
+    config = load(datasets={"vcoco": {"preset": preset}})
+    plus = config.experiment("vcoco", "sttran_plus")
+    assert (plus.detector, config.proposals_of("vcoco", plus).detector.short_side) == (
+        detector,
+        800,
+    )
+
+
 def test_what_only_plus_uses_reruns_nothing_of_full():
     config = load()
     assert "class_prior" not in config.experiment("vcoco", "sttran_full").model.model_dump()

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -133,7 +134,11 @@ def test_each_label_is_exported_and_shown(project):
     assert (len(coco.imgs), len(coco.anns)) == (48, 96)
     assert (project / "results/demo/localization/scenes" / coco.imgs[1]["file_name"]).is_file()
     page = (project / TARGETS[3]).read_text(encoding="utf-8")
-    assert page.count('<rect class="chosen"') == 3 * 96
+    gallery = json.loads(re.search(r'id="located".*?>(.*?)</script>', page)[1])
+    assert Counter(card["method"] for card in gallery["cards"]) == {
+        "mil_objectness": 96,
+        "tst_app": 96,
+    }
 
 
 def test_true_boxes_reach_evaluation_alone(project):

@@ -210,7 +210,7 @@ class Config:
         require(name, [*self.variants, *self.experiments.keys() - self.methods], "experiment")
         entry, own = self.dataset(dataset), self._entry(name)
         backbone, variant = self.variants[own.extends]
-        plus = self.values.plus if variant == PLUS else Plus(matchers={})
+        plus = self.values.plus if variant == PLUS else Plus()
         places = {
             (PLUS,): plus,
             (): self.values,
@@ -224,7 +224,10 @@ class Config:
                 unfloored = {"least_steps": 0} if "epochs" in changes else {}  # it acts as typed
                 values = merged(dict(sections[key]), unfloored, changes)
                 sections[key] = kind.checked(values, *place, key)
-        detector = own.detector or entry.detector
+        detector = own.detector or plus.detectors.get(entry.detector, entry.detector)
+        usual, chosen = (self.proposals(dataset, each) for each in (entry.detector, detector))
+        if not own.detector and chosen == usual:  # at this preset's size, so the cache is shared
+            detector = entry.detector
         component = self.component(Detector, detector)
         features = own.features or component.features
         if not (features or component.has_features):

@@ -78,9 +78,10 @@ def _check_names(config: "Config") -> None:
             for key, options in choices.items():
                 if (choice := getattr(entry, key, None)) is not None:
                     require(choice, options, f"{heading}.{name}.{key}")
-    for usual, replacement in values.plus.matchers.items():
-        require(usual, choices["matcher"], "name in plus.matchers")
-        require(replacement, choices["matcher"], f"plus.matchers.{usual}")
+    for kind in ("detector", "matcher"):
+        for usual, replacement in getattr(values.plus, f"{kind}s").items():
+            require(usual, choices[kind], f"name in plus.{kind}s")
+            require(replacement, choices[kind], f"plus.{kind}s.{usual}")
     for name, entry in values.datasets.items():
         if entry.format is None:
             known = suggestion(name, set(values.datasets) - {name})

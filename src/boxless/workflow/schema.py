@@ -78,7 +78,9 @@ class ExperimentEntry(Overrides):
 class Plus(Section):
     """What the variant `plus` changes. The user's `model` and `training` lie over it."""
 
-    matchers: dict[str, str]  # the one that it takes in place of a dataset's
+    # The ones that it takes in place of a dataset's.
+    detectors: dict[str, str] = Field(default_factory=dict)
+    matchers: dict[str, str] = Field(default_factory=dict)
     model: Partial = Field(default_factory=dict)
     training: Partial = Field(default_factory=dict)
 

@@ -35,7 +35,8 @@ def read_class_table(path: Path, root: Path) -> Reading:
     table, reading = rows.table.assign(frame=1), Reading()
     frames = table.drop_duplicates("video")
     labelled, file = frames["split"] == "train", frames["video"]
-    reading.frames.add_table(frames.assign(labelled=labelled, picture_file=file, video_file=None))
+    frames = frames.assign(labelled=labelled, picture_file=file, video_file=None, stretch=0)
+    reading.frames.add_table(frames)
     # A picture whose rows have no class is a negative for every class.
     named = table.dropna(subset="object_class")
     classes = named[["video", "frame", "object_class"]].drop_duplicates()

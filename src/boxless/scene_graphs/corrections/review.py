@@ -9,13 +9,16 @@ from math import nan, sqrt
 
 import pandas as pd
 
+from boxless.core.boxes import BOXES
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.corrections.applying import best_fits
 from boxless.scene_graphs.labels.partition import POSITIVE
+from boxless.scene_graphs.matching.candidates import CLASS_KEY
 from boxless.storage.tables import FRAME_KEY, PAIR_KEY
 
 CONFIDENCE, Z = 0.95, 1.959964
 SAME_PAIR_IOU = 0.9  # an answer is about the boxes that were shown, however a sheet rounds them
+AS_SHOWN = [*CLASS_KEY, *BOXES]  # so it holds for every pair that has them
 
 
 def review_queue(
@@ -33,8 +36,9 @@ def review_queue(
     answers = corrections[corrections.review].reset_index(drop=True)
     fits = best_fits(answers, uncorrected, vocabulary, SAME_PAIR_IOU)
     answers = answers[[*FRAME_KEY, "verdict"]].join(fits[["subject", "object"]], how="inner")
-    answers = answers.drop_duplicates(PAIR_KEY, keep="last").rename(columns={"verdict": "answer"})
-    queue = matches.assign(lot=lots).merge(answers, how="left", on=PAIR_KEY)
+    answers = answers.merge(uncorrected, on=PAIR_KEY).drop_duplicates(AS_SHOWN, keep="last")
+    answers = answers[AS_SHOWN].assign(answer=answers.verdict)
+    queue = matches.assign(lot=lots).merge(answers, how="left", on=AS_SHOWN)
     return queue.sort_values("lot", ignore_index=True)
 
 
