@@ -10,8 +10,12 @@ def digests(results):
     return {
         str(path.relative_to(results)): hashlib.sha256(path.read_bytes()).hexdigest()
         for path in results.rglob("*")
-        if path.is_file() and path.suffix != ".log" and not is_kept(path)
+        if path.is_file() and not is_log(path) and not is_kept(path)
     }
+
+
+def is_log(path):
+    return path.suffix == ".log" or path.name.startswith("events.out.tfevents.")
 
 
 def is_kept(path):

@@ -69,6 +69,13 @@ def test_a_photograph_may_have_a_number_for_a_name(tmp_path):
     assert found(boxes, "train/000012.jpg", 1) == ([], [], [])
 
 
+def test_a_namesake_in_another_folder_is_named_and_not_taken(tmp_path):
+    listed = detector(tmp_path, coco()).listed
+    assert listed.require_frames("a.mp4") == [12]
+    with pytest.raises(BoxlessError, match=r"It has frames/a\.mp4, in another folder"):
+        listed.require_frames("day2/a.mp4")
+
+
 def test_a_list_of_results_takes_its_names_from_another_file(tmp_path):
     (tmp_path / "ids.json").write_text(json.dumps(coco([])))
     boxes = detector(tmp_path, RESULTS, ids=tmp_path / "ids.json")

@@ -120,7 +120,7 @@ def test_features_beyond_half_precision_stay_finite():
 
 def test_classes_out_of_reach_are_named(caplog):
     propose(vocabulary_of(["person", "cup", "broom"]))
-    assert "can never propose: broom." in caplog.text
+    assert caplog.messages == ["The detector can never propose: broom."]
     with pytest.raises(BoxlessError, match=r"never propose: broom\. That is every object class"):
         propose(vocabulary_of(["person", "broom"]))
 

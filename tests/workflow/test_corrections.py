@@ -24,10 +24,8 @@ def test_a_label_corrected_in_the_page_takes_the_right_pair_and_nothing_is_detec
     with chromium(tmp_path) as browser:
         browser.open(folder / TARGETS[0], "?verdict=wrong")
         true = "#cards tr:has(.iou .right)"
-        place, pair = (
-            browser.texts(f"#cards .card:has({true[7:]}) .place")[0],
-            browser.texts(f"{true} .pair")[0],
-        )
+        place = browser.texts("#cards .card:has(.iou .right) .place")[0]
+        pair = browser.texts(f"{true} .pair")[0]
         browser.click(f"{true} .say.right")
         browser.click("#yes")
         browser.press("n", "y")

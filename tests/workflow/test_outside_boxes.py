@@ -1,8 +1,10 @@
 """Another tool's boxes, as COCO JSON, through to a model that predicts and is fine-tuned."""
 
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -80,16 +82,9 @@ def test_the_last_point_of_the_holdouts_curve_is_the_models_recall(project):
 def test_it_predicts_on_a_video_whose_boxes_are_given(project):
     scored = pd.read_parquet(project / FULL / "predictions.parquet")
     scored = scored[scored.video == scored.video[0]]
-    video = f"tiny/videos/{scored.video[0]}"
-    predict = [
-        sys.executable,
-        "-m",
-        "boxless",
-        "predict",
-        video,
-        f"--model={FULL}/model",
-        "--out=o",
-    ]
+    video = shutil.copy(project / "tiny/videos" / scored.video[0], project)
+    predict = [sys.executable, "-m", "boxless", "predict", Path(video).name, "--out=o"]
+    predict.append(f"--model={FULL}/model")
     refused = subprocess.run(predict, cwd=project, capture_output=True, text=True)
     assert "--boxes" in refused.stderr
     subprocess.run([*predict, "--boxes=found.json", "--interval=0"], cwd=project, check=True)

@@ -179,7 +179,10 @@ FeatureSource = BackboneSource | ProposalSettings
 
 
 def unreached_classes(
-    class_map: ClassMap, vocabulary: Vocabulary, dataset: str, labels: pd.DataFrame | None = None
+    class_map: ClassMap,
+    vocabulary: Vocabulary,
+    dataset: str | None,
+    labels: pd.DataFrame | None = None,
 ) -> tuple[str, bool]:
     """What the detector cannot find, with the weak `labels` that costs, and whether all is lost."""
     reached = {name for classes in class_map.values() for name in classes}
@@ -197,10 +200,11 @@ def unreached_classes(
         missed = [f"{name} ({counts[name]:,})" if name in counts else name for name in missed]
         costs.insert(0, f"That leaves {lost:,} of {len(labels):,} labels without a candidate. ")
         is_fatal |= lost == len(labels)
-    return (
-        f"The detector can never propose: {', '.join(missed)}. {''.join(costs)}The dataset's "
-        f"setting synonyms gives a class some of the detector's labels. {another_detector(dataset)}"
-    ), is_fatal
+    fault = f"The detector can never propose: {', '.join(missed)}. {''.join(costs)}"
+    if dataset:  # a stored model has no settings to change
+        fault += "The dataset's setting synonyms gives a class some of the detector's labels. "
+        fault += another_detector(dataset)
+    return fault.rstrip(), is_fatal
 
 
 def another_detector(dataset: str) -> str:

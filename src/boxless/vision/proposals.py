@@ -27,7 +27,7 @@ class Proposer:
         settings: ProposalSettings,
         vocabulary: Vocabulary,
         device: torch.device,
-        dataset: str = "NAME",
+        dataset: str | None = None,
     ) -> None:
         self.class_map = settings.detector.reached_classes(vocabulary, settings.synonyms)
         fault, is_fatal = unreached_classes(self.class_map, vocabulary, dataset)

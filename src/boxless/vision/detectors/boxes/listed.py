@@ -47,7 +47,13 @@ class ListedBoxes:
         """Those that have boxes, in order."""
         if frames := self.frames_of(video):
             return sorted(frames)
-        raise BoxlessError(f"{self.path} has no box on {video}. It names {some_of(self._rows, 3)}.")
+        remedy = f"It names {some_of(self._rows, 3)}."
+        if namesakes := self._by_stem.get(_parts(video)[:1]):
+            remedy = (
+                f"It has {some_of(namesakes, 3)}, in another folder. If that is the same, leave "
+                f"the folder out of the file, or run in the folder that holds {Path(video).name}."
+            )
+        raise BoxlessError(f"{self.path} has no box on {video}. {remedy}")
 
     def on(self, picture: Picture) -> tuple[Floats, Floats, NDArray[np.object_]]:
         """Boxes [N, 4] as corners within the picture, their scores [N] and their labels [N]."""
