@@ -101,7 +101,7 @@ def test_a_spreadsheets_file_equals_a_clean_one(tmp_path):
         ("70,99", "70,99,5", "row 2: it has more cells"),
         ("50,90,20,40,70,99", "1,1,0,0,1,1", "fractions"),
         ("a.mp4", "b.mp4", "No prediction is on a test frame"),
-        (SITTING, "", "no predictions"),
+        (SITTING, "", "no rows"),
     ],
 )
 def test_faults_name_row_and_cause(tmp_path, old, new, message):

@@ -45,7 +45,7 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
         (_read_parquet(path, columns), True) if is_parquet else _read_csv(path, columns)
     )
     if rows.empty:
-        raise BoxlessError(f"{path} has no predictions.")
+        raise BoxlessError(f"{path} has a header, but no rows under it.")
     rows = rows.assign(**{name: n for name, n in columns.defaults.items() if name not in rows})
     for column in columns.words:
         rows[column] = rows[column].astype("str").astype("category")
