@@ -73,7 +73,7 @@ def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(b
 @pytest.mark.parametrize(
     ("figures", "words"),
     [
-        ({"a": (1, nan)}, "a has 1.0, and nothing is compared with it."),
+        ({"a": (1, nan)}, "a has 1.0."),
         ({"a": (1.01, nan), "b": (1.04, nan), "c": (0, nan)}, "b and a tie at 1.0."),
         ({"a": (1, 3), "b": (3, nan)}, "ahead of a, which is within the deviation over seeds."),
     ],

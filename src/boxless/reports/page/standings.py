@@ -9,7 +9,7 @@ def standing(figures: Mapping[str, tuple[float, float]]) -> str:
     ranked = sorted(figures, key=lambda name: -figures[name][0])
     best = figures[ranked[0]][0]
     if len(ranked) == 1:
-        return f"{ranked[0]} has {best:.1f}, and nothing is compared with it."
+        return f"{ranked[0]} has {best:.1f}."
     # Of the figures as the table shows them, so that the reader's subtraction agrees.
     margins = {name: round(best, 1) - round(figures[name][0], 1) for name in ranked}
     if len(tied := [name for name in ranked if not margins[name]]) > 1:
