@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 import zipfile
@@ -12,6 +13,7 @@ from boxless.workflow.installation import WORKFLOW_ROOT
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
+gc.set_threshold(100_000)  # as in a job: each full collection walks all of torch's modules
 
 
 @pytest.fixture(scope="session")
