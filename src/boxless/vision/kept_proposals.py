@@ -43,7 +43,7 @@ def write_shard(
     device: Callable[[], torch.device],
     folder: Path,
     store: Store,
-    dataset: str = "NAME",
+    dataset: str | None = None,
 ) -> None:
     """Store the proposals of all `pictures`, a table of PICTURES, as `folder`."""
 
