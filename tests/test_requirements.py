@@ -1,8 +1,15 @@
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
 import pytest
 from huggingface_hub import constants
+from transformers.utils.hub import hf_api
 
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import revision_of
 from boxless.core.requirements import IMAGE_PROCESSOR, RequiredModel
+from boxless.vision.pretrained import stored_config
 
 
 @pytest.mark.parametrize("weights", ["model.safetensors", "pytorch_model.bin"])
@@ -42,3 +49,82 @@ def test_every_part_of_sharded_weights_is_needed(tmp_path):
             model.check()
         (tmp_path / part).touch()
     model.check()
+
+
+class Hub(BaseHTTPRequestHandler):
+    """The model lab/STATUS-CODE gets that answer, and lab/silent none. lab/net has a config."""
+
+    def do_HEAD(self):
+        status, _, code = self.path.split("/lab/")[1].split("/")[0].partition("-")
+        if status == "silent":
+            return
+        if status == "net":
+            status, code = (
+                (200, "") if self.path.endswith("/config.json") else (404, "EntryNotFound")
+            )
+        self.send_response(int(status))
+        headers = {
+            "X-Error-Code": code,
+            "X-Repo-Commit": "a" * 40,
+            "ETag": "e",
+            "Content-Length": 2,
+        }
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(b"{}")
+
+    def do_GET(self):
+        self.do_HEAD()
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(hf_api(), "endpoint", address)  # a client that transformers keeps
+        settings = {
+            "ENDPOINT": address,
+            "HUGGINGFACE_CO_URL_TEMPLATE": address + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path),
+            "HF_HUB_OFFLINE": False,
+            "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
+        }
+        for name, value in settings.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(time, "sleep", lambda _: None)  # between the library's attempts
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield
+        server.shutdown()
+
+
+def test_a_new_model_is_asked_for_its_commit_once(hub, monkeypatch):
+    assert revision_of("lab/net") == "a" * 40
+    with pytest.raises(BoxlessError, match=r"no weights, such as model\.safetensors\. The setting"):
+        RequiredModel("lab/net", "text_encoder").check()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert revision_of("lab/net") == "a" * 40
+    with pytest.raises(BoxlessError, match=r"no weights.*HF_HUB_OFFLINE is set"):
+        RequiredModel("lab/net", "text_encoder").check()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("lab/401-GatedRepo", "gated. Accept its terms"),
+        ("lab/401-RepoNotFound", "private, or does not exist.*hf auth login"),
+        ("lab/403", "refused access.*valid token"),
+        ("lab/404-RepoNotFound", "has no such model"),
+        ("lab/404-RevisionNotFound", "no such commit"),
+        ("lab/429", "rate of requests.*Wait"),
+        ("lab/503", "out of order"),
+        ("lab/silent", "could not be reached"),
+        ("models/of/mine", "no such folder"),
+    ],
+)
+def test_each_refusal_of_the_hub_has_its_own_advice(name, message, hub):
+    with pytest.raises(BoxlessError, match=f"'{name}'.*{message}"):
+        RequiredModel(name, "features").check()
+    with pytest.raises(BoxlessError, match=f"'{name}'.*{message}"):
+        stored_config("backbone", name)

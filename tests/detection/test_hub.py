@@ -135,10 +135,15 @@ def test_a_prompted_detector_answers_in_the_datasets_own_classes(tmp_path):
 @pytest.mark.parametrize("kind", ["owlvit", "grounding-dino"])
 def test_prompts_that_cannot_be_made_are_refused(kind, tmp_path):
     save_tiny_detector(tmp_path, kind)
+    settings = hub_settings(tmp_path)
+    (model,) = settings.requirements("detectors.open")
+    model.check()
     with pytest.raises(BoxlessError, match=r"class 'very very .* at most"):
-        detect(tmp_path, vocabulary=vocabulary_of(["person", "very " * 70]))
+        settings.reached_classes(vocabulary_of(["person", "very " * 70]), {})
     for path in tmp_path.glob("tokenizer*"):
         path.unlink()
+    with pytest.raises(BoxlessError, match="tokenizer"):
+        model.check()
     with pytest.raises(BoxlessError, match="tokenizer"):
         detect(tmp_path)
 

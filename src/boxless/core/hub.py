@@ -1,11 +1,17 @@
-"""Which commit of a model on the Hugging Face hub is loaded, since a name's files can change."""
+"""Models on the Hugging Face hub: which commit is loaded, and why one could not be fetched."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import constants
+
+CONFIG = "config.json"
+UNREACHABLE = "The hub could not be reached. Check the connection, and any proxy."
 
 _pins: list[Mapping[str, str]] = []  # not a context variable, which other threads would not see
 
@@ -30,8 +36,7 @@ def revision_of(name: str) -> str | None:
     for revisions in reversed(_pins):
         if name in revisions:
             return revisions[name]
-    # The cache's layout is documented, and the library's own reader is slow to import.
-    main = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "refs", "main")
+    main = _cached(name) / "refs" / "main"
     if not main.is_file():
         _fetch_config(name)
     return main.read_text(encoding="utf-8").strip() if main.is_file() else None
@@ -42,11 +47,66 @@ def revisions_of(names: Iterable[str]) -> dict[str, str]:
     return {name: commit for name in sorted(names) if (commit := revision_of(name))}
 
 
+def config_of(name: str) -> dict[str, Any]:
+    """The model's config.json, read without transformers. It is empty if that cannot be read."""
+    path = Path(name, CONFIG)
+    if commit := revision_of(name):
+        path = _cached(name) / "snapshots" / commit / CONFIG
+        if not path.is_file():
+            _fetch_config(name, commit)
+    with suppress(OSError, TypeError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def described(name: str) -> str:
+    """The model's name for a message, with its commit if it has one."""
+    return f"'{name}' (commit {commit})" if (commit := revision_of(name)) else f"'{name}'"
+
+
+def hub_fault(error: BaseException) -> str | None:
+    """Why the hub gave no file, and what to do. It is None if the `error` is not the hub's."""
+    from huggingface_hub import errors
+
+    if error.__cause__ and (deeper := hub_fault(error.__cause__)):
+        return deeper
+    status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else 0
+    log_in = "log in with `hf auth login`, or set HF_TOKEN"
+    match error:
+        case errors.HFValidationError():
+            return "There is no such folder, and no model on the hub can have that name."
+        case errors.OfflineModeIsEnabled() | errors.LocalEntryNotFoundError():
+            if constants.is_offline_mode():
+                return "HF_HUB_OFFLINE is set. Run once without it, where the hub can be reached."
+            return UNREACHABLE
+        case errors.GatedRepoError():
+            return f"It is gated. Accept its terms on its page on the hub, then {log_in}."
+        case errors.RevisionNotFoundError():
+            return "The hub has no such commit. Copy it from the hub's cache of another machine."
+        case errors.RepositoryNotFoundError() if status == HTTPStatus.NOT_FOUND:
+            return "There is no such folder, and the hub has no such model. Check its spelling."
+        case errors.RepositoryNotFoundError():  # the hub tells a stranger no more
+            return f"It is private, or does not exist. Check its spelling, or {log_in}."
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return f"The hub refused access (HTTP {status}). To give it a valid token, {log_in}."
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        return f"The hub limits the rate of requests (HTTP 429). Wait a few minutes, or {log_in}."
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return f"The hub is out of order (HTTP {status}). Try again later."
+    return None
+
+
+def _cached(name: str) -> Path:
+    """The cache's layout is documented, and the library's own reader is slow to import."""
+    return Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+
+
 @cache
-def _fetch_config(name: str) -> None:
-    """The download makes the cache note the commit of main."""
+def _fetch_config(name: str, commit: str | None = None) -> None:
+    """With no `commit`, the download also makes the cache note that of main."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     with suppress(Exception):  # checking or loading the model says what is wrong
-        get_hf_file_metadata(hf_hub_url(name, "config.json"))  # unlike a download, it fails at once
-        hf_hub_download(name, "config.json")
+        # A download would try again for minutes, and this fails at once.
+        get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=commit))
+        hf_hub_download(name, CONFIG, revision=commit)

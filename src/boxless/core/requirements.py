@@ -1,17 +1,30 @@
 """What a job needs from outside, so that its absence stops the run before any long job."""
 
 import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import (
+    CONFIG,
+    UNREACHABLE,
+    config_of,
+    described,
+    hub_fault,
+    revision_of,
+    revisions_of,
+)
 
 # A model needs one file of each such group.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 WEIGHT_INDEXES = tuple(f"{name}.index.json" for name in WEIGHTS)
 IMAGE_PROCESSOR = ("preprocessor_config.json", "processor_config.json")
 TOKENIZER = ("tokenizer.json", "vocab.txt", "vocab.json", "spiece.model", "sentencepiece.bpe.model")
+MODEL_VERSIONS = {"siglip": 2}  # by `model_type`; version 1 resized its pictures otherwise
 
 
 @dataclass(frozen=True)
@@ -37,43 +50,68 @@ class RequiredModel:
     companions: tuple[tuple[str, ...], ...] = ()  # beside its config.json and its weights
     instead: str = ""
 
+    @property
+    def revision(self) -> str | None:
+        """The commit to load, as the `revision` of the hub's libraries. A folder has None."""
+        return revision_of(self.name)
+
+    @property
+    def version(self) -> int:
+        """It rises when a change of code changes what this kind of model gives, and no other."""
+        return MODEL_VERSIONS.get(str(config_of(self.name).get("model_type")), 1)
+
     def check(self) -> None:
         """Each file must be in the folder, in the hub's cache, or within reach. None is loaded."""
-        if not self._has("config.json"):
-            self._refuse("is not a folder with a config.json, and could not be fetched from")
-        if not any(map(self._has, WEIGHTS)):
-            index = next(filter(self._has, WEIGHT_INDEXES), None)
-            if not (index and all(map(self._has, self._shards(index)))):
-                self._refuse(f"has a config.json but no weights, such as {WEIGHTS[0]}, here or at")
+        self._find([CONFIG], f"has no {CONFIG}")
+        weightless = f"has a {CONFIG} but no weights, such as"
+        weights = self._find([*WEIGHTS, *WEIGHT_INDEXES], f"{weightless} {WEIGHTS[0]}")
+        for shard in self._shards(weights) if weights in WEIGHT_INDEXES else ():
+            self._find([shard], f"{weightless} {shard}")
         for files in self.companions:
-            if not any(map(self._has, files)):
-                self._refuse(f"has no {files[0]}, here or at")
+            self._find(files, f"has no {files[0]}")
 
-    def _has(self, file: str) -> bool:
+    def _find(self, files: Sequence[str], fault: str) -> str:
+        """One of the `files` that the model has. The hub is asked only if none is here."""
+        try:
+            found = next(chain(filter(self._is_here, files), filter(self._is_on_hub, files)), None)
+        except Exception as error:  # the hub's errors have no common base
+            self._refuse(f"{fault} on this machine. {hub_fault(error) or UNREACHABLE}")
+        return found or self._refuse(f"{fault}.")
+
+    def _is_here(self, file: str) -> bool:
         if Path(self.name).is_dir():
             return Path(self.name, file).is_file()
-        import huggingface_hub as hub  # here, since planning a run must stay quick
+        from huggingface_hub import try_to_load_from_cache  # here, since planning must stay quick
 
-        try:
-            if not isinstance(hub.try_to_load_from_cache(self.name, file), str):
-                hub.get_hf_file_metadata(hub.hf_hub_url(self.name, file))
-        except Exception:  # the hub's errors have no common base
-            return False
-        return True
+        return isinstance(try_to_load_from_cache(self.name, file, revision=self.revision), str)
 
-    def _shards(self, index: str) -> set[str]:
+    def _is_on_hub(self, file: str) -> bool:
+        from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+        if not Path(self.name).is_dir():
+            with suppress(errors.RemoteEntryNotFoundError):
+                get_hf_file_metadata(hf_hub_url(self.name, file, revision=self.revision))
+                return True
+        return False
+
+    def _shards(self, index: str) -> list[str]:
         from huggingface_hub import hf_hub_download
 
-        folder = Path(self.name)
-        path = folder / index if folder.is_dir() else Path(hf_hub_download(self.name, index))
-        return set(json.loads(path.read_bytes())["weight_map"].values())
+        path = Path(self.name, index)
+        if not path.is_file():
+            path = Path(hf_hub_download(self.name, index, revision=self.revision))
+        return sorted(set(json.loads(path.read_bytes())["weight_map"].values()))
 
     def _refuse(self, fault: str) -> NoReturn:
         raise BoxlessError(
-            f"The model '{self.name}' {fault} https://huggingface.co. Download all of it where "
-            f"the hub can be reached, and point the setting {self.setting} at its folder. "
-            f"{self.instead}".rstrip()
+            f"The model {described(self.name)} {fault} The setting {self.setting} names it, and "
+            f"also takes a folder with all of its files. {self.instead}".rstrip()
         )
 
 
 Requirement = RequiredFile | RequiredModel
+
+
+def required_revisions(needed: Iterable[Requirement]) -> dict[str, str]:
+    """The commit of each hub model among them."""
+    return revisions_of(each.name for each in needed if isinstance(each, RequiredModel))

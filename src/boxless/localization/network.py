@@ -15,10 +15,16 @@ from tqdm import tqdm
 
 from boxless.core.boxes import CORNERS, Floats
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import pinned
 from boxless.data.media.pictures import read_picture
 from boxless.localization.regions import as_tensor
 from boxless.localization.tables import DETECTED_BOXES
-from boxless.storage.networks import load_weights, read_network_settings, save_network
+from boxless.storage.networks import (
+    load_weights,
+    read_network_settings,
+    read_revisions,
+    save_network,
+)
 from boxless.vision.detector import Detections
 from boxless.vision.pooling import pool_regions
 
@@ -52,6 +58,7 @@ class Found(NamedTuple):
 
 class Locator(nn.Module):
     stages: Mapping[str, str]  # where the workflow stores each array of `describe`
+    revisions: Mapping[str, str]  # the commits of the hub models whose features it reads
     map_name: ClassVar[str]  # the array [g, g, C] that describes boxes
 
     def __init__(self, classes: Sequence[str], **arguments: Any) -> None:
@@ -88,12 +95,13 @@ class Locator(nn.Module):
         return Detections(boxes_xyxy, confidences, labels, describe(boxes_xyxy), pool, describe)
 
     def save(self, folder: Path) -> None:
-        save_network(self, self.blueprint, folder)
+        save_network(self, self.blueprint, self.revisions, folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         try:
-            network = cls(**read_network_settings(folder))
+            with pinned(read_revisions(folder)):
+                network = cls(**read_network_settings(folder))
         except (TypeError, ValueError) as error:
             raise BoxlessError(
                 f"The settings of the detector in {folder} are damaged: {error}"

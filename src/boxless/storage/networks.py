@@ -13,23 +13,33 @@ from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import read_document, write_document
 
 SETTINGS, WEIGHTS = "settings.json", "weights.safetensors"
+REVISIONS = "revisions"  # in the settings
 
 
 def save_network(
     network: nn.Module,
     settings: Mapping[str, Any],
+    revisions: Mapping[str, str],
     folder: Path,
     version: int = 1,
     add_files: Callable[[Path], None] = lambda folder: None,
 ) -> None:
+    """`revisions` are the commits of the hub models whose features the network reads."""
+    stated = {REVISIONS: revisions} if revisions else {}
     with atomic_path(folder) as partial:
-        write_document(settings, partial / SETTINGS, version)
+        write_document({**settings, **stated}, partial / SETTINGS, version)
         save_file(network.state_dict(), partial / WEIGHTS)
         add_files(partial)
 
 
 def read_network_settings(folder: Path, version: int = 1) -> dict[str, Any]:
-    return read_document(folder / SETTINGS, version)
+    settings = read_document(folder / SETTINGS, version)
+    return {key: value for key, value in settings.items() if key != REVISIONS}
+
+
+def read_revisions(folder: Path, version: int = 1) -> dict[str, str]:
+    """The commits of the hub models that it rests on. Earlier releases recorded none."""
+    return dict(read_document(folder / SETTINGS, version).get(REVISIONS, {}))
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:

@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import roi_align
+from torchvision.transforms.v2.functional import InterpolationMode, resize
 
 from boxless.core.boxes import Floats
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
-from boxless.core.precision import compute_in_bfloat16
+from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.vision.attention import attention_by_head
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -37,6 +38,7 @@ class Backbone:
     deviation: Sequence[float] = DEVIATION
     fixed_hw: Sequence[int] | None = None
     transformer: Any = None  # the whole model, if it is of transformers
+    is_bicubic: bool = False  # whether pictures are resized as by SigLIP's image processor
 
     def to(self, device: torch.device) -> Self:
         self.trunk.to(device)
@@ -60,6 +62,7 @@ class Backbone:
         return self.describe_batch([rgb], side)[0]
 
     @torch.inference_mode()
+    @without_tf32()
     def describe_batch(
         self, rgbs: Sequence[NDArray[np.uint8]], side: int
     ) -> list[dict[str, Floats]]:
@@ -68,7 +71,10 @@ class Backbone:
             wanted = self.fixed_hw or f"a multiple of the patch size, {self.stride}"
             raise BoxlessError(f"The backbone's side ({side}) must be {wanted}.")
         device = next(self.trunk.parameters()).device
-        squares = send(torch.from_numpy(np.stack([_square(rgb, side) for rgb in rgbs])), device)
+        resized = _bicubic if self.is_bicubic else _by_area
+        squares = send(
+            torch.from_numpy(np.stack([resized(rgb, side, side) for rgb in rgbs])), device
+        )
         # Pictures travel as bytes, and each is looked up among its channel's 256 values.
         levels = torch.tensor((np.arange(256)[:, None] / 255 - self.mean) / self.deviation).float()
         pixels = send(levels, device).gather(0, squares.view(-1, 3).long()).view(squares.shape)
@@ -95,12 +101,15 @@ class Backbone:
         return pool
 
     @torch.no_grad()
+    @without_tf32()
     def _feature_map(self, rgb: NDArray[np.uint8], short_side: int) -> Tensor:
         """[H, W, 3] -> [C, h, w], in the picture's own proportions."""
         long_side = short_side * LONG_SIDE / SHORT_SIDE
         scale = min(short_side / min(rgb.shape[:2]), long_side / max(rgb.shape[:2]))
         cells = [max(1, round(side * scale / self.stride)) for side in rgb.shape[:2]]
         size = list(self.fixed_hw or [count * self.stride for count in cells])
+        if self.is_bicubic:
+            rgb = _bicubic(rgb, *size)
         pixels = torch.tensor(rgb).to(next(self.trunk.parameters())).permute(2, 0, 1)[None] / 255
         pixels = F.interpolate(pixels, size, mode="bilinear", antialias=True)
         mean, deviation = pixels.new_tensor([self.mean, self.deviation])[..., None, None]
@@ -108,9 +117,15 @@ class Backbone:
         return tokens[0, 1:].T.unflatten(1, (size[0] // self.stride, -1))
 
 
-def _square(rgb: NDArray[np.uint8], side: int) -> NDArray[Any]:
-    method = cv2.INTER_AREA if rgb.shape[0] * rgb.shape[1] > side**2 else cv2.INTER_LINEAR
-    return cv2.resize(rgb, (side, side), interpolation=method)
+def _by_area(rgb: NDArray[np.uint8], height: int, width: int) -> NDArray[Any]:
+    method = cv2.INTER_AREA if rgb.shape[0] * rgb.shape[1] > height * width else cv2.INTER_LINEAR
+    return cv2.resize(rgb, (width, height), interpolation=method)
+
+
+def _bicubic(rgb: NDArray[np.uint8], height: int, width: int) -> NDArray[Any]:
+    planes = torch.from_numpy(rgb.copy()).permute(2, 0, 1)
+    resized: Tensor = resize(planes, [height, width], InterpolationMode.BICUBIC, antialias=True)
+    return resized.permute(1, 2, 0).contiguous().numpy()
 
 
 def as_maps(tokens: Tensor) -> Tensor:
@@ -129,8 +144,8 @@ def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
     from boxless.vision.pretrained import load_pretrained, loading, stored_config
 
     if "architecture" in (config := stored_config("backbone", name)):
-        with loading("backbone", name):
-            return _from_timm(name)
+        with loading("backbone", name) as revision:
+            return _from_timm(name, revision)
     if config.get("model_type") == "siglip":
         return _from_siglip(name)
     if config.get("model_type") != "dinov2":
@@ -158,7 +173,14 @@ def _from_siglip(name: str) -> Backbone:
     model.register_forward_hook(lambda _, __, output: output.last_hidden_state)
     sizes = config.patch_size, config.hidden_size
     return Backbone(
-        model, _EachTokenAlone(head), *sizes, half, half, [config.image_size] * 2, model
+        model,
+        _EachTokenAlone(head),
+        *sizes,
+        half,
+        half,
+        [config.image_size] * 2,
+        model,
+        is_bicubic=True,
     )
 
 
@@ -178,10 +200,10 @@ class _EachTokenAlone(nn.Module):
         return pooled + self.head.mlp(self.head.layernorm(pooled))
 
 
-def _from_timm(name: str) -> Backbone:
+def _from_timm(name: str, revision: str | None) -> Backbone:
     import timm
 
-    source = f"{'local-dir' if Path(name).is_dir() else 'hf-hub'}:{name}"
+    source = f"local-dir:{name}" if Path(name).is_dir() else f"hf-hub:{name}@{revision or 'main'}"
     model = timm.create_model(source, pretrained=True, features_only=True, out_indices=(-1,)).eval()
     maps, config = model.feature_info, model.pretrained_cfg
     channel_axis = -1 if getattr(model, "output_fmt", None) == "NHWC" else 1

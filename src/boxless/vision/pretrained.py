@@ -10,25 +10,27 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import described, hub_fault, revision_of
 
 
 @contextmanager
-def loading(role: str, name: str) -> Iterator[None]:
-    """Turns a library's complaints about the files of the model `name` into a message."""
+def loading(role: str, name: str) -> Iterator[str | None]:
+    """The block gets the commit to load, and a library's complaint in it becomes a message."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        yield
+        yield revision_of(name)
     except Exception as error:  # the errors of the hub and of each file format have no common base
-        raise BoxlessError(f"The {role} '{name}' could not be loaded: {error}") from error
+        fault = hub_fault(error) or error
+        raise BoxlessError(f"The {role} {described(name)} could not be loaded: {fault}") from error
     finally:
         logging.set_verbosity(verbosity)
 
 
 def stored_config(role: str, name: str) -> dict[str, Any]:
     """config.json as it stands, even of a model that transformers does not know."""
-    with loading(role, name):
-        return PreTrainedConfig.get_config_dict(name)[0]
+    with loading(role, name) as revision:
+        return PreTrainedConfig.get_config_dict(name, revision=revision)[0]
 
 
 def read_config(role: str, name: str, supported: Collection[str]) -> Any:
@@ -37,13 +39,13 @@ def read_config(role: str, name: str, supported: Collection[str]) -> Any:
         raise BoxlessError(
             f"The {role} '{name}' {found}. Use one of these types: {', '.join(sorted(supported))}."
         )
-    with loading(role, name):
-        return AutoConfig.from_pretrained(name)
+    with loading(role, name) as revision:
+        return AutoConfig.from_pretrained(name, revision=revision)
 
 
 def load_tokenizer(role: str, name: str) -> Any:
-    with loading(role, name):
-        tokenizer = AutoTokenizer.from_pretrained(name)
+    with loading(role, name) as revision:
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         # Without its files, the library makes a tokenizer to which every word is unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise FileNotFoundError("its tokenizer's files are missing")
@@ -58,9 +60,10 @@ def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **o
     # Unlike disable_progress_bar, this leaves the hub its bars for downloads.
     hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
-        with loading(role, name):
+        with loading(role, name) as revision:
             model, report = auto_class.from_pretrained(
                 name,
+                revision=revision,
                 dtype=torch.float32,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,  # its error would point to the report

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
-from boxless.scene_graphs.models.storage import save_model
+from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.fine_tuning import stored_start
 from boxless.scene_graphs.training.holdout import Holdout
@@ -12,14 +12,15 @@ from boxless.scene_graphs.training.stages import Trained, Trainer
 from boxless.storage.csv_files import write_csv
 from boxless.storage.tables import FRAMES, TRUTH
 from boxless.vision.cache import ProposalCache
-from boxless.vision.detector import ProposalSettings
 from boxless.workflow.job import Job
 from boxless.workflow.proposals_job import proposal_settings
 
 
 def trainer_of(job: Job) -> Trainer:
     embeddings, recipe = job.input.embeddings, Recipe(**job.settings["recipe"])
-    init, proposals = recipe.training.init, ProposalSettings(**job.settings["proposals"])
+    init, proposals = recipe.training.init, proposal_settings(job, job.settings["proposals"])
+    if init:
+        require_same_revisions(init, proposals.detector)
     return Trainer(
         recipe=recipe,
         cache=ProposalCache(job.input.proposals),

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from boxless.core.boxes import Floats, grown
+from boxless.core.hub import pinned
+from boxless.core.requirements import required_revisions
 from boxless.localization.edge_boxes import propose
 from boxless.localization.network import Found, Locator, Picture
 from boxless.localization.regions import RING_GROWTH, as_tensor, mean_and_contrast, pool
@@ -37,6 +39,7 @@ class FastRcnn(Locator):
     ) -> None:
         super().__init__(classes, backbone=dict(backbone), channels=channels, width=width)
         self.backbone = BackboneSettings.model_validate(backbone)
+        self.revisions = required_revisions(self.backbone.requirements(""))
         self.tail = load_backbone(self.backbone.model, self.backbone.tuned_layers).tail
         self.stages = {"trunk": "feature_maps", "windows": "windows"}
         self.narrow = nn.Linear(channels, BIN_CHANNELS)
@@ -77,7 +80,8 @@ class FastRcnn(Locator):
 
     @cached_property
     def _frozen(self) -> Backbone:
-        backbone = load_backbone(self.backbone.model, self.backbone.tuned_layers)
+        with pinned(self.revisions):
+            backbone = load_backbone(self.backbone.model, self.backbone.tuned_layers)
         return backbone.to(self.narrow.weight.device)
 
     def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:

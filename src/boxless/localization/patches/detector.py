@@ -11,6 +11,9 @@ from torch import Tensor
 from torchvision.ops import box_area
 
 from boxless.core.boxes import Floats
+from boxless.core.hub import pinned
+from boxless.core.precision import without_tf32
+from boxless.core.requirements import required_revisions
 from boxless.localization.crops import around, cropped, within
 from boxless.localization.network import Found, Locator, Picture
 from boxless.localization.patches.calibration import Calibration
@@ -43,13 +46,15 @@ class PatchDetector(Locator):
         sizes = {"channels": channels, "words": list(words), "closer_looks": closer_looks}
         super().__init__(classes, patches=dict(patches), **sizes)
         self.settings, self.closer_looks = PatchSettings.model_validate(patches), closer_looks
+        self.revisions = required_revisions(self.settings.requirements(""))
         self.maps, self.voter = ClassMaps(channels, len(classes), *words), Voter(channels)
         self.calibration = Calibration()
         self.stages = dict.fromkeys(self.settings.arrays, "test_patches")
 
     @cached_property
     def features(self) -> PatchFeatures:
-        return PatchFeatures(self.settings, self.maps.mean.device)
+        with pinned(self.revisions):
+            return PatchFeatures(self.settings, self.maps.mean.device)
 
     def describe(self, rgb: NDArray[np.uint8]) -> dict[str, Floats]:
         return self.features([rgb])[0]
@@ -93,6 +98,7 @@ class PatchDetector(Locator):
             found.windows[at] = windows[0]
         return found
 
+    @without_tf32()
     def _votes(self, arrays: Mapping[str, Floats]) -> Tensor:
         return self.voter(self.maps.patches(arrays["looks"])[None])[0].clamp(0, 1).cpu()
 

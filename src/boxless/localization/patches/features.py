@@ -8,7 +8,9 @@ import torch
 from numpy.typing import NDArray
 
 from boxless.core.boxes import Floats
+from boxless.core.hub import pinned
 from boxless.core.precision import has_quick_bfloat16
+from boxless.core.requirements import required_revisions
 from boxless.localization.settings import PatchSettings
 from boxless.vision.backbones import Backbone, load_backbone
 
@@ -16,10 +18,11 @@ CLOSER_SHARE = 0.6  # of `side`, for a crop around a small thing
 
 
 class PatchFeatures:
-    """Each network is loaded when it is first needed."""
+    """Each network is loaded when it is first needed, at the commit that held at the start."""
 
     def __init__(self, settings: PatchSettings, device: torch.device) -> None:
         self.settings, self.device = settings, device
+        self.revisions = required_revisions(settings.requirements(""))
         is_quick = settings.precision == "auto" and has_quick_bfloat16(device)
         self.is_lowered = is_quick or settings.precision == "bfloat16"
 
@@ -56,5 +59,6 @@ class PatchFeatures:
         return self._load(self.settings.names)
 
     def _load(self, name: str | None) -> Backbone:
-        backbone = load_backbone(name).to(self.device)
+        with pinned(self.revisions):
+            backbone = load_backbone(name).to(self.device)
         return backbone.in_bfloat16() if self.is_lowered else backbone

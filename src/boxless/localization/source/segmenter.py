@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from boxless.core.boxes import Floats
+from boxless.core.hub import revisions_of
+from boxless.core.precision import without_tf32
 from boxless.data.fitting import MASK_SIDE
 from boxless.data.reading import UNLABELLED
 from boxless.localization.regions import as_tensor
@@ -41,6 +43,7 @@ class Segmenter(nn.Module):
         return F.interpolate(self.layers(feature_maps.permute(0, 3, 1, 2)), side, mode="bilinear")
 
     @torch.inference_mode()
+    @without_tf32()
     def logits(self, feature_map: Floats) -> Floats:
         """[classes, MASK_SIDE, MASK_SIDE] of one stored map."""
         maps = as_tensor(feature_map, next(self.parameters()).device)[None]
@@ -48,7 +51,8 @@ class Segmenter(nn.Module):
 
     def save(self, folder: Path, backbone: Mapping[str, Any]) -> None:
         """`backbone` holds the settings of the one whose maps this reads."""
-        save_network(self, {"head": self.blueprint, "backbone": backbone}, folder)
+        revisions = revisions_of(filter(None, [backbone.get("model")]))
+        save_network(self, {"head": self.blueprint, "backbone": backbone}, revisions, folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -9,6 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from boxless.core.boxes import Floats
+from boxless.core.hub import pinned
 from boxless.data.media.pictures import read_picture
 from boxless.localization.transfer.cues import unit_range
 from boxless.localization.transfer.source_model import SourceModel
@@ -27,7 +28,8 @@ def transfer_evidence(
 ) -> Iterator[tuple[pd.DataFrame, None]]:
     """Of each video in turn."""
     sheet, settings = Scoresheet(frames.candidates), source_model.backbone
-    backbone = load_backbone(settings.model, settings.tuned_layers).to(frames.device())
+    with pinned(source_model.revisions):
+        backbone = load_backbone(settings.model, settings.tuned_layers).to(frames.device())
     paths = frames.pictures.set_index(FRAME_KEY)["path"].to_dict()
     for video, own in tqdm(sheet.ends.items(), "Transfer", unit="video", disable=None):
         for frame, ends in own.items():

@@ -8,7 +8,7 @@ from boxless.localization.source.segmenter import Segmenter
 from boxless.localization.tables import CLASSES, COOCCURRENCE, SIMILARITY, things_and_stuff
 from boxless.localization.transfer.maps import ClassMap, ClassRelations, class_relations
 from boxless.localization.transfer.scores import Parameters, combined, window_terms
-from boxless.storage.networks import read_network_settings
+from boxless.storage.networks import read_network_settings, read_revisions
 
 
 class SourceModel:
@@ -22,6 +22,7 @@ class SourceModel:
     ) -> None:
         self.segmenter = Segmenter.load(source_segmenter)
         self.backbone = BackboneSettings(**read_network_settings(source_segmenter)["backbone"])
+        self.revisions = read_revisions(source_segmenter)
         self.parameters = Parameters.read(source_parameters)
         tables = similarity, source_cooccurrence, source_classes
         self.class_relations = read_class_relations(*tables, self.parameters.neighbours)

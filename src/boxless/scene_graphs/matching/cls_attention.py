@@ -124,8 +124,8 @@ class ClsAttention:
 def _load(name: str) -> tuple[Any, Any]:
     """The processor, and the model without its detection heads."""
     config = read_config("grounding model", name, FAMILY)
-    with loading("grounding model", name):
-        processor = AutoProcessor.from_pretrained(name)
+    with loading("grounding model", name) as revision:
+        processor = AutoProcessor.from_pretrained(name, revision=revision)
     auto = AutoModelForZeroShotObjectDetection
     detector = load_pretrained(auto, "grounding model", name, NEEDED_WEIGHTS, config=config)
     # The library would make every word [UNK], and carry on.

@@ -8,11 +8,18 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import pinned, revisions_of
+from boxless.core.requirements import Requirement, required_revisions
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.settings import Blueprint
-from boxless.storage.networks import load_weights, read_network_settings, save_network
-from boxless.vision.detector import ProposalSettings
+from boxless.storage.networks import (
+    load_weights,
+    read_network_settings,
+    read_revisions,
+    save_network,
+)
+from boxless.vision.detector import Detector, ProposalSettings
 
 FORMAT_VERSION = 2
 LEARNED = "learned"  # the folder of what its detector learned, if that learns
@@ -35,7 +42,8 @@ def save_model(model: RelationNetwork, proposals: ProposalSettings, folder: Path
         if proposals.detector.learns_with:
             shutil.copytree(proposals.detector.learned, partial / LEARNED)
 
-    save_network(model, settings, folder, FORMAT_VERSION, add_files)
+    revisions = required_revisions(requirements_with_features(proposals.detector, ""))
+    save_network(model, settings, revisions, folder, FORMAT_VERSION, add_files)
 
 
 def load_model(folder: Path) -> StoredModel:
@@ -55,3 +63,31 @@ def load_model(folder: Path) -> StoredModel:
         model,
         proposals.with_learned(folder / LEARNED) if proposals.detector.learns_with else proposals,
     )
+
+
+def requirements_with_features(detector: Detector, setting: str) -> list[Requirement]:
+    """All that is needed to find and describe the boxes of a new picture."""
+    features = detector.features.requirements(f"{setting}.features") if detector.features else []
+    return [*detector.requirements(setting), *features]
+
+
+def require_same_revisions(init: Path, detector: Detector) -> None:
+    """The model in `init` must have learned from the commits that give `detector` its features."""
+    ours = _feature_revisions(detector)
+    with pinned(ours | read_revisions(init, FORMAT_VERSION)):
+        theirs = _feature_revisions(load_model(init).proposals.detector)
+    for name, commit in theirs.items():
+        if ours.get(name, commit) != commit:
+            raise BoxlessError(
+                f"The model in {init} (training.init) learned from the features of {name} at "
+                f"commit {commit}, and would be given those of commit {ours[name]}. To use the "
+                f"same, put this line in config.yaml: revisions: {{{name}: '{commit}'}}"
+            )
+
+
+def _feature_revisions(detector: Detector) -> dict[str, str]:
+    if detector.features:
+        return revisions_of([detector.features.model])
+    if detector.learns_with:
+        return read_revisions(detector.learned)
+    return required_revisions(detector.requirements(""))

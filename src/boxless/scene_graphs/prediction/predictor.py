@@ -8,18 +8,23 @@ import torch
 
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
+from boxless.core.hub import pinned
 from boxless.data.media.decoding import Frame, decode_frames, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.network import RelationNetwork
-from boxless.scene_graphs.models.storage import FORMAT_VERSION, load_model
+from boxless.scene_graphs.models.storage import (
+    FORMAT_VERSION,
+    load_model,
+    requirements_with_features,
+)
 from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
 from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
 from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sources import printable, require_file
-from boxless.storage.networks import SETTINGS, read_network_settings
+from boxless.storage.networks import SETTINGS, read_network_settings, read_revisions
 from boxless.vision.detector import Detector, Picture, ProposalSettings
 from boxless.vision.detectors.boxes import BoxesDetector
 from boxless.vision.proposals import Proposer
@@ -52,10 +57,12 @@ class Predictor:
                 "and boxless cannot make those for a new video. To predict, "
                 f"{'give them with --boxes FILE' if proposals.detector.features else remedy}."
             )
-        for requirement in proposals.detector.requirements(f"(in {folder}/settings.json) detector"):
-            requirement.check()
         self._device = torch.device(device) if device else best_device()
-        self._propose = Proposer(proposals, self.vocabulary, self._device)
+        setting = f"(in {folder}/settings.json) detector"
+        with pinned(read_revisions(folder, FORMAT_VERSION)):
+            for requirement in requirements_with_features(proposals.detector, setting):
+                requirement.check()
+            self._propose = Proposer(proposals, self.vocabulary, self._device)
 
     def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
         """The graph of a picture, or of a video every `interval` seconds, as they are computed."""

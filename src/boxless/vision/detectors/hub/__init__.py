@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from pydantic import PositiveInt
 
-from boxless.core.requirements import IMAGE_PROCESSOR, RequiredModel, Requirement
+from boxless.core.hub import config_of
+from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
 from boxless.core.settings import Fraction, OnByDefault, Precision, Side
 from boxless.data.vocabulary import Vocabulary
 from boxless.vision.detector import ClassMap, Detections, Detector, Picture, Synonyms, TypicalOutput
@@ -29,10 +30,12 @@ class HubDetector(Detector, name="hub"):
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
         from boxless.vision.detectors.hub.checkpoint import trained_labels
         from boxless.vision.detectors.hub.families import FAMILIES
+        from boxless.vision.detectors.hub.prompts import class_prompts
         from boxless.vision.pretrained import read_config
 
         config = read_config("detector", self.model, FAMILIES)
         if FAMILIES[config.model_type].prompted:  # it is asked for each class by its own name
+            class_prompts(config, self.model, vocabulary.classes)  # refuses a name that is too long
             return map_labels(vocabulary.classes, vocabulary, synonyms, packaged=False)
         return map_labels(trained_labels(config).values(), vocabulary, synonyms)
 
@@ -40,7 +43,8 @@ class HubDetector(Detector, name="hub"):
         return self.model_copy(update={"short_side": self.short_side or short_side})
 
     def requirements(self, setting: str) -> list[Requirement]:
-        return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR,))]
+        for_text = [TOKENIZER] if "text_config" in config_of(self.model) else []
+        return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR, *for_text))]
 
     @property
     def typical_output(self) -> TypicalOutput:

@@ -25,6 +25,6 @@ def trained_labels(config: Any) -> dict[int, str]:
 def load_network(name: str, config: Any, prompted: bool) -> tuple[Any, Any]:
     """The model, and its image processor."""
     auto = AutoModelForZeroShotObjectDetection if prompted else AutoModelForObjectDetection
-    with loading("detector", name):
-        processor = AutoImageProcessor.from_pretrained(name)
+    with loading("detector", name) as revision:
+        processor = AutoImageProcessor.from_pretrained(name, revision=revision)
     return load_pretrained(auto, "detector", name, config=config), processor

@@ -7,14 +7,8 @@ import torch
 from torch import Tensor
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detectors.hub.prompts import (
-    Prompt,
-    class_phrases,
-    joined_prompts,
-    separate_prompts,
-)
+from boxless.vision.detectors.hub.prompts import Prompt, class_prompts
 from boxless.vision.detectors.hub.queries import Queries, backbone_maps, best_only
-from boxless.vision.pretrained import load_tokenizer
 
 
 class Owl:
@@ -25,10 +19,7 @@ class Owl:
     def __init__(self, model: Any, name: str, vocabulary: Vocabulary) -> None:
         self.model = model
         self.labels: Sequence[str] = vocabulary.classes
-        limit = model.config.text_config.max_position_embeddings
-        prompt = separate_prompts(
-            class_phrases(self.labels), load_tokenizer("detector", name), limit
-        )
+        (prompt,) = class_prompts(model.config, name, self.labels)
         self.prompt = prompt.to(model.device)
         # The phrases are the same for every picture, so they are embedded once.
         with torch.inference_mode():
@@ -53,10 +44,7 @@ class GroundingDino:
     def __init__(self, model: Any, name: str, vocabulary: Vocabulary) -> None:
         self.model = model
         self.labels: Sequence[str] = vocabulary.classes
-        phrases = class_phrases(self.labels)
-        prompts = joined_prompts(
-            phrases, load_tokenizer("detector", name), model.config.max_text_len
-        )
+        prompts = class_prompts(model.config, name, self.labels)
         self.prompts = [prompt.to(model.device) for prompt in prompts]
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:

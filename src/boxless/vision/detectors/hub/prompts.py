@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from boxless.core.errors import BoxlessError
+from boxless.vision.pretrained import load_tokenizer
 
 NO_CLASS = -1
 
@@ -27,6 +28,14 @@ class Prompt:
     def to(self, device: torch.device) -> "Prompt":
         inputs = {key: tokens.to(device) for key, tokens in self.inputs.items()}
         return Prompt(inputs, self.columns.to(device), self.owners.to(device))
+
+
+def class_prompts(config: Any, name: str, classes: Sequence[str]) -> list[Prompt]:
+    """The prompts that ask the model `name` for the classes. None of its weights are loaded."""
+    phrases, tokenizer = class_phrases(classes), load_tokenizer("detector", name)
+    if hasattr(config, "max_text_len"):  # a Grounding DINO
+        return joined_prompts(phrases, tokenizer, config.max_text_len)
+    return [separate_prompts(phrases, tokenizer, config.text_config.max_position_embeddings)]
 
 
 def class_phrases(classes: Sequence[str]) -> list[Phrase]:
