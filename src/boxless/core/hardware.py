@@ -23,9 +23,25 @@ def memory_mb() -> int:
     return min(int(limit) for limit in limits if limit and int(limit))
 
 
-@cache
 def gpu_partitions() -> list[str] | None:
     """Slurm's partitions that are up and have GPUs, its default first. None without Slurm."""
+    if (rows := _partition_rows()) is None:
+        return None
+    names = [name for name, state, gres in rows if state == "up" and "gpu" in gres]
+    return [name.rstrip("*") for name in sorted(names, key=lambda name: not name.endswith("*"))]
+
+
+def lacks_gpus(partitions: str) -> bool:
+    """Slurm lists each of these comma-separated partitions, and shows a GPU in none of them."""
+    names = set(partitions.split(","))
+    rows = [row for row in _partition_rows() or () if row[0].rstrip("*") in names]
+    is_listed = names == {name.rstrip("*") for name, _, _ in rows}
+    return is_listed and not any("gpu" in gres for _, _, gres in rows)
+
+
+@cache
+def _partition_rows() -> list[tuple[str, str, str]] | None:
+    """Each kind of node gives its partition's name (the default has a *), state and resources."""
     if not shutil.which("sinfo"):
         return None
     query = ["sinfo", "--noheader", "--format=%P %a %G"]
@@ -33,8 +49,7 @@ def gpu_partitions() -> list[str] | None:
     if answer.returncode:
         return None
     rows = map(str.split, answer.stdout.splitlines())
-    names = [name for name, state, *gres in rows if state == "up" and "gpu" in str(gres)]
-    return [name.rstrip("*") for name in sorted(names, key=lambda name: not name.endswith("*"))]
+    return [(name, state, " ".join(gres)) for name, state, *gres in rows]
 
 
 @cache

@@ -5,19 +5,22 @@ retry asks for more.
 """
 
 import csv
+import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 from boxless.core.components import Cost
-from boxless.core.hardware import gpu_partitions, real_cores, visible_gpus
+from boxless.core.hardware import gpu_partitions, lacks_gpus, real_cores, visible_gpus
 from boxless.localization.methods import FAST_RCNN_COST
 from boxless.scene_graphs.settings import RelationModel
 from boxless.workflow.config import Config
 from boxless.workflow.job_components import component_of
 from boxless.workflow.plan import Plan, Wildcards
+
+JobFacts = dict[str, Any]  # what Snakemake tells a resource: rulename, input, attempt and so on
 
 # MB of memory at the start, and for each MB of input tables: about 1.5 times the measured peak.
 MEMORY = {
@@ -40,6 +43,8 @@ OTHER_MEMORY = (600, 15)
 LEAST_MINUTES, MINUTES_PER_INPUT_MB = 15, 0.1
 TABLE_SUFFIXES = (".parquet", ".pkl", ".json", ".csv", ".tsv", ".txt", ".xlsx")
 MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it was stopped
+# Each of these sends a job to another cluster, which `sinfo` does not describe.
+CLUSTER_RESOURCES = ("cluster", "clusters", "slurm_cluster")
 
 
 # What a network or a decoder adds, where no component says. For localization's rules it is at the
@@ -75,32 +80,65 @@ class Needs(Plan):
         needed = base + per_input_mb * _tables_mb(input) + self._cost(rulename, wildcards).memory_mb
         return ceil(needed * (1 + attempt) / 2)
 
-    def minutes(self, wildcards: Wildcards, input: Any, rulename: str, attempt: int) -> int:
-        cost = self._cost(rulename, wildcards)
-        seconds = (self.gpus(wildcards, rulename) and cost.gpu_seconds) or cost.cpu_seconds
-        needed = LEAST_MINUTES + MINUTES_PER_INPUT_MB * _tables_mb(input)
+    def minutes(self, wildcards: Wildcards, **job: Any) -> int:
+        cost = self._cost(job["rulename"], wildcards)
+        seconds = (self._uses_a_gpu(wildcards, job) and cost.gpu_seconds) or cost.cpu_seconds
+        needed = LEAST_MINUTES + MINUTES_PER_INPUT_MB * _tables_mb(job["input"])
         if seconds:
-            needed += seconds * self._frames_seen(rulename, wildcards) / 60
-        return min(ceil(needed * attempt), MOST_MINUTES)
+            needed += seconds * self._frames_seen(job["rulename"], wildcards) / 60
+        return min(ceil(needed * job["attempt"]), MOST_MINUTES)
 
-    def gpus(self, wildcards: Wildcards, rulename: str) -> int:
-        if self._cost(rulename, wildcards).gpu_seconds is None:
-            return 0
-        if self.workflow.global_resources.get("gpu").value == 0:
-            return 0
-        if self.workflow.non_local_exec:  # of a cluster other than Slurm's, assume that it has some
-            return int(bool(self.config.values.gpu_partition) or gpu_partitions() != [])
-        return int(bool(visible_gpus()))
+    def gpus(self, wildcards: Wildcards, **job: Any) -> int:
+        """A job whose `gres` names a GPU asks for no other, or sbatch would get both requests."""
+        return int(self._uses_a_gpu(wildcards, job) and not self._has_gpu_gres(wildcards, job))
 
-    def partition(self, wildcards: Wildcards, rulename: str) -> str | None:
-        """Slurm sends no job to a GPU unless it is told which partition has one."""
-        usual = (self.workflow.resource_settings.default_resources or {}).get("slurm_partition")
-        usual = getattr(usual, "raw", usual)
-        if not self.gpus(wildcards, rulename):
+    def partition(self, wildcards: Wildcards, **job: Any) -> str | None:
+        """The user's partition stands, unless the job needs a GPU and Slurm shows none there.
+
+        With None the plugin chooses, from the user's file of partitions if there is one.
+        """
+        usual = self._given("slurm_partition", wildcards, job)
+        if not self._uses_a_gpu(wildcards, job):
             return usual
-        found = gpu_partitions()
-        best = usual if not found or usual in found else found[0]
-        return self.config.values.gpu_partition or best
+        if self.config.values.gpu_partition:
+            return self.config.values.gpu_partition
+        is_elsewhere = any(self._given(name, wildcards, job) for name in CLUSTER_RESOURCES)
+        if is_elsewhere or (usual and not lacks_gpus(str(usual))):
+            return usual
+        partition_file = getattr(self.workflow.executor_settings, "partition_config", None)
+        if partition_file or os.environ.get("SNAKEMAKE_SLURM_PARTITIONS"):
+            return None
+        return next(iter(gpu_partitions() or ()), usual)
+
+    def _uses_a_gpu(self, names: Wildcards, job: JobFacts) -> bool:
+        if self._has_gpu_gres(names, job):
+            return True
+        if self.workflow.global_resources.get("gpu").value == 0:
+            return False
+        overridden = self._overrides(job["rulename"])
+        if "gpu" in overridden:
+            return bool(self._given("gpu", names, job))
+        if self._cost(job["rulename"], names).gpu_seconds is None:
+            return False
+        if not self.workflow.non_local_exec:
+            return bool(visible_gpus())
+        partition = str(self._given("slurm_partition", names, job))
+        if "slurm_partition" in overridden and lacks_gpus(partition):
+            return False
+        # Of a cluster other than Slurm's, assume that it has some.
+        return bool(self.config.values.gpu_partition) or gpu_partitions() != []
+
+    def _has_gpu_gres(self, names: Wildcards, job: JobFacts) -> bool:
+        return self.workflow.non_local_exec and "gpu" in str(self._given("gres", names, job))
+
+    def _given(self, resource: str, names: Wildcards, job: JobFacts) -> Any:
+        """The user's value, from --set-resources or --default-resources, may be an expression."""
+        defaults = self.workflow.resource_settings._parsed_default_resources
+        given = {**defaults, **self._overrides(job["rulename"])}.get(resource)
+        return given.evaluate(names, **job).value if given else None
+
+    def _overrides(self, rule: str) -> Mapping[str, Any]:
+        return self.workflow.resource_settings._parsed_overwrite_resources.get(rule, {})
 
     def _cost(self, rule: str, names: Wildcards) -> Cost:
         named = component_of(self.config, rule, names)
