@@ -11,6 +11,7 @@ from boxless.workflow.locks import LOCKS, RECORDS, RUN_VARIABLE
 RUN = f"claim_folder(); print(os.environ['{RUN_VARIABLE}'], flush=True); sys.stdin.read()"
 UNLOCKING_RUN = f"sys.argv.append('--unlock'); {RUN}"
 JOB = "watch_the_run(); print('working', flush=True); sys.stdin.read()"
+WITHOUT_FLOCK = "fcntl.flock = lambda *_: os.close(-1); "  # raises an OSError, as such a disk does
 
 
 @pytest.fixture
@@ -87,6 +88,17 @@ def test_another_hosts_lock_stays_until_it_is_unlocked(start, lock, record):
     assert "boxless run --unlock" in words
     assert lock.exists()
     assert "was killed" in words_of_a_new_run(start, UNLOCKING_RUN)
+    assert not lock.exists()
+
+
+def test_without_flock_jobs_run_and_no_lock_is_cleared_unasked(start, lock):
+    run, name = start(WITHOUT_FLOCK + RUN)
+    assert start(WITHOUT_FLOCK + JOB, **{RUN_VARIABLE: name})[1] == "working"
+    run.kill()
+    run.wait()
+    assert "boxless run --unlock" in words_of_a_new_run(start, WITHOUT_FLOCK + RUN)
+    assert lock.exists()
+    assert "was killed" in words_of_a_new_run(start, WITHOUT_FLOCK + UNLOCKING_RUN)
     assert not lock.exists()
 
 
