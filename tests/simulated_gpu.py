@@ -88,14 +88,15 @@ class _Device(TorchDispatchMode):
 
 
 def _waits(func, args, kwargs, result):
-    """Reading a value or a shape waits, and so does a blocking copy, even to the GPU."""
+    """Reading a value or a shape waits, as does any copy but a non-blocking, pinned upload."""
     if func in INDEXING:
         indices = [index for index in args[1] if index is not None]
         return any(i.dtype == torch.bool or (i.ndim and not isinstance(i, OnGpu)) for i in indices)
     if func in COPIES:
         source = args[1 if func is aten.copy_.default else 0]
         is_upload = not isinstance(source, OnGpu) and source.ndim > 0
-        return not isinstance(result, OnGpu) or (is_upload and not kwargs.get("non_blocking"))
+        is_queued = kwargs.get("non_blocking") and getattr(source, "pinned", False)
+        return not isinstance(result, OnGpu) or (is_upload and not is_queued)
     return func in READS or "nms" in str(func)
 
 
@@ -110,6 +111,10 @@ class _Constructors(TorchFunctionMode):
             where = tuple(torch.tensor(at) if isinstance(at, list) else at for at in where)
             values = [v if torch.is_tensor(v) else torch.tensor(v).to(tensor) for v in values]
             args = (tensor, where, *values)
+        if kwargs.get("pin_memory"):  # which would ask the driver
+            tensor = func(*args, **kwargs | {"pin_memory": False})
+            tensor.pinned = True
+            return tensor
         if func is torch.Tensor.new_tensor:
             defaults = {"dtype": args[0].dtype, "device": args[0].device}
             func, args, kwargs = torch.tensor, args[1:], defaults | kwargs

@@ -99,7 +99,18 @@ def test_the_simulated_gpu_refuses_what_a_real_one_would():
         assert (there.sum().item(), there.tolist(), counts.waits - before) == (3, [1, 1, 1], 2)
         for waiting in (lambda: here.to(GPU), lambda: there[there > 0], lambda: there[[0, 1]]):
             assert waits_of(counts, waiting) == 1
+        assert waits_of(counts, lambda: here.to(GPU, non_blocking=True)) == 1  # it is not pinned
         assert waits_of(counts, lambda: devices.send(here, GPU)) == 0
+
+
+def test_a_tensor_of_any_layout_can_be_sent():
+    def sent(device):
+        grid = torch.arange(12.0).view(3, 4)
+        views = [grid, grid.T, grid[:, 1], grid[0].expand(2, 4), grid[:0], grid[1, 1]]
+        copies = [devices.send(view, device) for view in views]
+        return [devices.send(copy, device).cpu() for copy in copies]
+
+    assert_as_on_the_cpu(sent)
 
 
 @SIMULATED

@@ -53,6 +53,10 @@ def seed_device(seed: int, device: torch.device) -> None:
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     """Copy from the host without waiting for the work that the GPU has queued."""
+    if device.type == "cuda" and tensor.is_cpu:
+        # CUDA is sure not to wait only if the source is pinned. Unlike `pin_memory()`, this also
+        # takes an expanded tensor, and closes a slice's gaps, which torch would close unpinned.
+        tensor = torch.empty_like(tensor, pin_memory=True).copy_(tensor)
     return tensor.to(device, non_blocking=True)
 
 
