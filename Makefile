@@ -2,9 +2,11 @@
 PYTHON ?= python3
 CORES ?= 2
 FRAME_LISTS ?= ../shared/data/action-genome-metadata
+QUICK := not (workflow or hub or slow or long)
+FLOORS := $(CURDIR)/.venv/floors
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-quick test-long lint bench record-outputs full-size test-slurm
+.PHONY: demo test test-quick test-long test-floors lint bench record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake demo results/demo_hard/report.html --cores $(CORES)
@@ -14,10 +16,17 @@ test: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder -m "not long"
 
 test-quick: .venv/installed
-	pytest --numprocesses $(CORES) --dist loadfile -m "not (workflow or hub or slow or long)"
+	pytest --numprocesses $(CORES) --dist loadfile -m "$(QUICK)"
 
 test-long: .venv/installed
 	pytest --numprocesses $(CORES) --dist loadfile --no-loadscope-reorder -m long
+
+# The oldest versions that pyproject.toml allows, which uv can choose and pip cannot.
+test-floors:
+	$(PYTHON) -m venv --clear "$(FLOORS)"
+	"$(FLOORS)/bin/pip" install uv
+	"$(FLOORS)/bin/uv" pip install --python "$(FLOORS)" --resolution lowest-direct -e '.[dev]'
+	PATH="$(FLOORS)/bin:$$PATH" pytest --numprocesses $(CORES) --dist loadfile -m "$(QUICK)"
 
 record-outputs: .venv/installed
 	python tests/rule_outputs.py

@@ -13,7 +13,8 @@ jobs:
     runs-on: ubuntu-latest
     # As root on Debian, .ci/run installs Chromium and WordNet, so that their tests do not skip.
     container: python:3.11-bookworm
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - run: .ci/run
+      - name: make lint, make test and make test-long
+        run: .ci/run

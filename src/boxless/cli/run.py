@@ -57,5 +57,7 @@ def _slurm_profile() -> str:
     if get_profile_dir("slurm"):
         return "slurm"
     if not find_spec("snakemake_executor_plugin_slurm"):
-        raise BoxlessError("--profile slurm needs a plugin: pip install 'boxless[slurm]'")
+        raise BoxlessError(
+            "--profile slurm needs a plugin: pip install snakemake-executor-plugin-slurm"
+        )
     return str(WORKFLOW_ROOT / "profiles" / "slurm")
