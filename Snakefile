@@ -16,6 +16,7 @@ min_version("9.27")
 settings = session.load_config(workflow)
 outside = Outside(settings)
 session.take_over(workflow, outside.digests)
+session.judge_by_receipts(settings, outside.digests)
 session.fit_to_machine(workflow)
 session.inform_terminal(settings, workflow)
 

@@ -165,6 +165,10 @@ ram:
   tau_r: 0.3              # below this reliability, fall back to the class (layout and tst abstain)
   tau_gs: 0.2             # the grounding score that a match must reach
 
+# The commit at which a model of the Hugging Face hub is loaded: {facebook/detr-resnet-50: '1d5f…'}
+# A model that is not named here is loaded as the hub's cache on this machine has it.
+revisions: {}
+
 # Where `model.class_embeddings` come from.
 text_encoder: sentence-transformers/all-MiniLM-L6-v2
 glove: data/glove.6B.200d.txt

@@ -109,6 +109,7 @@ rule predictions:
         gpu=needs.gpus,
         slurm_partition=needs.partition,
     params:
+        settings=graphs.network,
         version=2,
     script:
         "../workflow_scripts/predictions.py"

@@ -14,7 +14,7 @@ def note(stage, *names):
 
 
 class CountedDetector(PixelDetector, name="counted"):
-    weights: Path = Path("weights")
+    weights: Path = Path("results/weights")
 
     def requirements(self, setting):
         return [RequiredFile(self.weights, "the test", f"{setting}.weights")]

@@ -26,8 +26,8 @@ class Project:
         self.folder = folder
 
     def create(self):
-        (self.folder / "weights").mkdir(parents=True)
-        (self.folder / "weights/scale").write_text("1")
+        (self.folder / "results/weights").mkdir(parents=True)  # a file of the user's own, there
+        (self.folder / "results/weights/scale").write_text("1")
         shutil.copy(Path(__file__).with_name("counting_plugins.py"), self.folder)
         own = SETTINGS | {"preset": "small", "shards": 1, "limit": 3}
         settings = {"plugins": ["counting_plugins"], "datasets": {"own": own}}
@@ -77,11 +77,33 @@ class Project:
             rows.to_csv(file, index=False)
 
     def retrain_detector(self):
-        with unseen(file := self.folder / "weights/scale"):
-            file.write_text("2")
+        with unseen(file := self.folder / "results/weights/scale"):
+            file.write_text(str(int(file.read_text()) + 1))
 
-    def add_screenshot(self):
-        (self.root / "Screenshot 1.png").write_bytes(b"not listed")
+    def edit_plugin(self):
+        """Its `version` is forgotten."""
+        file = self.folder / "counting_plugins.py"
+        file.write_text(file.read_text().replace("float(scale)", "float(scale) * 2"))
+
+    def repoint(self, video):
+        """The video becomes a link to another."""
+        (self.folder / "footage").mkdir(exist_ok=True)
+        self.film(f"../footage/{video}", shift=21)
+        (self.root / video).unlink()
+        (self.root / video).symlink_to(f"../footage/{video}")
+
+    def damage_features(self):
+        for file in (self.folder / RESULTS).glob("proposals/*/*/features.f16"):
+            with unseen(file), file.open("r+b") as stream:
+                stream.write(b"<" * min(file.stat().st_size, 64))
+
+    def keep_only_the_datasets_results(self):
+        """As a copy of results/own in a new folder has it."""
+        self.forget_snakemake()
+        shutil.rmtree(self.folder / "results/.records", ignore_errors=True)
+
+    def add_screenshot(self, number=1):
+        (self.root / f"Screenshot {number}.png").write_bytes(b"not listed")
 
     def rename_root(self):
         self.root.rename(self.folder / "renamed")
@@ -105,7 +127,7 @@ class Project:
         }
 
     def fresh_copy(self, folder):
-        left_out = shutil.ignore_patterns("results", ".snakemake")
+        left_out = shutil.ignore_patterns("own", ".records", ".snakemake")
         return Project(shutil.copytree(self.folder, folder, ignore=left_out))
 
 

@@ -12,7 +12,8 @@ from snakemake.iocontainers import Namedlist
 from boxless.workflow.job import running
 job = types.SimpleNamespace(
     output=Namedlist(sys.argv[1:]), log=["log"], threads=1, resources={"gpu": 1}, config={},
-    **dict.fromkeys(["input", "wildcards", "params"], Namedlist()),
+    rule="idle", params=Namedlist(fromdict={"version": 1}),
+    **dict.fromkeys(["input", "wildcards"], Namedlist()),
 )
 with running(job):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
@@ -24,7 +25,7 @@ def start_job(folder, *outputs):
     """It prints its cards, and runs until its input is closed."""
     (folder / ".snakemake").mkdir(exist_ok=True)
     return subprocess.Popen(
-        [sys.executable, "-c", IDLE_JOB, *outputs],
+        [sys.executable, "-c", IDLE_JOB, *(outputs or ["results/k/idle"])],
         cwd=folder,
         env=os.environ | {"CUDA_VISIBLE_DEVICES": "3,5"},
         stdin=subprocess.PIPE,
@@ -34,9 +35,12 @@ def start_job(folder, *outputs):
 
 
 def test_a_job_clears_its_own_half_written_outputs_and_no_other_jobs(tmp_path):
-    outputs = [tmp_path / name for name in ("recall.csv", "losses.csv", "seed_1/model")]
-    own = [kill_while_writing(path) for path in outputs]
-    others = [kill_while_writing(tmp_path / name) for name in ("a-recall.csv", "seed_1/teacher")]
+    outputs = [f"results/k/{name}" for name in ("recall.csv", "losses.csv", "seed_1/model")]
+    own = [kill_while_writing(tmp_path / path) for path in outputs]
+    others = [
+        kill_while_writing(tmp_path / "results/k" / name)
+        for name in ("a-recall.csv", "seed_1/teacher")
+    ]
     job = start_job(tmp_path, *outputs)
     job.communicate()
     assert job.returncode == 0

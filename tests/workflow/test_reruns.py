@@ -89,7 +89,8 @@ def test_noise_for_training_truth_gives_the_same_weak_model(finished, project):
     truth["object_class"] = random.permutation(truth.object_class)
     truth["predicates"] = random.permutation(truth.predicates)
     TRUTH.write(truth, path)
-    run(project, f"{FULL}/model", "--forcerun", "grounding", "teacher", "student")
+    later = ["grounding", "partition", "propagation", "teacher", "student"]
+    run(project, f"{FULL}/model", "--forcerun", *later, "--allowed-rules", *later)
 
     assert TRUTH.read(path).object_x1.equals(TRUTH.concat([truth]).object_x1)
     old, new = (folder / FULL / "model/weights.safetensors" for folder in (finished, project))

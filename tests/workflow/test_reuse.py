@@ -14,6 +14,7 @@ from workflow_runs import configure, planned, run
 
 from boxless.data.demo.pictures import render_target
 from boxless.localization.tables import IMAGE_LABELS
+from boxless.storage.arrays import read_manifest
 from boxless.storage.sizes import disk_bytes
 from boxless.storage.tables import FRAMES, PICTURES
 
@@ -125,8 +126,28 @@ def test_new_weights_in_a_folder_detect_again(project, finished):
     assert project.run() == NOTHING | {"detected": finished.first["detected"]}
 
 
-def test_without_snakemakes_folder_a_setting_is_still_noticed(project):
-    project.forget_snakemake()
+@pytest.mark.long
+def test_an_edited_plugin_is_named_and_computes_again(project, finished):
+    project.edit_plugin()
+    assert "The plug-in counting_plugins has changed" in run(project.folder, TARGET)
+    detected = sorted((project.folder / "detected.txt").read_text().splitlines())
+    assert detected == sorted(finished.first["detected"] * 2)
+
+
+def test_a_shard_says_what_made_it(finished):
+    made_by = read_manifest(finished.folder / RESULTS / "proposals/counted/1-of-1")["made_by"]
+    assert (made_by["rule"], made_by["settings"]["detector"]["backend"]) == ("proposals", "counted")
+    assert list(made_by["origins"]) == ["plug-in counting_plugins"]
+
+
+def test_a_run_does_not_remake_a_file_that_a_setting_names(project):
+    setting = f"detectors={{counted: {{weights: {RESULTS}/annotations/summary.csv}}}}"
+    said = run(project.folder, TARGET, "-R", "annotations", "--config", setting, succeeds=False)
+    assert f"Ask for {RESULTS}/annotations/summary.csv alone first" in said
+
+
+def test_in_a_copy_of_the_datasets_results_a_setting_is_still_noticed(project):
+    project.keep_only_the_datasets_results()
     assert planned(project.folder, TARGET) == set()
     assert planned(project.folder, TARGET, "--config", "ram={tau_r: 0.9}") == {"partition"}
 
@@ -142,7 +163,7 @@ def test_caches_with_no_keys_are_adopted(project, videos):
     """As Release 1 left them, but for Snakemake's records and one video's pictures."""
     shutil.rmtree(project.folder / RESULTS / "frames" / videos[1])
     project.forget_snakemake()
-    for folder in [*project.folder.rglob(".kept"), project.folder / "results/.records"]:
+    for folder in [*project.folder.rglob(".kept"), *project.folder.rglob(".records")]:
         shutil.rmtree(folder)
     with unseen(file := project.folder / RESULTS / "frames/1-of-1/pictures.parquet"):
         PICTURES.write(PICTURES.read(file).assign(digest=None), file)
@@ -169,15 +190,43 @@ def test_storage_shows_and_frees_what_no_setting_uses(project, videos):
     assert old.exists()
 
     pictures = set(project.folder.rglob("*.png"))
+    frames = project.folder / RESULTS / "frames"
+    own = [old / "proposal_quality.csv", old / "1-of-1/notes.txt", old.with_name("mine") / "a.txt"]
+    own += [frames / video / name for video in videos[:3] for name in ("000001-a.png", "9.png")]
+    for file in own:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("the user's")
     assert "were freed" in storage(project, "--free")
+    for file in own:
+        file.unlink()
     listed = PICTURES.read(project.folder / RESULTS / "frames/1-of-1/pictures.parquet").path
     assert set(project.folder.rglob("*.png")) == {project.folder / p for p in listed} < pictures
-    assert not old.exists()
+    assert not any(path.is_file() for path in old.rglob("*"))
     project.add_screenshot()
     assert project.run() == NOTHING
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("EDIT_SEQUENCES", "1"))))
+@pytest.mark.long
+def test_storage_spares_what_the_last_run_used_and_what_cannot_be_made_again(project):
+    typed = [
+        "detectors={fine: {backend: counted, union_grid: 2}}",
+        "datasets={own: {detector: fine}}",
+    ]
+    project.run("--config", *typed)
+    fine = project.folder / RESULTS / "proposals/fine"
+    assert "of which 0 kB were freed" in storage(project, "--free")
+    project.run()
+    assert "proposals/fine  unused" in storage(project)
+    assert "proposals/fine  unused" not in storage(project, "own", "--config", *typed)
+    for needed in (project.folder / "results/weights", project.root):
+        needed.rename(away := project.folder / "away")
+        assert "proposals/fine  unused" not in storage(project)
+        away.rename(needed)
+    storage(project, "--free")
+    assert not fine.exists()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("EDIT_SEQUENCES", "2"))))
 @pytest.mark.long
 def test_after_any_edits_the_results_equal_a_fresh_runs(seed, project, videos, tmp_path):
     chance = random.Random(seed)
@@ -191,17 +240,21 @@ def test_after_any_edits_the_results_equal_a_fresh_runs(seed, project, videos, t
         lambda: project.set(shards=chance.choice([2, 3])),
         lambda: project.set(skip_unreadable=True),
         *(project.retrain_detector, project.add_screenshot),
-        *(project.rename_root, project.forget_snakemake),
+        lambda: project.repoint(chance.choice(videos)),
+        lambda: project.set(ram={"tau_gs": chance.choice([0.1, 0.25])}),
+        *(project.rename_root, project.keep_only_the_datasets_results),
+        *(project.edit_plugin, project.damage_features),
     ]
     for count, edit in enumerate(chance.sample(edits, len(edits)), 1):
         edit()
         if count % 4 == 0:
+            project.add_screenshot(count)  # so that the cache is used again, if it was damaged
             project.run()
-    fresh = project.fresh_copy(tmp_path / "fresh")
-    fresh.run()
-    expected = digests(fresh.folder / RESULTS)
-    assert len(expected) > 20
-    assert expected.items() - digests(project.folder / RESULTS).items() == set()
+            fresh = project.fresh_copy(tmp_path / f"fresh-{count}")
+            fresh.run()
+            expected = digests(fresh.folder / RESULTS)
+            assert len(expected) > 20
+            assert expected.items() - digests(project.folder / RESULTS).items() == set()
 
 
 @pytest.mark.long

@@ -9,6 +9,7 @@ import typer
 
 from boxless.cli.check import check
 from boxless.cli.explain import explain
+from boxless.cli.options import with_options_repeated
 from boxless.cli.practice import practice
 from boxless.cli.predict import predict
 from boxless.cli.run import run
@@ -46,6 +47,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a class's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(with_options_repeated(sys.argv[1:]))
     except (BoxlessError, OSError) as error:
         sys.exit(f"boxless: {error}")

@@ -4,18 +4,19 @@ from typing import Annotated
 
 import typer
 
-from boxless.cli.options import ConfigFiles
+from boxless.cli.options import ConfigFiles, ConfigValues
 
 
 def check(
     dataset: Annotated[str, typer.Argument(help="A name under `datasets` in the settings.")],
     configfile: ConfigFiles = None,
+    values: ConfigValues = None,
 ) -> None:
     """List all that is missing or wrong before a run, and the disk space that it will need."""
     from boxless.workflow.checks.dataset import check_dataset
     from boxless.workflow.config import Config
 
-    findings = check_dataset(Config.load(configfile or ()), dataset)
+    findings = check_dataset(Config.typed(configfile, values), dataset)
     print(findings)
     if findings.errors:
         raise typer.Exit(1)

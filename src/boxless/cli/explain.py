@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from boxless.cli.options import ConfigFiles
+from boxless.cli.options import ConfigFiles, ConfigValues
 from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import cleaning_partials
 
 if TYPE_CHECKING:
     from boxless.scene_graphs.audit.records import LabelRecords
+    from boxless.workflow.config import Config
 
 MOST_DRAWN = 12
-SAME_SETTINGS = "Give --configfile the settings that the run had"
+SAME_SETTINGS = "Give --configfile and --config the settings that the run had"
 
 
 def explain(
@@ -23,16 +24,18 @@ def explain(
     label: Annotated[int | None, typer.Option(help="Only this one of the frame's labels.")] = None,
     experiment: Annotated[str | None, typer.Option(help="By default, the report's.")] = None,
     configfile: ConfigFiles = None,
+    values: ConfigValues = None,
     out: Annotated[Path | None, typer.Option(help="By default, VIDEO-FRAME.png.")] = None,
 ) -> None:
     """Show what a frame's labels were matched to, and why."""
     from boxless.scene_graphs.audit.accounts import accounts_of
     from boxless.scene_graphs.audit.drawing import draw_accounts
     from boxless.scene_graphs.audit.explanation import account_in_words
+    from boxless.workflow.config import Config
 
     if out and (out.suffix.lower() != ".png" or out.is_dir()):
         raise BoxlessError(f"--out names the picture, so it must be a .png file, unlike {out}.")
-    records = _records_of_frame(dataset, video, frame, experiment, configfile or [])
+    records = _records_of_frame(Config.typed(configfile, values), dataset, video, frame, experiment)
     labels = records.labels if label is None else records.labels[records.labels.label == label]
     if labels.empty:
         numbers = ", ".join(map(str, records.labels.label))
@@ -52,14 +55,12 @@ def explain(
 
 
 def _records_of_frame(
-    dataset: str, video: str, frame: int | None, name: str | None, configfiles: list[Path]
+    config: "Config", dataset: str, video: str, frame: int | None, name: str | None
 ) -> "LabelRecords":
     from boxless.scene_graphs.audit.explanation import follows_from_evidence, labelled_frame
     from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
-    from boxless.workflow.config import Config
     from boxless.workflow.report_plan import ReportPlan
 
-    config = Config.load(configfiles)
     plan = ReportPlan(config)
     experiment = config.experiment(dataset, name) if name else plan.audited(dataset)
     files = RecordFiles.named(plan.record_files(dataset, experiment))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from boxless.cli.options import ConfigFiles
+from boxless.cli.options import ConfigFiles, ConfigValues
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
 
@@ -30,6 +30,7 @@ def predict(
     ] = None,
     overlay: Annotated[bool, typer.Option(help="Write NAME.mp4 or NAME.png.")] = True,
     configfile: ConfigFiles = None,
+    values: ConfigValues = None,
     threshold: Annotated[
         float, typer.Option(min=0.001, max=1, help="The score at which an event starts.")
     ] = DEFAULT_THRESHOLD,
@@ -49,10 +50,11 @@ def predict(
     from boxless.reports.page.video import write_video_page
     from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import write_results
-    from boxless.workflow.layers import user_layers
+    from boxless.workflow.layers import merged, typed_layer, user_layers
     from boxless.workflow.schema import Plugins
 
-    load_plugins(Plugins.named_in(user_layers(configfile or ())))
+    settings = merged(user_layers(configfile or ()), typed_layer(values or ()))
+    load_plugins(Plugins.named_in(settings))
     predictor = Predictor(model, boxes=boxes)
     total = len(sources) + len(faults)
     for source in sources:

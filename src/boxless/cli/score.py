@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from boxless.cli.options import ConfigFiles
+from boxless.cli.options import ConfigFiles, ConfigValues
 
 
 def score(
@@ -18,6 +18,7 @@ def score(
         str | None, typer.Option(help="The model's name; by default, the first file's.")
     ] = None,
     configfile: ConfigFiles = None,
+    values: ConfigValues = None,
 ) -> None:
     """Score another model's predictions, and add it to the dataset's summary.csv."""
     from boxless.reports.summary import format_comparison, summary
@@ -25,7 +26,7 @@ def score(
     from boxless.workflow.report_plan import OUTSIDE_FOLDER
     from boxless.workflow.scoring import score_files
 
-    config = Config.load(configfile or ())
+    config = Config.typed(configfile, values)
     result, notes = score_files(files, config, dataset, name or files[0].stem)
     print(format_comparison(summary([result])), *notes, sep="\n")
     print(

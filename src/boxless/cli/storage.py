@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from boxless.cli.options import ConfigFiles
+from boxless.cli.options import ConfigFiles, ConfigValues
 from boxless.core.errors import BoxlessError, require
 
 
@@ -13,15 +13,15 @@ def storage(
     dataset: Annotated[str | None, typer.Argument(help="One folder of results/.")] = None,
     free: Annotated[bool, typer.Option("--free", help="Delete what is unused.")] = False,
     configfile: ConfigFiles = None,
+    values: ConfigValues = None,
 ) -> None:
     """Show what results/ holds, and which caches no setting uses. Models are never deleted."""
-    from boxless.storage.atomic import remove
     from boxless.storage.sizes import size_text
     from boxless.workflow.config import Config
     from boxless.workflow.locks import another_run_may_be_alive
-    from boxless.workflow.usage import usage_of
+    from boxless.workflow.usage import free_space, usage_of
 
-    config = Config.load(configfile or ())
+    config = Config.typed(configfile, values)
     datasets = sorted(path.name for path in Path("results").glob("[!.]*") if path.is_dir())
     if not datasets:
         raise BoxlessError("There are no results in this folder.")
@@ -36,7 +36,7 @@ def storage(
         for (folder, reason), size in sorted(sizes.items()):
             print(f"{size_text(size):>9}  {folder}" + (f"  unused: {reason}" if reason else ""))
             total, spare = total + size, spare + size * bool(reason)
-        for path in unused if free else ():
-            remove(path)
+        if free:
+            free_space(unused)
     fate = "were freed" if free else "are unused" + (". --free deletes them" if spare else "")
     print(f"{size_text(total):>9}  in all, of which {size_text(spare)} {fate}.")

@@ -1,6 +1,10 @@
-"""Arrays as raw half-precision files, with their shapes beside them. They are memory-mapped."""
+"""Arrays as raw half-precision files, which are memory-mapped.
 
-from collections.abc import Callable, Iterator
+A manifest beside them holds their shapes and checksums, and says what made them.
+"""
+
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,7 +17,8 @@ from boxless.core.errors import BoxlessError
 from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
-MANIFEST = "shard.json"
+MANIFEST, SUFFIX = "shard.json", ".f16"
+BYTES_A_READ = 2**20
 Float16Array = NDArray[np.float16]
 _STORED = np.dtype("<f2")
 
@@ -34,19 +39,51 @@ def growing_arrays(folder: Path, *names: str) -> Iterator[Callable[[str, NDArray
 
         list(map(file, names))
         yield append
-    write_document({"shapes": shapes}, folder / MANIFEST, FORMAT_VERSION)
+    manifest = {"shapes": shapes, "checksums": {name: _checksum(folder / name) for name in shapes}}
+    write_document(manifest, folder / MANIFEST, FORMAT_VERSION)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return read_document(folder / MANIFEST, FORMAT_VERSION)
+
+
+def note_maker(folder: Path, made_by: Mapping[str, Any]) -> None:
+    """Add to the manifest what made the arrays, and checksums if it is too old to have them."""
+    manifest = read_manifest(folder)
+    if "checksums" not in manifest:
+        manifest["checksums"] = {name: _checksum(folder / name) for name in manifest["shapes"]}
+    write_document(manifest | {"made_by": made_by}, folder / MANIFEST, FORMAT_VERSION)
+
+
+def is_damaged(file: Path) -> bool:
+    """Read an array's whole file, and tell whether it differs from what was written."""
+    try:
+        written = read_manifest(file.parent).get("checksums", {}).get(file.name)
+        return written is not None and _checksum(file) != written
+    except (BoxlessError, OSError):
+        return True
 
 
 def open_array(folder: Path, name: str) -> Float16Array | None:
     """The memory-mapped file, or None if no rows were ever offered to it."""
-    shape = read_document(folder / MANIFEST, FORMAT_VERSION)["shapes"][name]
+    shape = read_manifest(folder)["shapes"][name]
     if shape is None:
         return None
     if 0 in shape:  # an empty file cannot be mapped
         return np.empty(shape, _STORED)
     try:
+        if is_damaged(folder / name):
+            raise ValueError("its checksum is not the one that was written")
         return np.memmap(folder / name, _STORED, "r", shape=tuple(shape))
     except (OSError, ValueError) as error:
         raise BoxlessError(
             f"{folder / name} is missing or damaged: {error}. Delete {folder} to have it remade."
         ) from error
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as stream:
+        while block := stream.read(BYTES_A_READ):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

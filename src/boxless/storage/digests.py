@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from boxless.core.errors import BoxlessError
+from boxless.storage.arrays import MANIFEST, SUFFIX, read_manifest
 from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
@@ -35,6 +36,19 @@ def file_digest(path: str | Path) -> str:
     return ""
 
 
+def content_digest(path: str | Path) -> str:
+    """As `file_digest`, but an array, which is slow to read, counts by its stored checksum."""
+    path = Path(path)
+    with suppress(BoxlessError, OSError, KeyError):
+        if path.suffix == SUFFIX:
+            return digest_of(
+                path.stat().st_size, read_manifest(path.parent)["checksums"][path.name]
+            )
+        if path.name == MANIFEST:  # what made the arrays has no bearing on what follows from them
+            return digest_of(read_manifest(path.parent)["shapes"])
+    return file_digest(path)
+
+
 def files_in(path: Path) -> Iterator[Path]:
     """The file itself, or those within a folder that are not hidden, in order."""
     if not path.is_dir():
@@ -46,7 +60,7 @@ def files_in(path: Path) -> Iterator[Path]:
 
 
 class _Seen(NamedTuple):
-    stamp: str  # the size and both times; no program can set the second
+    stamp: str  # the size, the inode and both times; no program can set the second time
     digest: str
     first: str  # the digest when it was first read
 
@@ -56,6 +70,7 @@ class Digests:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.given: dict[str, str] = {}  # by file: each digest that this process has asked for
         self._new: dict[str, _Seen] = {}
         self._began = time.time_ns()
         self._files = sorted(folder.glob("[0-9]*.json"))
@@ -71,21 +86,25 @@ class Digests:
 
     def __call__(self, path: str | Path) -> str:
         """Of a file, or of the names and content of all in a folder."""
+        digests = {file: self.of_file(str(file)) for file in files_in(Path(path))}
+        self.given.update((str(file), digest) for file, digest in digests.items())
         if not Path(path).is_dir():
-            return self._of_file(str(path))
-        files = files_in(Path(path))
-        return digest_of([(str(f.relative_to(path)), self._of_file(str(f))) for f in files])
+            return digests[Path(path)]
+        return digest_of([(str(file.relative_to(path)), own) for file, own in digests.items()])
 
-    def changes(self, paths: list[Path]) -> dict[str, str]:
-        """The files, among or within `paths`, that are no longer as they were first read."""
-        names = set(map(str, paths))
-        folders = tuple(f"{path}/".removeprefix("./") for path in paths if path.is_dir())
+    def changes(self, folder: Path) -> dict[str, str]:
+        """The files within `folder`, its results/ aside, that are not as they were first read."""
+        prefix = f"{folder}/".removeprefix("./")
         return {
             name: digest
             for name, seen in list(self._seen.items())
-            if (name in names or name.startswith(folders)) and not name.startswith("results/")
-            if (digest := self._of_file(name)) != seen.first
+            if name.startswith(prefix) and not name.startswith(f"{prefix}results/")
+            if (digest := self.of_file(name)) != seen.first
         }
+
+    def present(self) -> set[str]:
+        """The digests of the files that were ever read, as they are now."""
+        return set(map(self.of_file, list(self._seen))) - {""}
 
     def save(self, *, merging: bool = False) -> None:
         """With `merging`, one file replaces all that were there at the start."""
@@ -97,15 +116,15 @@ class Digests:
         for file in merged:
             file.unlink(missing_ok=True)
 
-    def _of_file(self, name: str) -> str:
+    def of_file(self, name: str) -> str:
         seen, stamp, is_settled = self._seen.get(name), "missing", True
         with suppress(OSError):
             found = os.stat(name)  # noqa: PTH116, as a Path would take longer than the call
-            stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+            stamp = f"{found.st_size} {found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
             is_settled = time.time_ns() - found.st_ctime_ns > SETTLING_NS
         if seen and seen.stamp == stamp:
             return seen.digest
-        digest = file_digest(name)
+        digest = content_digest(name)
         entry = _Seen(stamp if is_settled else "", digest, seen.first if seen else digest)
         self._seen[name] = self._new[name] = entry
         return digest

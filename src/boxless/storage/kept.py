@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from boxless.core.errors import BoxlessError
+from boxless.storage.arrays import SUFFIX, is_damaged
 from boxless.storage.atomic import atomic_path, remove
 from boxless.storage.digests import digest_of, file_digest, files_in
 from boxless.storage.documents import read_document, write_document
@@ -46,15 +47,16 @@ class Entry:
     folder: Path  # OWNER.TIME
     keys: Keys
     seals: Mapping[str, str]
+    origins: Mapping[str, str] | None = None  # as in a Store; None in an entry of format 2
 
     @property
     def owner(self) -> str:
         return self.folder.stem
 
     def is_intact(self) -> bool:
-        if changed := sorted(
-            {name for name, _ in _seals(self.folder).items() ^ self.seals.items()}
-        ):
+        changed = sorted({name for name, _ in _seals(self.folder).items() ^ self.seals.items()})
+        arrays = (name for name in self.seals if name.endswith(SUFFIX))
+        if changed := changed or [name for name in arrays if is_damaged(self.folder / name)]:
             logger.warning("%s is damaged, so its work is done again.", self.folder / changed[0])
         return not changed
 
@@ -78,9 +80,11 @@ class Store:
         version: int = 1,
         settings: str = "",
         digest: Callable[[Path], str] = file_digest,
+        origins: Mapping[str, str] | None = None,
     ) -> None:
         self.folder, self.owner, self.digest = folder, owner, digest
         self.version, self.settings = version, settings  # of the rule; the second is a digest
+        self.origins = origins or {}  # the commits of hub models, and the digests of plug-ins
         self.keys: Keys = {}  # of what the job last asked for
         self._layout: Layout[Any] | None = None
 
@@ -90,7 +94,7 @@ class Store:
     def restore(self, keys: Keys, outputs: Mapping[str, Path]) -> bool:
         """Link the outputs back, if an entry holds just these keys."""
         self.keys = keys
-        for entry in entries(self.folder):
+        for entry in self._usable():
             if list(entry.keys.items()) == list(keys.items()) and entry.is_intact():
                 for name, output in outputs.items():
                     with atomic_path(output) as partial:
@@ -111,7 +115,7 @@ class Store:
         """
         self.keys, self._layout = joined(groups), layout
         places: dict[str, Path] = {}
-        for entry in entries(self.folder):
+        for entry in self._usable():
             held = [n for n, key in entry.keys.items() if self.keys.get(n) == key]
             if any(name not in places for name in held) and entry.is_intact():
                 places = dict.fromkeys(held, entry.folder) | places
@@ -140,6 +144,15 @@ class Store:
             self._add(self.keys, outputs, link_all)
             self._drop_replaced()
 
+    def _usable(self) -> Iterator[Entry]:
+        """An entry too old to name its origins takes the present ones, once and for all."""
+        found = entries(self.folder)
+        for entry in found:
+            if entry.origins is None:
+                with suppress(OSError):  # another job may just have dropped it
+                    _write_index(entry.folder, entry.keys, entry.seals, self.origins)
+        return (entry for entry in found if entry.origins in (None, self.origins))
+
     def _add(
         self, keys: Keys, content: Any, write: Callable[[Any, Path], None], stamp: int = 0
     ) -> Path:
@@ -147,8 +160,7 @@ class Store:
         with atomic_path(entry) as partial:
             partial.mkdir()
             write(content, partial)
-            index = {"keys": keys, "seals": _seals(partial)}
-            write_document(index, partial / INDEX, FORMAT_VERSION, indent=None)
+            _write_index(partial, keys, _seals(partial), self.origins)
         return entry
 
     def _drop_replaced(self) -> None:
@@ -159,7 +171,9 @@ class Store:
             spared = {name: key for name, key in entry.keys.items() if name not in newer}
             newer.update(entry.keys)
             is_mostly_replaced = entry.owner == self.owner and 0 < len(spared) < len(entry.keys) / 2
-            if is_mostly_replaced and self._layout and entry.is_intact():
+            if is_mostly_replaced and entry.origins != self.origins:
+                spared = {}
+            elif is_mostly_replaced and self._layout and entry.is_intact():
                 parts = map(self._layout.open(entry.folder), ([name] for name in spared))
                 self._add(spared, parts, self._layout.write, int(entry.folder.suffix[1:]) + 1)
                 spared = {}
@@ -180,12 +194,17 @@ def log_reuse(computed: int, wanted: int) -> None:
     logger.info("Computed %d and reused %d.", computed, wanted - computed)
 
 
+def _write_index(folder: Path, keys: Keys, seals: Keys, origins: Mapping[str, str]) -> None:
+    index = {"keys": keys, "seals": seals, "origins": origins}
+    write_document(index, folder / INDEX, FORMAT_VERSION, indent=None)
+
+
 def _seals(folder: Path) -> dict[str, str]:
-    """What tells that a file is whole. Features are too large to read."""
+    """What tells that a file is whole. An array also has a checksum in its manifest."""
     with suppress(OSError):
         return {
             str(file.relative_to(folder)): (
-                str(file.stat().st_size) if file.suffix == ".f16" else file_digest(file)
+                str(file.stat().st_size) if file.suffix == SUFFIX else file_digest(file)
             )
             for file in files_in(folder)
         }

@@ -137,11 +137,8 @@ def _reached_classes(
     vocabulary: Vocabulary, settings: ProposalSettings, store: Store
 ) -> dict[str, Any]:
     """Remembered, since a detector may import its libraries to list its labels."""
-    file = (
-        store.folder
-        / "classes"
-        / f"{store.key(vocabulary.model_dump(exclude=PREDICATE_FIELDS))}.json"
-    )
+    key = store.key(vocabulary.model_dump(exclude=PREDICATE_FIELDS), store.origins)
+    file = store.folder / "classes" / f"{key}.json"
     with suppress(BoxlessError):
         return dict(read_document(file, 1)["reached"])
     reached = dict(settings.detector.reached_classes(vocabulary, settings.synonyms))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import logging
 import os
+import shutil
 from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boxless.core.errors import BoxlessError
-from boxless.core.requirements import Requirement
+from boxless.core.requirements import RequiredModel, Requirement
 from boxless.data.vocabulary import Vocabulary
 from boxless.localization.settings import BackboneSettings
 from boxless.storage.digests import file_digest
@@ -23,6 +24,7 @@ from boxless.vision.detector import ProposalSettings
 from boxless.vision.matcher import Matcher
 from boxless.workflow.config import Config
 from boxless.workflow.keeping import store_of
+from boxless.workflow.origins import origins_of
 from boxless.workflow.outside import whole_paths
 
 if TYPE_CHECKING:
@@ -86,7 +88,11 @@ class _Cache:
             read = file_digest if path.is_relative_to("results") else self.read_digest
             return "changed since" if is_newer else read(path)
 
-        return store_of(self.folder, VERSION, settings, map(str, whole_paths(needed)), digest)
+        models = (each.name for each in needed if isinstance(each, RequiredModel))
+        origins = origins_of(settings, models)
+        return store_of(
+            self.folder, VERSION, settings, map(str, whole_paths(needed)), digest, origins
+        )
 
 
 def adopt_caches(
@@ -104,16 +110,39 @@ def adopt_caches(
             folder = output if output.is_dir() else output.parent
             if any(folder.with_name(KEPT).glob(f"{folder.name}.*")):
                 continue
-            if (record := record_of(str(output))) and "'reads'" in str(record.params):
-                continue  # Release 1 had no such parameter
             try:
-                store, keys = keyed(config, _Cache(folder, record, digest))
+                if not _is_of_format_1(folder):
+                    continue
+                store, keys = keyed(config, _Cache(folder, record_of(str(output)), digest))
             except (BoxlessError, OSError) as error:
                 logger.warning("boxless: %s cannot be reused. %s", folder, error)
                 continue
             store.keys = keys
             files = {file.stem: file for file in folder.glob("*.parquet")}
             store.keep({SHARD: folder} if output.is_dir() else files)
+
+
+def _is_of_format_1(shard: Path) -> bool:
+    """Later formats give each picture a digest."""
+    from boxless.localization.tables import IMAGES
+    from boxless.storage.tables import PICTURES
+
+    results = Path(*shard.parts[:2])
+    if shard.parts[2] == "localization":
+        pictures = IMAGES.read(results / "localization/annotations/images.parquet")
+    else:
+        pictures = PICTURES.read(results.glob(f"frames/{shard.name}/pictures.parquet"))
+    return len(pictures) > 0 and bool(pictures["digest"].isna().all())
+
+
+def restore_snakemakes_records() -> None:
+    """Format 2 kept them under results/, behind a link that dangles once that is deleted."""
+    link = Path(".snakemake/metadata")
+    if link.is_symlink():
+        records = link.resolve()
+        link.unlink()
+        if records.is_dir():
+            shutil.move(records, link)
 
 
 def _proposals(config: Config, cache: _Cache) -> tuple[Store, Keys]:

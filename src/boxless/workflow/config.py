@@ -26,7 +26,13 @@ from boxless.workflow.experiments import (
     SceneGraphExperiment,
 )
 from boxless.workflow.installation import DEFAULTS
-from boxless.workflow.layers import merged, read_layer, user_layers, with_inherited_keys
+from boxless.workflow.layers import (
+    merged,
+    read_layer,
+    typed_layer,
+    user_layers,
+    with_inherited_keys,
+)
 from boxless.workflow.schema import DatasetEntry, ExperimentEntry, Plugins, Plus, Preset, Schema
 
 Kind = TypeVar("Kind", bound=Component)
@@ -75,6 +81,11 @@ class Config:
     def load(cls, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Self:
         """The defaults, under the working directory's config.yaml, `files` and `overrides`."""
         return cls(read_layer(DEFAULTS), merged(user_layers(files), overrides or {}))
+
+    @classmethod
+    def typed(cls, files: Iterable[Path] | None, values: Iterable[str] | None) -> Self:
+        """The settings of a command, from its --configfile and --config."""
+        return cls.load(files or (), typed_layer(values or ()))
 
     def names(self, kind: type[Component]) -> list[str]:
         return [*dict.fromkeys([*getattr(self.values, kind.heading), *kind.names()])]

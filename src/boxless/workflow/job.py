@@ -1,9 +1,7 @@
 """The frame around every script: its files as paths, its log, GPU, kept work and errors."""
 
-import fcntl
 import gc
 import logging
-import os
 import sys
 import time
 import traceback
@@ -17,14 +15,17 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from boxless.core.components import load_plugins
 from boxless.core.errors import BoxlessError
-from boxless.core.hardware import visible_gpus
+from boxless.core.hub import pinned
+from boxless.storage.arrays import MANIFEST, note_maker
 from boxless.storage.atomic import discard_partials
 from boxless.storage.digests import Digests, digest_of
 from boxless.storage.kept import Store
 from boxless.training.curves import curves_in
+from boxless.workflow.gpus import is_given_a_gpu, take_a_gpu
 from boxless.workflow.keeping import drop_progress, progress_folder, store_of
 from boxless.workflow.locks import record_outcome, watch_the_run
-from boxless.workflow.records import DIGESTS
+from boxless.workflow.origins import origins_of
+from boxless.workflow.receipts import DIGESTS, Receipt, request_of
 from boxless.workflow.terminal.meters import Meter, is_followed
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ class Job:
     @cached_property
     def progress(self) -> Path:
         """A folder for checkpoints, not yet made, that outlives the job unless it succeeds."""
-        folder = progress_folder(self.first_output, digest_of(self.store.keys or self._key()))
+        key = digest_of(self.store.keys or self._key(), self.store.origins)
+        folder = progress_folder(self.first_output, key)
         drop_progress(self.first_output, but=folder)
         return folder
 
@@ -103,28 +105,17 @@ def running(snakemake: Any) -> Iterator[Job]:
         Meter(log).take_over_bars()
     for output in map(Path, snakemake.output):
         discard_partials(output.parent, {output.name})
-    fault, digests, params = "", Digests(DIGESTS), snakemake.params
-    first, settings = Path([*snakemake.output, *snakemake.log][0]), params.get("settings")
-    reads = params.get("outside", {}).get("reads", ())
+    fault = ""
     try:
-        job = Job(
-            input=_paths(snakemake.input),
-            output=_paths(snakemake.output),
-            wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
-            settings=settings,
-            threads=snakemake.threads,
-            given_gpu=bool(snakemake.resources.get("gpu")),
-            store=store_of(first, params.get("version"), settings, reads, digests),
-            first_output=first,
-        )
         load_plugins(snakemake.config.get("plugins", ()))
-        with ExitStack() as held, suppress(_KeptError), curves_in(log.with_suffix("")):
-            if job.given_gpu:
-                _take_a_card(held)
-            yield job
-        job.store.keep(vars(job.output))
-        digests.save()
-        drop_progress(first)
+        with pinned(snakemake.config.get("revisions", {})):
+            digests = Digests(DIGESTS)
+            job = _job_of(snakemake, digests)
+            with ExitStack() as held, suppress(_KeptError), curves_in(log.with_suffix("")):
+                if job.given_gpu:
+                    take_a_gpu(held)
+                yield job
+            _finish(job, snakemake, digests)
         logger.info("Done in %.1f s of CPU time.", time.process_time())
     except (BoxlessError, OSError) as error:
         fault = str(error)
@@ -136,6 +127,44 @@ def running(snakemake: Any) -> Iterator[Job]:
     if fault:
         logger.error("%s", fault, extra={"ends_the_run": is_recorded and is_followed()})
         sys.exit(1)
+
+
+def _job_of(snakemake: Any, digests: Digests) -> Job:
+    first, params = Path(snakemake.output[0]), snakemake.params
+    settings, outside = params.get("settings"), params.get("outside", {})
+    for path in snakemake.input:
+        digests(path)  # now, so that an edit made while the job runs is noticed later
+    origins = origins_of([settings, outside], outside.get("models", ()))
+    return Job(
+        input=_paths(snakemake.input),
+        output=_paths(snakemake.output),
+        wildcards=SimpleNamespace(**dict(snakemake.wildcards.items())),
+        settings=settings,
+        threads=snakemake.threads,
+        given_gpu=is_given_a_gpu(snakemake.resources),
+        store=store_of(first, params.version, settings, outside.get("reads", ()), digests, origins),
+        first_output=first,
+    )
+
+
+def _finish(job: Job, snakemake: Any, digests: Digests) -> None:
+    """Keep the outputs for later runs, and say what made them."""
+    made_by = {
+        "rule": snakemake.rule,
+        "version": job.store.version,
+        "settings": job.settings,
+        "origins": job.store.origins,
+    }
+    for output in map(Path, snakemake.output):
+        if (output / MANIFEST).is_file():
+            note_maker(output, made_by)
+    job.store.keep(vars(job.output))
+    for output in snakemake.output:
+        digests(output)
+    request = request_of(snakemake.params, snakemake.input)
+    Receipt(**made_by, request=request, files=digests.given).write(job.first_output)
+    digests.save()
+    drop_progress(job.first_output)
 
 
 def _paths(files: Any) -> SimpleNamespace:
@@ -156,17 +185,3 @@ def _log_to(path: Path) -> None:
     logger.handlers = [file, terminal]
     logger.propagate = False
     logger.setLevel(logging.INFO)
-
-
-def _take_a_card(held: ExitStack) -> None:
-    """Snakemake counts GPUs but assigns none, so local jobs each lock one."""
-    cards = visible_gpus()
-    for position, card in enumerate(cards if len(cards) > 1 else ()):
-        path = Path(".snakemake", f"gpu-{position}.lock")
-        lock = held.enter_context(path.open("w"))
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            continue
-        os.environ["CUDA_VISIBLE_DEVICES"] = card
-        return

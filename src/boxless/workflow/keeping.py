@@ -1,7 +1,7 @@
 """Where each job's work is kept, and what all of its keys depend on."""
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,12 @@ from boxless.storage.shards import shard_count
 
 
 def store_of(
-    output: Path, version: int, settings: Any, reads: Iterable[str], digest: Callable[[Path], str]
+    output: Path,
+    version: int,
+    settings: Any,
+    reads: Iterable[str],
+    digest: Callable[[Path], str],
+    origins: Mapping[str, str],
 ) -> Store:
     """For the job whose first `output` this is. A file that it `reads` counts by content alone."""
     digests = {path: digest(Path(path)) for path in reads}
@@ -22,7 +27,8 @@ def store_of(
         return digests.get(str(Path(value)), value) if isinstance(value, str) else value
 
     used = digest_of(placeless(settings), list(digests.values()))
-    return Store(_owner(output).with_name(KEPT), _owner(output).name, version, used, digest)
+    owner = _owner(output)
+    return Store(owner.with_name(KEPT), owner.name, version, used, digest, origins)
 
 
 def forget(output: Path) -> None:

@@ -36,6 +36,18 @@ def user_layers(files: Iterable[Path]) -> dict[str, Any]:
     return merged(*map(read_layer, (*own, *files)))
 
 
+def typed_layer(values: Iterable[str]) -> dict[str, Any]:
+    """The values of --config, read by Snakemake so that they mean what they do in a run."""
+    if not (typed := list(values)):
+        return {}
+    from snakemake.cli import parse_config
+
+    try:
+        return dict(parse_config(typed))
+    except ValueError as error:
+        raise BoxlessError(f"--config takes values such as 'ram={{tau_r: 0.4}}'. {error}") from None
+
+
 def with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     """Fill each dataset, preset and component from the entry that it builds on."""
     result = dict(values)

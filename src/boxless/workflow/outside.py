@@ -16,15 +16,15 @@ from boxless.storage.digests import Digests, digest_of
 from boxless.workflow.config import Config
 from boxless.workflow.job_components import requirements_of
 from boxless.workflow.plan import Plan, Settings, Wildcards, plain_errors, present, root_setting
-from boxless.workflow.records import DIGESTS
+from boxless.workflow.receipts import DIGESTS
 
 
 class Outside(Plan):
-    """Gives each rule's `outside`: the paths that its job `reads` whole, and the `state` of all."""
+    """Gives each rule's `outside`: the paths that it `reads` whole, and its hub `models`."""
 
     def __init__(self, config: Config) -> None:
         self.config, self.digests = config, Digests(DIGESTS)
-        self._state = cache(self._measure)
+        self._media_state = cache(self._measure_media)
 
     def of(self, rule: str) -> Callable[[Wildcards], Settings]:
         return plain_errors()(
@@ -44,19 +44,22 @@ class Outside(Plan):
         settings = self.config.annotations(wildcards.dataset)
         format, setting = settings.format, root_setting(wildcards.dataset)
         folders = () if format.rendered_to else format.found_media(settings.root, setting)
-        return {"media": self._state(tuple(folders), only_media=True)}
+        return {"media": self._media_state(tuple(folders))}
 
     def _files(self, needed: list[Requirement]) -> Settings:
-        watched = (*present(needed), *whole_paths(needed))
-        return {"reads": list(map(str, whole_paths(needed))), "state": self._state(watched)}
+        folders = filter(Path.is_dir, (*present(needed), *whole_paths(needed)))
+        return {
+            "reads": list(map(str, whole_paths(needed))),
+            "listing": digest_of([sorted(_names(folder, only_media=False)) for folder in folders]),
+            "models": sorted({each.name for each in needed if isinstance(each, RequiredModel)}),
+        }
 
-    def _measure(self, paths: tuple[Path, ...], *, only_media: bool = False) -> str:
-        listed = [sorted(_names(path, only_media)) for path in paths if path.is_dir()]
-        return digest_of(listed, self.digests.changes(list(paths)))
+    def _measure_media(self, folders: tuple[Path, ...]) -> str:
+        listed = [sorted(_names(folder, only_media=True)) for folder in folders]
+        return digest_of(listed, list(map(self.digests.changes, folders)))
 
 
 def whole_paths(needed: list[Requirement]) -> list[Path]:
-    """A model on the hub is known by its name alone."""
     files = [each.path for each in needed if isinstance(each, RequiredFile) and not each.by_frame]
     models = [Path(each.name) for each in needed if isinstance(each, RequiredModel)]
     return [*files, *filter(Path.is_dir, models)]

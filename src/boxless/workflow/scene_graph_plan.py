@@ -119,6 +119,10 @@ class SceneGraphPlan(Plan):
             "proposals": proposals.model_dump(mode="json"),
         }
 
+    def network(self, wildcards: Wildcards) -> Settings:
+        """A plug-in's code acts in prediction too, even where its weights stay the same."""
+        return self.of(wildcards).relation_model.model_dump(mode="json")
+
     def predictions(self, wildcards: Wildcards) -> list[str]:
         folders = self.of(wildcards).run_folders(wildcards.dataset)
         return [f"{folder}{wildcards.get('given', '')}/predictions.parquet" for folder in folders]

@@ -23,6 +23,7 @@ Seeds = Annotated[
     list[NonNegativeInt], BeforeValidator(as_list), AfterValidator(distinct), Field(min_length=1)
 ]
 GivenTask = Literal["predcls", "sgcls"]
+Commit = Annotated[str, Field(pattern="^[0-9a-f]{40}$")]
 Shards = Annotated[int, Field(ge=1, le=1000)]
 # Some keys of a section, checked once they have been laid over the rest.
 Partial = Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]
@@ -106,6 +107,7 @@ class Schema(Plugins):
     glove: UserPath
     wordnet: UserPath
     gpu_partition: str | None
+    revisions: dict[str, Commit]
     localizers: dict[Name, Localizer]
     presets: dict[Name, Preset]
     model: Partial

@@ -3,24 +3,30 @@
 import atexit
 import os
 import sys
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import IOFile
+from snakemake.persistence import ParamsChange, PersistenceBase
 
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import memory_mb, real_cores, visible_gpus
+from boxless.core.hub import pinned, revisions_of
+from boxless.core.requirements import RequiredModel
 from boxless.core.settings import without_braces
 from boxless.storage.digests import Digests
-from boxless.workflow.adoption import adopt_caches
+from boxless.workflow.adoption import adopt_caches, restore_snakemakes_records
 from boxless.workflow.config import Config
 from boxless.workflow.installation import WORKFLOW_ROOT
 from boxless.workflow.job_components import requirements_of
 from boxless.workflow.keeping import forget
+from boxless.workflow.last_use import note_run
 from boxless.workflow.locks import claim_folder, failures
+from boxless.workflow.origins import news_of
 from boxless.workflow.plan import plain_errors
-from boxless.workflow.records import RECORDS, link_job_records
+from boxless.workflow.receipts import DIGESTS, Inspector, receipt_of, request_of
 from boxless.workflow.terminal.handler import LogHandler
 from boxless.workflow.terminal.outline import outline_of
 
@@ -36,6 +42,7 @@ def load_config(workflow: Any) -> Config:
         ) from None
     config = Config.load(map(Path, workflow.configfiles), workflow.config)
     workflow.config["plugins"] = config.values.plugins  # for the jobs to import
+    workflow.config["revisions"] = config.values.revisions
     return config
 
 
@@ -44,10 +51,48 @@ def take_over(workflow: Any, digests: Digests) -> None:
     """Clear what a killed run left. On a cluster's node, each job reads the Snakefile too."""
     if not workflow.is_main_process:
         return
-    link_job_records(create=False)
+    restore_snakemakes_records()
     if not workflow.output_settings.dryrun:
         claim_folder()
-        atexit.register(lambda: digests.save(merging=True) if RECORDS.is_dir() else None)
+        atexit.register(_leave_notes, workflow, digests)
+
+
+def _leave_notes(workflow: Any, digests: Digests) -> None:
+    if DIGESTS.parents[1].is_dir():  # a refused run leaves no folder of results
+        digests.save(merging=True)
+        if workflow.dag and workflow.execution_settings:  # a run, though it may have had no job
+            note_run(workflow.dag.jobs)
+
+
+@dataclass
+class _Stale(ParamsChange):
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.reason)
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+def judge_by_receipts(config: Config, digests: Digests) -> None:
+    """Answer from the receipts when Snakemake asks whether a job's params have changed.
+
+    Snakemake has no public way to say that a result is stale, which is why its version is capped.
+    """
+    inspector = Inspector(digests)
+
+    def params_changed(_: Any, job: Any, file: Any = None) -> ParamsChange:
+        if not job.output:
+            return _Stale()
+        with pinned(config.values.revisions):
+            request = request_of(job.params, job.input)
+            reason = inspector.why_stale(request, list(map(Path, job.output)))
+        return _Stale(files=set(job.output), reason=reason)
+
+    PersistenceBase.params_changed = params_changed
+    PersistenceBase.has_metadata = lambda *_: True
+    PersistenceBase.has_outdated_metadata = lambda *_: False
 
 
 def fit_to_machine(workflow: Any) -> None:
@@ -78,11 +123,20 @@ def start(config: Config, workflow: Any, digests: Digests) -> None:
     """Before the first job: find every model that a later one will load, and see to kept work."""
     jobs = list(workflow.dag.needrun_jobs())  # no public interface lists them
     needed = {each for job in jobs for each in requirements_of(config, job.name, **job.wildcards)}
-    for requirement in sorted(needed, key=lambda requirement: requirement.setting):
-        requirement.check()
-    link_job_records(create=True)
-    for dataset in {job.wildcards.get("dataset") for job in jobs} - {None}:
-        adopt_caches(config, dataset, lambda at: workflow.persistence.metadata(IOFile(at)), digests)
+    _refuse_to_remake_what_is_read(workflow.dag.jobs, jobs)
+    with pinned(config.values.revisions):
+        for requirement in sorted(needed, key=lambda requirement: requirement.setting):
+            requirement.check()
+        receipts = filter(None, (receipt_of(Path(job.output[0])) for job in jobs if job.output))
+        for news in sorted({news for each in receipts for news in news_of(each.origins)}):
+            print(f"boxless: {news}", file=sys.stderr)
+        # All jobs load the same commits, even if the hub's cache changes while they run.
+        models = {each.name for each in needed if isinstance(each, RequiredModel)}
+        workflow.config["revisions"] = config.values.revisions | revisions_of(models)
+        for dataset in {job.wildcards.get("dataset") for job in jobs} - {None}:
+            record_of = lambda at: workflow.persistence.metadata(IOFile(at))  # noqa: E731
+            adopt_caches(config, dataset, record_of, digests)
+    note_run(workflow.dag.jobs)
 
     asked = workflow.dag_settings
     for job in (job for job in jobs if job.output):
@@ -93,6 +147,20 @@ def start(config: Config, workflow: Any, digests: Digests) -> None:
     only_marks_jobs = workflow.touch or workflow.remote_execution_settings.immediate_submit
     if (terminal := _terminal(workflow)) and not only_marks_jobs:
         terminal.begin(workflow)
+
+
+def _refuse_to_remake_what_is_read(planned: Any, running: Any) -> None:
+    """Snakemake orders jobs by their inputs, and a file that a setting names is not one."""
+    remade = {Path(path).resolve(): path for job in running for path in job.output}
+    for job in planned:
+        for read in job.params.get("outside", {}).get("reads", ()):
+            source = Path(read).resolve()
+            for output in remade.keys() & {source, *source.parents}:
+                raise BoxlessError(
+                    f"{job.output[0]} rests on {read}, which this run would make anew. "
+                    f"Ask for {remade[output]} alone first, and then run this command again. "
+                    "An experiment cannot start from its own model."
+                )
 
 
 def fail(workflow: Any) -> None:

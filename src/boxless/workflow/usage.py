@@ -1,6 +1,7 @@
 """What a dataset's results hold, and which of it no setting uses."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,12 +10,20 @@ from typing import NamedTuple
 
 from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations
+from boxless.data.media.extraction import MARKS
+from boxless.data.media.names import frame_file_name
+from boxless.storage.arrays import MANIFEST, read_manifest
+from boxless.storage.atomic import remove
+from boxless.storage.digests import Digests, digest_of, file_digest
+from boxless.storage.documents import read_document
 from boxless.storage.kept import KEPT, entries
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
 from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow import localization_plan
 from boxless.workflow.config import Config
+from boxless.workflow.last_use import last_used
+from boxless.workflow.receipts import DIGESTS, receipt_of
 
 DESCRIBED = ("features", "true_boxes")  # within a detector's folder, by backbone
 # Under results/DATASET. The rest is listed by its top folder.
@@ -23,21 +32,26 @@ SHARDED = (
     *(f"proposals/*/{stage}/*" for stage in DESCRIBED),
     *(f"localization/*/{stage}" for stage in localization_plan.SHARDED),
 )
+# All that a job writes into a shard's folder, but for the arrays that its manifest names.
+SHARD_FILES = (
+    *(f"{name}.parquet" for name in ("pictures", "skipped", "detections", "pairs")),
+    *("evidence.parquet", "attention.parquet", "images.json", MANIFEST, ".snakemake_timestamp"),
+)
+UNLISTED = "of frames that are no longer listed"
 
 
 class Usage(NamedTuple):
     sizes: Counter[tuple[str, str]]  # bytes, by a stage's folder and why it is unused, if it is
-    unused: list[Path]
+    unused: list[Path]  # only what boxless made, and can make again
 
 
 def usage_of(config: Config, dataset: str) -> Usage:
     root = Path("results", dataset)
     stages = sorted(p for pattern in SHARDED for p in root.glob(pattern) if _is_stage(p))
-    is_named = dataset.removesuffix(".stills") in config.values.datasets
-    listed_at = _listing_time(config, dataset) if is_named else math.inf
     unused: dict[Path, tuple[Path, str]] = {}
-    for stage in stages * is_named:
-        if unused.keys().isdisjoint(stage.parents):
+    if dataset.removesuffix(".stills") in config.values.datasets and _has_its_media(root):
+        listed_at = _listing_time(config, dataset)
+        for stage in stages:
             found = _unused(config, dataset, stage, listed_at)
             unused |= {path: (stage, reason) for path, reason in found}
     sizes: Counter[tuple[str, str]] = Counter()
@@ -62,6 +76,23 @@ def usage_of(config: Config, dataset: str) -> Usage:
     return Usage(sizes, list(unused))
 
 
+def free_space(unused: list[Path]) -> None:
+    """Delete these, and the folders that they leave empty."""
+    for path in unused:
+        remove(path)
+    for folder in sorted({path.parent for path in unused}, reverse=True):
+        with suppress(OSError):
+            os.removedirs(folder)
+
+
+def _has_its_media(root: Path) -> bool:
+    """Without the videos or pictures, no cache could be made again."""
+    with suppress(BoxlessError):
+        pictures = PICTURES.read(root.glob("frames/*-of-*/pictures.parquet"))
+        return all(Path(file).exists() for file in set(pictures["source"].fillna(pictures["path"])))
+    return False
+
+
 def _is_stage(path: Path) -> bool:
     return path.is_dir() and not any(part.startswith(".") for part in path.parts)
 
@@ -83,25 +114,65 @@ def _unused(
 ) -> Iterator[tuple[Path, str]]:
     kind, *names = stage.parts[2:]
     owner = names[:1] if kind == "localization" else names
+    folders = [each for each in stage.iterdir() if shard_count(each.name) or each.name == "all"]
+    used = {folder for path in last_used(dataset) for folder in (path, path.parent)} & {*folders}
     if names and tuple(owner) not in _named(config, dataset, kind):
-        yield stage, "no dataset or experiment names it"
+        if not used and all(map(_can_be_made_again, folders)):
+            made = [file for folder in folders for file in _made_in(folder)]
+            for path in [*made, *stage.glob(KEPT)]:
+                yield path, "no dataset or experiment names it"
         return
     shards = shard_names(config.shards(dataset))
     times = [[file.stat().st_mtime for file in (stage / shard).glob("*")] for shard in shards]
-    if any(max(own, default=0) < listed_at for own in times):
+    has_other_shards = any(folder.name not in shards for folder in used)
+    if has_other_shards or any(max(own, default=0) < listed_at for own in times):
         return  # unfinished or of other settings, and the next run may want any of it
-    for folder in stage.iterdir():
+    for folder in folders:
         if shard_count(folder.name) not in (0, len(shards)):
-            yield folder, "of another number of shards"
+            yield from ((file, "of another number of shards") for file in _made_in(folder))
     newest = {entry.owner: entry.folder for entry in reversed(entries(stage / KEPT))}
     for entry in entries(stage / KEPT):
         if entry.owner not in shards or entry.folder != newest[entry.owner]:
-            yield entry.folder, "of frames that are no longer listed"
+            yield entry.folder, UNLISTED
     if kind == "frames":
-        listed = set(PICTURES.read(stage / shard / "pictures.parquet" for shard in shards)["path"])
-        for picture in stage.rglob("[0-9]*.png"):
-            if str(picture) not in listed and picture.is_file():
-                yield picture, "of frames that are no longer listed"
+        yield from ((picture, UNLISTED) for picture in _unlisted_pictures(stage, shards))
+
+
+def _made_in(shard: Path) -> list[Path]:
+    names = list(SHARD_FILES)
+    with suppress(BoxlessError):
+        names += read_manifest(shard)["shapes"]
+    return [file for file in shard.glob("*") if file.name in names]
+
+
+def _can_be_made_again(shard: Path) -> bool:
+    """Whether the user's files that it rests on, such as weights, are still there."""
+    receipt = receipt_of(shard) or receipt_of(shard / "evidence.parquet")
+    read = [name for name, digest in (receipt.files if receipt else {}).items() if digest]
+    own = f"results/{shard.parts[1]}/"
+    return all(name.startswith(own) or Path(name).exists() for name in read)
+
+
+def _unlisted_pictures(stage: Path, shards: list[str]) -> Iterator[Path]:
+    """Those that are as they were decoded, from a video that is still there."""
+    tables = [stage / shard / "pictures.parquet" for shard in shards]
+    if not (receipt := receipt_of(tables[0])):
+        return
+    listed, videos = set(PICTURES.read(tables)["path"]), Digests(DIGESTS).present()
+    for folder in {
+        picture.parent for picture in stage.rglob("*.png") if str(picture) not in listed
+    }:
+        name = digest_of(str(folder.relative_to(stage)), receipt.version)
+        with suppress(BoxlessError):
+            marks = read_document(stage / KEPT / MARKS / f"{name}.json", 1)
+            for frame, (video, _, digest, _) in marks.items():
+                picture = folder / frame_file_name(int(frame))
+                if (
+                    str(picture) not in listed
+                    and video in videos
+                    and file_digest(picture) == digest
+                ):
+                    yield picture
 
 
 def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:
