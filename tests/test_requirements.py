@@ -4,12 +4,13 @@ from threading import Thread
 
 import pytest
 from huggingface_hub import constants
+from transformers import BertModel
 from transformers.utils.hub import hf_api
 
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import revision_of
-from boxless.core.requirements import IMAGE_PROCESSOR, RequiredModel
-from boxless.vision.pretrained import stored_config
+from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel
+from boxless.vision.pretrained import load_pretrained, load_tokenizer, stored_config
 
 
 @pytest.mark.parametrize("weights", ["model.safetensors", "pytorch_model.bin"])
@@ -52,16 +53,19 @@ def test_every_part_of_sharded_weights_is_needed(tmp_path):
 
 
 class Hub(BaseHTTPRequestHandler):
-    """The model lab/STATUS-CODE gets that answer, and lab/silent none. lab/net has a config."""
+    """The model lab/STATUS-CODE gets that answer, and lab/silent none.
+
+    lab/has-STATUS-CODE gets it only for files that are not among FILES.
+    """
+
+    FILES = ("/config.json", "/vocab.json", "/pytorch_model.bin")
 
     def do_HEAD(self):
-        status, _, code = self.path.split("/lab/")[1].split("/")[0].partition("-")
-        if status == "silent":
+        name = self.path.split("/lab/")[1].split("/")[0]
+        if name == "silent":
             return
-        if status == "net":
-            status, code = (
-                (200, "") if self.path.endswith("/config.json") else (404, "EntryNotFound")
-            )
+        is_served = name.startswith("has-") and self.path.endswith(self.FILES)
+        status, _, code = ("200" if is_served else name.removeprefix("has-")).partition("-")
         self.send_response(int(status))
         headers = {
             "X-Error-Code": code,
@@ -99,14 +103,29 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_new_model_is_asked_for_its_commit_once(hub, monkeypatch):
-    assert revision_of("lab/net") == "a" * 40
-    with pytest.raises(BoxlessError, match=r"no weights, such as model\.safetensors\. The setting"):
-        RequiredModel("lab/net", "text_encoder").check()
+@pytest.mark.parametrize("name", ["lab/has-404-EntryNotFound", "lab/has-404"], ids=["hub", "mirror"])
+def test_a_missing_file_is_told_from_a_missing_hub(name, hub, monkeypatch):
+    RequiredModel(name, "text_encoder", (TOKENIZER,)).check()  # each is a later one of its group
+    with pytest.raises(BoxlessError, match=r"has no preprocessor_config\.json\. The setting"):
+        RequiredModel(name, "detector", (IMAGE_PROCESSOR,)).check()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert revision_of("lab/net") == "a" * 40
+    assert revision_of(name) == "a" * 40
     with pytest.raises(BoxlessError, match=r"no weights.*HF_HUB_OFFLINE is set"):
-        RequiredModel("lab/net", "text_encoder").check()
+        RequiredModel(name, "text_encoder").check()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("lab/has-401-GatedRepo", "gated"), ("lab/has-429", "rate of requests")]
+)
+def test_a_later_refusal_is_not_taken_for_a_missing_file(name, message, hub, monkeypatch):
+    assert revision_of(name)
+    monkeypatch.setattr(Hub, "FILES", ())
+    with pytest.raises(BoxlessError, match=message):
+        RequiredModel(name, "text_encoder").check()
+    with pytest.raises(BoxlessError, match=message):
+        load_tokenizer("text_encoder", name)
+    with pytest.raises(BoxlessError, match=message):
+        load_pretrained(BertModel, "text_encoder", name)
 
 
 @pytest.mark.parametrize(

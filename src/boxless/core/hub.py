@@ -93,6 +93,22 @@ def hub_fault(error: BaseException) -> str | None:
         return f"The hub limits the rate of requests (HTTP 429). Wait a few minutes, or {log_in}."
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return f"The hub is out of order (HTTP {status}). Try again later."
+    return f"The hub answered with HTTP {status}. Check the model's name." if status else None
+
+
+def present_refusal(name: str) -> str | None:
+    """Why the hub refuses this model just now, if it does.
+
+    transformers takes a file that was refused for one that does not exist, and fails further on.
+    """
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+    if not Path(name).is_dir():
+        with suppress(Exception):  # with no answer from the hub, the first error stands
+            try:
+                get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision_of(name)))
+            except errors.HfHubHTTPError as error:
+                return hub_fault(error)
     return None
 
 

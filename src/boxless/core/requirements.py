@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from itertools import chain
 from pathlib import Path
 from typing import NoReturn
@@ -88,11 +88,18 @@ class RequiredModel:
     def _is_on_hub(self, file: str) -> bool:
         from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
-        if not Path(self.name).is_dir():
-            with suppress(errors.RemoteEntryNotFoundError):
-                get_hf_file_metadata(hf_hub_url(self.name, file, revision=self.revision))
-                return True
-        return False
+        if Path(self.name).is_dir():
+            return False
+        try:
+            get_hf_file_metadata(hf_hub_url(self.name, file, revision=self.revision))
+        except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
+            raise
+        except errors.HfHubHTTPError as error:
+            # A mirror's 404 lacks the header by which the library knows a missing file.
+            if error.response.status_code == HTTPStatus.NOT_FOUND:
+                return False
+            raise
+        return True
 
     def _shards(self, index: str) -> list[str]:
         from huggingface_hub import hf_hub_download

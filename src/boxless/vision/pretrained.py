@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
 from boxless.core.errors import BoxlessError
-from boxless.core.hub import described, hub_fault, revision_of
+from boxless.core.hub import described, hub_fault, present_refusal, revision_of
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def loading(role: str, name: str) -> Iterator[str | None]:
     try:
         yield revision_of(name)
     except Exception as error:  # the errors of the hub and of each file format have no common base
-        fault = hub_fault(error) or error
+        fault = hub_fault(error) or present_refusal(name) or error
         raise BoxlessError(f"The {role} {described(name)} could not be loaded: {fault}") from error
     finally:
         logging.set_verbosity(verbosity)

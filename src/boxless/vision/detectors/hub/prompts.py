@@ -52,7 +52,7 @@ def class_phrases(classes: Sequence[str]) -> list[Phrase]:
 def separate_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> Prompt:
     """A batch [T, tokens] with one phrase a row."""
     texts = [f"a photo of a {phrase.text}" for phrase in phrases]
-    for phrase, ids in zip(phrases, tokenizer(texts)["input_ids"], strict=True):
+    for phrase, ids in zip(phrases, tokenizer(texts, verbose=False)["input_ids"], strict=True):
         _check_length(phrase, len(ids), limit)
     batch = tokenizer(texts, padding="max_length", max_length=limit, return_tensors="pt")
     inputs = {key: batch[key] for key in ("input_ids", "attention_mask")}
@@ -65,7 +65,7 @@ def joined_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> lis
     first, last = (tokenizer.cls_token_id, NO_CLASS), (tokenizer.sep_token_id, NO_CLASS)
     bodies: list[list[tuple[int, int]]] = [[]]
     for phrase in phrases:
-        ids = tokenizer.encode(phrase.text, add_special_tokens=False)
+        ids = tokenizer.encode(phrase.text, add_special_tokens=False, verbose=False)
         tokens = [*((token, phrase.owner) for token in ids), stop]
         _check_length(phrase, len([first, *tokens, last]), limit)
         if len([first, *bodies[-1], *tokens, last]) > limit:
