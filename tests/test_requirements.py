@@ -103,7 +103,9 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", ["lab/has-404-EntryNotFound", "lab/has-404"], ids=["hub", "mirror"])
+@pytest.mark.parametrize(
+    "name", ["lab/has-404-EntryNotFound", "lab/has-404"], ids=["hub", "mirror"]
+)
 def test_a_missing_file_is_told_from_a_missing_hub(name, hub, monkeypatch):
     RequiredModel(name, "text_encoder", (TOKENIZER,)).check()  # each is a later one of its group
     with pytest.raises(BoxlessError, match=r"has no preprocessor_config\.json\. The setting"):

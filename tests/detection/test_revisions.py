@@ -4,29 +4,38 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from coloured_squares import CPU, FEATURES, save_tiny_siglip
 from huggingface_hub import constants
+from kept_work import ON_THE_CPU, write_shard
 from safetensors.torch import load_file, save_file
 from tiny_detectors import hub_settings, save_tiny_detector, seeded_backbone, vocabulary_of
 from tiny_models import VOCABULARY, scene
 from transformers import Dinov2Config, Dinov2Model
 
+from boxless.core import requirements
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned, revision_of
-from boxless.core.requirements import RequiredModel
 from boxless.data.media.pictures import write_picture
+from boxless.localization.describing import write_descriptions
 from boxless.localization.learning.fast_rcnn import FastRcnn
-from boxless.localization.located import load_locator
+from boxless.localization.located import LocatedDetector, load_locator
 from boxless.localization.patches.detector import PatchDetector
+from boxless.localization.settings import PatchSettings
 from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.settings import Blueprint
+from boxless.storage.kept import Store
+from boxless.storage.tables import PICTURES
 from boxless.vision.backbones import load_backbone
+from boxless.vision.cache import read_detections, read_pairs
 from boxless.vision.detector import Picture, ProposalSettings
 from boxless.vision.features import Features
+from boxless.vision.frame_proposals import boxes_by_frame
+from boxless.vision.kept_proposals import frame_keys, write_described_shard
 from boxless.workflow.config import Config
 
 NAME, OLD, NEW = "lab/net", "1" * 40, "2" * 40
@@ -187,7 +196,40 @@ def test_nor_from_one_whose_detector_learned_on_another_commit(cached, tmp_path)
         require_same_revisions(tmp_path / "model", learned(tmp_path / "new").detector)
 
 
-@pytest.mark.parametrize(("save", "version"), [(save_dinov2, 1), (save_tiny_siglip, 2)])
-def test_only_a_siglip_has_a_new_version(save, version, cached):
+def keys_of_features(pictures, store, folder):
+    proposals = Config.load().proposals("demo", "pixels")
+    write_shard(pictures, VOCABULARY, proposals, folder / "own")
+    given = boxes_by_frame(read_detections([folder / "own"]), read_pairs([folder / "own"]))
+    source = proposals.described_by(Features(model=NAME, short_side=32)).feature_source
+    write_described_shard(pictures, given, VOCABULARY, source, ON_THE_CPU, folder / "shard", store)
+    return store.keys
+
+
+def keys_of_patches(pictures, store, folder):
+    models = PatchSettings(**dict(FEATURES) | {"model": NAME}).requirements("")
+    arrays = [{"looks": np.zeros(1)}]
+    write_descriptions(
+        pictures.assign(image="a"), lambda _: arrays, folder / "shard", store, models
+    )
+    return store.keys
+
+
+def keys_of_a_stored_detector(pictures, store, folder):
+    patch_detector().save(folder / "detector")
+    settings = ProposalSettings(detector=LocatedDetector(folder=folder / "detector"), synonyms={})
+    return frame_keys(pictures, vocabulary_of(["person", "jar"]), settings, store)
+
+
+@pytest.mark.parametrize("keys_of", [keys_of_features, keys_of_patches, keys_of_a_stored_detector])
+@pytest.mark.parametrize(("save", "is_kept"), [(save_dinov2, True), (save_tiny_siglip, False)])
+def test_only_a_siglips_earlier_work_is_done_again(
+    keys_of, save, is_kept, cached, tmp_path, monkeypatch
+):
     save(cached.old)
-    assert {RequiredModel(name, "").version for name in (NAME, str(cached.old))} == {version}
+    write_picture(RGB, tmp_path / "a.png")
+    row = {"video": "a", "frame": 1, "path": str(tmp_path / "a.png")}
+    pictures = PICTURES.concat([pd.DataFrame([row]).assign(source=None, digest=None)])
+    store = Store(tmp_path / "kept", "shard")
+    now = keys_of(pictures, store, tmp_path / "now")
+    monkeypatch.setattr(requirements, "MODEL_VERSIONS", {})
+    assert (keys_of(pictures, store, tmp_path / "then") == now) == is_kept

@@ -10,11 +10,11 @@ from boxless.workflow.job import running
 def describe(paths):
     from boxless.vision.backbones import load_backbone
 
-    settings = BackboneSettings(**job.settings["backbone"])
     backbone = load_backbone(settings.model, settings.tuned_layers).to(job.device)
     return in_batches(partial(backbone.describe_batch, side=settings.side), paths, job.device.type)
 
 
 with running(snakemake) as job:
+    settings = BackboneSettings(**job.settings["backbone"])
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
-    write_descriptions(images, describe, job.output.shard, job.store)
+    write_descriptions(images, describe, job.output.shard, job.store, settings.requirements(""))

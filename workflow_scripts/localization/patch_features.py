@@ -8,11 +8,12 @@ from boxless.workflow.job import running
 def describe(paths):
     from boxless.localization.patches.features import PatchFeatures
 
-    features = PatchFeatures(PatchSettings(**job.settings["patches"]), job.device)
+    features = PatchFeatures(settings, job.device)
     return in_batches(features, paths, job.device.type)
 
 
 with running(snakemake) as job:
+    settings = PatchSettings(**job.settings["patches"])
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)
     images = images[images["split"] == job.wildcards.split]
-    write_descriptions(images, describe, job.output.shard, job.store)
+    write_descriptions(images, describe, job.output.shard, job.store, settings.requirements(""))

@@ -55,11 +55,6 @@ class RequiredModel:
         """The commit to load, as the `revision` of the hub's libraries. A folder has None."""
         return revision_of(self.name)
 
-    @property
-    def version(self) -> int:
-        """It rises when a change of code changes what this kind of model gives, and no other."""
-        return MODEL_VERSIONS.get(str(config_of(self.name).get("model_type")), 1)
-
     def check(self) -> None:
         """Each file must be in the folder, in the hub's cache, or within reach. None is loaded."""
         self._find([CONFIG], f"has no {CONFIG}")
@@ -122,3 +117,10 @@ Requirement = RequiredFile | RequiredModel
 def required_revisions(needed: Iterable[Requirement]) -> dict[str, str]:
     """The commit of each hub model among them."""
     return revisions_of(each.name for each in needed if isinstance(each, RequiredModel))
+
+
+def model_versions(needed: Iterable[Requirement]) -> list[int]:
+    """What the keys of work gain from models in MODEL_VERSIONS. Other models leave keys alone."""
+    configs = (config_of(each.name) for each in needed if isinstance(each, RequiredModel))
+    kinds = (str(config.get("model_type")) for config in configs)
+    return [MODEL_VERSIONS[kind] for kind in kinds if kind in MODEL_VERSIONS]

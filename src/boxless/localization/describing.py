@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from boxless.core.batching import Batcher, batch_size
+from boxless.core.requirements import Requirement, model_versions
 from boxless.data.media.extraction import picture_digests
 from boxless.data.media.pictures import read_pictures
 from boxless.storage.image_arrays import Arrays, write_kept_arrays
@@ -22,15 +23,16 @@ def write_descriptions(
     describe: Callable[[list[str]], Iterable[Arrays]],
     folder: Path,
     store: Store,
+    models: Iterable[Requirement] = (),
 ) -> None:
     """Store the arrays of all IMAGES as `folder`. `describe` gets any paths that are new."""
     paths = dict(zip(images["image"], images["path"], strict=True))
-    keys = image_keys(images, store)
+    keys = image_keys(images, store, model_versions(models))
     write_kept_arrays(keys, lambda names: describe([paths[n] for n in names]), folder, store)
 
 
-def image_keys(images: pd.DataFrame, store: Store) -> Keys:
-    keys = map(store.key, picture_digests(images, store.digest))
+def image_keys(images: pd.DataFrame, store: Store, versions: Sequence[int] = ()) -> Keys:
+    keys = (store.key(picture, *versions) for picture in picture_digests(images, store.digest))
     return dict(zip(images["image"], keys, strict=True))
 
 

@@ -77,6 +77,9 @@ class LearnedDetector(Detector, name="learned"):
     def requirements(self, setting: str) -> list[Requirement]:
         return self.base.requirements(f"{setting}.base")
 
+    def all_requirements(self) -> list[Requirement]:
+        return self.base.all_requirements()
+
     @property
     def cost(self) -> Cost:
         memory_mb, cpu_seconds, gpu_seconds = self.base.cost

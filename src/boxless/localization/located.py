@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.core.settings import Fraction, UserPath
 from boxless.data.vocabulary import Vocabulary
+from boxless.localization.settings import BackboneSettings, PatchSettings
 from boxless.storage.documents import read_document
 from boxless.vision.detector import ClassMap, Detections, Detector, Picture, Synonyms
 from boxless.vision.synonyms import map_labels
@@ -43,6 +44,12 @@ class LocatedDetector(Detector, name="located"):
     def requirements(self, setting: str) -> list[Requirement]:
         origin = "a localization method, as results/NAME/patches/detector"
         return [RequiredFile(self.folder, origin, f"{setting}.folder")]
+
+    def all_requirements(self) -> list[Requirement]:
+        stored = read_document(self.folder / "settings.json", 1)
+        if "patches" in stored:
+            return PatchSettings(**stored["patches"]).requirements("")
+        return BackboneSettings(**stored["backbone"]).requirements("")
 
 
 def load_locator(folder: Path) -> Locator:

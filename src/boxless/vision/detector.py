@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from boxless.core.components import Component, Cost
+from boxless.core.requirements import Requirement
 from boxless.core.settings import Section
 from boxless.data.vocabulary import Vocabulary
 from boxless.vision.features import AnyFeatures, Features
@@ -124,6 +125,10 @@ class Detector(Component):
         """Detectors with the same origin give features that one model can read."""
         network = self.features.model if self.features else getattr(self, "model", self.name)
         return PurePath(network).name
+
+    def all_requirements(self) -> list[Requirement]:
+        """Its requirements, with any models that a stored detector's own folder names."""
+        return self.requirements("")
 
     def frame_files(self, video: str, frame: int) -> list[Path]:
         """What it reads for this frame, beside the picture."""

@@ -16,6 +16,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError
+from boxless.core.requirements import model_versions
 from boxless.data.media.extraction import on_disk, picture_digests
 from boxless.data.media.pictures import read_pictures
 from boxless.data.vocabulary import Vocabulary
@@ -75,11 +76,15 @@ def write_described_shard(
         describe = load_describer(source, vocabulary, device())
         return partial(map, lambda each: describe(each, given[name_of(each.video, each.frame)]))
 
+    versions = []
     if isinstance(source, ProposalSettings):
         seen = frame_keys(pictures, vocabulary, source, store)
     else:
         seen = _picture_keys(pictures, lambda _, __, picture: picture, store)
-    keys: list[Keys] = [{n: store.key(key, *given[n]) for n, key in own.items()} for own in seen]
+        versions = model_versions(source.features.requirements(""))
+    keys: list[Keys] = [
+        {n: store.key(key, *given[n], *versions) for n, key in own.items()} for own in seen
+    ]
     _write(pictures, keys, load, device, folder, store, "Describing")
 
 
@@ -114,10 +119,11 @@ def frame_keys(
     reached = {name for classes in class_map.values() for name in classes}
     roles = vocabulary.subject_classes, vocabulary.object_classes
     words = digest_of(class_map, [sorted(reached & {*r}) for r in roles], vocabulary.max_subjects)
+    versions = model_versions(settings.detector.all_requirements())
 
     def key(video: str, frame: int, picture: str) -> str:
         files = map(store.digest, settings.detector.frame_files(video, frame))
-        return store.key(words, picture, *files)
+        return store.key(words, picture, *files, *versions)
 
     return _picture_keys(pictures, key, store)
 
