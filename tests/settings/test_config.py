@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from boxless.core.errors import BoxlessError
+from boxless.vision.detector import another_detector
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
@@ -124,10 +125,25 @@ def test_a_file_in_the_working_directory_is_read_as_editors_save_it(tmp_path, en
     assert (experiment.ram.tau_r, experiment.training.epochs) == (0.5, 5)
 
 
-def test_a_heading_given_twice_is_refused_rather_than_dropped(tmp_path):
-    (tmp_path / "config.yaml").write_text("ram: {tau_r: 0.5}\nram: {tau_gs: 0.5}\n")
-    with pytest.raises(BoxlessError, match=r"(?s)'ram' is given twice.*line 2"):
+@pytest.mark.parametrize("again", ["", "ram:\n", "ram: {tau_r: 0.5}\n"])
+def test_a_heading_given_twice_keeps_the_settings_of_both(tmp_path, again):
+    (tmp_path / "config.yaml").write_text(f"ram: {{tau_r: 0.5}}\n{again}ram: {{tau_gs: 0.6}}\n")
+    ram = Config.load().experiment("ag", "sttran_full").ram
+    assert (ram.tau_r, ram.tau_gs) == (0.5, 0.6)
+
+
+def test_a_setting_given_two_values_is_refused(tmp_path):
+    (tmp_path / "config.yaml").write_text("ram: {tau_r: 0.5}\nram: {tau_r: 0.6}\n")
+    with pytest.raises(BoxlessError, match=r"(?s)'tau_r' is given twice.*line 2"):
         Config.load()
+
+
+@pytest.mark.parametrize("dataset", ["mine", "2024", "no"])
+def test_the_advice_of_another_detector_can_be_pasted(tmp_path, dataset):
+    own = f"datasets:\n  '{dataset}':\n    format: table\n    root: data\n"
+    (tmp_path / "config.yaml").write_text(own + another_detector(dataset).partition(": ")[2])
+    entry = Config.load().dataset(dataset)
+    assert (entry.detector, entry.root.name) == ("owlv2", "data")
 
 
 def test_the_sample_overlay_is_valid(shared):

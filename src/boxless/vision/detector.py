@@ -216,5 +216,6 @@ def another_detector(dataset: str) -> str:
     return (
         "The detector learned finds from your labels the classes that its base lacks. "
         f"The detectors {' and '.join(OPEN_VOCABULARY)} look for any class by its name. "
-        f"To use one, put this line in config.yaml: datasets: {{{dataset}: {{detector: owlv2}}}}"
+        "To use one, take any detector of this dataset out of config.yaml, and add this line: "
+        f"datasets: {{'{dataset}': {{detector: owlv2}}}}"
     )

@@ -83,7 +83,7 @@ def _with_base(name: str, detectors: Mapping[str, Any]) -> Any:
 
 def read_layer(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(read_text(path), _UniqueKeyLoader)
+        content = yaml.load(read_text(path), _JoiningLoader)
     except (OSError, yaml.YAMLError) as error:
         raise BoxlessError(f"{path} could not be read as YAML: {error}") from None
     if not isinstance(content, dict | None):
@@ -91,14 +91,24 @@ def read_layer(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """YAML would silently drop the first of two `datasets:` blocks."""
+class _JoiningLoader(yaml.SafeLoader):
+    """YAML would silently drop the first of two `datasets:` blocks, as when one was pasted in."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                problem = f"'{key.value}' is given twice; join the two"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(str(key.value))
+        entries: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for key, value in node.value:
+            name = str(key.value)
+            entries[name] = key, _joined(key, entries[name][1], value) if name in entries else value
+        node.value = list(entries.values())
         return super().construct_mapping(node, deep)
+
+
+def _joined(key: yaml.Node, first: yaml.Node, second: yaml.Node) -> yaml.Node:
+    if isinstance(first, yaml.MappingNode) and isinstance(second, yaml.MappingNode):
+        return yaml.MappingNode(first.tag, first.value + second.value)
+    if first.tag.endswith(":null") or first.value == second.value:
+        return second
+    if isinstance(first, yaml.MappingNode) and second.tag.endswith(":null"):
+        return first
+    problem = f"'{key.value}' is given twice; keep one"
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
