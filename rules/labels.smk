@@ -7,6 +7,7 @@ rule corrections:
     """Read the user's table of corrections, in the dataset's own spellings."""
     input:
         sheet=corrected.sheet,
+        downloads=corrected.downloads,
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -21,7 +22,7 @@ rule corrections:
         runtime=needs.minutes,
     params:
         settings=corrected.sheet_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/corrections.py"
 

@@ -79,6 +79,6 @@ rule report_page:
         runtime=needs.minutes,
     params:
         settings=reports.page_settings,
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/report_page.py"

@@ -80,7 +80,7 @@ def scene(boxes=True):
 
 def said(verdict, box, video="v", **changes):
     """A row of CORRECTIONS, but for its number."""
-    plain = {"verdict": verdict, "predicates": "", "review": False, "notes": "{}"}
+    plain = {"verdict": verdict, "predicates": "", "review": False}
     return pair(box, video=video, **plain | changes)
 
 
@@ -105,8 +105,9 @@ def by_class(made):
 
 def write_results(boxes=True, corrections=(), made=None, **settings):
     """Fill the working directory. Returns the files and settings of the rule `report_page`."""
-    dataset = {"format": "table", "root": "mine", "matcher": "groundingdino", "shards": 1}
-    dataset["corrections"] = "mine.csv" if corrections else None
+    dataset = {"format": "table", "root": str(Path("mine").resolve()), "shards": 1}
+    dataset["matcher"] = "groundingdino"
+    dataset["corrections"] = str(Path("mine.csv").resolve()) if corrections else None
     layer = {"datasets": {"mine": dataset}, "compare": ["sttran_full"], **settings}
     Path("config.yaml").write_text(yaml.safe_dump(layer))
     plan, wildcards = ReportPlan(Config.load()), SimpleNamespace(dataset="mine", task="")

@@ -7,7 +7,7 @@ import select
 import shutil
 import subprocess
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -107,11 +107,15 @@ class Browser:
     def texts(self, selector):
         return self.each(selector, r"node.textContent.replace(/\s+/g, ' ').trim()")
 
-    def press(self, *keys):
+    def press(self, *keys, repeats=0, flagged=True):
+        """A held key `repeats`, which not every system has `flagged`."""
         for key in keys:
             text = {"Enter": "\r"}.get(key, "" if key in KEY_CODES else key)
             named = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key) or ord(key.upper())}
             self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **named)
+            for _ in range(repeats):
+                again = named | {"autoRepeat": flagged}
+                self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **again)
             self.send("Input.dispatchKeyEvent", type="keyUp", **named)
 
     def _middle(self, selector):
@@ -123,11 +127,15 @@ class Browser:
             return new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, middle)));
         """)
 
-    def click(self, selector):
+    def click(self, selector, times=1):
         """With the mouse, on whatever is uppermost there."""
         point = self._middle(selector)
-        for kind in ("mousePressed", "mouseReleased"):
-            self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+        for number, kind in product(range(1, times + 1), ("mousePressed", "mouseReleased")):
+            press = {"type": kind, "button": "left", "clickCount": number}
+            self.send("Input.dispatchMouseEvent", **press, **point)
+
+    def hover(self, selector):
+        self.send("Input.dispatchMouseEvent", type="mouseMoved", **self._middle(selector))
 
     def tap(self, selector):
         point = self._middle(selector)

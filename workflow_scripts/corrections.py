@@ -1,9 +1,11 @@
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.corrections.table import CORRECTIONS, read_corrections
+from boxless.scene_graphs.audit.downloads import read_with_downloads
+from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.storage.tables import WEAK_LABELS
 from boxless.workflow.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)
-    rows = read_corrections(job.input.sheet, labels, Vocabulary.read(job.input.vocabulary))
+    vocabulary = Vocabulary.read(job.input.vocabulary)
+    rows = read_with_downloads(job.input.sheet, job.input.downloads, labels, vocabulary)
     CORRECTIONS.write(rows, job.output.table)

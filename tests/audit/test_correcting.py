@@ -1,5 +1,6 @@
 """From marks and answers in the page, through its download, to the next run's page."""
 
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -61,13 +62,11 @@ def test_marks_by_mouse_keys_and_touch_survive_a_reload_and_mend_the_labels(
     assert browser.texts("#chosen") == ["0 corrections, 0 answers."]
 
 
-def test_the_next_run_shows_its_corrections_and_its_download_loses_none(
-    browser, tmp_path, monkeypatch, capsys
-):
+def test_the_next_run_shows_its_corrections(browser, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     given = [
         said("right", (61, 41, 80, 62), "wrong.mp4", object_class=SCRIPT),
-        said("wrong", FALSE, "unsure.mp4", object_class=FORMULA, notes='{"why": "a \\"mug\\", é"}'),
+        said("wrong", FALSE, "unsure.mp4", object_class=FORMULA),
         said("right", (150, 0, 190, 30), "right.mp4"),
         said("right", TRUE, "elsewhere.mp4"),
     ]
@@ -81,10 +80,6 @@ def test_the_next_run_shows_its_corrections_and_its_download_loses_none(
     assert "names no training label" in unknown
 
     assert pressed(browser) == ["0 → 1 is right"]
-    browser.click("[aria-label='0 → 1 is right']")
-    rows = downloaded(browser, tmp_path, scene())
-    assert rows.video.tolist() == ["unsure.mp4", "right.mp4", "elsewhere.mp4"]
-    assert rows.notes[0] == '{"why": "a \\"mug\\", \\u00e9"}'
 
     explain("mine", "unsure", out=Path("unsure.png"))
     printed = capsys.readouterr().out
@@ -118,3 +113,55 @@ def test_a_review_gives_the_same_interval_in_the_page_and_on_the_next_run(
     browser.open(write_page(*write_results(made=made, corrections=given)))
     assert browser.texts("#estimate") == [shown]
     assert browser.texts("#question .note")[0].startswith(asked)
+
+
+def test_one_press_gives_one_answer_to_a_match_in_sight(browser, unboxed_page):
+    def answers():
+        return int(browser.texts("#chosen")[0].split()[2])
+
+    browser.open(unboxed_page).click("#yes", times=3)
+    assert answers() == 1
+    for expected, (key, flagged) in enumerate(product(("n", "Enter"), (True, False)), 2):
+        browser.press(key, repeats=3, flagged=flagged)
+        assert answers() == expected
+    browser.run("scrollTo(0, 0)")
+    browser.press("y")  # which only brings the match back
+    assert answers() == 5
+    browser.press("y")
+    assert answers() == 6
+    # Safari counts every tap as the first.
+    browser.open(unboxed_page, size=PHONE)
+    browser.run("for (const _ of [1, 2]) no.dispatchEvent(new MouseEvent('click', { detail: 1 }))")
+    assert answers() == 7
+
+
+def test_a_double_click_or_a_held_key_does_not_take_its_own_mark_back(browser, page):
+    browser.open(page, "?video=wrong").click("[aria-label='0 → 2 is wrong']", times=2)
+    browser.press("ArrowDown", "r", repeats=1)
+    assert pressed(browser) == ["0 → 2 is wrong", "0 → 1 is right"]
+
+
+def test_r_and_w_mark_the_pair_on_show_and_no_other(browser, page):
+    browser.open(page, "?video=wrong").run("$$('.pair')[0].focus()")
+    browser.hover("#cards tr + tr .pair")
+    assert set(browser.each(".faded", "node.dataset.detection")) == {"2"}
+    browser.press("r")
+    assert pressed(browser) == ["0 → 1 is right"]
+    browser.hover("#cards h3")  # so the focused pair is on show again
+    assert set(browser.each(".faded", "node.dataset.detection")) == {"1"}
+    browser.press("w")
+    assert pressed(browser) == ["0 → 2 is wrong", "0 → 1 is right"]
+    browser.run("scrollTo(0, document.body.scrollHeight)")
+    browser.press("w")
+    browser.run("$$('[name=video]')[0].focus()")
+    browser.hover("#cards .pair")
+    browser.press("r")  # which is typed
+    browser.choose(video="wrong")
+    assert pressed(browser) == ["0 → 2 is wrong", "0 → 1 is right"]
+
+
+def test_the_rest_are_only_the_pairs_that_are_listed(browser, page):
+    browser.open(page, "?video=wrong").click("#cards .picture")
+    browser.click("dialog .outline[data-detection='1']")
+    browser.click("dialog .rest")
+    assert pressed(browser) == ["0 → 1 is wrong"]

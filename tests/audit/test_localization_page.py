@@ -15,6 +15,7 @@ from boxless.reports.page.localization import LocalizationFiles, localization_co
 from boxless.reports.page.writing import write_report
 from boxless.storage.csv_files import write_csv
 from boxless.storage.image_arrays import write_image_arrays
+from boxless.storage.tables import WEAK_LABELS
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
@@ -41,11 +42,11 @@ def boxes(table, shifts):
     )
 
 
-def write_page(folder, seeds, boxed=True):
+def write_page(folder, seeds, boxed=True, more_labels=()):
     with chdir(folder):
         chosen = [Path(name, "boxes.parquet") for name in SHIFTS]
         files = LocalizationFiles(
-            *map(Path, ("classes", "images", "truth")), chosen, [], [Path("maps")]
+            *map(Path, ("classes", "images", "truth", "labels")), chosen, [], [Path("maps")]
         )
         for image in LABELS:
             Image.new("RGB", (80, 60), "white").save(image)
@@ -54,12 +55,19 @@ def write_page(folder, seeds, boxed=True):
         CLASSES.write(
             CLASSES.from_rows({"class_name": n} for n in ("<b>dog", "cat")), files.classes
         )
+        labels = [*((image, name, []) for image, name in LABELS.items()), *more_labels]
+        rows = (
+            {"video": image, "frame": 1, "label": 0, "object_class": name, "predicates": marks}
+            for image, name, marks in labels
+        )
+        WEAK_LABELS.write(WEAK_LABELS.from_rows(rows), files.weak_labels)
         TRUE_BOXES.write(boxes(TRUE_BOXES, [0] * 3 * boxed), files.truth)
         for path, shifts in zip(chosen, SHIFTS.values(), strict=True):
             CHOSEN_BOXES.write(boxes(CHOSEN_BOXES, shifts), path)
         write_image_arrays(list(LABELS), [{"map": np.zeros((1, 1), np.float16)}] * 3, Path("maps"))
         write_csv(pd.DataFrame({"split": ["train"], "videos": [3], "frames": [3]}), Path("splits"))
-        config = Config.load(overrides={"compare": list(SHIFTS), "seeds": seeds})
+        own = {"demo": {"format": "table", "root": str(folder)}}
+        config = Config.load(overrides={"compare": list(SHIFTS), "seeds": seeds, "datasets": own})
         settings = ReportPlan(config).page_settings(SimpleNamespace(dataset="demo", task=""))
         content = localization_content(files, settings, SOURCE)
         write_report("demo", settings, Path("splits"), [], content, Path("report.html"))
@@ -99,3 +107,17 @@ def test_without_boxes_it_shows_the_chosen_ones_alone(browser, tmp_path):
     assert browser.texts("#boxes h3") == ["<b>dog", "cat", "cat"]
     assert "first seed" not in browser.texts("#methods")[0]
     assert "CorLoc cannot be given" in browser.texts("#methods")[0]
+    assert browser.texts("#exclusions p") == ["Nothing was left out."]
+
+
+def test_each_label_without_a_box_is_listed_and_no_folder_is_named(browser, tmp_path):
+    more = [("a.png", "person", []), ("b.png", "<b>dog", ["difficult"]), ("c.png", "cat", [])]
+    page = write_page(tmp_path, seeds=[3], more_labels=more)
+    assert sorted(browser.open(page).texts("#exclusions details")) == [
+        "1 left out of localization: every picture holds its class, so labels cannot locate it "
+        "a.png: person",
+        "1 left out of localization: it is marked difficult b.png: <b>dog",
+        "1 left out of mil: the method chose no box c.png: cat",
+        "1 left out of tst_app: the method chose no box c.png: cat",
+    ]
+    assert str(tmp_path.parent) not in page.read_text(encoding="utf-8")

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from math import nan
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,9 +14,12 @@ from audited_results import (
     FORMULA,
     LATER_FRAMES,
     SCRIPT,
+    TRUE,
     by_class,
     crowded_scene,
     records_of,
+    said,
+    scene,
     write_page,
     write_results,
 )
@@ -25,8 +29,9 @@ from boxless.core.boxes import BOXES
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Matching, build_gallery
 from boxless.reports.page.standings import standing
+from boxless.scene_graphs.audit.causes import left_out_by_truth
 from boxless.scene_graphs.audit.comparison import differing
-from boxless.storage.tables import EXCLUSIONS
+from boxless.storage.tables import EXCLUSIONS, WEAK_LABELS
 from boxless.workflow.config import Config
 from boxless.workflow.report_plan import ReportPlan
 
@@ -121,6 +126,60 @@ def test_exclusions_name_every_frame_with_its_cause_and_lead_to_its_card(browser
         browser.click("#exclusions [data-experiment=sttran_baseline] a[href]")
     assert browser.texts("#cards .place") == ["empty.mp4 · frame 1 · label 0"]
     assert browser.each("[name=experiment]", "node.value") == ["sttran_baseline"]
+
+
+@pytest.mark.parametrize("compare", ["sttran_full", "sttran_baseline"])
+def test_a_label_that_took_nothing_is_listed_though_its_frame_is_trained_on(browser, compare):
+    made = scene()
+    lost = made.labels.head(1).assign(label=1, object_class=SCRIPT)
+    made.labels = WEAK_LABELS.concat([made.labels, lost])
+    browser.open(write_page(*write_results(made=made, compare=[compare])))
+    cause = f"1 left out of training {compare}: no {SCRIPT} was detected"
+    listed = f"{cause} right.mp4, frame 1: person hold {SCRIPT}"
+    assert listed in browser.texts("#exclusions details")
+
+
+def test_a_supervised_experiment_lists_its_unboxed_and_undetected_labels():
+    labels = records_of(scene()).decisions.set_index("video")
+    own = labels.loc[["right.mp4", "missed.mp4"]].reset_index()
+    rows = left_out_by_truth(EXCLUSIONS.from_rows(), own, labels.reset_index())
+    assert dict(zip(rows.video, rows.reason, strict=True)) == {
+        "missed.mp4": "no pair overlaps its true one",
+        **dict.fromkeys(["empty.mp4", "unsure.mp4", "wrong.mp4"], "it has no boxes"),
+    }
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "datasets:\n    mine:\n        format: table\n        root: data\nseeds: [1]\n",
+        "datasets: {mine: {format: table, root: data, corrections: null}}\n",
+    ],
+)
+def test_the_setting_can_be_pasted_at_the_end_of_config_yaml(browser, page, config):
+    [lines] = browser.open(page).each("#setting", "node.innerText")
+    Path("config.yaml").write_text(config + lines)
+    entry = Config.load().dataset("mine")
+    assert (entry.root, entry.corrections) == (Path("data"), Path("corrections.csv"))
+
+
+def test_the_page_names_no_folder(browser, tmp_path, monkeypatch):
+    (folder := tmp_path / "O'Brien, secret study").mkdir()
+    monkeypatch.chdir(folder)
+    given = [said("right", TRUE, "right.mp4")]
+    start = {"init": "../secret models/first"}
+    files, settings = write_results(corrections=given, training=start)
+    reasons = {
+        f"{folder}/mine/a.mp4 is cut short.": "…/a.mp4 is cut short.",
+        "No '/srv/secret disk/b.png': see /srv/secret/c": "No '…/b.png': see …/c",
+        "1/2 of a cup / glass / mug": "1/2 of a cup / glass / mug",
+    }
+    dropped = EXCLUSIONS.from_rows({"video": "v", "reason": each} for each in reasons)
+    EXCLUSIONS.write(dropped, files["exclusions"][0])
+    page = write_page(files, settings)
+    assert not re.search(f"secret|{tmp_path.name}", page.read_text(encoding="utf-8"))
+    assert set(reasons.values()) < set(browser.open(page).texts("#exclusions b"))
+    assert "init: …/first" in browser.texts("#settings")[0]
 
 
 def test_too_many_exclusions_leave_the_rare_causes_whole(monkeypatch):

@@ -41,6 +41,8 @@ def test_a_label_corrected_in_the_page_takes_the_right_pair_and_nothing_is_detec
         assert browser.texts("#cards .place") == [place]
         assert browser.texts("#cards .verdict, #cards .taken .pair") == ["right", pair]
         assert browser.texts("#chosen") == ["1 correction, 3 answers."]
+        browser.click("#yes")
+        browser.download("#download", tmp_path / "downloads")
 
     for name in ("sttran_ram/pseudo_label_quality.csv", "sttran_ram/recall.csv", "summary.csv"):
         assert set(pd.read_csv(folder / "results/tiny" / name).corrections) == {1}
@@ -48,6 +50,15 @@ def test_a_label_corrected_in_the_page_takes_the_right_pair_and_nothing_is_detec
     [estimate] = pd.read_csv(folder / OWN / "reviewed_precision.csv").to_dict("records")
     assert (estimate["reviewed"], estimate["right"], estimate["answers_unused"]) == (3, 2, 0)
     assert planned(folder, *TARGETS) == set()
+
+    # A later download is read beside the table, though it is older than the results.
+    [later] = tmp_path.glob("downloads/tiny.changes.*.csv")
+    os.utime(later := later.rename(folder / later.name), (0, 0))
+    run(folder, f"{OWN}/reviewed_precision.csv")
+    assert pd.read_csv(folder / OWN / "reviewed_precision.csv").reviewed.tolist() == [4]
+    later.unlink()
+    run(folder, f"{OWN}/reviewed_precision.csv")
+    assert pd.read_csv(folder / OWN / "reviewed_precision.csv").reviewed.tolist() == [3]
 
     # An edit is noticed though the file is older than the results.
     sheet = folder / "corrections.csv"

@@ -17,9 +17,16 @@ class CorrectionPlan(Plan):
         RequiredFile(path, "the report's button 'Download corrections'", setting).check()
         return path
 
+    def downloads(self, wildcards: Wildcards) -> list[Path]:
+        """The report's changes lie beside the sheet. choices.js names them so that time sorts."""
+        sheet = self.config.dataset(wildcards.dataset).corrections
+        found = sheet.parent.glob(f"{wildcards.dataset}.changes.*") if sheet else ()
+        return sorted(path for path in found if path.suffix in (".csv", ".xlsx") and path != sheet)
+
     def sheet_settings(self, wildcards: Wildcards) -> Settings:
         """Its content, since a download that is moved into place keeps its older time."""
-        return {"digest": file_digest(self.sheet(wildcards))}
+        downloads = {path.name: file_digest(path) for path in self.downloads(wildcards)}
+        return {"digest": file_digest(self.sheet(wildcards)), **downloads}
 
     def table_of(self, dataset: str, experiment: SceneGraphExperiment) -> list[str]:
         applies = self.config.dataset(dataset).corrections and not experiment.supervised

@@ -74,10 +74,11 @@ class ReportPlan(Plan):
     def page_files(self, wildcards: Wildcards) -> Files:
         """The fields of `SceneGraphFiles` and of `LocalizationFiles`, for the parts that it has."""
         dataset, (experiments, methods) = wildcards.dataset, self._on_page(wildcards)
-        described = dataset if experiments else self.config.pictures_of(dataset)
+        pictures = self.config.pictures_of(dataset)
+        described = distinct(([dataset] if experiments else []) + ([pictures] if methods else []))
         files: Files = {
-            "splits": f"results/{described}/annotations/summary.csv",
-            "exclusions": self.exclusion_files(described),
+            "splits": f"results/{described[0]}/annotations/summary.csv",
+            "exclusions": [file for each in described for file in self.exclusion_files(each)],
         }
         if experiments:
             files |= self._scene_graph_files(dataset, experiments)
@@ -86,6 +87,7 @@ class ReportPlan(Plan):
             maps = ["feature_maps", f"{measure}/similarity", *source_model_stages(measure)]
             stages = ["classes", "images", "truth", *(maps if measure else [])]
             files |= self.localization.stage_files(stages, wildcards, shown.localizer_name)
+            files["weak_labels"] = f"results/{pictures}/annotations/weak_labels.parquet"
             deep = [each for each in methods if each.method.trains_detector]
             files["boxes"] = [f"results/{dataset}/{each.name}/boxes.parquet" for each in methods]
             files["detections"] = [
@@ -116,7 +118,10 @@ class ReportPlan(Plan):
             )
             settings["audited"] = {"name": name, "place": place} | self.sweep_settings(wildcards)
             settings["matchings"] = self._matchings(dataset, experiments)
-            settings["corrections"] = str(self.config.dataset(dataset).corrections or "")
+            table = self.config.dataset(dataset).corrections
+            settings["corrections"] = table.name if table else ""
+            downloads = CorrectionPlan(self.config).downloads(wildcards)
+            settings["downloads"] = [path.name for path in downloads]
         if methods:
             settings |= {"shown": _shown(methods)[0].name, **self.localization.metric(wildcards)}
         return settings

@@ -12,6 +12,7 @@ from PIL import Image, ImageColor
 
 from boxless.core.boxes import CORNERS
 from boxless.localization.evaluation import AVERAGE_PRECISION, MIN_IOU, best_overlaps, corloc
+from boxless.localization.image_set import image_labels
 from boxless.localization.tables import (
     CHOSEN_BOXES,
     CLASSES,
@@ -26,6 +27,7 @@ from boxless.reports.page.gallery import Json, data_url, embedded
 from boxless.reports.page.standings import standing
 from boxless.scene_graphs.audit.marks import STYLES
 from boxless.storage.image_arrays import ImageArrays
+from boxless.storage.tables import WEAK_LABELS, among
 
 if TYPE_CHECKING:
     from boxless.localization.transfer.source_model import SourceModel
@@ -41,6 +43,7 @@ class LocalizationFiles:
     classes: Path
     images: Path
     truth: Path
+    weak_labels: Path  # of the dataset, before localization chose among them
     boxes: list[Path]
     detections: list[Path]
     feature_maps: Sequence[Path] = ()  # if the shown method uses transfer
@@ -74,8 +77,32 @@ def localization_content(
         "best_method": standing(means) if means else None,
         "boxes": len(chosen[settings["shown"]]),
         "located": gallery,
+        "unlocated": _unlocated(WEAK_LABELS.read(files.weak_labels), images, classes, chosen),
         "has_maps": source is not None,
         "styles": {name: vars(style) for name, style in STYLES.items()},
+    }
+
+
+def _unlocated(
+    weak_labels: pd.DataFrame,
+    images: pd.DataFrame,
+    classes: list[str],
+    chosen: Mapping[str, pd.DataFrame],
+) -> dict[str, pd.DataFrame]:
+    """By stage, the labels of readable pictures that got no box, as rows of EXCLUSIONS."""
+    labels = image_labels(weak_labels).merge(images[["image"]])
+    labels = labels.assign(video=labels["image"], label=labels["class_name"])
+    is_located = labels["class_name"].isin(classes)
+    sought = labels[is_located & ~labels["difficult"]]
+    unsought = labels.drop(sought.index)
+    reasons = np.where(
+        unsought["difficult"],
+        "it is marked difficult",
+        "every picture holds its class, so labels cannot locate it",
+    )
+    return {"localization": unsought.assign(reason=reasons)} | {
+        name: sought[~among(sought, boxes, LABEL_KEY)].assign(reason="the method chose no box")
+        for name, boxes in chosen.items()
     }
 
 

@@ -1,6 +1,5 @@
 """What the page shows of scene graphs. A part that lacks its truth is None."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +14,7 @@ from boxless.data.vocabulary import Vocabulary
 from boxless.reports.page.gallery import Matching
 from boxless.reports.page.standings import standing
 from boxless.reports.summary import headline
-from boxless.scene_graphs.audit.causes import unmatched_labels, with_causes
+from boxless.scene_graphs.audit.causes import left_out, left_out_by_truth
 from boxless.scene_graphs.audit.marks import STYLES
 from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
 from boxless.scene_graphs.audit.verdicts import Verdict
@@ -26,6 +25,7 @@ from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.scene_graphs.evaluation.matching import several_subjects
 from boxless.scene_graphs.evaluation.ranking import has_affinity
 from boxless.scene_graphs.evaluation.recall import recall_tables
+from boxless.scene_graphs.matching.candidates import CLASS_KEY
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
 from boxless.storage.tables import EXCLUSIONS, PREDICTIONS, TRUTH
@@ -85,7 +85,7 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
         "reason_meanings": REASON_MEANINGS,
         "effects": IN_WORDS,
         "shared": {  # with the scripts
-            "corrections": _as_downloaded(records.corrections),
+            "corrections": _shareable_rows(records.corrections),
             "estimate": {name: estimate[name] for name in ("matches", "reviewed", "right")},
             "verdicts": list(Verdict),
             "matchings": [
@@ -111,10 +111,10 @@ def _verdict_counts(labels: pd.DataFrame) -> dict[str, int]:
     return {name: int(counts[name]) for name in map(str, Verdict) if name in counts}
 
 
-def _as_downloaded(corrections: pd.DataFrame) -> list[dict[str, Any]]:
-    """Every row of the user's table, so that the page's download can take its place."""
+def _shareable_rows(corrections: pd.DataFrame) -> list[dict[str, Any]]:
+    """Of the user's table, only the columns that boxless reads."""
     boxes = corrections[BOXES].to_numpy(float).round(2).tolist()
-    rows = corrections.drop(columns=BOXES).assign(notes=corrections.notes.map(json.loads))
+    rows = corrections[["row", *CLASS_KEY, "verdict", "predicates", "review"]]
     return [
         {str(name): value for name, value in row.items()} | {"boxes": own}
         for row, own in zip(rows.to_dict("records"), boxes, strict=True)
@@ -140,14 +140,16 @@ def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame])
 def _untrained(
     matchings: list[Matching], planned: list[Mapping[str, Any]], views: list[ExperimentView]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The frames that training left out, once for all experiments with the same pseudo-labels."""
+    """What training left out, once for all experiments with the same pseudo-labels."""
+    labels = matchings[0].records.decisions
     for matching, plan in zip(matchings, planned, strict=True):
         if own := [view for view in views if view.name in matching.experiments]:
             rows, decisions = own[0].exclusions, matching.records.decisions
-            if len(rows) and own[0].settings["variant"] != "supervised":
-                folders = map(Path, plan["proposals"])
-                detections = read_detections(folders, on=unmatched_labels(decisions))
-                rows = with_causes(rows, decisions, detections)
+            if own[0].settings["variant"] == "supervised":
+                rows = left_out_by_truth(rows, decisions, labels)
+            else:
+                folders, unmatched = map(Path, plan["proposals"]), decisions.matches == 0
+                rows = left_out(rows, decisions, read_detections(folders, on=decisions[unmatched]))
             names = ", ".join(view.name for view in own)
             yield f"training {names}", rows.assign(experiment=own[0].name)
 

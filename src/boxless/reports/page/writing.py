@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
+from boxless.reports.page.privacy import shareable, without_folders
 from boxless.reports.summary import mean_and_spread
 from boxless.storage.atomic import atomic_path
 from boxless.storage.csv_files import read_result_csv
@@ -34,7 +35,11 @@ def write_report(
     path: Path,
 ) -> None:
     """`content` is that of `scene_graph_content`, of `localization_content`, or of both."""
-    dropped = {"the dataset": EXCLUSIONS.read(exclusions), **content.get("untrained", {})}
+    unread, root = EXCLUSIONS.read(exclusions), Path(settings["dataset"]["root"])
+    folders = root, root.resolve(), Path.cwd()
+    reasons = {each: without_folders(each, folders) for each in unread.reason.unique()}
+    dropped = {"the dataset": unread.assign(reason=unread.reason.map(reasons))}
+    dropped |= content.get("untrained", {}) | content.get("unlocated", {})
     sizes = read_result_csv(splits)
     render = partial(
         template("report.html").render,
@@ -74,6 +79,7 @@ def template(name: str) -> Template:
         count=lambda value: f"{value:,.0f}" if pd.notna(value) else "–",
         percent=lambda value, digits=1: f"{100 * value:.{digits}f}" if pd.notna(value) else "–",
         json=as_json,
+        shareable=shareable,
         yaml=lambda value: yaml.safe_dump(value, sort_keys=False, allow_unicode=True),
     )
     return jinja.get_template(name)

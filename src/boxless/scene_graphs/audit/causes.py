@@ -1,11 +1,12 @@
-"""Why frames were left out of training, traced back to the labels that took nothing."""
+"""What was left out of training, traced back to the labels that took nothing."""
 
 from typing import Any
 
 import pandas as pd
 
 from boxless.scene_graphs.labels.decision import Reason
-from boxless.storage.tables import FRAME_KEY, among
+from boxless.scene_graphs.matching.candidates import CLASS_KEY
+from boxless.storage.tables import FRAME_KEY, among, off_frames
 
 CAUSES = {
     Reason.ABSTAINED: "the matcher abstained, since its reliability was below τ_r",
@@ -15,36 +16,51 @@ CAUSES = {
 }
 
 
-def unmatched_labels(decisions: pd.DataFrame) -> pd.DataFrame:
-    """The DECISIONS of frames on which no label took a pair."""
-    return decisions[decisions.groupby(FRAME_KEY).matches.transform("sum") == 0]
-
-
-def with_causes(
+def left_out(
     exclusions: pd.DataFrame, decisions: pd.DataFrame, detections: pd.DataFrame
 ) -> pd.DataFrame:
-    """EXCLUSIONS with the nearest labelled frame as `origin`, and a better `reason` if it has one.
+    """The result has the frames of these EXCLUSIONS, and the labels that took nothing on others.
 
-    `detections` need cover only the frames of `unmatched_labels`.
+    Each has the nearest labelled frame as `origin`, and a better `reason` if there is one.
+    `detections` need cover only the frames of labels that took nothing.
     """
-    labels = unmatched_labels(decisions)
+    labels = decisions[decisions.matches == 0]
     for role in ("subject", "object"):
         classes = labels[FRAME_KEY].assign(class_name=labels[f"{role}_class"])
         is_detected = among(classes, detections, [*FRAME_KEY, "class_name"])
         labels = labels.assign(**{f"has_{role}": is_detected})
     labels = labels.assign(cause=list(map(_cause, labels.itertuples())), origin=labels.frame)
-    causes = labels.groupby(["video", "origin"]).cause.agg(lambda own: "; ".join(sorted(set(own))))
+    barren = off_frames(labels, decisions[decisions.matches > 0])
+    causes = barren.groupby(["video", "origin"]).cause.agg(lambda own: "; ".join(sorted(set(own))))
 
     labelled = decisions[FRAME_KEY].drop_duplicates().assign(origin=decisions.frame)
     ordered = (table.sort_values("frame") for table in (exclusions, labelled))
     rows = pd.merge_asof(next(ordered), next(ordered), on="frame", by="video", direction="nearest")
-    rows = rows.join(causes, on=["video", "origin"])
-    return rows.assign(reason=rows.cause.fillna(rows.reason)).sort_values(FRAME_KEY)
+    reasons = map(causes.to_dict().get, zip(rows.video, rows.origin, strict=True), rows.reason)
+    return _with_labels(rows.assign(reason=list(reasons)), labels)
+
+
+def left_out_by_truth(
+    exclusions: pd.DataFrame, decisions: pd.DataFrame, weak_labels: pd.DataFrame
+) -> pd.DataFrame:
+    """This is `left_out` for a supervised experiment, which takes its labels from true boxes."""
+    unmatched = decisions[decisions.matches == 0].assign(cause="no pair overlaps its true one")
+    unboxed = weak_labels[~among(weak_labels, decisions, CLASS_KEY)]
+    return _with_labels(exclusions, pd.concat([unmatched, unboxed.assign(cause="it has no boxes")]))
+
+
+def _with_labels(frames: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """A frame that is left out whole stands for its labels."""
+    labels = off_frames(labels, frames)
+    triplets = labels[["subject_class", "predicates", "object_class"]].itertuples(index=False)
+    words = [f"{subject} {', '.join(names)} {object_}" for subject, names, object_ in triplets]
+    rows = labels[FRAME_KEY].assign(label=words, reason=labels.cause, origin=labels.frame)
+    return pd.concat([frames, rows]).sort_values(FRAME_KEY, ignore_index=True)
 
 
 def _cause(label: Any) -> str:
     if label.reason != Reason.NO_CANDIDATE:
-        return CAUSES[label.reason]
+        return CAUSES.get(label.reason, "it took no pair")
     found = {label.subject_class: label.has_subject, label.object_class: label.has_object}
     if missing := [name for name, is_found in found.items() if not is_found]:
         return f"no {' and no '.join(missing)} was detected"

@@ -1,6 +1,5 @@
 """The user's table of corrections, read as any sheet is, in the dataset's own spellings."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,14 +13,15 @@ from boxless.data.media.names import video_finder
 from boxless.data.sheets.cells import CellError, parse_frame
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
-from boxless.data.sheets.reading import Sheet, read_sheet
+from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.csv_files import FORMULA_STARTS
 from boxless.storage.parquet import Table
 
 REQUIRED = ("video", *ROLES, "verdict")
-COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin")
+DOWNLOAD_COLUMNS = ("report_change", "first_download")  # which audit/downloads.py reads
+COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin", *DOWNLOAD_COLUMNS)
 VERDICTS = {
     **dict.fromkeys(("right", "correct", "yes", "true"), "right"),
     **dict.fromkeys(("wrong", "incorrect", "no", "false"), "wrong"),
@@ -41,7 +41,6 @@ CORRECTIONS = Table(
         **dict.fromkeys(BOXES, pa.float32()),
         "predicates": pa.string(),  # as typed; they tell labels of the same classes apart
         "review": pa.bool_(),  # an answer about the random sample, which corrects nothing
-        "notes": pa.string(),  # the user's own columns as JSON, for the page to give back
     },
 )
 
@@ -74,7 +73,7 @@ def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabula
         )
     _place_on_frames(rows, weak_labels)
     rows.raise_faults()
-    return CORRECTIONS.concat([rows.table.assign(row=rows.table.index, notes=_notes(sheet))])
+    return CORRECTIONS.concat([rows.table.assign(row=rows.table.index)])
 
 
 def _place_on_frames(rows: SheetRows, weak_labels: pd.DataFrame) -> None:
@@ -111,15 +110,3 @@ def _one_of(column: str, meanings: dict[str, str], typed: str) -> str:
 def _unguarded(cell: str) -> str:
     """Without the mark that keeps a spreadsheet from running it as a formula."""
     return cell[1:] if cell.startswith(tuple(f"'{start}" for start in FORMULA_STARTS)) else cell
-
-
-def _notes(sheet: Sheet) -> pd.Series:
-    own = {
-        name or f"column_{place + 1}": sheet.column(place).map(_unguarded)
-        for place, name in enumerate(sheet.header)
-        if name not in COLUMNS
-    }
-    cells = pd.DataFrame(own, sheet.widths.index).to_dict("index")
-    return pd.Series(
-        {row: json.dumps({k: v for k, v in notes.items() if v}) for row, notes in cells.items()}
-    )

@@ -18,12 +18,18 @@ const keysOf = (card, candidate) =>
   [keyOf(correctionOf(card, candidate)), ...(candidate.rows ?? []).map((row) => keysByRow.get(row))];
 const saidOf = (card, candidate) => keysOf(card, candidate).map(rowAt).find(Boolean);
 
+// The keys of marks on pairs for which the table has since gained a row, with boxes of its own.
+const retypedKeys = () => new Set(graphs.cards.flatMap((card) => card.candidates
+  .filter((candidate) => candidate.rows)
+  .map((candidate) => keysOf(card, candidate))
+  .filter(([own, ...others]) => rowAt(own) && isChanged(own) && others.some((key) => key !== own && rowAt(key)))
+  .map(([own]) => own)));
+
 // A null verdict takes the mark back.
 function mark(card, candidates, verdict) {
   edit(Object.fromEntries(candidates.flatMap((candidate) => {
     const [own, ...others] = keysOf(card, candidate);
-    const notes = saidOf(card, candidate)?.notes ?? {};
-    const row = verdict && { ...correctionOf(card, candidate), verdict, notes };
+    const row = verdict && { ...correctionOf(card, candidate), verdict };
     return [...others.map((key) => [key, null]), [own, row]];
   })));
 }
@@ -44,6 +50,23 @@ function singleOut(frame, candidate) {
     node.classList.toggle("pointed", isWanted === true);
   }
 }
+
+// The row of the one pair that R and W mark: the last to be singled out, by pointer or by keys.
+let onShow;
+function putOnShow(row) {
+  onShow?.classList.remove("shown");
+  onShow?.draw(false);
+  onShow = row;
+  onShow?.classList.add("shown");
+  onShow?.draw(true);
+}
+
+const markOnShow = (verdict) => () => {
+  if (onShow && isInSight(onShow.querySelector(".pair"))) onShow.querySelector(`.say.${verdict}`)?.click();
+};
+addEventListener("keydown", (event) => {
+  if (!event.target.matches("input, select")) onKeys({ r: markOnShow("right"), w: markOnShow("wrong") })(event);
+});
 
 // A tap on the picture lists only the pairs of the smallest box under it. Another lists all.
 function narrowByTap(card, frame, rows) {
@@ -66,10 +89,10 @@ function drawCandidates(card, frame, enlarged) {
   const columns = Object.keys(COLUMNS).filter((name) => card.candidates.some((each) => name in each));
   const correctable = graphs.matchings[card.matching].correctable;
   let held; // the pair that stays singled out when the pointer leaves
+  const heldRow = () => rows[card.candidates.indexOf(held)];
 
   function hold(candidate) {
     held = candidate;
-    singleOut(frame, held);
     card.candidates.forEach((each, at) => rows[at].querySelector("button").setAttribute("aria-pressed", each === held));
   }
 
@@ -89,22 +112,29 @@ function drawCandidates(card, frame, enlarged) {
 
   const rows = card.candidates.map((candidate) => {
     const name = pairName(candidate);
-    const say = (verdict) => () => correctable && toggle(card, candidate, verdict);
+    const say = (verdict) => () => toggle(card, candidate, verdict);
     const choice = (verdict) => html("button",
       { class: `say ${verdict}`, "aria-label": `${name} is ${verdict}`, click: say(verdict) }, verdict);
+    const press = () => {
+      hold(held === candidate ? undefined : candidate);
+      putOnShow(heldRow());
+    };
     const row = html("tr", {
       class: candidate.taken ? "taken" : "",
-      pointerenter: () => singleOut(frame, candidate),
-      pointerleave: () => singleOut(frame, held),
-      focusin: () => { enter(row); singleOut(frame, candidate); },
-      focusout: () => singleOut(frame, held),
-      keydown: onKeys({ arrowdown: step(1), arrowup: step(-1), r: say("right"), w: say("wrong") }),
+      // Not on entering, which a resting pointer does when the keys scroll a row under it.
+      pointermove: () => onShow !== row && putOnShow(row),
+      pointerleave: () => onShow === row
+        && putOnShow(document.querySelector(".candidates tr:has(:focus-visible)") ?? heldRow()),
+      focusin: () => { enter(row); putOnShow(row); },
+      focusout: () => onShow === row && putOnShow(heldRow()),
+      keydown: onKeys({ arrowdown: step(1), arrowup: step(-1) }),
     },
     html("th", { class: "text", scope: "row" },
-      html("button", { class: "pair", "aria-label": `Single out ${name}`, click: () => hold(held === candidate ? undefined : candidate) }, name),
+      html("button", { class: "pair", "aria-label": `Single out ${name}`, click: press }, name),
       html("small", {}, candidate.fate)),
     ...columns.map((column) => figure(candidate, column)),
     correctable && html("td", {}, choice("right"), choice("wrong")));
+    row.draw = (shown) => singleOut(frame, shown ? candidate : held);
     return row;
   });
 
@@ -112,7 +142,7 @@ function drawCandidates(card, frame, enlarged) {
     ...columns.map((name) => html("th", {}, html("abbr", { title: COLUMNS[name][1] }, COLUMNS[name][0]))),
     correctable && html("th", {}, "You say"));
   const table = html("table", {}, html("thead", {}, heads), html("tbody", {}, ...rows));
-  const unmarked = () => card.candidates.filter((candidate) => !saidOf(card, candidate));
+  const unmarked = () => card.candidates.filter((candidate, at) => !rows[at].hidden && !saidOf(card, candidate));
   const node = html("div", { class: "candidates" }, html("div", { class: "scrolls" }, table),
     correctable && html("button", { class: "rest", click: () => mark(card, unmarked(), "wrong") }, "Mark the rest wrong"));
   node.showChoices = () => card.candidates.forEach((candidate, at) => {

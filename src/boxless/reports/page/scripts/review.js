@@ -52,10 +52,22 @@ function showReview() {
 }
 
 const REPLIES = { yes: "right", no: "wrong", undo: null };
-for (const [id, verdict] of Object.entries(REPLIES)) byId(id).addEventListener("click", () => answer(verdict));
-// A key that is held down would answer for matches that nobody saw.
-byId("review").addEventListener("keydown", (event) => {
-  if (event.repeat && event.key !== "Tab") event.preventDefault();
-  else onKeys({ y: () => answer("right"), n: () => answer("wrong"), u: () => answer(null) })(event);
-});
+const DOUBLE_TAP = 350; // milliseconds; not every browser counts taps in `detail`
+let lastClick = -Infinity;
+for (const [id, verdict] of Object.entries(REPLIES)) {
+  byId(id).addEventListener("click", ({ detail, timeStamp }) => {
+    if (!detail) return answerInSight(verdict); // by a key
+    if (timeStamp - lastClick > DOUBLE_TAP) answer(verdict);
+    lastClick = timeStamp;
+  });
+}
+
+// The focus stays here when the page is scrolled away. A key then only brings the match back.
+function answerInSight(verdict) {
+  const picture = byId("sampled").firstChild;
+  if (picture && !isInSight(picture)) picture.scrollIntoView({ block: "center" });
+  else answer(verdict);
+}
+const reply = (id) => () => answerInSight(REPLIES[id]);
+byId("review").addEventListener("keydown", onKeys({ y: reply("yes"), n: reply("no"), u: reply("undo") }));
 addEventListener("choices", showReview);
