@@ -8,6 +8,7 @@ from boxless.core.text import plain
 REQUIRED_COLUMNS = ("video", "subject", "predicate", "object")
 MAX_CELL_LENGTH = 1000
 CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
+SHEET_ERROR = r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|##+)"
 BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 SPLIT_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
@@ -26,6 +27,8 @@ def check_cell(column: str, text: str) -> None:
         raise CellError(f"{column} is longer than the limit of {MAX_CELL_LENGTH} characters.")
     if "\n" in text:
         raise CellError(f"{column} runs over several lines. Is a quotation mark left open?")
+    if re.fullmatch(SHEET_ERROR, text):
+        raise CellError(f"{column} is {text}, a spreadsheet's error.")
     if re.search(CONTROL_CHARACTER, text):
         raise CellError(f"{column} {text!r} holds a control character.")
 
@@ -34,6 +37,8 @@ def one_name(column: str, text: str) -> str:
     if re.search(r"[,;|]|^\[.*\]$", text):
         several = "classes" if column != "predicate" else "predicates"
         raise CellError(f"'{text}' looks like several {several}. Give each its own row.")
+    if re.fullmatch(r"[\"'`“”„〃″′?^*_–—-]+|ditto|idem|same as above", text):
+        raise CellError(f"the {column} '{text}' stands for another word. Write that word out.")
     return text
 
 
@@ -53,15 +58,19 @@ def parse_seconds(column: str, text: str, decimal_comma: bool) -> float:
         seconds = parse_number(column, match[3], decimal_comma or bool(match[2]))
         if not (match[2] and seconds >= 60) and not (match[1] and minutes >= 60):
             return 3600 * hours + 60 * minutes + seconds
+    if re.fullmatch(r"\d+([:;]\d\d){3}", text):
+        raise CellError(
+            f"the {column} '{text}' is a timecode, whose rate and first frame need not be the "
+            "video's. Give the time from the video's start, as 65.5, 1:05.5 or 0:01:05.5."
+        )
     raise CellError(f"the {column} '{text}' is not of the form 65.5, 1:05.5 or 0:01:05.5.")
 
 
 def past_the_end(column: str, durations: Any, row: Any) -> str:
     """The fault of a row whose seconds in `column` are past its video's, which are by row."""
-    return (
-        f"the {column} is {row[column]:g} s, but {row.typed} ends at {durations[row.name]:.2f} s."
-        + " A spreadsheet may have turned m:ss into h:mm:00." * int(row[column] % 60 == 0)
-    )
+    hint = " A spreadsheet may have turned m:ss into h:mm:00." if row[column] % 60 == 0 else ""
+    end = durations[row.name]
+    return f"the {column} is {row[column]:g} s, but {row.typed} ends at {end:.2f} s.{hint}"
 
 
 def parse_number(column: str, text: str, decimal_comma: bool) -> float:

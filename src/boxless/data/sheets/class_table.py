@@ -12,6 +12,14 @@ from boxless.data.reading import Reading
 from boxless.data.sheets.cells import CellError, one_name, parse_split
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.lookalikes import (
+    BOX_NAMES,
+    DENIALS,
+    NUMBER,
+    SECOND_LABEL,
+    Lookalike,
+    acting_columns,
+)
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
@@ -19,12 +27,13 @@ from boxless.data.sheets.rows import SheetRows
 REQUIRED_COLUMNS = ("image", "class")
 COLUMNS = (*REQUIRED_COLUMNS, "split", *CORNERS)
 CORNER_SPELLINGS = {"xmin": "x1", "ymin": "y1", "xmax": "x2", "ymax": "y2"}
-LOOKALIKES = {r"class_?\d+": "would be ignored. Give each class its own row."}
-BOX_LOOKALIKES = {
-    r"x|y|cx|cy|[xy]_?cent(er|re)|left|top|b?box(es)?(_[xy].*)?": (
-        "looks like a box. Give its corners as x1, y1, x2 and y2."
-    )
-}
+LOOKALIKES = (
+    SECOND_LABEL._replace(reason="would be ignored. Give each class its own row."),
+    *DENIALS,
+    Lookalike(
+        BOX_NAMES, NUMBER, "looks like a box. Give its corners as x1, y1, x2 and y2.", ("x1",)
+    ),
+)
 MAX_NAME_LENGTH = 200
 
 
@@ -52,7 +61,7 @@ def _typed_rows(path: Path) -> SheetRows:
     sheet = read_sheet(path, REQUIRED_COLUMNS)
     header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
     sheet = replace(sheet, header=header)
-    check_columns(path, sheet, COLUMNS, LOOKALIKES | ({} if "x1" in header else BOX_LOOKALIKES))
+    check_columns(path, sheet, COLUMNS, acting_columns(sheet, COLUMNS, LOOKALIKES))
     return SheetRows(path, sheet, COLUMNS)
 
 

@@ -46,6 +46,7 @@ def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -
     header = sheet.header
     absent = [name for name in known if name not in header]
     has_split = "split" in header and bool(_words(sheet, header.index("split")))
+    lacks_split = "split" in known and not has_split
     for place, name in enumerate(header):
         if name in known:
             if name in header[:place]:
@@ -57,13 +58,13 @@ def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -
                 f"the column '{name}' is unknown. Did you mean '{near[0]}'? "
                 "If it is a note of your own, give it a name less like that."
             )
-        elif not has_split and _is_a_split(name, words := _words(sheet, place)):
+        elif lacks_split and _is_a_split(name, words := _words(sheet, place)):
             yield (
                 f"the column '{name or place + 1}' holds {' and '.join(sorted(words)[::-1][:3])}, "
                 "and as it is, every row would be trained on. Put train or test under 'split'."
             )
         elif reasons := [why for form, why in lookalikes.items() if re.fullmatch(form, name)]:
-            yield f"the column '{name}' {reasons[0]}"
+            yield f"the column '{name or place + 1}' {reasons[0]}"
 
 
 def _is_a_split(name: str, words: set[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import re
 from array import array
 from collections.abc import Iterable, Iterator
@@ -18,14 +17,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boxless.core.errors import BoxlessError, some_of
+from boxless.core.errors import BoxlessError
 from boxless.core.text import plain, read_text
 from boxless.data.sheets.cells import REQUIRED_COLUMNS, CellError
 
 if TYPE_CHECKING:
     from _csv import Reader
-
-logger = logging.getLogger(__name__)
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
@@ -34,6 +31,16 @@ MAX_CLOSING_BLANKS = 50  # blank rows past the limit
 DELIMITERS = ",;\t|"
 BATCH_ROWS = 20_000  # that are held as Python's strings at once
 RECORD = pa.list_(pa.string())
+# What other tools, such as BORIS, call a column. Their meaning varies, so they are only suggested.
+OTHER_NAMES = {
+    "video": r"(media|video|clip|file|image)_?(file|name|path|id)?(_name)?",
+    "image": r"(image|img|picture|photo|file)_?(file|name|path|id)?",
+    "subject": r"actor|agent|subject_(class|name)",
+    "predicate": r"behaviou?r|action|verb|relation(ship)?|predicates",
+    "object": r"modifiers?(_1)?|noun|target|object_(class|name)",
+    "class": r"(label|category|class)_?(name)?",
+    "end": r"stop(_s)?",
+}
 
 
 @dataclass(frozen=True)
@@ -145,18 +152,14 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _first_worksheet(path: Path) -> str:
-    """As the text of a CSV file."""
+    from boxless.data.sheets.workbook import first_worksheet  # openpyxl is slow to import
+
     try:
         with ZipFile(path) as parts:
             _check_size(path, sum(part.file_size for part in parts.infolist()))
-        with pd.ExcelFile(path, engine="openpyxl") as book:
-            first, *others = map(str, book.sheet_names)
-            cells = pd.read_excel(book, first, header=None, dtype=str, na_filter=False)
+        return first_worksheet(path)
     except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise BoxlessError(f"{path} cannot be read as a workbook: {error}.") from None
-    if others:
-        logger.warning("%s: only the first sheet is read, not %s.", path, some_of(others))
-    return cells.to_csv(header=False, index=False)
 
 
 def _find_header(path: Path, lines: Iterable[str], required: tuple[str, ...]) -> tuple[int, str]:
@@ -164,19 +167,32 @@ def _find_header(path: Path, lines: Iterable[str], required: tuple[str, ...]) ->
     candidates = []
     for index, line in enumerate(islice(lines, MAX_TITLE_LINES + 1)):
         for delimiter in DELIMITERS:
-            names = {column_name(cell) for cell in line[:10_000].split(delimiter)}
-            missing = [name for name in required if name not in names]
+            typed = {column_name(cell): cell for cell in line[:10_000].split(delimiter)}
+            missing = [name for name in required if name not in typed]
             if not missing:
                 return index, delimiter
-            candidates.append((len(missing), index, missing))
+            renames = _renames(typed, [*missing, "end"] if "start" in typed else missing)
+            candidates.append((len(missing) - len(renames), index, missing, renames))
     wanted = f"the columns {', '.join(required)}, parted by commas, semicolons or tabs"
     if candidates and min(candidates)[0] < len(required):
-        _, index, missing = min(candidates)
+        _, index, missing, renames = min(candidates)
+        advice = f" If they mean the same, rename {', '.join(renames)}." if renames else ""
         raise BoxlessError(
             f"{path}, row {index + 1}: the header has no {' and no '.join(missing)}. "
-            f"It needs {wanted}."
+            f"It needs {wanted}.{advice}"
         )
     raise BoxlessError(f"{path} has no header in its first {MAX_TITLE_LINES} rows, with {wanted}.")
+
+
+def _renames(typed: dict[str, str], wanted: list[str]) -> list[str]:
+    """`typed` has a header's cells under their names."""
+    found = {
+        name: cell.strip().strip('"')
+        for name in wanted
+        for other, cell in typed.items()
+        if name not in typed and re.fullmatch(OTHER_NAMES.get(name, name), other)
+    }
+    return [f"'{cell}' to {name}" for name, cell in found.items()]
 
 
 def column_name(cell: str) -> str:

@@ -31,7 +31,7 @@ class RowFaults(BoxlessError):  # noqa: N818
         self.faults: dict[int, str] = {}
 
     def __str__(self) -> str:
-        rest = ["Later rows were not checked."] * (len(self.faults) == MOST_FAULTS)
+        rest = ["Later rows were not checked."] if len(self.faults) == MOST_FAULTS else []
         return "\n".join([*map(self.faults.__getitem__, sorted(self.faults)), *rest])
 
 
@@ -55,7 +55,7 @@ class SheetRows:
             ),
         )
         for name, cells in typed.items():
-            odd = cells.str.contains(rf"\n|{CONTROL_CHARACTER}")
+            odd = cells.str.contains(rf"\n|{CONTROL_CHARACTER}|^#")
             self.parsed(cells[odd | (cells.str.len() > MAX_CELL_LENGTH)], partial(check_cell, name))
         again = self.sound  # the header, in joined files
         for name in columns[:2]:
