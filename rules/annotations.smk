@@ -22,6 +22,6 @@ rule annotations:
     params:
         settings=data.annotation_settings,
         outside=outside.annotations,
-        version=3,
+        version=4,
     script:
         "../workflow_scripts/annotations.py"

@@ -54,6 +54,14 @@ def test_saved_and_typed_forms_read_as_the_clean_one(read, tmp_path):
         pd.testing.assert_frame_equal(other, clean)
 
 
+@pytest.mark.parametrize(
+    ("name", "cell"), [("time", "3"), ("source", "review"), ("review", "yes"), ("action", "hold")]
+)
+def test_a_column_that_would_change_a_correction_is_refused(read, name, cell):
+    with pytest.raises(BoxlessError, match=f"the column '{name}'"):
+        read(text_of([[*HEADER, name], [*TYPED[1], cell]]))
+
+
 def test_a_header_alone_is_no_correction(read):
     assert read(text_of([HEADER])).empty
 

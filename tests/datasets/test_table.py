@@ -285,11 +285,21 @@ def test_a_corrupt_video_is_left_to_skip_unreadable(read_text, tmp_path):
 @given(st.sets(st.integers(1, 2000), min_size=1, max_size=30))
 def test_context_frames_are_bounded_spaced_and_near_a_label(labelled):
     context = context_frames(sorted(labelled), VideoInfo(30, 2000, 48, 32))
-    assert 0 < len(set(context)) == len(context) <= MAX_CONTEXT_FRAMES
+    assert 0 < len(set(context)) == len(context)
+    assert np.bincount((np.array(context) - 1) // 1800).max() <= MAX_CONTEXT_FRAMES
     for frame in context:
         assert 1 <= frame <= 2000
         assert min(abs(frame - other) for other in labelled) <= 4 * 30
         assert min(abs(frame - other) for other in {*labelled, *context} - {frame}) > 7
+
+
+@pytest.mark.parametrize("seconds_apart", [2, 4, 30])
+def test_context_frames_come_from_all_of_a_long_video(seconds_apart):
+    labelled = range(30, 54_000, 30 * seconds_apart)
+    context = np.array(context_frames(labelled, VideoInfo(30, 54_000, 48, 32)))
+    a_minute = np.bincount((context - 1) // 1800, minlength=30)
+    assert a_minute.min() >= 24
+    assert a_minute.max() <= MAX_CONTEXT_FRAMES
 
 
 def test_real_clips(shared, tmp_path):

@@ -51,7 +51,7 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
     """True boxes are fitted to their videos, or to the first `most_measured` for a quick look."""
     for file in settings.format.required_files(settings.root, "root"):
         file.check()
-    reading = settings.format.read(settings.root)
+    reading = settings.format.read_corrected(settings.root, settings.correction_files)
     absent = {name: f"it has no annotation, {what}" for name, what in reading.unannotated.items()}
     _leave_out(reading, absent, settings)
     if settings.classes:

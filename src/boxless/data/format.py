@@ -33,6 +33,14 @@ class DatasetFormat(Component):
     def read(self, root: Path) -> Reading:
         raise NotImplementedError
 
+    def read_corrected(self, root: Path, corrections: list[Path]) -> Reading:
+        """A format that chooses its labelled frames keeps the corrected ones among them."""
+        return self.read(root)
+
+    def corrected_frames(self, root: Path, corrections: list[Path]) -> dict[str, list[int]]:
+        """The result has the labelled frames of each video that `read_corrected` changes."""
+        return {}
+
     def annotation_files(self, root: Path) -> list[list[Path]]:
         """The files of each pattern, in the first set that is complete, or else the fullest.
 
@@ -72,3 +80,5 @@ class AnnotationSettings(Section):
     subjects: PositiveInt | None = None
     classes: list[str] | None = None
     skip_unreadable: bool = False
+    # It is not dumped, since naming corrections must not rerun the annotations.
+    correction_files: list[Path] = Field(default=[], exclude=True)

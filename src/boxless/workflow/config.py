@@ -121,7 +121,16 @@ class Config:
         values = self.dataset(dataset).model_dump(include=set(AnnotationSettings.model_fields))
         if folder := self.format(dataset).rendered_to:
             values["root"] = Path("results", dataset.removesuffix(STILLS), folder)
+        values["correction_files"] = self.correction_files(dataset)
         return AnnotationSettings.model_validate(values | {"format": self.format(dataset)})
+
+    def correction_files(self, dataset: str) -> list[Path]:
+        """The table comes first, then the report's changes, which are named so that time sorts."""
+        if (sheet := self.dataset(dataset).corrections) is None:
+            return []
+        found = sorted(sheet.parent.glob(f"{dataset}.changes.*"))
+        changes = (path for path in found if path.suffix in (".csv", ".xlsx") and path != sheet)
+        return [sheet, *changes]
 
     def preset(self, dataset: str) -> Preset:
         return self.values.presets[self.dataset(dataset).preset]

@@ -18,10 +18,7 @@ class CorrectionPlan(Plan):
         return path
 
     def downloads(self, wildcards: Wildcards) -> list[Path]:
-        """The report's changes lie beside the sheet. choices.js names them so that time sorts."""
-        sheet = self.config.dataset(wildcards.dataset).corrections
-        found = sheet.parent.glob(f"{wildcards.dataset}.changes.*") if sheet else ()
-        return sorted(path for path in found if path.suffix in (".csv", ".xlsx") and path != sheet)
+        return self.config.correction_files(wildcards.dataset)[1:]
 
     def sheet_settings(self, wildcards: Wildcards) -> Settings:
         """Its content, since a download that is moved into place keeps its older time."""

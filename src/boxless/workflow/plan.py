@@ -57,7 +57,14 @@ class DataPlan(Plan):
         )
 
     def annotation_settings(self, wildcards: Wildcards) -> Settings:
-        return {"annotations": self.config.annotations(wildcards.dataset).model_dump(mode="json")}
+        """Corrections count only where they change the labelled frames, which is seldom."""
+        settings = self.config.annotations(wildcards.dataset)
+        own: Settings = {"annotations": settings.model_dump(mode="json")}
+        files = settings.correction_files
+        if files and (frames := settings.format.corrected_frames(settings.root, files)):
+            own["annotations"]["correction_files"] = list(map(str, files))
+            own["corrected_frames"] = frames
+        return own
 
     def frame_settings(self, wildcards: Wildcards) -> Settings:
         settings = self.config.annotations(wildcards.dataset)

@@ -2,7 +2,7 @@
 
 The starts and ends of a video's spans cut it into stretches, in each of which the same spans
 hold. Propagation stays within a stretch. So no label leaves its span, and no frame inside a span
-hears from a frame that lacks its label.
+hears from a frame that lacks its label. A row with no span and no moment holds for the whole clip.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from boxless.core.boxes import BOXES
+from boxless.core.boxes import BOXES, ROLES, Floats
 from boxless.data.media.decoding import VideoInfo
 from boxless.data.sheets.cells import parse_seconds, past_the_end
 from boxless.data.sheets.rows import SheetRows
@@ -44,7 +44,7 @@ def parse_spans(rows: SheetRows) -> None:
         lambda row: f"it ends at {row.end:g} s, before its start at {row.start:g} s.",
     )
     rows.refuse(
-        table["start"].notna() & table[BOXES[0]].notna() & ~_has_moment(table),
+        (table["start"] < table["end"]) & table[BOXES[0]].notna() & ~has_moment(table),
         lambda _: "boxes belong to one moment of a span. Give that moment as its time or frame.",
     )
 
@@ -70,43 +70,88 @@ def settle_spans(rows: SheetRows, stills: set[str], rate: pd.Series, count: pd.S
             f"{row.start:g} s to {row.end:g} s."
         ),
     )
+    is_point = start == end
+    table["time"] = table["time"].fillna(start.where(is_point))
+    table["start"], table["end"] = start, end = start.mask(is_point), end.mask(is_point)
     # 1.1 × 50 is a little over 55.
     first, last = (np.ceil((seconds * rate).round(6)) for seconds in (start, end))
     table["last"] = pd.Series(last).clip(1, count)
     table["first"] = pd.Series(first + 1).clip(upper=table["last"])
-    table["stated"] = table["first"].isna() | _has_moment(table)
 
 
 def spread_spans(
-    table: pd.DataFrame, videos: Mapping[str, VideoInfo], label: Sequence[str]
+    table: pd.DataFrame,
+    videos: Mapping[str, VideoInfo],
+    label: Sequence[str],
+    corrected: pd.DataFrame,
 ) -> tuple[pd.DataFrame, dict[str, Frames]]:
     """Rows of one frame each, and the frames at which a new stretch of each video begins.
 
-    Rows of a frame that agree in the columns of `label` say the same.
+    Rows of a frame that agree in the columns of `label` say the same. A `corrected` moment is a
+    labelled frame for as long as it lies within a label of its classes.
     """
-    inside = table["frame"].clip(table["first"], table["last"]).astype(np.int32)
-    table = table.assign(frame=inside).reset_index(drop=True)
+    table = table.reset_index(drop=True)
+    if "first" not in table:
+        table = table.assign(first=np.nan, last=np.nan)
+    has_span = table["first"].notna()
+    table["frame"] = table["frame"].clip(table["first"], table["last"]).astype(np.int32)
+    table["stated"] = ~has_span | table["has_moment"]
+    is_trained = (table["split"] == "train") & table["video"].isin(videos)
+    throughout = is_trained & ~has_span & ~table["has_moment"]
+    counts = table["video"][throughout].map({name: v.frame_count for name, v in videos.items()})
+    table.loc[throughout, "first"], table.loc[throughout, "last"] = 1, counts.astype(float)
+
+    kept = _still_labelled(corrected, table[is_trained])
+    has_others = (has_span | table["has_moment"]).groupby(table["video"]).transform("any")
+    spreads = table["first"].notna() & (has_others | table["video"].isin(kept))
     bounds = table[["first", "last"]].fillna(0).to_numpy(np.int64)
-    is_stated, own_frames = table["stated"].to_numpy(), table["frame"].to_numpy(np.int64)
+    is_stated, own_frames = table["stated"].to_numpy(), table["frame"].to_numpy(np.int64, copy=True)
+    is_span, spreading = has_span.to_numpy(), spreads.to_numpy()
+    times = table.reindex(columns=["start", "end", "time"]).to_numpy(float)
     cuts, copied, frames = {}, [], []
-    for video, rows in table.groupby("video").indices.items():
-        spans = np.asarray(rows)[bounds[rows, 0] > 0]
-        if not len(spans):
+    for video, places in table.groupby("video").indices.items() if spreading.any() else ():
+        name, rows = str(video), np.asarray(places)
+        if not len(spans := rows[spreading[rows]]):
             continue
         first, last = bounds[spans].T
-        cuts[str(video)] = np.union1d(first, last + 1)
-        stated = own_frames[rows][is_stated[rows]]
-        labelled = _labelled_frames(first, last, stated, videos[str(video)].rate)
+        moments = rows[bounds[rows, 0] == 0]
+        edges = times[rows[is_span[rows]], :2]
+        own_frames[moments] = _same_side(
+            own_frames[moments], times[moments, 2], edges, videos[name]
+        )
+        labelled = np.union1d(own_frames[rows[is_stated[rows]]], kept.get(name, own_frames[:0]))
+        if len(edges):
+            cuts[name] = np.union1d(first, last + 1)
+            labelled = _labelled_frames(first, last, labelled, videos[name].rate)
         lows, highs = labelled.searchsorted(first), labelled.searchsorted(last, "right")
         copied.append(spans.repeat(highs - lows))
         frames += [labelled[low:high] for low, high in zip(lows, highs, strict=True)]
-    if not cuts:
+    if not copied:
         return table, cuts
+    table["frame"] = own_frames.astype(np.int32)
     copies = table.iloc[np.concatenate(copied)].assign(
         frame=np.concatenate(frames).astype(np.int32), stated=False, **dict.fromkeys(BOXES, np.nan)
     )
     table = pd.concat([table[is_stated], copies], ignore_index=True)
     return table[table["stated"] | ~table.duplicated([*FRAME_KEY, *label])], cuts
+
+
+def _still_labelled(corrected: pd.DataFrame, table: pd.DataFrame) -> dict[str, Frames]:
+    """By video, the corrected frames that a label of the same classes covers."""
+    key = ["video", *ROLES]
+    labels = table[[*key, "first", "last"]].dropna()
+    found = corrected.drop_duplicates().merge(labels.drop_duplicates(), on=key)
+    found = found[found["frame"].between(found["first"], found["last"])]
+    return {str(name): own.to_numpy(np.int64) for name, own in found.groupby("video")["frame"]}
+
+
+def _same_side(frames: Frames, times: Floats, edges: Floats, video: VideoInfo) -> Frames:
+    """Each time's nearest frame, or its other neighbour if a span's start or end lies between."""
+    marks = np.sort((edges * video.rate).round(6), axis=None)
+    exact = (times * video.rate).round(6)
+    side = np.sign(marks.searchsorted(exact, "right") - marks.searchsorted(frames - 1, "right"))
+    moves = np.where(np.abs(exact - (frames - 1)) < 1, side, 0)
+    return (frames + moves).clip(1, video.frame_count)
 
 
 def stretches(frames: pd.DataFrame, cuts: Mapping[str, Frames]) -> NDArray[np.int32]:
@@ -134,5 +179,5 @@ def _labelled_frames(first: Frames, last: Frames, stated: Frames, rate: float) -
     return np.unique(np.concatenate(labelled))
 
 
-def _has_moment(table: pd.DataFrame) -> pd.Series:
+def has_moment(table: pd.DataFrame) -> pd.Series:
     return table["time"].notna() | table["frame"].notna()

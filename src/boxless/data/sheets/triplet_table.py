@@ -1,7 +1,8 @@
 """A sheet of triplets on videos or pictures, as frames, labels and truth."""
 
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -26,6 +27,17 @@ from boxless.data.sheets.cells import (
 )
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.corrected import NO_MOMENTS, corrected_moments
+from boxless.data.sheets.lookalikes import (
+    BOX_NAMES,
+    DENIALS,
+    IDENTITY,
+    NUMBER,
+    SECOND_LABEL,
+    SPANS,
+    Lookalike,
+    acting_columns,
+)
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
 from boxless.data.sheets.reading import read_sheet
@@ -33,51 +45,49 @@ from boxless.data.sheets.rows import SheetRows
 from boxless.data.sheets.spans import (
     SPAN,
     Frames,
+    has_moment,
     parse_spans,
     settle_spans,
     spread_spans,
     stretches,
 )
+from boxless.data.sheets.units import RATE_NAMES, check_units, mark_grouped_digits
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import FRAME_KEY
 
 WORDS = ["subject", "predicate", "object"]
 COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)
+LABEL = [*WORDS, *IDS]
 MOMENTS = ("frame", "time")
-LOOKALIKES = {
-    r"(.*_)?(time(stamp)?s?|frames?|start|begin|end|onset|sec(ond)?s?|ms)(_.*)?|t": (
-        "looks like a moment, and without it every label would be on the middle frame. Name it "
-        "'time' or 'frame', or add an empty column of that name. A span needs both a 'start' and "
-        "an 'end', in seconds."
-    ),
-}
+AS_BOXES = f"looks like a box. Give the corners of both boxes, as {BOXES[0]} to {BOXES[-1]}."
+LOOKALIKES = (
+    *SPANS,
+    *DENIALS,
+    SECOND_LABEL,
+    IDENTITY,
+    Lookalike(BOX_NAMES, NUMBER, AS_BOXES, (BOXES[0],)),
+)
 
 # The unlabelled frames that propagation walks.
 CONTEXT_INTERVAL = 0.5  # seconds
 CONTEXT_REACH = 8  # frames to either side of a labelled one
-MAX_CONTEXT_FRAMES = 64  # of a video, since the model takes all its frames at once
+MAX_CONTEXT_FRAMES = 64  # in each minute of a video
 
 
-def read_triplet_table(path: Path, root: Path) -> Reading:
-    rows = _typed_rows(path)
-    _parse_cells(rows)
-    rows.spell_alike(WORDS)
-    vocabulary = Vocabulary.of_words(*(rows.table[name].unique() for name in WORDS))
-    rows.table["typed"] = rows.table["video"]
-    rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
-    rows.drop_faulty()
-    rows.group_by("video")
+def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ()) -> Reading:
+    rows = _typed_rows(path, check=True)
+    vocabulary = _parse_rows(rows, root)
     names = rows.table["video"].unique().tolist()
     stills = {name for name in names if is_picture(Path(name))}
-    videos = dict(_probed(root, [name for name in names if name not in stills]))
+    unprobed = [name for name in names if name not in stills]
+    videos = dict(_probed(root, tqdm(unprobed, "Annotations", unit="video", disable=None)))
     _settle_splits(rows)
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)
 
-    rows.table = rows.table.drop(columns=["typed", "time"])
-    cuts: dict[str, Frames] = {}
-    if "start" in rows.table:
-        rows.table, cuts = spread_spans(rows.table, videos, [*WORDS, *IDS])
+    corrected = corrected_moments(corrections, names, vocabulary.classes)
+    rows.table = rows.table.drop(columns="typed")
+    rows.table, cuts = spread_spans(rows.table, videos, LABEL, corrected)
     rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
     rows.table = rows.table.sort_values("moment", kind="stable")
     reading = Reading(vocabulary, shapes={name: (*videos[name].size, 1) for name in videos})
@@ -86,15 +96,53 @@ def read_triplet_table(path: Path, root: Path) -> Reading:
     return reading
 
 
-def _typed_rows(path: Path) -> SheetRows:
+def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dict[str, list[int]]:
+    """The result has the labelled frames of each video in which `corrections` change them.
+
+    Only the corrected videos are opened. Faults are left for `read_triplet_table` to name.
+    """
+    try:
+        rows = _typed_rows(path, check=False)
+        classes = _parse_rows(rows, root).classes
+        corrected = corrected_moments(corrections, rows.table["video"].unique().tolist(), classes)
+        named = set(corrected["video"]).intersection(rows.table["video"])
+        videos = dict(_probed(root, (name for name in named if not is_picture(Path(name)))))
+        _settle_splits(rows)
+        _settle_frames(rows, set(), videos)
+        rows.raise_faults()
+    except BoxlessError:
+        return {}
+    table = rows.table[rows.table["video"].isin(videos)]
+    usual, kept = (
+        spread_spans(table, videos, LABEL, moments)[0].groupby("video")["frame"].agg(set)
+        for moments in (NO_MOMENTS, corrected)
+    )
+    return {name: sorted(map(int, kept[name])) for name in videos if kept[name] != usual[name]}
+
+
+def _typed_rows(path: Path, *, check: bool) -> SheetRows:
     sheet = read_sheet(path)
     span = SPAN if set(SPAN) <= set(sheet.header) else ()
-    if not span and set(MOMENTS).isdisjoint(sheet.header):
-        check_columns(path, sheet, COLUMNS, LOOKALIKES)
-    else:  # any serves, so the others are not missed
-        known = [name for name in COLUMNS if name in sheet.header or name not in MOMENTS]
-        check_columns(path, sheet, [*known, *span], {})
-    return SheetRows(path, sheet, [*COLUMNS, *span])
+    known = [*COLUMNS, *span]
+    if span or not set(MOMENTS).isdisjoint(sheet.header):  # any serves, so no other is missed
+        known = [name for name in known if name in sheet.header or name not in MOMENTS]
+    if "frame" in sheet.header:
+        known += [name for name in RATE_NAMES if name in sheet.header]
+    if check:
+        check_columns(path, sheet, known, acting_columns(sheet, known, LOOKALIKES))
+    return SheetRows(path, sheet, known)
+
+
+def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
+    mark_grouped_digits(rows)
+    _parse_cells(rows)
+    rows.spell_alike(WORDS)
+    vocabulary = Vocabulary.of_words(*(rows.table[name].unique() for name in WORDS))
+    rows.table["typed"] = rows.table["video"]
+    rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
+    rows.drop_faulty()
+    rows.group_by("video")
+    return vocabulary
 
 
 def _parse_cells(rows: SheetRows) -> None:
@@ -117,8 +165,8 @@ def _parse_cells(rows: SheetRows) -> None:
     rows.drop_faulty()
 
 
-def _probed(root: Path, videos: Sequence[str]) -> Iterator[tuple[str, VideoInfo]]:
-    for video in tqdm(videos, "Annotations", unit="video", disable=None):
+def _probed(root: Path, videos: Iterable[str]) -> Iterator[tuple[str, VideoInfo]]:
+    for video in videos:
         # Extraction meets the same fault, and knows whether to stop or to skip.
         with suppress(BoxlessError):
             yield video, probe_video(root / video)
@@ -144,6 +192,7 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
     rate = table["video"].map({name: info.rate for name, info in videos.items()}).astype(float)
     count = table["video"].map({name: v.frame_count for name, v in videos.items()}).astype(float)
     end, shown_at = count / rate, (frame - 1) / rate
+    check_units(rows, rate, end)
     rows.refuse(time > end + 1 / rate, partial(past_the_end, "time", end))
     rows.refuse(
         frame > count,
@@ -158,7 +207,9 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
     )
     if "start" in table:
         settle_spans(rows, stills, rate, count)
-    position = (time * rate).fillna((count - 1) / 2).round()
+    table["has_moment"] = has_moment(table)
+    table["time"] = table["time"].mask(frame.notna())
+    position = (table["time"] * rate).fillna((count - 1) / 2).round()
     table["frame"] = frame.fillna((1 + position).clip(upper=count)).fillna(1).astype(np.int32)
 
 
@@ -210,15 +261,18 @@ def context_frames(labelled: Sequence[int], info: VideoInfo, cuts: Sequence[int]
     vicinity = range(-(step // 2), step // 2 + 1)
     crowded = {frame + offset for frame in labelled for offset in vicinity}
     chosen: list[int] = []
+    by_minute: Counter[float] = Counter()
     for distance in range(step, (CONTEXT_REACH + 1) * step, step):
         for anchor, side in product(labelled, (-1, 1)):
             frame = anchor + side * distance
+            minute = (frame - 1) // (60 * info.rate)
             is_free = 1 <= frame <= last and frame not in crowded
             if (
                 is_free
-                and len(chosen) < MAX_CONTEXT_FRAMES
+                and by_minute[minute] < MAX_CONTEXT_FRAMES
                 and bisect(cuts, frame) == bisect(cuts, anchor)
             ):
                 chosen.append(frame)
+                by_minute[minute] += 1
                 crowded.update(frame + offset for offset in vicinity)
     return chosen

@@ -1,6 +1,5 @@
 """The user's table of corrections, read as any sheet is, in the dataset's own spellings."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,18 +7,25 @@ import pandas as pd
 import pyarrow as pa
 
 from boxless.core.boxes import BOXES, ROLES
-from boxless.core.text import Finder, finder, visible, word_finder
-from boxless.data.media.names import video_finder
-from boxless.data.sheets.cells import CellError, parse_frame
+from boxless.core.text import visible
+from boxless.data.sheets.cells import CellError
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
+from boxless.data.sheets.corrected import REQUIRED, parse_moments, unguarded
+from boxless.data.sheets.lookalikes import (
+    ANY,
+    CLOCK,
+    MOMENT_NAMES,
+    NUMBER,
+    YES,
+    Lookalike,
+    acting_columns,
+)
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.data.vocabulary import Vocabulary
-from boxless.storage.csv_files import FORMULA_STARTS
 from boxless.storage.parquet import Table
 
-REQUIRED = ("video", *ROLES, "verdict")
 DOWNLOAD_COLUMNS = ("report_change", "first_download")  # which audit/downloads.py reads
 COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin", *DOWNLOAD_COLUMNS)
 VERDICTS = {
@@ -27,6 +33,20 @@ VERDICTS = {
     **dict.fromkeys(("wrong", "incorrect", "no", "false"), "wrong"),
 }
 ORIGINS = {"gallery": "gallery", "review": "review"}
+AS_FRAME = "looks like a moment. Give the number of the labelled frame under 'frame'."
+AS_ORIGIN = "seems to mark a review's answers, which correct nothing. Put review under 'origin'."
+LOOKALIKES = (
+    Lookalike(MOMENT_NAMES, NUMBER, AS_FRAME, ("frame",)),
+    Lookalike(".*", CLOCK, AS_FRAME, ("frame",)),
+    Lookalike(".*", "review", AS_ORIGIN, ("origin",)),
+    Lookalike("(is_?)?review", YES, AS_ORIGIN, ("origin",)),
+    Lookalike(
+        "(predicate|relation|relationship|action|verb|behaviou?r)s?",
+        ANY,
+        "would tell apart labels of the same classes. Name it 'predicates'.",
+        ("predicates",),
+    ),
+)
 NO_FRAME = 0  # none was given, and the video has no label to take it from
 
 CORRECTIONS = Table(
@@ -48,7 +68,7 @@ CORRECTIONS = Table(
 def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     """CORRECTIONS. A name that the dataset lacks stays as typed: `limit` may have left it out."""
     sheet = read_sheet(path, REQUIRED)
-    check_columns(path, sheet, COLUMNS, {})
+    check_columns(path, sheet, COLUMNS, acting_columns(sheet, COLUMNS, LOOKALIKES))
     if sheet.widths.empty:
         return CORRECTIONS.from_rows()
     rows = SheetRows(path, sheet, COLUMNS)
@@ -66,11 +86,10 @@ def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabula
     rows.refuse(table["verdict"].isna(), lambda _: "it has no verdict.")
     origins = rows.parsed(rows.filled("origin"), partial(_one_of, "origin", ORIGINS))
     table["review"] = origins == "review"
-    table["predicates"] = table.get("predicates", pd.Series("", table.index)).map(_unguarded)
+    table["predicates"] = table.get("predicates", pd.Series("", table.index)).map(unguarded)
+    parse_moments(rows, weak_labels["video"].unique().tolist(), vocabulary.classes)
     for role in ROLES:
-        table[f"{role}_class"] = rows.parsed(
-            table[role], _spelling(word_finder(vocabulary.classes))
-        )
+        table[f"{role}_class"] = table[role]
     _place_on_frames(rows, weak_labels)
     rows.raise_faults()
     return CORRECTIONS.concat([rows.table.assign(row=rows.table.index)])
@@ -78,11 +97,7 @@ def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabula
 
 def _place_on_frames(rows: SheetRows, weak_labels: pd.DataFrame) -> None:
     table, frames = rows.table, weak_labels.groupby("video")["frame"]
-    videos = weak_labels["video"].unique().tolist()
-    # A spreadsheet drops leading zeros.
-    by_name, by_number = video_finder(videos), finder(videos, lambda name: name.lstrip("0"))
-    table["video"] = rows.parsed(table["video"], _spelling(lambda v: by_name(v) or by_number(v)))
-    typed = rows.parsed(rows.filled("frame"), parse_frame, "float")
+    typed = table["frame"]
     rows.refuse(
         typed.isna() & (table["video"].map(frames.nunique()) > 1),
         lambda row: f"it has no frame, and {row.video} has labels on several.",
@@ -90,23 +105,8 @@ def _place_on_frames(rows: SheetRows, weak_labels: pd.DataFrame) -> None:
     table["frame"] = typed.fillna(table["video"].map(frames.first())).fillna(NO_FRAME).astype(int)
 
 
-def _spelling(find: Finder) -> Callable[[str], str]:
-    def spelt(typed: str) -> str:
-        fitting = find(name := _unguarded(typed))
-        if len(fitting) > 1:
-            raise CellError(f"'{name}' could be {' or '.join(fitting[:5])}.")
-        return fitting[0] if fitting else name
-
-    return spelt
-
-
 def _one_of(column: str, meanings: dict[str, str], typed: str) -> str:
     if typed not in meanings:
         first, second = dict.fromkeys(meanings.values())
         raise CellError(f"the {column} '{typed}' is neither {first} nor {second}.")
     return meanings[typed]
-
-
-def _unguarded(cell: str) -> str:
-    """Without the mark that keeps a spreadsheet from running it as a formula."""
-    return cell[1:] if cell.startswith(tuple(f"'{start}" for start in FORMULA_STARTS)) else cell
