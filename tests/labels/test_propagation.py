@@ -1,6 +1,7 @@
 import pytest
 from scored_scenes import ELSEWHERE, LEFT, RIGHT, pair, table, vocabulary
 
+from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs, propagate
 from boxless.storage.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION
 
@@ -74,9 +75,10 @@ def test_each_frame_hears_from_its_nearest_labelled_one():
     assert [names[0] for names in result.pairs.predicates] == ["hold"] * 3 + ["kick"] * 2
 
 
-def test_with_several_subjects_the_subject_must_overlap_too():
+def test_the_subject_must_overlap_too_except_on_action_genome():
     rows = [cup_at(0, 3), cup_at(0, 4, subject_box=RIGHT)]
-    assert positives(walk(rows)) == [3, 4]
+    assert positives(walk(rows, words=vocabulary(groups=VOCABULARY.groups))) == [3, 4]
+    assert positives(walk(rows)) == [3]
     assert positives(walk(rows, words=vocabulary(max_subjects=2))) == [3]
 
 

@@ -3,6 +3,7 @@ import pytest
 from scored_scenes import ELSEWHERE, RIGHT, pair, table, vocabulary
 
 from boxless.core.errors import BoxlessError
+from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.scene_graphs.evaluation.matching import true_pairs
@@ -11,9 +12,9 @@ from boxless.storage.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH, WEAK_LA
 LABELLED = table(WEAK_LABELS, pair(), pair(frame=2))
 
 
-def audit(partition, truth, subjects=1):
+def audit(partition, truth, **words):
     tables = table(PARTITION, *partition), LABELLED, table(TRUTH, *truth)
-    return quality_beside_class(*tables, vocabulary(subjects), "layout").iloc[-1]
+    return quality_beside_class(*tables, vocabulary(**words), "layout").iloc[-1]
 
 
 def test_matches_are_row_positions_whatever_the_index():
@@ -32,9 +33,19 @@ def test_duplicates_raise_only_the_published_recall():
     assert (row.recall, row.recall_published, row.f1) == (0.5, 1.5, 0.6)
 
 
+@pytest.mark.parametrize("subjects", [1, 2])
+def test_a_bystander_is_wrong_whatever_the_limit_on_subjects(subjects):
+    assert audit([pair(subject_box=RIGHT)], [pair()], max_subjects=subjects).precision == 0
+
+
 @pytest.mark.parametrize(("subjects", "precision"), [(1, 1), (2, 0)])
-def test_the_subject_counts_only_where_there_are_several(subjects, precision):
-    assert audit([pair(subject_box=RIGHT)], [pair()], subjects).precision == precision
+def test_action_genomes_own_protocol_judges_the_object_alone(subjects, precision):
+    words = {"groups": VOCABULARY.groups, "max_subjects": subjects}
+    assert audit([pair(subject_box=RIGHT)], [pair()], **words).precision == precision
+
+
+def test_a_truth_without_subjects_boxes_judges_the_object_alone():
+    assert audit([pair()], [pair(subject_box=[None] * 4)]).precision == 1
 
 
 def test_unboxed_frames_are_left_out_of_precision():

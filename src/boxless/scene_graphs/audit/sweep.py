@@ -7,7 +7,7 @@ import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.label_quality import COLUMNS, figures, quality_beside_class
-from boxless.scene_graphs.evaluation.matching import several_subjects, true_pairs
+from boxless.scene_graphs.evaluation.matching import judges_subject, true_pairs
 from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
@@ -36,7 +36,7 @@ def threshold_sweep(
     candidates = candidates.assign(position=np.arange(len(candidates)))
     pair_of_row = assignment.evidence.merge(candidates, on=PAIR_KEY, how="left").position.to_numpy()
     checked = on_frames(candidates, truth).position.to_numpy()
-    links = true_pairs(candidates, truth, several_subjects(vocabulary))
+    links = true_pairs(candidates, truth, judges_subject(truth, vocabulary))
 
     rows = []
     for tau_r, tau_gs in product(

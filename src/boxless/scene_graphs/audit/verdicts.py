@@ -9,8 +9,8 @@ from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.evaluation.matching import (
     is_own,
     is_true,
+    judges_subject,
     pair_overlaps,
-    several_subjects,
 )
 from boxless.scene_graphs.matching.candidates import candidates_of
 from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
@@ -44,7 +44,9 @@ def judged_candidates(
     takers = partition[[*PAIR_KEY, "labels"]].explode("labels").dropna()
     takers = takers.assign(label=takers["labels"].astype("int32"))
     taken, own = among(rows, takers, [*PAIR_KEY, "label"]), is_own(rows, truth, vocabulary)
-    links = pair_overlaps(rows, truth, check_subject=several_subjects(vocabulary), inclusive=True)
+    links = pair_overlaps(
+        rows, truth, check_subject=judges_subject(truth, vocabulary), inclusive=True
+    )
     nearest = links.groupby("pair")["iou"].max()
     return judged_pairs(rows, truth, vocabulary).assign(taken=taken, own=own, iou=nearest)
 

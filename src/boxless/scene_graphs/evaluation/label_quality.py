@@ -6,7 +6,7 @@ from math import nan
 import pandas as pd
 
 from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import several_subjects, true_pairs
+from boxless.scene_graphs.evaluation.matching import judges_subject, true_pairs
 from boxless.scene_graphs.labels.partition import POSITIVE, partition_by_class
 from boxless.storage.tables import PAIRS, on_frames
 
@@ -44,7 +44,7 @@ def quality_beside_class(
         row: dict[str, object] = {"matcher": name, "matches": len(matches)}
         if len(truth):
             checked = on_frames(matches, truth)
-            links = true_pairs(checked, truth, several_subjects(vocabulary))
+            links = true_pairs(checked, truth, judges_subject(truth, vocabulary))
             row |= figures(links, len(checked), len(truth))
         rows.append(row)
     counts = {name: [0] * (len(rows) - 1) + [n] for name, n in (corrections or {}).items()}

@@ -5,6 +5,7 @@ import pandas as pd
 
 from boxless.core.boxes import Flags, iou, object_boxes, subject_boxes
 from boxless.core.errors import BoxlessError
+from boxless.data.formats import action_genome
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.tables import FRAME_KEY
 
@@ -12,19 +13,27 @@ MIN_IOU = 0.5
 
 
 def several_subjects(vocabulary: Vocabulary) -> bool:
-    """Whether a pair can have the wrong subject, so that the subject's box counts too."""
-    return vocabulary.max_subjects > 1
+    """Whether a pair can have the wrong subject, so that the subject's box counts too.
+
+    A limit of one subject does not rule out a bystander. Only Action Genome's protocol does.
+    """
+    return vocabulary.max_subjects > 1 or vocabulary.groups != action_genome.VOCABULARY.groups
+
+
+def judges_subject(truth: pd.DataFrame, vocabulary: Vocabulary) -> bool:
+    """A plug-in's truth may have its objects' boxes alone."""
+    return several_subjects(vocabulary) and bool(truth["subject_x1"].notna().any())
 
 
 def is_true(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
     """Whether each of `pairs` lies on any true pair."""
-    links = true_pairs(pairs, truth, several_subjects(vocabulary))
+    links = true_pairs(pairs, truth, judges_subject(truth, vocabulary))
     return np.isin(np.arange(len(pairs)), links["pair"])
 
 
 def is_own(rows: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
     """Whether each row's pair lies on the true boxes of that row's `label`."""
-    links = true_pairs(rows, truth, several_subjects(vocabulary))
+    links = true_pairs(rows, truth, judges_subject(truth, vocabulary))
     own = rows.label.to_numpy()[links["pair"]] == truth.label.to_numpy()[links["truth"]]
     return np.isin(np.arange(len(rows)), links["pair"][own])
 
