@@ -1,0 +1,70 @@
+"""Test videos and pictures that are training ones under another name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from boxless.storage.digests import file_digest
+
+SAMPLE_BYTES = 4096
+
+
+def training_copies(
+    frames: pd.DataFrame, root: Path, digest: Callable[[str], str] = file_digest
+) -> dict[str, str]:
+    """Each test video of these FRAMES that is byte for byte a training one, with that one's name.
+
+    Sizes are compared first, then a few bytes, so that little but a true copy is read whole.
+    """
+    tests = set(frames.loc[frames["split"] == "test", "video"].tolist())
+    if not tests:
+        return {}
+    files = _files(frames, root)
+
+    def parted(videos: list[str], likeness: Callable[[str], Hashable]) -> Iterator[list[str]]:
+        """The groups of those that are alike, if they reach into both splits."""
+        alike = defaultdict(list)
+        for video in videos:
+            with suppress(OSError):  # extraction reports it
+                alike[tuple(map(likeness, files[video]))].append(video)
+        return (own for own in alike.values() if 0 < len(tests.intersection(own)) < len(own))
+
+    groups = [sorted(files)]
+    for likeness in (_size, _middle, digest):
+        groups = [part for group in groups for part in parted(group, likeness)]
+    originals = [next(video for video in group if video not in tests) for group in groups]
+    return {
+        video: original
+        for group, original in zip(groups, originals, strict=True)
+        for video in group
+        if video in tests
+    }
+
+
+def _files(frames: pd.DataFrame, root: Path) -> dict[str, list[str]]:
+    """Each video's own file, or without one its pictures. A Path for each would take too long."""
+    whole = frames.dropna(subset="video_file").drop_duplicates("video")
+    files = {
+        video: [f"{root}/{name}"]
+        for video, name in zip(whole["video"], whole["video_file"], strict=True)
+        if (root / name).is_file()
+    }
+    rest = frames[~frames["video"].isin(files)].sort_values("frame", kind="stable")
+    names = rest["picture_file"].fillna(rest["video"])
+    for video, name in zip(rest["video"].tolist(), names.tolist(), strict=True):
+        files.setdefault(video, []).append(f"{root}/{name}")
+    return files
+
+
+def _size(file: str) -> int:
+    return Path(file).stat().st_size
+
+
+def _middle(file: str) -> int:
+    """A hash of some bytes from there, since one camera's files all begin alike."""
+    with Path(file).open("rb") as opened:
+        opened.seek(_size(file) // 2)
+        return hash(opened.read(SAMPLE_BYTES))
