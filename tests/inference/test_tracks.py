@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 
 from boxless import BoxlessError
+from boxless.data.media.decoding import VideoInfo
 from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
+from boxless.scene_graphs.prediction.sampling import frames_around_boxes
 from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.vision.frame_proposals import FrameProposals
 
 PERSON, CUP = Entity(0, "person", 1, (0, 0, 9, 9), 1), Entity(1, "cup", 1, (0, 0, 5, 5), 2)
+VIDEO = VideoInfo(rate=10, frame_count=200, width=640, height=480)
+START, END = [1, 6, 11, 16], [181, 186, 191, 196]  # its frames that have given boxes
 
 
 def thing(x, name="cup", look=(1, 0), confidence=0.9, side=20):
@@ -116,3 +120,31 @@ def test_ten_minutes_leave_no_more_in_memory_than_one():
 def test_a_threshold_that_is_no_score_is_refused(threshold):
     with pytest.raises(BoxlessError, match="threshold"):
         EventFinder(threshold)
+
+
+@pytest.mark.parametrize(
+    ("boxed", "interval", "spans", "tracks"),
+    [
+        (START + END, 0.5, [(0, 1.75), (17.75, 20)], 2),
+        (START + END, 0, [(0, 1.75), (17.75, 20)], 2),
+        (START, 0.5, [(0, 1.75)], 1),
+        (END, 0.5, [(17.75, 20)], 1),
+        ([1, 191], 0.5, [], 2),
+        (range(1, 201), 0.5, [(0, 20)], 1),
+        (range(1, 201, 20), 0.5, [(0, 20)], 1),
+        (range(1, 201, 50), 5, [(0, 20)], 1),
+    ],
+)
+def test_nothing_lasts_through_time_without_boxes(boxed, interval, spans, tracks):
+    tracker, finder, seen = Tracker(), EventFinder(), set()
+    for number in frames_around_boxes(boxed, interval, VIDEO):
+        time = (number - 1) / VIDEO.rate
+        seen.update(tracker.follow(time, proposals([thing(0)] if number in boxed else [])))
+        finder.add(graph(time, 0.9 if number in boxed else None))
+    assert [(event.start, event.end) for event in finder.finish(VIDEO.duration)] == spans
+    assert len(seen) == tracks
+
+
+def test_a_tools_uneven_steps_are_no_gaps():
+    boxed = [1 + round(n * 12.5) for n in range(16)]
+    assert frames_around_boxes(boxed, 0.5, VIDEO) == boxed
