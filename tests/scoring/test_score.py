@@ -91,7 +91,7 @@ def test_a_spreadsheets_file_equals_a_clean_one(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("score", "confidence", "no column score"),
+        ("score", "strength", "no column score"),
         ("sitting_on", "siting_on", "row 2: .* predicate 'siting_on'. Did you mean 'sitting_on'"),
         ("0.5", "nan", "row 2: score 'nan' is not a number"),
         ("chair", "", "row 2: it has no object"),

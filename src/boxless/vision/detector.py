@@ -137,6 +137,9 @@ class Detector(Component):
     def check_frames(self, frames: pd.DataFrame) -> None:
         """Raise if it could not serve these FRAMES."""
 
+    def check_sizes(self, frames: pd.DataFrame, root: Path) -> None:
+        """Raise, before any is decoded, if it would refuse the pictures of these FRAMES."""
+
     def union_source(self, name: str) -> str | None:
         """What makes its union features, given its own `name`."""
         return name

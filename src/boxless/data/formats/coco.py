@@ -8,8 +8,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from boxless.core.errors import BoxlessError
-from boxless.core.text import visible
 from boxless.data.format import DatasetFormat, Holdings
+from boxless.data.formats.coco_records import (
+    category_names,
+    distinct_images,
+    id_text,
+    is_crowd,
+    stated_box,
+)
 from boxless.data.reading import CROWD, DIFFICULT, Label, Reading, parsing
 from boxless.data.vocabulary import Vocabulary
 
@@ -28,14 +34,14 @@ class Coco(DatasetFormat, name="coco"):
         for split, path in self.splits(root):
             with parsing(path, "COCO instances"):
                 content = json.loads(path.read_bytes(), object_hook=_without_outline)
-                names = {kind["id"]: visible(kind["name"]) for kind in content["categories"]}
-                objects = defaultdict(list)
+                names, objects = category_names(content), defaultdict(list)
                 for found in content["annotations"]:
-                    objects[found["image_id"]].append(_object(found, names[found["category_id"]]))
+                    class_name = names[id_text(found["category_id"])]
+                    objects[id_text(found["image_id"])].append(_object(found, class_name))
                 folder = picture_folder(root, path)
-                for image in content["images"]:
+                for image in distinct_images(content):
                     name, file = (f"{at}/{image['file_name']}" for at in (folder.name, folder))
-                    reading.add_picture(name, split, file, objects[image["id"]])
+                    reading.add_picture(name, split, file, objects[id_text(image["id"])])
                     reading.annotated_sizes[name] = image.get("width", 0), image.get("height", 0)
                 classes.update(names.values())
         return replace(reading, vocabulary=Vocabulary.of_objects(sorted(classes)))
@@ -72,6 +78,6 @@ def _without_outline(record: dict[str, Any]) -> dict[str, Any]:
 def _object(annotation: dict[str, Any], class_name: str) -> Label:
     if not annotation.get("bbox"):
         return Label(None, class_name, [])
-    x, y, width, height = map(float, annotation["bbox"])
-    marks = [DIFFICULT, CROWD] if annotation.get("iscrowd") else []
+    x, y, width, height = map(float, stated_box(annotation))
+    marks = [DIFFICULT, CROWD] if is_crowd(annotation) else []
     return Label(None, class_name, marks, object_box=(x, y, x + width, y + height))

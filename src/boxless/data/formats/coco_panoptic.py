@@ -8,6 +8,7 @@ import numpy as np
 
 from boxless.core.requirements import RequiredFile
 from boxless.data.formats.coco import Coco, existing_folder, picture_folder
+from boxless.data.formats.coco_records import Record, distinct_images, flag, require_distinct
 from boxless.data.media.names import path_inside
 from boxless.data.media.pictures import read_picture
 from boxless.data.reading import UNLABELLED, Mask, Reading, class_places, parsing
@@ -28,15 +29,18 @@ class CocoPanoptic(Coco, name="coco_panoptic"):
         for split, path in self.splits(root):
             with parsing(path, "COCO panoptic annotations"):
                 content = json.loads(path.read_bytes())
+                require_distinct((k["id"] for k in content["categories"]), "categories", "id")
+                owners = (record["image_id"] for record in content["annotations"])
+                require_distinct(owners, "annotations", "image_id")
                 names = {kind["id"]: kind["name"] for kind in content["categories"]}
-                things = [kind["name"] for kind in content["categories"] if kind["isthing"]]
+                things = [kind["name"] for kind in content["categories"] if _is_thing(kind)]
                 stuff = [name for name in names.values() if name not in things]
                 reading.vocabulary = reading.vocabulary or Vocabulary.of_objects(things, stuff)
                 places = class_places(names, reading.vocabulary)
                 records = {record["image_id"]: record for record in content["annotations"]}
                 folder = picture_folder(root, path)
                 pngs = existing_folder(_png_folders(root, path), f"{path.stem}.zip")
-                for image in content["images"]:
+                for image in distinct_images(content):
                     name, file = (f"{at}/{image['file_name']}" for at in (folder.name, folder))
                     reading.add_picture(name, split, file)
                     if (record := records.get(image["id"])) is None:
@@ -46,6 +50,10 @@ class CocoPanoptic(Coco, name="coco_panoptic"):
                     png = path_inside(pngs, record["file_name"])
                     reading.add_mask(name, png, partial(_mask, png, segments))
         return reading
+
+
+def _is_thing(category: Record) -> bool:
+    return bool(category["isthing"]) and flag(category, "isthing")
 
 
 def _png_folders(root: Path, annotations: Path) -> list[Path]:

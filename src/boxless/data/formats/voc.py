@@ -9,6 +9,7 @@ from tqdm import tqdm
 from boxless.core.errors import BoxlessError
 from boxless.core.text import read_text, visible
 from boxless.data.format import DatasetFormat
+from boxless.data.formats.coco_records import flag
 from boxless.data.media.names import path_inside
 from boxless.data.reading import DIFFICULT, Label, Reading, parsing
 
@@ -64,7 +65,7 @@ def _objects(annotation: ElementTree.Element, first_pixel: int) -> Iterator[Labe
             float(_text(element, f"bndbox/{edge}")) - first_pixel
             for edge in ("xmin", "ymin", "xmax", "ymax")
         )
-        marks = [DIFFICULT] * (element.findtext("difficult", "").strip() == "1")
+        marks = [DIFFICULT] * flag({"difficult": element.findtext("difficult")}, "difficult")
         name = visible(_text(element, "name")).lower()
         yield Label(None, name, marks, object_box=(x1, y1, x2 + 1, y2 + 1))
 

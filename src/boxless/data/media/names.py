@@ -21,6 +21,10 @@ def is_picture(file: Path) -> bool:
     return file.suffix.lower() in PICTURE_SUFFIXES
 
 
+def is_video_name(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES
+
+
 def path_inside(folder: Path, name: str) -> Path:
     """`folder / name`, unless the name leads elsewhere. The user's own links are followed."""
     parts = PureWindowsPath(name)  # knows both kinds of separator

@@ -1,6 +1,7 @@
 """A table of scored boxes that another tool wrote, as CSV or Parquet, with its numbers checked."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxless.core.errors import BoxlessError
-from boxless.data.sheets.columns import name_unused_columns, warn_of_columns
+from boxless.data.media.names import is_video_name
+from boxless.data.sheets.columns import warn_of_columns
 from boxless.data.sheets.reading import column_name, read_sheet
 
 MAX_PARQUET_ROWS = 20_000_000
+MAX_FRACTION = 2  # a box in fractions of the picture may run past its edge
+SCORE_NAMES = ("score", "confidence", "conf")  # the first that a file has is read
+SCORE_LIKE = re.compile(r".*(scor|conf|prob|likel|certain).*|p")
+FRAME_LIKE = re.compile(r".*(fra?me|time|sec|stamp).*|(.*_)?(f|fr|frm|t|ts|ms|pts|tc|start)(_.*)?")
+SIZE_LIKE = re.compile(r"((image|img|im|frame|picture|video|orig|original)_?)?(w|h|width|height)")
+MARK_LIKE = re.compile(r"(is_?)?(crowd|ignored?|outside|lost|deleted|rejected)|angle|rotation")
+UNMARKED = ("", "0", "0.0", "false", "no")
 
 
 class Columns(NamedTuple):
@@ -41,12 +50,14 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
     if not path.is_file():
         raise BoxlessError(f"There is no file {path}.")
     is_parquet = path.suffix.lower() in (".parquet", ".pq")
-    rows, decimal_comma = (
-        (_read_parquet(path, columns), True) if is_parquet else _read_csv(path, columns)
-    )
+    cells, decimal_comma = (_read_parquet(path), True) if is_parquet else _read_csv(path, columns)
+    rows, others = _parted(path, cells, columns)
     if rows.empty:
         raise BoxlessError(f"{path} has a header, but no rows under it.")
-    rows = rows.assign(**{name: n for name, n in columns.defaults.items() if name not in rows})
+    if decimal_comma and not is_parquet:
+        _refuse_thousands(path, rows.filter(columns.numbers))
+    absent = {name: n for name, n in columns.defaults.items() if name not in rows}
+    rows = rows.assign(**absent)
     for column in columns.words:
         rows[column] = rows[column].astype("str").astype("category")
         refuse(path, rows[column].isna() | (rows[column] == ""), f"it has no {column}.")
@@ -56,8 +67,7 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
     frame = rows["frame"]
     wrong = (frame < 1) | (frame % 1 != 0) | (frame >= 2**31)
     refuse(path, wrong, "the frame {} is not a whole number from 1 up.", frame)
-    if rows[columns.corners].max().max() <= 1:
-        raise BoxlessError(f"{path}: the boxes look like fractions of the picture. Give pixels.")
+    require_pixels(path, rows[columns.corners].max().max())
     for box, (x1, y1, x2, y2) in columns.boxes.items():
         refuse(
             path,
@@ -65,7 +75,15 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
             f"{box} ends before it starts. Give the top left and bottom right corners, "
             "not a width and a height.",
         )
+    if faults := list(_faults(rows, others, absent, columns)):
+        raise BoxlessError(f"{path}: {' Also, '.join(faults)}")
+    warn_of_columns(path, list(others.columns))
     return rows.astype({"frame": np.int32})
+
+
+def require_pixels(path: Path, largest: float) -> None:
+    if largest < MAX_FRACTION:
+        raise BoxlessError(f"{path}: the boxes look like fractions of the picture. Give pixels.")
 
 
 def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = None) -> None:
@@ -80,45 +98,102 @@ def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = N
 
 def _read_csv(path: Path, columns: Columns) -> tuple[pd.DataFrame, bool]:
     sheet = read_sheet(path, columns.words)
-    places = _places(path, sheet.header, columns)
-    name_unused_columns(path, sheet, columns.known)
     refuse(
         path, sheet.overfull, "it has more cells than the header. Quote a cell with the delimiter."
     )
-    typed = {name: sheet.column(place) for name, place in places.items()}
-    numbers = {name: typed[name] for name in columns.numbers if name in typed}
-    if sheet.decimal_comma and any(cells.str.contains(",").any() for cells in numbers.values()):
-        numbers.pop("score", None)
-        for name, cells in numbers.items():  # beside 0,9 a spreadsheet's 1.250 is 1250
-            cause = f"{name} {{}} is ambiguous. Leave out the point, or make it a comma."
-            refuse(path, cells.str.fullmatch(r"[1-9]\d?\.\d{3}"), cause, cells)
-    return pd.DataFrame(typed), sheet.decimal_comma
+    cells = pd.DataFrame({place: sheet.column(place) for place in range(len(sheet.header))})
+    names = [name or f"column {place + 1}" for place, name in enumerate(sheet.header)]
+    is_there = [bool(name) or (cells[n] != "").any() for n, name in enumerate(sheet.header)]
+    return cells.set_axis(names, axis=1).loc[:, is_there], sheet.decimal_comma
 
 
-def _read_parquet(path: Path, columns: Columns) -> pd.DataFrame:
+def _read_parquet(path: Path) -> pd.DataFrame:
+    """A column of lists, such as features, is large and no number, so it stays empty."""
     try:
         file = pq.ParquetFile(path)
         if file.metadata.num_rows > MAX_PARQUET_ROWS:
             raise BoxlessError(f"{path} has more than the limit of {MAX_PARQUET_ROWS:,} rows.")
-        stored = file.schema_arrow.names
-        places = _places(path, [column_name(name) for name in stored], columns)
-        warn_of_columns(path, [name for name in stored if column_name(name) not in columns.known])
-        table = file.read([stored[place] for place in places.values()])
+        stored = file.schema_arrow
+        table = file.read([each.name for each in stored if not pa.types.is_nested(each.type)])
     except (OSError, pa.ArrowException) as error:
         raise BoxlessError(f"{path} cannot be read as Parquet: {error}") from None
-    rows = table.rename_columns(list(places)).to_pandas(ignore_metadata=True)
-    return rows.set_axis(rows.index + 1)
+    cells = table.to_pandas(ignore_metadata=True)
+    cells = cells.assign(**{name: np.nan for name in stored.names if name not in cells})
+    return cells.rename(columns=column_name).set_axis(cells.index + 1)
 
 
-def _places(path: Path, header: list[str], columns: Columns) -> dict[str, int]:
-    known = columns.known
+def _parted(path: Path, cells: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The known columns, and the others."""
+    score = next((name for name in SCORE_NAMES if name in cells), "score")
+    cells, known = cells.rename(columns={score: "score"}), columns.known
+    header = list(cells.columns)
     if missing := [name for name in known if name not in (*header, *columns.defaults)]:
         raise BoxlessError(
             f"{path} has no column {', '.join(missing)}. It needs {', '.join(known)}."
         )
     if twice := [name for name in known if header.count(name) > 1]:
         raise BoxlessError(f"{path} has the column {twice[0]} twice.")
-    return {name: header.index(name) for name in known if name in header}
+    present = [name for name in known if name in header]
+    return cells[present], cells.drop(columns=present)
+
+
+def _faults(
+    rows: pd.DataFrame, others: pd.DataFrame, absent: Collection[str], columns: Columns
+) -> Iterator[str]:
+    """Of the `others` that would change the boxes, and of an `absent` column that is needed."""
+    for label, cells in others.items():
+        name = str(label)
+        if SIZE_LIKE.fullmatch(name):
+            if not _is_a_side(_loose_numbers(cells), rows, columns):
+                yield (
+                    f"the column '{name}' may give the picture's size, and a table's boxes are "
+                    "never scaled. Give them in the video's own pixels, and remove the column."
+                )
+        elif "frame" in absent and FRAME_LIKE.fullmatch(name):
+            yield (
+                f"it has the column '{name}' and no frame, so every box would be on frame 1. "
+                "Give each frame's number, from 1, under 'frame'."
+            )
+        elif "score" in absent and (SCORE_LIKE.fullmatch(name) or _are_shares(cells)):
+            yield (
+                f"it has the column '{name}' and no score, so every box would score 1. "
+                "Name it 'score', or remove it."
+            )
+        elif MARK_LIKE.fullmatch(name) and _marks_some(cells):
+            yield (
+                f"the column '{name}' marks some boxes, which would be read as any other. "
+                "Remove or mend those rows."
+            )
+    videos = filter(is_video_name, rows["video"].cat.categories)
+    if "frame" in absent and (video := next(videos, None)):
+        yield f"{video} is a video, so its boxes need the column 'frame'."
+
+
+def _is_a_side(lengths: pd.Series, rows: pd.DataFrame, columns: Columns) -> bool:
+    """Whether they are only the boxes' own widths or heights, to within rounding."""
+    ends = [each for x1, y1, x2, y2 in columns.boxes.values() for each in ((x1, x2), (y1, y2))]
+    return any(not ((rows[end] - rows[start] - lengths).abs() > 2).any() for start, end in ends)
+
+
+def _marks_some(cells: pd.Series) -> bool:
+    return not cells.dropna().astype("str").str.lower().isin(UNMARKED).all()
+
+
+def _are_shares(cells: pd.Series) -> bool:
+    values = _loose_numbers(cells)
+    return bool(values.between(0, 1).all() and (values % 1).any())
+
+
+def _loose_numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce")
+
+
+def _refuse_thousands(path: Path, numbers: pd.DataFrame) -> None:
+    """Beside 0,9 a spreadsheet's 1.250 is 1250."""
+    if any(cells.str.contains(",").any() for _, cells in numbers.items()):
+        for name, cells in numbers.drop(columns="score", errors="ignore").items():
+            cause = f"{name} {{}} is ambiguous. Leave out the point, or make it a comma."
+            refuse(path, cells.str.fullmatch(r"[1-9]\d?\.\d{3}"), cause, cells)
 
 
 def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:
@@ -128,7 +203,7 @@ def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:
         if not decimal_comma or cells.name == "frame":
             ambiguous = text.str.fullmatch(r"[1-9]\d{0,2},\d{3}")
             refuse(path, ambiguous, f"{cells.name} {{}} is ambiguous. Leave out the comma.", cells)
-        values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
+        values = _loose_numbers(text)
     values = values.astype(np.float64)
     refuse(path, ~(values.abs() < 1e30), f"{cells.name} {{}} is not a number.", cells)
     return values

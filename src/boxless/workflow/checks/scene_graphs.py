@@ -48,6 +48,7 @@ def check_scene_graphs(
                 (findings.errors if is_fatal else findings.warnings).append(f"{name}: {fault}")
             if annotations:
                 detector.check_frames(annotations.frames)
+                detector.check_sizes(annotations.frames, config.annotations(dataset).root)
     if annotations is None:
         return
     if annotations.truth_test.empty:

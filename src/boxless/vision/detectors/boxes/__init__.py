@@ -68,6 +68,9 @@ class BoxesDetector(Detector, name="boxes"):
     def check_frames(self, frames: Any) -> None:
         self.listed.check(frames)
 
+    def check_sizes(self, frames: Any, root: Path) -> None:
+        self.listed.check_sizes(frames, root)
+
     def requirements(self, setting: str) -> list[Requirement]:
         files = {"path": "any detector", "ids": "the dataset on which that detector ran"}
         return [
