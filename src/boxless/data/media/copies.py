@@ -1,5 +1,6 @@
 """Test videos and pictures that are training ones under another name."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
@@ -7,9 +8,26 @@ from pathlib import Path
 
 import pandas as pd
 
+from boxless.core.errors import some_of
+from boxless.data.reading import Reading
 from boxless.storage.digests import file_digest
 
+logger = logging.getLogger(__name__)
+
 SAMPLE_BYTES = 4096
+
+
+def without_copies(
+    frames: pd.DataFrame, root: Path, reading: Reading, digest: Callable[[str], str]
+) -> pd.DataFrame:
+    """These FRAMES, less the test videos that are trained on, which `reading` then lists."""
+    copies = training_copies(frames, root, digest)
+    for video, original in copies.items():
+        reading.exclude(f"it is a copy of {original}, which is trained on", video)
+    if copies:
+        named = some_of(f"{video} is {original}" for video, original in copies.items())
+        logger.warning("Left out of the test split, as the same file is trained on: %s.", named)
+    return frames[~frames["video"].isin(copies)]
 
 
 def training_copies(
