@@ -23,6 +23,7 @@ from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD,
 from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
 from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
+from boxless.scene_graphs.prediction.sampling import frames_around_boxes
 from boxless.scene_graphs.prediction.sources import printable, require_file
 from boxless.storage.networks import SETTINGS, read_network_settings, read_revisions
 from boxless.vision.detector import Detector, Picture, ProposalSettings
@@ -90,11 +91,7 @@ class Predictor:
             return [Frame(1, 0.0, read_picture(file))]
         if listed is None:
             return sample_frames(file, interval)
-        chosen, least_gap = listed[:1], int(interval * probe_video(file).rate)
-        for number in listed[1:]:
-            if number - chosen[-1] >= least_gap:
-                chosen.append(number)
-        return decode_frames(file, chosen)
+        return decode_frames(file, frames_around_boxes(listed, interval, probe_video(file)))
 
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
         frames = self._frames(file, interval)
