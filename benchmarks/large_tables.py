@@ -112,14 +112,16 @@ def agreement(ours: Path, theirs: Path) -> str:
 
 
 def write_dataset(root: Path, case: str, rows: int) -> None:
-    """Seeded labels, about four a frame, on files that are all links to one."""
+    """Seeded labels, about four a frame, on files that are all links to two."""
     format, rows_a_file, optional = CASES[case]
     random, files = np.random.default_rng(0), np.arange(rows) // rows_a_file
     root.mkdir()
     original = _write_video(root) if format == "table" else _write_picture(root)
     names = np.array([f"clip_{n:06}{original.suffix}" for n in range(files[-1] + 1)])
-    for name in names:
-        (root / name).symlink_to(original.name)
+    other = original.with_stem("other")  # a copy of a training file would not be tested on
+    other.write_bytes(original.read_bytes() + bytes(1))
+    for number, name in enumerate(names):
+        (root / name).symlink_to((other if number % 5 == 4 else original).name)
 
     def words(stem: str, count: int) -> np.ndarray:
         return np.array([f"{stem} {n}" for n in range(count)])[random.integers(count, size=rows)]

@@ -24,8 +24,8 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("config.yaml").write_text(SETTINGS)
     Path("own").mkdir()
-    for name in "abc":
-        Image.new("RGB", (64, 48)).save(f"own/{name}.jpg")
+    for name, colour in zip("abc", ["red", "green", "blue"], strict=True):
+        Image.new("RGB", (64, 48), colour).save(f"own/{name}.jpg")
 
 
 def checked(*rows, **settings):

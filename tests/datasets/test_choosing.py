@@ -27,7 +27,7 @@ def readers(tmp_path_factory):
         root, rows = tmp_path_factory.mktemp(format), [header]
         for split, pictures in {"train": TRAIN, "test": TEST}.items():
             for name, classes in pictures.items():
-                Image.new("RGB", (32, 32)).save(root / name)
+                Image.new("L", (32, 32), len(rows)).save(root / name)
                 rows += [f"{name},{split},{each},{rest}" for each in classes]
         (root / "labels.csv").write_text("\n".join(rows))
         found[format] = partial(read, format, root)

@@ -24,7 +24,9 @@ def test_only_a_test_video_with_all_of_a_training_ones_bytes_is_a_copy(tmp_path)
     train = {"hall": b"hall", "yard": b"yard", "yard2": b"yard", "clip": [b"1", b"2"], "lost": b""}
     test = {"porch": b"hall", "ball": b"ball", "ball2": b"ball", "absent": b""}
     test |= {"same": [b"1", b"2"], "other": [b"1", b"3"]}
-    frames = frames_of(tmp_path, train, test)
+    for empty in ("lost", "void"):
+        (tmp_path / empty).touch()
+    frames = frames_of(tmp_path, train, test | {"void": b""})
     assert training_copies(frames, tmp_path) == {"porch": "hall", "same": "clip"}
 
 

@@ -1,6 +1,6 @@
 """A dataset as tables, with the weak labels apart from the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +11,12 @@ from boxless.core.errors import BoxlessError, listing
 from boxless.data.choosing import chosen_splits, keep_classes
 from boxless.data.fitting import fitted_boxes, fitted_mask, measured_shapes
 from boxless.data.format import AnnotationSettings
+from boxless.data.media.copies import without_copies
 from boxless.data.media.extraction import SKIP_ADVICE
 from boxless.data.reading import SPLITS, Mask, Reading
 from boxless.data.vocabulary import Vocabulary
 from boxless.storage.csv_files import write_csv
+from boxless.storage.digests import file_digest
 from boxless.storage.image_arrays import write_image_arrays
 from boxless.storage.tables import (
     EXCLUSIONS,
@@ -47,7 +49,11 @@ class Annotations:
         return pd.DataFrame({"split": SPLITS, **counts})
 
 
-def read_annotations(settings: AnnotationSettings, most_measured: int | None = None) -> Annotations:
+def read_annotations(
+    settings: AnnotationSettings,
+    most_measured: int | None = None,
+    digest: Callable[[str], str] = file_digest,
+) -> Annotations:
     """True boxes are fitted to their videos, or to the first `most_measured` for a quick look."""
     for file in settings.format.required_files(settings.root, "root"):
         file.check()
@@ -62,6 +68,7 @@ def read_annotations(settings: AnnotationSettings, most_measured: int | None = N
 
     frames = reading.frames.table
     frames = frames.assign(split=frames["video"].map(splits).astype("str")).dropna(subset="split")
+    frames = without_copies(frames, settings.root, reading, digest)
     measured = frames.drop_duplicates("video")
     if not reading.masks:
         boxed = measured["video"].isin(reading.truth.table["video"].unique())

@@ -50,8 +50,9 @@ def training_copies(
                 alike[tuple(map(likeness, files[video]))].append(video)
         return (own for own in alike.values() if 0 < len(tests.intersection(own)) < len(own))
 
-    groups = [sorted(files)]
-    for likeness in (_size, _middle, digest):
+    # Empty files are all alike, and for extraction to report.
+    groups = [own for own in parted(sorted(files), _size) if _size(files[own[0]][0])]
+    for likeness in (_middle, digest):
         groups = [part for group in groups for part in parted(group, likeness)]
     originals = [next(video for video in group if video not in tests) for group in groups]
     return {
