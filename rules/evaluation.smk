@@ -73,6 +73,6 @@ rule affinity_histogram:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/affinity_histogram.py"

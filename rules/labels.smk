@@ -49,7 +49,7 @@ rule partition:
         runtime=needs.minutes,
     params:
         settings=graphs.decision_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/partition.py"
 
@@ -74,7 +74,7 @@ rule propagation:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/propagation.py"
 
@@ -100,7 +100,7 @@ rule corrections_audit:
         runtime=needs.minutes,
     params:
         settings=graphs.decision_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/corrections_audit.py"
 
@@ -125,6 +125,6 @@ rule pseudo_label_quality:
         runtime=needs.minutes,
     params:
         settings=graphs.matcher_name,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/pseudo_label_quality.py"

@@ -23,7 +23,7 @@ rule threshold_sweep:
         runtime=needs.minutes,
     params:
         settings=reports.sweep_settings,
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/threshold_sweep.py"
 
@@ -53,7 +53,7 @@ rule precision_breakdown:
         mem_mb=needs.memory,
         runtime=needs.minutes,
     params:
-        version=1,
+        version=2,
     script:
         "../workflow_scripts/precision_breakdown.py"
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 class BoxesDetector(Detector, name="boxes"):
+    version: ClassVar[int] = 2
     sees_new_videos: ClassVar[bool] = False
     has_features: ClassVar[bool] = False
 
