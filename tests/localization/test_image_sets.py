@@ -206,7 +206,7 @@ def test_ilsvrc_trains_on_its_fully_annotated_images_alone(tmp_path, batch):
     annotated = [f"train/{batch}/a", "train/ILSVRC2013_train/n01/b", "val/c"]
     for image in [*annotated, f"train/{batch}/empty"]:
         (picture := tmp_path / f"Data/DET/{image}.JPEG").parent.mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (160, 112)).save(picture)
+        Image.new("RGB", (160, 112)).save(picture, comment=str(picture))
     for image in annotated:
         (tmp_path / "Annotations/DET" / image).parent.mkdir(parents=True)
         annotate(tmp_path, f"DET/{image}", [("n01", (0, 0, 9, 19), 0)])
@@ -254,7 +254,7 @@ def test_pascal_context_with_made_up_masks(shared, tmp_path):
     mask[:, :2] = 1  # an accordion, which is not among the 59
     for name in ("train", "val"):
         (tmp_path / f"ImageSets/Main/{name}.txt").write_text(f"{name}_1\n")
-        Image.new("RGB", (64, 32)).save(tmp_path / f"JPEGImages/{name}_1.jpg")
+        Image.new("RGB", (64, 32)).save(tmp_path / f"JPEGImages/{name}_1.jpg", comment=name)
         savemat(tmp_path / f"trainval/{name}_1.mat", {"LabelMap": mask})
 
     found = read("pascal_context", tmp_path)

@@ -168,7 +168,7 @@ def _places(image: Record) -> list[dict[str, Any]]:
         raise ValueError(f"the image {image['id']} is the video {name}. Give it the key frame.")
     else:
         numbered = NUMBERED_FRAME.fullmatch(name)
-        readings = [(name, 1), *([numbered.groups()] if numbered else [])]
+        readings = [(name, 1), *([(numbered[1], numbered[2])] if numbered else [])]
     if float(readings[0][1]) % 1:
         raise ValueError(f"the frame {image['frame']} of {name} is not a whole number.")
     size = {side: float(image.get(side) or np.nan) for side in ("width", "height")}
