@@ -24,7 +24,9 @@ REVIEWED, REVIEWS = (20, 50, 100), 1000
 FIGURES = ["matches", "precision", "recall", "f1"]
 
 
-def as_corrections(pairs: pd.DataFrame, verdict: object, review: bool = False) -> pd.DataFrame:
+def as_corrections(
+    pairs: pd.DataFrame, verdict: str | np.ndarray, review: bool = False
+) -> pd.DataFrame:
     named = [" | ".join(predicates) for predicates in pairs.predicates]
     rows = pairs.assign(verdict=verdict, review=review, predicates=named)
     return CORRECTIONS.concat([rows.assign(row=np.arange(len(rows)) + 2)])

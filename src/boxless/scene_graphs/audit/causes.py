@@ -36,8 +36,9 @@ def left_out(
     labelled = decisions[FRAME_KEY].drop_duplicates().assign(origin=decisions.frame)
     ordered = (table.sort_values("frame") for table in (exclusions, labelled))
     rows = pd.merge_asof(next(ordered), next(ordered), on="frame", by="video", direction="nearest")
-    reasons = map(causes.to_dict().get, zip(rows.video, rows.origin, strict=True), rows.reason)
-    return _with_labels(rows.assign(reason=list(reasons)), labels)
+    known = causes.to_dict()  # since pandas cannot join two empty tables on text
+    reasons = [str(known.get((row.video, row.origin), row.reason)) for row in rows.itertuples()]
+    return _with_labels(rows.assign(reason=reasons), labels)
 
 
 def left_out_by_truth(
