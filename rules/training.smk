@@ -49,13 +49,13 @@ rule teacher:
     params:
         settings=graphs.training_settings,
         outside=outside.of("teacher"),
-        version=3,
+        version=4,
     script:
         "../workflow_scripts/teacher.py"
 
 
 rule student:
-    """Train the final model on whole clips."""
+    """Train the final model on clips."""
     input:
         pairs=rules.propagation.output.pairs,
         teacher=graphs.teacher,
@@ -81,7 +81,7 @@ rule student:
     params:
         settings=graphs.training_settings,
         outside=outside.of("student"),
-        version=3,
+        version=4,
     script:
         "../workflow_scripts/student.py"
 
@@ -110,6 +110,6 @@ rule predictions:
         slurm_partition=needs.partition,
     params:
         settings=graphs.network,
-        version=2,
+        version=3,
     script:
         "../workflow_scripts/predictions.py"

@@ -13,7 +13,8 @@ import boxless
 from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.data.media.decoding import Frame, probe_video, sample_frames
-from boxless.scene_graphs.prediction import chunks, predictor
+from boxless.scene_graphs.models import windows
+from boxless.scene_graphs.prediction import predictor
 from boxless.scene_graphs.prediction.highlights import headlines
 from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
 
@@ -74,7 +75,7 @@ def test_chunks_change_nothing_in_sttran(model, tmp_path, monkeypatch):
     pictures = [scene(step, person=step not in (3, 4, 5, 7)) for step in range(11)]
     video, found = write_video(tmp_path / "a.mp4", pictures), boxless.Predictor(model)
     whole = list(found.predict(video, 0))
-    monkeypatch.setattr(chunks, "CHUNK_FRAMES", 3)
+    monkeypatch.setattr(windows, "WINDOW_FRAMES", 3)
     parts = list(found.predict(video, 0))
     assert [graph.frame for graph in parts if not graph.triplets] == [4, 5, 6, 8]
     for one, other in zip(whole, parts, strict=True):
@@ -89,7 +90,7 @@ def test_graphs_arrive_before_the_video_ends(tmp_path, monkeypatch):
     found = boxless.Predictor(save_untrained(tmp_path / "model", "dsgdetr_baseline"))
     [graph] = islice(found.predict(clip(tmp_path / "a.mp4")), 1)
     assert graph.triplets[0].affinity is None
-    assert next(steps) == chunks.CHUNK_FRAMES
+    assert next(steps) == windows.WINDOW_FRAMES
 
 
 def test_overlay_keeps_speed_and_rotation(model, tmp_path):

@@ -17,7 +17,7 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.decoding import sample_frames
 from boxless.data.vocabulary import Vocabulary
 from boxless.reports.page.video import write_video_page
-from boxless.scene_graphs.prediction import chunks
+from boxless.scene_graphs.models import windows
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.overlay_files import write_video_overlay
@@ -52,7 +52,7 @@ def graph_of(frame, *relations):
 
 
 def test_a_track_holds_across_chunks_and_a_miss(model, video, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_FRAMES", 2)
+    monkeypatch.setattr(windows, "WINDOW_FRAMES", 2)
     graphs = list(boxless.Predictor(model).predict(video))
     assert [bool(graph.triplets) for graph in graphs] == [True, True, False, True, True, True]
     things = {(entity.name, entity.track) for graph in graphs for entity in graph.entities}

@@ -69,8 +69,9 @@ def test_the_seed_alone_decides_the_weights():
     assert not same_weights(first, other)
 
 
-def test_a_run_killed_within_an_epoch_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    cache = small.cache(CLIPS)
+@pytest.mark.parametrize("videos", [CLIPS, [[4] * 250]], ids=["short clips", "eight windows"])
+def test_a_run_killed_within_an_epoch_resumes_to_the_same_weights(videos, tmp_path, monkeypatch):
+    cache = small.cache(videos)
     teacher, pairs = small.model(single_frames=True), small.training_pairs(cache)
     unbroken = trainer(cache, negatives_per_frame=2).student(pairs, teacher)
 

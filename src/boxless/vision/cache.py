@@ -1,5 +1,6 @@
 """Reading the proposal cache: its shards as one, in an order that their number does not change."""
 
+import mmap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -94,12 +95,20 @@ class _ShardedArray:
     def take(self, rows: NDArray[np.int64]) -> Float16Array:
         shards = np.searchsorted(self.starts, rows, side="right") - 1
         if len(rows) and (shards == shards[0]).all():  # as for one clip: a single copy will do
-            return np.asarray(self.arrays[shards[0]])[rows - self.starts[shards[0]]]
+            return _copied(self.arrays[shards[0]], rows - self.starts[shards[0]])
         taken = np.empty((len(rows), *(self.row_shape or [0])), np.float16)
         for shard in np.unique(shards):
             here = shards == shard
-            taken[here] = self.arrays[shard][rows[here] - self.starts[shard]]
+            taken[here] = _copied(self.arrays[shard], rows[here] - self.starts[shard])
         return taken
+
+
+def _copied(array: Float16Array, rows: NDArray[np.int64]) -> Float16Array:
+    """The pages that were read are let go, or an epoch would make the whole file resident."""
+    copy: Float16Array = np.asarray(array)[rows]
+    if isinstance(array.base, mmap.mmap):
+        array.base.madvise(mmap.MADV_DONTNEED)  # they stay in the system's cache of files
+    return copy
 
 
 def _mixed(folders: Sequence[Path]) -> BoxlessError:

@@ -15,7 +15,7 @@ from typing import Any
 from boxless.core.components import Cost
 from boxless.core.hardware import gpu_partitions, lacks_gpus, real_cores, visible_gpus
 from boxless.localization.methods import FAST_RCNN_COST
-from boxless.scene_graphs.settings import RelationModel
+from boxless.scene_graphs.settings import RelationModel, TrainingSettings
 from boxless.workflow.config import Config
 from boxless.workflow.job_components import component_of
 from boxless.workflow.plan import Plan, Wildcards
@@ -37,9 +37,10 @@ MEMORY = {
     "class_embeddings": (2000, 0),
     "teacher": (1000, 6),
     "student": (1200, 8),
-    "predictions": (1000, 8),
+    "predictions": (1700, 8),  # for the largest video that is not cut into windows
 }
 OTHER_MEMORY = (600, 15)
+MB_PER_TRAINED_PAIR = 0.16  # at the sizes of the preset `small`, with features 2,048 wide
 LEAST_MINUTES, MINUTES_PER_INPUT_MB = 15, 0.1
 TABLE_SUFFIXES = (".parquet", ".pkl", ".json", ".csv", ".tsv", ".txt", ".xlsx")
 MOST_MINUTES = 24 * 60  # a common limit of queues; a long job resumes where it was stopped
@@ -78,6 +79,9 @@ class Needs(Plan):
     def memory(self, wildcards: Wildcards, input: Any, rulename: str, attempt: int) -> int:
         base, per_input_mb = MEMORY.get(rulename, OTHER_MEMORY)
         needed = base + per_input_mb * _tables_mb(input) + self._cost(rulename, wildcards).memory_mb
+        if rulename == "student":
+            training = self.config.experiment(wildcards.dataset, wildcards.experiment).training
+            needed += MB_PER_TRAINED_PAIR * _most_uncut_pairs(Path(input.pairs), training)
         return ceil(needed * (1 + attempt) / 2)
 
     def minutes(self, wildcards: Wildcards, **job: Any) -> int:
@@ -162,6 +166,25 @@ class Needs(Plan):
             )
         shards = self.config.shards(names.dataset) if "-of-" in names.get("shard", "") else 1
         return (training * (rule != "predictions") + counts["test", "frames"]) / shards
+
+
+def _most_uncut_pairs(training_pairs: Path, training: TrainingSettings) -> int:
+    """A step may take this many pairs from videos that stay whole. Windows fit in the base."""
+    if not training_pairs.is_file():
+        return 0
+    import pandas as pd
+
+    from boxless.scene_graphs.models.windows import stays_whole
+
+    try:
+        pairs = pd.read_parquet(training_pairs, columns=["video", "frame", "positive"])
+    except ValueError:  # the job names the damage
+        return 0
+    frames = pairs.groupby(["video", "frame"]).positive.agg(["sum", "size"])
+    drawn = frames["sum"] + (frames["size"] - frames["sum"]).clip(0, training.negatives_per_frame)
+    videos = (sizes.to_numpy() for _, sizes in drawn.groupby("video"))
+    whole = sorted(int(sizes.sum()) for sizes in videos if stays_whole(sizes))
+    return sum(whole[-training.clips_per_step :])
 
 
 def _tables_mb(inputs: Iterable[str]) -> float:

@@ -10,6 +10,8 @@ from boxless.scene_graphs.models.gated_attention import Gate, LayerStack, PairEm
 from boxless.scene_graphs.models.sequences import Sequences
 from boxless.scene_graphs.settings import ModelSettings
 
+LONG_CLASS_SEQUENCE = 2048  # tokens: over 20 of one class in each frame of Action Genome's clips
+
 
 class ClassSequenceStage(nn.Module):
     needs_several_frames = False
@@ -24,7 +26,7 @@ class ClassSequenceStage(nn.Module):
     ) -> tuple[PairEmbeddings, Gate | None]:
         classes = batch.classes[:, 1]
         keys, order = (batch.clip * (classes.max() + 1) + classes).sort(stable=True)
-        sequences = Sequences(order, keys, batch.device)
+        sequences = Sequences(order, keys, batch.device, LONG_CLASS_SEQUENCE)
         relation, affinity = pairs.at(sequences.pairs)
         ranks = send(frame_ranks(keys, batch.frame[order]), batch.device)
         code = sinusoids(ranks, relation.shape[1])

@@ -6,10 +6,13 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from boxless.scene_graphs.models.dropout import Dropout
 from boxless.scene_graphs.models.sequences import Sequences
 from boxless.scene_graphs.settings import ModelSettings
+
+QUERIES_AT_ONCE = 128  # of a long sequence, whose weights would outgrow all the rest
 
 
 class PairEmbeddings(NamedTuple):
@@ -91,7 +94,7 @@ class GatedAttentionLayer(nn.Module):
         if self.pam and tokens.affinity is not None:
             gate = Gate([_gram(part) for part in sequences.pad(tokens.affinity)], sequences)
         attended = sequences.pack(
-            self._attend(part, sequences.present[bucket], gate.logits[bucket] if gate else None)
+            self._attend(part, sequences, bucket, gate.logits[bucket] if gate else None)
             for bucket, part in enumerate(sequences.pad(torch.cat([query_key, value], dim=1)))
         )
 
@@ -114,10 +117,29 @@ class GatedAttentionLayer(nn.Module):
         shifts = shifts + self.query_key.bias.to(shifts.dtype)
         return _take(own, sources) + _take(shifts, positions.rows)
 
-    def _attend(self, projected: Tensor, present: Tensor, gate: Tensor | None) -> Tensor:
+    def _attend(
+        self, projected: Tensor, sequences: Sequences, bucket: int, gate: Tensor | None
+    ) -> Tensor:
         """Queries, keys and values [S, L, 3 × width] -> [S, L, width]."""
         query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        logits = (query * query.shape[-1] ** -0.5) @ key.mT  # [S, heads, L, L]
+        present = sequences.present[bucket]
+        if present.shape[1] < sequences.long_from:
+            return self._mix(query, key, value, present, gate)
+
+        # A few queries at a time, whose weights the backward pass computes again.
+        queries = query.split(QUERIES_AT_ONCE, dim=2)
+        gates = [None] * len(queries) if gate is None else gate.split(QUERIES_AT_ONCE, dim=1)
+        parts = [
+            checkpoint(self._mix, some, key, value, present, their_gate, use_reentrant=False)
+            for some, their_gate in zip(queries, gates, strict=True)
+        ]
+        return torch.cat(parts, dim=1)
+
+    def _mix(
+        self, query: Tensor, key: Tensor, value: Tensor, present: Tensor, gate: Tensor | None
+    ) -> Tensor:
+        """Queries [S, heads, Q, head width], with their gate [S, Q, L], give [S, Q, width]."""
+        logits = (query * query.shape[-1] ** -0.5) @ key.mT  # [S, heads, Q, L]
         padding = torch.where(present, 0, -torch.inf).to(logits.dtype)[:, None, None]
         if gate is None:
             logits = logits + padding

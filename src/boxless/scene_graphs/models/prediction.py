@@ -10,6 +10,7 @@ from tqdm import tqdm
 from boxless.core.devices import fetch
 from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
+from boxless.scene_graphs.models.windows import windows
 from boxless.storage.tables import FRAME_KEY, PREDICTIONS, frame_positions
 from boxless.vision.cache import ProposalCache
 
@@ -28,14 +29,18 @@ def predict_test_split(
 def score_clips(
     model: RelationNetwork, source: PairSource, clips: Iterable[Rows], device: torch.device
 ) -> pd.DataFrame:
-    """PREDICTIONS for the rows of the source's pairs in `clips`, one clip at a time."""
+    """PREDICTIONS for the rows of the source's pairs in `clips`, one window at a time."""
     model.to(device)
+    frames = source.pairs.frame.to_numpy()
     rows, outputs = [], []
     for clip in clips:
-        probability, affinity = model.infer(source.batch([clip], device))
         rows.append(clip)
-        # These stay on the device, which can then work while the host gathers the next clip.
-        outputs += [probability, probability[:, 0] * torch.nan if affinity is None else affinity]
+        for window, repeated in windows(clip, frames[clip]):
+            probability, affinity = model.infer(source.batch([window], device))
+            if affinity is None:
+                affinity = probability[:, 0] * torch.nan
+            # These stay on the device, which can then work while the host gathers the next window.
+            outputs += [probability[repeated:], affinity[repeated:]]
     if not rows:
         return PREDICTIONS.from_rows()
     fetched = fetch(outputs)

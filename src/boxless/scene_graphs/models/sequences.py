@@ -10,12 +10,16 @@ from boxless.core.devices import send
 # Sequences are padded together while that wastes fewer cells of attention than this. Below it,
 # one more call costs more than the waste.
 SPARE_CELLS = {"cpu": 4_000, "other": 4_000_000}
+LONG_SEQUENCE = 512  # tokens; two frames of Action Genome have about 200 at most
 
 
 class Sequences:
     """Built on the host from `keys` [T], in which each run of equal values is one sequence."""
 
-    def __init__(self, pairs: Tensor, keys: Tensor, device: torch.device) -> None:
+    def __init__(
+        self, pairs: Tensor, keys: Tensor, device: torch.device, long_from: int | None = None
+    ) -> None:
+        self.long_from = long_from or LONG_SEQUENCE  # tokens from which attention works in parts
         lengths = keys.unique_consecutive(return_counts=True)[1]
         starts = lengths.cumsum(0) - lengths
         slots, present = [], []

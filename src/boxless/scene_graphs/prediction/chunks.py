@@ -10,12 +10,12 @@ import torch
 from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
+from boxless.scene_graphs.models.windows import runs
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
 from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.vision.cache import PairFeatures
 from boxless.vision.frame_proposals import FrameProposals, tabulate
 
-CHUNK_FRAMES = 32  # about an Action Genome clip
 CHUNK_PAIRS = 2048  # ends a crowd's chunk sooner: attention grows with the square of this
 CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran needs one
 
@@ -33,7 +33,7 @@ def scene_graphs(
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
     tracker = Tracker()
-    for chunk in _chunks(samples):
+    for chunk in runs(samples, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
         paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
         if paired and model:
@@ -45,18 +45,6 @@ def scene_graphs(
             triplets = ranked.of_frame(found.frame, entities) if ranked else ()
             size = found.width, found.height
             yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets)
-
-
-def _chunks(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
-    chunk: list[Sample] = []
-    pairs = 0
-    for sample in samples:
-        chunk.append(sample)
-        pairs += len(sample.proposals.subjects)
-        if len(chunk) == CHUNK_FRAMES or pairs >= CHUNK_PAIRS:
-            yield chunk
-            chunk, pairs = [], 0
-    yield chunk
 
 
 def _predictions(

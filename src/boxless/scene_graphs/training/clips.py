@@ -1,4 +1,4 @@
-"""Pseudo-labelled pairs, grouped into clips and served in batches."""
+"""Pseudo-labelled pairs, grouped into clips and served in batches. A long video is many clips."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from boxless.core.boxes import Flags
 from boxless.core.errors import BoxlessError
 from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.batch import PairBatch, Rows, cached_pairs
+from boxless.scene_graphs.models.windows import windows
 from boxless.storage.tables import FRAME_KEY, PAIR_KEY, frame_positions
 from boxless.vision.cache import ProposalCache
 
@@ -33,6 +35,7 @@ class TrainingClips:
         *,
         negatives_per_frame: int | None,
         single_frames: bool,
+        clips_per_step: int = 1,
     ) -> None:
         """`negatives_per_frame` is 0 for the positives alone, and None for every pair."""
         if not training_pairs.positive.any():
@@ -46,11 +49,17 @@ class TrainingClips:
         self._source = cached_pairs(cache, used, PAIR_KEY, vocabulary)
         table = self._source.pairs
         groups = table.groupby(FRAME_KEY if single_frames else "video").indices
-        self._clips = [np.asarray(rows) for rows in groups.values()]
         self._videos, self._frames = table.video.array, table.frame.to_numpy()
+        positive, counted = table.positive.to_numpy(), _as_many_as_drawn(table, negatives_per_frame)
+        self._clips = [
+            window.rows
+            for rows in map(np.asarray, groups.values())
+            for window in windows(rows, self._frames[rows], counted[rows], clips_per_step)
+            if positive[window.rows].any()  # the relation loss is a mean over these
+        ]
         self._negatives_per_frame = negatives_per_frame
         self._labels = PseudoLabels(
-            positive=torch.tensor(table.positive.to_numpy()),
+            positive=torch.tensor(positive),
             predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),
             trust=torch.tensor(table.trust.to_numpy(np.float32)),
             propagated=torch.tensor(table.offset.to_numpy() != 0),
@@ -86,3 +95,9 @@ class TrainingClips:
         frames = self._frames[negatives]
         rank = np.arange(len(frames)) - frames.searchsorted(frames)
         return np.union1d(rows[positive], negatives[rank < self._negatives_per_frame])
+
+
+def _as_many_as_drawn(pairs: pd.DataFrame, negatives_per_frame: int | None) -> Flags:
+    """The flags [N] mark as many pairs of each frame as a step takes of it."""
+    rank = pairs.groupby([*FRAME_KEY, "positive"]).cumcount()
+    return (pairs.positive | (rank < (negatives_per_frame or len(pairs)))).to_numpy()

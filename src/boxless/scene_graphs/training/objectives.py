@@ -66,8 +66,9 @@ class Objective(nn.Module):
 
     def _losses(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
-        logits, affinity_logits, gate = self.model(batch)
+        # The teacher goes first, so that its memory is free again before the model's is taken.
         predicates, affinities, transition_loss = self.targets(batch, labels)
+        logits, affinity_logits, gate = self.model(batch)
         matched = send(labels.positive.nonzero()[:, 0], batch.device)
 
         losses = {} if transition_loss is None else {"transition": transition_loss}

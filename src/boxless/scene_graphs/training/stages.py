@@ -60,14 +60,14 @@ class Trainer:
         return self._train(pairs, None, single_frames=True)
 
     def student(self, training_pairs: pd.DataFrame, teacher: RelationNetwork) -> Trained:
-        """Stage 2, on whole clips. It does not start from its teacher."""
+        """Stage 2, on clips. It does not start from its teacher."""
         if not training_pairs.offset.any():
             logger.info("No label was propagated, so the teacher is the final model.")
             return Trained(teacher, pd.DataFrame(columns=LOSS_COLUMNS))
         return self._train(training_pairs, teacher, single_frames=False)
 
     def supervised(self, training_pairs: pd.DataFrame) -> Trained:
-        """One stage on whole clips, with labels on every frame."""
+        """One stage on clips, with labels on every frame."""
         _warn_if_few(training_pairs)
         stills = not (training_pairs.groupby("video").frame.nunique() > 1).any()
         return self._train(training_pairs, None, single_frames=stills)
@@ -83,6 +83,7 @@ class Trainer:
             self.vocabulary,
             negatives_per_frame=negatives,
             single_frames=single_frames,
+            clips_per_step=recipe.training.clips_per_step,
         )
         blueprint = Blueprint(
             recipe=recipe,
@@ -115,7 +116,7 @@ class Trainer:
             return clips.batch(schedule.chosen(step), device, schedule.seed(step))
 
         def advice(step: int) -> str:
-            videos = ", ".join(clips.videos(schedule.chosen(step)))
+            videos = ", ".join(dict.fromkeys(clips.videos(schedule.chosen(step))))
             return f"Lower training.learning_rate, or check the features of {videos}."
 
         def settled(model: RelationNetwork, steps: int) -> RelationNetwork:
