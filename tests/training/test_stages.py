@@ -51,7 +51,7 @@ def test_a_student_learns_predicates_and_affinity(name, device):
         small.training_pairs(cache), stages.teacher(partition(cache)).model
     )
     probabilities, affinity = (
-        part.cpu() for part in model.infer(small.batch(cache, device=device))
+        part.cpu() for part in model.infer(small.batch(cache, device=torch.device(device)))
     )
     used = torch.tensor(cache.pairs.object == 1)
     assert affinity[used].min() > 0.5 > affinity[~used].max()
