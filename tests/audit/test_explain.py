@@ -50,6 +50,7 @@ def test_a_detection_repeated_under_another_class_is_not_drawn():
         ("other_object", 2),
         ("subject", 0),
         ("object", 1),
+        ("truth", None),  # the subject is judged, as the object is
         ("truth", None),
     ]
 
