@@ -29,7 +29,7 @@ test-floors:
 	PATH="$(FLOORS)/bin:$$PATH" pytest --numprocesses $(CORES) --dist loadfile -m "$(QUICK)"
 
 record-outputs: .venv/installed
-	python tests/rule_outputs.py
+	python tests/support/rule_outputs.py
 
 bench: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks
@@ -41,7 +41,7 @@ full-size: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks.full_size $(FRAME_LISTS)
 
 test-slurm: .venv/installed
-	tests/slurm/run.sh
+	tests/workflow/slurm/run.sh
 
 lint: .venv/installed
 	ruff check .

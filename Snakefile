@@ -2,33 +2,15 @@
 from snakemake.utils import min_version
 
 from boxless.core.settings import NAME_PATTERN
-from boxless.localization.settings import source_model_stages
-from boxless.workflow import session
-from boxless.workflow.localization_plan import LocalizationPlan
-from boxless.workflow.outside import Outside
-from boxless.workflow.plan import DataPlan
-from boxless.workflow.report_plan import ReportPlan
-from boxless.workflow.resources import Needs
-from boxless.workflow.scene_graph_plan import SceneGraphPlan
+from boxless.workflow.runtime import session
+from boxless.workflow.stages.localization_methods import method_pattern
 
 min_version("9.27")
 
-settings = session.load_config(workflow)
-outside = Outside(settings)
-session.take_over(workflow, outside.digests)
-session.judge_by_receipts(settings, outside.digests)
-session.fit_to_machine(workflow)
-session.inform_terminal(settings, workflow)
+settings, digests, inputs_of = session.set_up(workflow)
 
-data = DataPlan(settings)
-graphs = SceneGraphPlan(settings)
-localization = LocalizationPlan(settings)
-reports = ReportPlan(settings)
-needs = Needs(settings, workflow)
-
-BASIC = localization.methods(training_a_detector=False)
-DEEP = localization.methods(training_a_detector=True)
-ENVIRONMENT = f"{workflow.basedir}/envs/boxless.yaml"
+BASIC = method_pattern(settings, training_a_detector=False)
+DEEP = method_pattern(settings, training_a_detector=True)
 
 
 report: "rules/captions/workflow.rst"
@@ -56,9 +38,8 @@ rule demo:
         histogram="results/demo/sttran_full/affinity_histogram.png",
 
 
-# A rule reruns when its inputs, its `settings`, its `outside` files or its `version` change (see
-# profiles/default). Its job then reuses what is kept: docs/running.md.
-# Raise a rule's `version` when a change of code changes what it writes.
+# A rule in rules/NAME.smk has a class in src/boxless/workflow/stages/NAME.py. That gives its
+# version, settings and resources, and the inputs that depend on settings. See docs/stages.md.
 include: "rules/demo.smk"
 include: "rules/annotations.smk"
 include: "rules/frames.smk"
@@ -77,7 +58,7 @@ include: "rules/localization_evaluation.smk"
 
 
 onstart:
-    session.start(settings, workflow, outside.digests)
+    session.start(settings, workflow, digests)
 
 
 onerror:

@@ -20,18 +20,18 @@ from benchmarks.decisions import DETR
 from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.host_grounding import ground, seeded_candidates
 from benchmarks.pictures import texture
+from boxless.config.configuration import Config
 from boxless.core.batching import SIZE_VARIABLE, batch_size
 from boxless.core.devices import device_name
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_pictures, write_picture
+from boxless.detection.backbones import load_backbone
+from boxless.detection.detector import Detector, Picture, ProposalSettings
+from boxless.detection.frame_proposals import tabulate_video
+from boxless.detection.proposals import Proposer
+from boxless.grounding import groundingdino
+from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.describing import in_batches
-from boxless.scene_graphs.matching import groundingdino
-from boxless.scene_graphs.matching.cls_attention import ClsAttention
-from boxless.vision.backbones import load_backbone
-from boxless.vision.detector import Detector, Picture, ProposalSettings
-from boxless.vision.frame_proposals import tabulate_video
-from boxless.vision.proposals import Proposer
-from boxless.workflow.config import Config
 
 KEPT_FRAMES, LABELLED_FRAMES = 221_156, 7_464  # of Action Genome
 Work = Callable[[], np.ndarray]  # does all the pictures, and gives some numbers to compare

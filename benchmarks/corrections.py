@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from boxless.config.configuration import Config
+from boxless.metrics.matching import is_true
 from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
+from boxless.scene_graphs.audit.sweep import quality_beside_class
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.corrections.table import CORRECTIONS
-from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
-from boxless.scene_graphs.evaluation.matching import is_true
-from boxless.storage.tables import LABEL_KEY, WEAK_LABELS, on_frames
-from boxless.workflow.config import Config
-from boxless.workflow.report_plan import ReportPlan
+from boxless.tables import LABEL_KEY, WEAK_LABELS, on_frames
+from boxless.workflow.stages.report import record_files
+from boxless.workflow.stages.stage import Stage
 
 CORRECTED, DRAWS = 50, 30
 REVIEWED, REVIEWS = (20, 50, 100), 1000
@@ -90,7 +91,7 @@ def main() -> None:
     experiment = config.experiment(dataset, name)
     if config.dataset(dataset).corrections:
         parser.error("it measures a run that has no corrections of its own.")
-    files = RecordFiles.named(ReportPlan(config).record_files(dataset, experiment))
+    files = RecordFiles.named(record_files(Stage(config, dataset), experiment))
     records = LabelRecords.read(files, experiment.ram)
     for measure in (gains, coverage):
         table = measure(records, config.matcher(experiment.matcher).abstains)

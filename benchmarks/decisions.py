@@ -13,8 +13,8 @@ from benchmarks.harness import timed
 from boxless.core.devices import best_device
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_picture
-from boxless.vision.detector import Detections, Picture
-from boxless.vision.detectors.hub import HubDetector
+from boxless.detection.detector import Detections, Picture
+from boxless.detection.detectors.hub import HubDetector
 
 DETR = HubDetector(
     backend="hub",

@@ -12,8 +12,8 @@ from boxless.data.demo.dataset import FRAME_RATE, FRAMES_PER_VIDEO, write_video
 from boxless.data.demo.figure import Pose
 from boxless.data.demo.scene import HEIGHT, WIDTH, Scene, random_scene
 from boxless.data.demo.shapes import bounds
-from boxless.vision.detector import Picture
-from boxless.vision.detectors.pixels.colours import ColourFinder
+from boxless.detection.detector import Picture
+from boxless.detection.detectors.pixels.colours import ColourFinder
 
 SEED, VIDEOS = 0, {"train": 60, "test": 20}  # as in the format `demo`
 LONG_SECONDS, LONG_RATE = 16, 2

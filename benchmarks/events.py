@@ -21,11 +21,11 @@ from boxless import Predictor
 from boxless.core.boxes import iou
 from boxless.data.demo.actions import Span
 from boxless.data.media.decoding import probe_video
+from boxless.detection.frame_proposals import FrameProposals
 from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
 from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.tracks import Tracker
-from boxless.vision.frame_proposals import FrameProposals
 
 SAME_BOX, SAME_SPAN = 0.3, 0.5  # IoU; the post may hide much of a box
 # Runs of frames above a threshold, on our tracks. Its threshold is the best of the search.

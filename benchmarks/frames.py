@@ -13,7 +13,7 @@ from benchmarks.pictures import texture
 from boxless.data.media.extraction import extract_frames
 from boxless.data.media.names import frame_file_name
 from boxless.data.media.pictures import read_picture
-from boxless.storage.tables import FRAMES
+from boxless.tables import FRAMES
 
 WIDTH, HEIGHT, RATE, SECONDS = 480, 270, 30, 30  # a typical video of Charades at 480p
 KEPT_ONE_IN = 30

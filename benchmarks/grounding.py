@@ -17,9 +17,9 @@ from benchmarks.harness import Bench, Result, require, timed
 from benchmarks.pictures import texture
 from boxless.core.boxes import Floats
 from boxless.core.precision import without_tf32
-from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
-from boxless.scene_graphs.matching.cls_attention import ClsAttention
-from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
+from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
+from boxless.grounding.cls_attention import ClsAttention
+from boxless.grounding.matchers import GroundingDinoMatcher
 
 FRAME_WH = (480, 270)  # 1333 × 750 once resized
 PROMPTS = [

@@ -25,15 +25,15 @@ from benchmarks.pictures import texture
 from boxless.core.batching import SIZE_VARIABLE, SIZES
 from boxless.core.boxes import CORNERS, enclosing
 from boxless.data.formats.action_genome import VOCABULARY
+from boxless.detection import kept_proposals, preparing
+from boxless.detection.detector import Detections, Detector, Picture, ProposalSettings
+from boxless.detection.detectors.hub.queries import Queries
+from boxless.detection.frame_proposals import candidate_pairs
+from boxless.detection.kept_proposals import write_shard
+from boxless.detection.preparing import Preparer
+from boxless.detection.shard import Proposals, read_proposals, write_proposals
 from boxless.storage.kept import SHARD, Store
-from boxless.storage.tables import DETECTIONS, PAIRS
-from boxless.vision import kept_proposals, preparing
-from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
-from boxless.vision.detectors.hub.queries import Queries
-from boxless.vision.frame_proposals import candidate_pairs
-from boxless.vision.kept_proposals import write_shard
-from boxless.vision.preparing import Preparer
-from boxless.vision.shard import Proposals, read_proposals, write_proposals
+from boxless.tables import DETECTIONS, PAIRS
 
 VIDEOS, FRAMES, BOXES, WIDTH = 10, 24, 15, 2048  # Action Genome's videos have 24 frames on average
 QUERIES, STATE_WIDTH = 100, 256

@@ -17,17 +17,17 @@ import pandas as pd
 
 from benchmarks.harness import CPU, Bench, Result, in_turns, require
 from benchmarks.host_detection import RGB, UNREAD, as_for_a_gpu, on_the_host, preparer
+from boxless.config.configuration import Config
 from boxless.core.boxes import BOXES, object_boxes
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.matching import attention_maps, groundingdino
-from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
-from boxless.scene_graphs.matching.attention_table import ATTENTION, map_columns
-from boxless.scene_graphs.matching.evidence import gather_evidence
-from boxless.scene_graphs.matching.prompts import prompt_for
+from boxless.grounding import attention_maps, groundingdino
+from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
+from boxless.grounding.attention_table import ATTENTION, map_columns
+from boxless.grounding.evidence import gather_evidence
+from boxless.grounding.matcher import LabelledFrames
+from boxless.grounding.prompts import prompt_for
 from boxless.storage.kept import Store
-from boxless.storage.tables import EVIDENCE, FRAME_KEY, PAIR_KEY
-from boxless.vision.matcher import LabelledFrames
-from boxless.workflow.config import Config
+from boxless.tables import EVIDENCE, FRAME_KEY, PAIR_KEY
 
 VIDEOS, LABELS, CANDIDATES = 50, 3, 3  # each video has one labelled frame
 GRIDS = [(94, 167), (47, 84), (24, 42), (12, 21)]  # of 750 × 1333 pixels

@@ -18,16 +18,16 @@ from benchmarks.host_detection import (
     replayed_detections,
     write_replayed_shard,
 )
+from boxless.config.configuration import Config
 from boxless.core.devices import seed_device
 from boxless.data.formats.action_genome import VOCABULARY
+from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.gated_attention import Gate
 from boxless.scene_graphs.models.network import RelationOutput
 from boxless.scene_graphs.settings import Blueprint
 from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
-from boxless.storage.tables import PAIR_KEY
-from boxless.vision.cache import ProposalCache
-from boxless.workflow.config import Config
+from boxless.tables import PAIR_KEY
 
 STEPS = 5
 ELSEWHERE = torch.device("meta")  # takes every operation and computes nothing

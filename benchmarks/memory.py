@@ -21,14 +21,13 @@ from unittest import mock
 
 import numpy as np
 
+from boxless.config.configuration import Config
 from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
-from boxless.storage.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS
-from boxless.vision.cache import read_pairs
-from boxless.vision.frame_proposals import FrameProposals, candidate_pairs, tabulate_video
-from boxless.vision.shard import write_proposals
-from boxless.workflow.config import Config
-from boxless.workflow.resources import Needs
-from boxless.workflow.scene_graph_plan import SceneGraphPlan
+from boxless.detection.cache import read_pairs
+from boxless.detection.frame_proposals import FrameProposals, candidate_pairs, tabulate_video
+from boxless.detection.shard import write_proposals
+from boxless.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS
+from boxless.workflow.stages.training import Predictions, Student, Teacher
 
 SCRIPTS = Path(__file__).parents[1] / "workflow_scripts"
 FEATURE_WIDTH = 2048  # as of DETR and VinVL
@@ -74,7 +73,8 @@ def main() -> None:
     dataset = {"detector": "pixels", "preset": options.preset, "training": {"epochs": 1}}
     config = Config.load(overrides={"datasets": {"ag": dataset}})
     names = Names(dataset="ag", experiment=options.experiment, repeat="", given="")
-    settings = SceneGraphPlan(config).training_settings(names)
+    stages = {"teacher": Teacher, "student": Student, "predictions": Predictions}
+    settings = Teacher(config, **names).settings()
 
     peaks, faults = {}, []
     for case in options.cases:
@@ -82,7 +82,7 @@ def main() -> None:
             for job, inputs in write_inputs(CASES[case], Path(scratch)).items():
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                     peak = process.submit(peak_mb, job, inputs, names, settings, scratch).result()
-                request = Needs(config, None).memory(names, Files(**inputs), job, attempt=1)
+                request = round(stages[job](config, **names).memory_mb(Files(**inputs)))
                 print(f"{case:15}{job:13}{peak:6.0f} MB of {request} requested", flush=True)
                 peaks[case, job] = peak
                 if peak > request:
@@ -111,7 +111,7 @@ def peak_mb(job: str, inputs: dict, names: Names, settings: dict, scratch: str) 
         skip_if_kept=lambda **_: None,
     )
     torch.set_num_threads(1)
-    with mock.patch("boxless.workflow.job.running", return_value=nullcontext(stand_in)):
+    with mock.patch("boxless.workflow.runtime.job.running", return_value=nullcontext(stand_in)):
         runpy.run_path(str(SCRIPTS / f"{job}.py"), {"snakemake": None})
     # `getrusage` would give the parent's peak where that is higher.
     return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6

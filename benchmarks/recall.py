@@ -10,9 +10,9 @@ import pandas as pd
 from benchmarks.harness import Bench, Result, require, timed
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX, Floats, iou, object_boxes, subject_boxes
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.evaluation.ranking import SEMI_THRESHOLD
-from boxless.scene_graphs.evaluation.recall import KS, evaluate
-from boxless.storage.tables import FRAME_KEY, PREDICTIONS, TRUTH
+from boxless.metrics.ranking import SEMI_THRESHOLD
+from boxless.metrics.recall import KS, evaluate
+from boxless.tables import FRAME_KEY, PREDICTIONS, TRUTH
 
 FRAMES, PAIRS_A_FRAME = 54_371, 14  # Action Genome's test split
 TRUTHS_A_FRAME, FRAMES_A_VIDEO = 3, 31

@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.harness import Bench, Result, in_turns, require
+from boxless.config.configuration import Config
 from boxless.data.formats.action_genome import VOCABULARY
+from boxless.grounding.pair_layout import LAYOUT_FEATURES
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.gated_attention import (
     Gate,
@@ -22,12 +24,10 @@ from boxless.scene_graphs.models.gated_attention import (
     PairEmbeddings,
 )
 from boxless.scene_graphs.models.network import RelationNetwork
-from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES
 from boxless.scene_graphs.settings import Blueprint
 from boxless.scene_graphs.training.clips import PseudoLabels
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.training.loop import Stepper
-from boxless.workflow.config import Config
 
 FRAMES, FEATURE_WIDTH = 30, 2048
 STUDENT_STEPS = 5 * 7_464  # at most: five epochs of every training video

@@ -1,7 +1,10 @@
+from boxless.workflow.stages.annotations import Annotations
+
+
 rule annotations:
     """Convert a dataset once, with its weak labels and its truth in separate tables."""
     input:
-        files=data.annotation_files,
+        unpack(inputs_of(Annotations)),
     output:
         vocabulary="results/{dataset}/annotations/vocabulary.json",
         frames="results/{dataset}/annotations/frames.parquet",
@@ -13,15 +16,5 @@ rule annotations:
         masks=directory("results/{dataset}/localization/annotations/masks"),
     log:
         "results/{dataset}/logs/annotations.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=data.annotation_settings,
-        outside=outside.annotations,
-        version=4,
     script:
         "../workflow_scripts/annotations.py"

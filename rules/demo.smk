@@ -4,14 +4,5 @@ rule render_demo:
         root=directory("results/{dataset}/source"),
     log:
         "results/{dataset}/logs/render_demo.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=lambda wildcards: dict(settings.format(wildcards.dataset).rendering),
-        version=1,
     script:
         "../workflow_scripts/render_demo.py"

@@ -1,8 +1,10 @@
+from boxless.workflow.stages.evaluation import Recall, TripletMap
+
+
 rule recall:
     """Recall as a mean over seeds, and by seed, predicate and object class."""
     input:
-        predictions=graphs.predictions,
-        corrections=corrected.listing,
+        unpack(inputs_of(Recall)),
         truth_test=rules.annotations.output.truth_test,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -14,15 +16,6 @@ rule recall:
         "results/{dataset}/logs/{experiment}{given}/recall.log",
     wildcard_constraints:
         given=GIVEN,
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=graphs.seeds,
-        version=1,
     script:
         "../workflow_scripts/recall.py"
 
@@ -30,7 +23,7 @@ rule recall:
 rule triplet_map:
     """VidHOI's metric: mean AP over triplet classes."""
     input:
-        predictions=graphs.predictions,
+        unpack(inputs_of(TripletMap)),
         truth_test=rules.annotations.output.truth_test,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
@@ -38,14 +31,6 @@ rule triplet_map:
         table="results/{dataset}/{experiment}/triplet_map.csv",
     log:
         "results/{dataset}/logs/{experiment}/triplet_map.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/triplet_map.py"
 
@@ -66,13 +51,5 @@ rule affinity_histogram:
         ),
     log:
         "results/{dataset}/logs/{experiment}/affinity_histogram.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=2,
     script:
         "../workflow_scripts/affinity_histogram.py"

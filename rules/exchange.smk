@@ -1,21 +1,16 @@
+from boxless.workflow.stages.exchange import PseudoLabels
+
+
 rule pseudo_labels:
     """The matched boxes and their relations, as COCO JSON."""
     input:
+        unpack(inputs_of(PseudoLabels)),
         partition=rules.partition.output.partition,
-        pictures=data.pictures,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         coco="results/{dataset}/{experiment}/pseudo_labels.json",
     log:
         "results/{dataset}/logs/{experiment}/pseudo_labels.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/pseudo_labels.py"
 
@@ -30,13 +25,5 @@ rule outside_recall:
         recall="results/{dataset}/outside/{experiment}/recall.csv",
     log:
         "results/{dataset}/logs/outside/{experiment}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/outside_recall.py"

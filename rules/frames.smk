@@ -1,3 +1,6 @@
+from boxless.workflow.stages.frames import Exclusions
+
+
 rule frames:
     """Decode each video once, writing its listed frames to frames/VIDEO/."""
     input:
@@ -7,17 +10,6 @@ rule frames:
         skipped="results/{dataset}/frames/{shard}/skipped.parquet",
     log:
         "results/{dataset}/logs/frames/{shard}.log",
-    conda:
-        ENVIRONMENT
-    threads: needs.threads
-    resources:
-        real_cores=needs.threads,
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=data.frame_settings,
-        outside=outside.media,
-        version=3,
     script:
         "../workflow_scripts/frames.py"
 
@@ -25,18 +17,10 @@ rule frames:
 rule exclusions:
     """List every video, frame and label that was dropped before detection."""
     input:
-        tables=data.exclusions,
+        unpack(inputs_of(Exclusions)),
     output:
         table="results/{dataset}/exclusions.csv",
     log:
         "results/{dataset}/logs/exclusions.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/exclusions.py"

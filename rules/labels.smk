@@ -1,28 +1,22 @@
-from boxless.workflow.correction_plan import CorrectionPlan
-
-corrected = CorrectionPlan(settings)
+from boxless.workflow.stages.labels import (
+    Corrections,
+    CorrectionsAudit,
+    Partition,
+    Propagation,
+    PseudoLabelQuality,
+)
 
 
 rule corrections:
     """Read the user's table of corrections, in the dataset's own spellings."""
     input:
-        sheet=corrected.sheet,
-        downloads=corrected.downloads,
+        unpack(inputs_of(Corrections)),
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         table="results/{dataset}/annotations/corrections.parquet",
     log:
         "results/{dataset}/logs/corrections.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=corrected.sheet_settings,
-        version=2,
     script:
         "../workflow_scripts/corrections.py"
 
@@ -30,10 +24,7 @@ rule corrections:
 rule partition:
     """Apply the corrections and the thresholds: P+ and P− on the labelled frames."""
     input:
-        proposals=graphs.proposals,
-        evidence=graphs.evidence,
-        corrections=corrected.table,
-        truth=graphs.truth_if_supervised,
+        unpack(inputs_of(Partition)),
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -41,15 +32,6 @@ rule partition:
         decisions="results/{dataset}/{experiment}/decisions.parquet",
     log:
         "results/{dataset}/logs/{experiment}/partition.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=graphs.decision_settings,
-        version=2,
     script:
         "../workflow_scripts/partition.py"
 
@@ -57,9 +39,8 @@ rule partition:
 rule propagation:
     """Carry the matches to the other frames of each training video."""
     input:
+        unpack(inputs_of(Propagation)),
         partition=rules.partition.output.partition,
-        proposals=graphs.proposals,
-        truth=graphs.truth_if_supervised,
         frames=rules.annotations.output.frames,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -67,14 +48,6 @@ rule propagation:
         exclusions="results/{dataset}/{experiment}/training_exclusions.parquet",
     log:
         "results/{dataset}/logs/{experiment}/propagation.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=3,
     script:
         "../workflow_scripts/propagation.py"
 
@@ -82,9 +55,9 @@ rule propagation:
 rule corrections_audit:
     """What each correction did, and the matcher's precision by the answers of a review."""
     input:
-        corrections=corrected.audited_table,
+        unpack(inputs_of(CorrectionsAudit)),
+        corrections=rules.corrections.output.table,
         partition=rules.partition.output.partition,
-        evidence=graphs.evidence,
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -92,15 +65,6 @@ rule corrections_audit:
         precision="results/{dataset}/{experiment}/reviewed_precision.csv",
     log:
         "results/{dataset}/logs/{experiment}/corrections_audit.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=graphs.decision_settings,
-        version=2,
     script:
         "../workflow_scripts/corrections_audit.py"
 
@@ -108,8 +72,8 @@ rule corrections_audit:
 rule pseudo_label_quality:
     """Audit the partition, and matching by class, against the true boxes."""
     input:
+        unpack(inputs_of(PseudoLabelQuality)),
         partition=rules.partition.output.partition,
-        corrections=corrected.listing,
         weak_labels=rules.annotations.output.weak_labels,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
@@ -117,14 +81,5 @@ rule pseudo_label_quality:
         table="results/{dataset}/{experiment}/pseudo_label_quality.csv",
     log:
         "results/{dataset}/logs/{experiment}/pseudo_label_quality.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=graphs.matcher_name,
-        version=2,
     script:
         "../workflow_scripts/pseudo_label_quality.py"

@@ -1,3 +1,10 @@
+from boxless.workflow.stages.localization_data import (
+    FeatureMaps,
+    ImageAnnotations,
+    PatchFeatures,
+    Regions,
+    Windows,
+)
 
 
 rule render_scenes:
@@ -6,15 +13,6 @@ rule render_scenes:
         root=directory("results/{dataset}/localization/scenes"),
     log:
         "results/{dataset}/logs/localization/render_scenes.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=localization.scene_settings,
-        version=1,
     script:
         "../workflow_scripts/localization/render_scenes.py"
 
@@ -22,7 +20,7 @@ rule render_scenes:
 rule image_annotations:
     """Any dataset's tables, seen as pictures and the classes in each."""
     input:
-        unpack(localization.dataset_tables),
+        unpack(inputs_of(ImageAnnotations)),
     output:
         classes="results/{dataset}/localization/annotations/classes.parquet",
         images="results/{dataset}/localization/annotations/images.parquet",
@@ -31,14 +29,6 @@ rule image_annotations:
         summary="results/{dataset}/localization/annotations/summary.csv",
     log:
         "results/{dataset}/logs/localization/annotations.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=2,
     script:
         "../workflow_scripts/localization/annotations.py"
 
@@ -46,21 +36,11 @@ rule image_annotations:
 rule windows:
     """One shard's Edge Boxes proposals, with their objectness."""
     input:
-        unpack(localization.files("images")),
+        unpack(inputs_of(Windows)),
     output:
         shard=directory("results/{dataset}/localization/{localizer}/windows/{shard}"),
     log:
         "results/{dataset}/logs/localization/{localizer}/windows/{shard}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=localization.settings("windows"),
-        outside=outside.of("windows"),
-        version=1,
     script:
         "../workflow_scripts/localization/windows.py"
 
@@ -68,24 +48,11 @@ rule windows:
 rule feature_maps:
     """The one pass of the backbone over each of a shard's pictures."""
     input:
-        unpack(localization.files("images")),
+        unpack(inputs_of(FeatureMaps)),
     output:
         shard=directory("results/{dataset}/localization/{localizer}/feature_maps/{shard}"),
     log:
         "results/{dataset}/logs/localization/{localizer}/feature_maps/{shard}.log",
-    conda:
-        ENVIRONMENT
-    threads: needs.threads
-    resources:
-        real_cores=needs.threads,
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-        gpu=needs.gpus,
-        slurm_partition=needs.partition,
-    params:
-        settings=localization.settings("backbone"),
-        outside=outside.of("feature_maps"),
-        version=1,
     script:
         "../workflow_scripts/localization/feature_maps.py"
 
@@ -93,26 +60,13 @@ rule feature_maps:
 rule patch_features:
     """How each patch of a shard's pictures looks, and what it means. CorLoc needs one split."""
     input:
-        unpack(localization.files("images")),
+        unpack(inputs_of(PatchFeatures)),
     output:
         shard=directory("results/{dataset}/localization/{localizer}/{split}_patches/{shard}"),
     log:
         "results/{dataset}/logs/localization/{localizer}/{split}_patches/{shard}.log",
     wildcard_constraints:
         split="train|test",
-    conda:
-        ENVIRONMENT
-    threads: needs.threads
-    resources:
-        real_cores=needs.threads,
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-        gpu=needs.gpus,
-        slurm_partition=needs.partition,
-    params:
-        settings=localization.settings("patches"),
-        outside=outside.of("patch_features"),
-        version=1,
     script:
         "../workflow_scripts/localization/patch_features.py"
 
@@ -120,21 +74,12 @@ rule patch_features:
 rule regions:
     """Pool a feature for every window of a shard's training pictures."""
     input:
-        unpack(localization.files("images")),
+        unpack(inputs_of(Regions)),
         windows=rules.windows.output.shard,
         feature_maps=rules.feature_maps.output.shard,
     output:
         shard=directory("results/{dataset}/localization/{localizer}/regions/{shard}"),
     log:
         "results/{dataset}/logs/localization/{localizer}/regions/{shard}.log",
-    conda:
-        ENVIRONMENT
-    threads: needs.threads
-    resources:
-        real_cores=needs.threads,
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/localization/regions.py"

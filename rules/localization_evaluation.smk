@@ -1,23 +1,22 @@
+from boxless.workflow.stages.localization_evaluation import (
+    Ablation,
+    AveragePrecision,
+    Corloc,
+    ImageTruth,
+    WindowRecall,
+)
+
 # A target's true boxes reach the rules of this file and the report, and no others.
 
 
 rule image_truth:
     """The dataset's true boxes, by image and class."""
     input:
-        unpack(localization.files("classes", "images")),
-        truth=localization.dataset_truth,
+        unpack(inputs_of(ImageTruth)),
     output:
         truth="results/{dataset}/localization/annotations/truth.parquet",
     log:
         "results/{dataset}/logs/localization/truth.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/localization/truth.py"
 
@@ -25,20 +24,11 @@ rule image_truth:
 rule corloc:
     """How often a method's box is right, by class."""
     input:
-        unpack(localization.files("truth")),
-        boxes=localization.of_each_seed("boxes.parquet"),
+        unpack(inputs_of(Corloc)),
     output:
         table="results/{dataset}/{method}/corloc.csv",
     log:
         "results/{dataset}/logs/{method}/corloc.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=3,
     script:
         "../workflow_scripts/localization/corloc.py"
 
@@ -46,21 +36,11 @@ rule corloc:
 rule average_precision:
     """Of a method's detector on the test split, by class."""
     input:
-        unpack(localization.files("classes", "images", "truth")),
-        detections=localization.of_each_seed("detections.parquet"),
+        unpack(inputs_of(AveragePrecision)),
     output:
         table="results/{dataset}/{method}/map.csv",
     log:
         "results/{dataset}/logs/{method}/map.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=localization.metric,
-        version=3,
     script:
         "../workflow_scripts/localization/average_precision.py"
 
@@ -68,19 +48,11 @@ rule average_precision:
 rule window_recall:
     """The ceiling that the proposals put on CorLoc."""
     input:
-        unpack(localization.files("images", "labels", "truth", "windows")),
+        unpack(inputs_of(WindowRecall)),
     output:
         table="results/{dataset}/window_recall.csv",
     log:
         "results/{dataset}/logs/localization/window_recall.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/localization/window_recall.py"
 
@@ -88,20 +60,10 @@ rule window_recall:
 rule ablation:
     """Basic MIL's CorLoc with each subset of label, contrast and area weighting."""
     input:
-        unpack(localization.files("truth")),
-        boxes=localization.ablation_boxes,
+        unpack(inputs_of(Ablation)),
     output:
         table="results/{dataset}/ablation.csv",
     log:
         "results/{dataset}/logs/localization/ablation.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=localization.ablation_settings,
-        version=1,
     script:
         "../workflow_scripts/localization/ablation.py"

@@ -1,7 +1,10 @@
+from boxless.workflow.stages.report import PrecisionBreakdown, ReportPage, ThresholdSweep
+
+
 rule threshold_sweep:
     """What other thresholds would make of the stored evidence, beside two plain baselines."""
     input:
-        unpack(reports.sweep_files),
+        unpack(inputs_of(ThresholdSweep)),
         weak_labels=rules.annotations.output.weak_labels,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
@@ -15,15 +18,6 @@ rule threshold_sweep:
         ),
     log:
         "results/{dataset}/logs/threshold_sweep.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=reports.sweep_settings,
-        version=2,
     script:
         "../workflow_scripts/threshold_sweep.py"
 
@@ -31,10 +25,10 @@ rule threshold_sweep:
 rule precision_breakdown:
     """The matches' precision by object class, predicate, reason and distance."""
     input:
+        unpack(inputs_of(PrecisionBreakdown)),
         decisions=rules.partition.output.decisions,
         partition=rules.partition.output.partition,
         training_pairs=rules.propagation.output.pairs,
-        proposals=graphs.proposals,
         truth_train=rules.annotations.output.truth_train,
         vocabulary=rules.annotations.output.vocabulary,
     output:
@@ -46,14 +40,6 @@ rule precision_breakdown:
         ),
     log:
         "results/{dataset}/logs/{experiment}/precision_breakdown.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=2,
     script:
         "../workflow_scripts/precision_breakdown.py"
 
@@ -62,7 +48,7 @@ rule precision_breakdown:
 rule report_page:
     """One page of the compared experiments and methods, around galleries of their labels."""
     input:
-        unpack(reports.page_files),
+        unpack(inputs_of(ReportPage)),
     output:
         page=report(
             "results/{dataset}{task}/report.html",
@@ -71,14 +57,5 @@ rule report_page:
         ),
     log:
         "results/{dataset}/logs{task}/report.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=reports.page_settings,
-        version=3,
     script:
         "../workflow_scripts/report_page.py"

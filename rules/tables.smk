@@ -1,3 +1,6 @@
+from boxless.workflow.stages.tables import PaperTables, Parity, Summary, SummaryTables
+
+
 rule paper:
     """Every table of the pair-affinity paper, on Action Genome."""
     input:
@@ -8,22 +11,13 @@ rule paper:
 rule paper_tables:
     """The paper's four tables, on any dataset."""
     input:
-        unpack(reports.paper_files),
+        unpack(inputs_of(PaperTables)),
         summary=rules.annotations.output.summary,
     output:
         folder=directory("results/{dataset}/paper"),
     log:
         "results/{dataset}/logs/paper.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=reports.paper_settings,
-        version=1,
     script:
         "../workflow_scripts/paper_tables.py"
 
@@ -31,7 +25,7 @@ rule paper_tables:
 rule summary:
     """The experiments listed under `compare`, and models from `boxless score`, side by side."""
     input:
-        unpack(reports.summary_files),
+        unpack(inputs_of(Summary)),
     output:
         table=report(
             "results/{dataset}/summary.csv", caption="captions/summary.rst", category="{dataset}"
@@ -39,15 +33,6 @@ rule summary:
     log:
         "results/{dataset}/logs/summary.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        settings=reports.summary_settings,
-        version=1,
     script:
         "../workflow_scripts/summary.py"
 
@@ -55,7 +40,7 @@ rule summary:
 rule summary_tables:
     """The summary as papers print it, with one row an experiment."""
     input:
-        unpack(graphs.given_recalls),
+        unpack(inputs_of(SummaryTables)),
         summary=rules.summary.output.table,
     output:
         markdown="results/{dataset}/summary.md",
@@ -63,14 +48,6 @@ rule summary_tables:
     log:
         "results/{dataset}/logs/summary_tables.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=1,
     script:
         "../workflow_scripts/summary_tables.py"
 
@@ -78,7 +55,7 @@ rule summary_tables:
 rule parity:
     """Proposals and pseudo-labels beside the published figures: the check before training."""
     input:
-        proposals=graphs.proposals,
+        unpack(inputs_of(Parity)),
         quality="results/{dataset}/sttran_full/pseudo_label_quality.csv",
         pairs="results/{dataset}/sttran_full/training_pairs.parquet",
         frames=rules.annotations.output.frames,
@@ -86,13 +63,5 @@ rule parity:
         table="results/{dataset}/parity.csv",
     log:
         "results/{dataset}/logs/parity.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=needs.memory,
-        runtime=needs.minutes,
-    params:
-        version=2,
     script:
         "../workflow_scripts/parity.py"

@@ -2,13 +2,13 @@ import gc
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
+from places import SHARED
 
-from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.config.installation import WORKFLOW_ROOT
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -19,7 +19,7 @@ gc.set_threshold(100_000)  # as in a job: each full collection walks all of torc
 @pytest.fixture(scope="session")
 def shared():
     """Sample data that is kept beside the repository, since it is not ours to distribute."""
-    folder = Path(__file__).parents[2] / "shared"
+    folder = SHARED
     if not folder.is_dir():
         pytest.skip("needs the sample data in ../shared")
     return folder

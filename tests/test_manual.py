@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from boxless.workflow.installation import WORKFLOW_ROOT as ROOT
+from boxless.config.installation import WORKFLOW_ROOT as ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -21,15 +21,20 @@ from transformers import Dinov2Config, Dinov2Model
 from video_files import write_video
 
 import boxless
+from boxless.config.configuration import Config
 from boxless.core import devices
 from boxless.data.formats.action_genome import VOCABULARY
+from boxless.detection.backbones import load_backbone
+from boxless.detection.detector import Picture, ProposalSettings
+from boxless.detection.detectors.hub.families import FAMILIES
+from boxless.detection.proposals import Proposer
+from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.learning.mil import basic_mil
 from boxless.localization.network import detect
 from boxless.localization.patches import training as patch_training
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
-from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.scene_graphs.models.prediction import predict_test_split
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.training.clips import TrainingClips
@@ -38,11 +43,6 @@ from boxless.scene_graphs.training.stages import Trainer
 from boxless.training import checkpoints
 from boxless.training.loop import Stepper, fit
 from boxless.training.schedule import Schedule
-from boxless.vision.backbones import load_backbone
-from boxless.vision.detector import Picture, ProposalSettings
-from boxless.vision.detectors.hub.families import FAMILIES
-from boxless.vision.proposals import Proposer
-from boxless.workflow.config import Config
 
 pytestmark = pytest.mark.long
 

@@ -15,11 +15,13 @@ import pandas as pd
 import pytest
 from annotation_files import images_of, records
 from PIL import Image, ImageOps
+from places import TESTS
 from tiny_models import save_untrained, scene
 from video_files import grey_ramp, ramp_number, write_video
 
 from boxless.cli.predict import predict
 from boxless.cli.run import with_utf8_settings
+from boxless.config.configuration import Config
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations, write_annotations
@@ -27,14 +29,13 @@ from boxless.data.demo.dataset import render_dataset
 from boxless.data.media.decoding import decode_frames, probe_video, sample_frames
 from boxless.data.media.extraction import extract_frames, on_disk
 from boxless.data.media.pictures import picture_shape, read_picture
-from boxless.storage.tables import FRAMES
+from boxless.tables import FRAMES
 from boxless.workflow.checks.dataset import check_dataset
-from boxless.workflow.config import Config
 from boxless.workflow.scoring import score_files
 
 pytestmark = pytest.mark.slow
 
-CASES = Path(__file__).parent / "cases"
+CASES = TESTS / "cases"
 HEADER = "video,subject,predicate,object"
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 

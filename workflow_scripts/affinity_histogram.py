@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.metrics.affinity import affinity_histogram
 from boxless.reports.plots import plot_affinity_histogram
-from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import PREDICTIONS, TRUTH
-from boxless.workflow.job import running
+from boxless.tables import PREDICTIONS, TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     predictions, truth = PREDICTIONS.read(job.input.predictions), TRUTH.read(job.input.truth_test)

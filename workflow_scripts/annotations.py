@@ -1,6 +1,6 @@
 from boxless.data.annotations import read_annotations, write_annotations, write_masks
 from boxless.data.format import AnnotationSettings
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     settings = AnnotationSettings(**job.settings["annotations"])

@@ -1,6 +1,6 @@
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS, embed_classes
-from boxless.workflow.job import running
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

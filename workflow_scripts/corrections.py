@@ -1,8 +1,8 @@
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.audit.downloads import read_with_downloads
 from boxless.scene_graphs.corrections.table import CORRECTIONS
-from boxless.storage.tables import WEAK_LABELS
-from boxless.workflow.job import running
+from boxless.tables import WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)

@@ -1,6 +1,5 @@
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.corrections.applying import apply_corrections
 from boxless.scene_graphs.corrections.listing import write_listing
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
@@ -8,8 +7,9 @@ from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import EVIDENCE, PAIRS, PARTITION, WEAK_LABELS
-from boxless.workflow.job import running
+from boxless.tables import EVIDENCE, PAIRS, PARTITION, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     rows, evidence = CORRECTIONS.read(job.input.corrections), EVIDENCE.read(job.input.evidence)

@@ -1,6 +1,6 @@
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import EXCLUSIONS
-from boxless.workflow.job import running
+from boxless.tables import EXCLUSIONS
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     rows = EXCLUSIONS.read(job.input.tables)

@@ -1,7 +1,7 @@
-from boxless.vision.cache import read_detections, read_pairs
-from boxless.vision.frame_proposals import boxes_by_frame
-from boxless.workflow.job import running
-from boxless.workflow.proposals_job import describe
+from boxless.detection.cache import read_detections, read_pairs
+from boxless.detection.frame_proposals import boxes_by_frame
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.proposals_job import describe
 
 with running(snakemake) as job:
     shards = [job.input.proposals]

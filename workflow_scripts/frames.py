@@ -2,8 +2,8 @@ from pathlib import Path
 
 from boxless.data.media.extraction import extract_frames
 from boxless.storage.image_arrays import shard_of
-from boxless.storage.tables import EXCLUSIONS, FRAMES, PICTURES
-from boxless.workflow.job import running
+from boxless.tables import EXCLUSIONS, FRAMES, PICTURES
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     pictures, skipped = extract_frames(

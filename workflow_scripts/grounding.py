@@ -1,10 +1,10 @@
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.matching.attention_table import ATTENTION
-from boxless.scene_graphs.matching.evidence import gather_evidence, labelled_frames
-from boxless.storage.tables import EVIDENCE, PICTURES, WEAK_LABELS
-from boxless.vision.cache import read_pairs
-from boxless.vision.matcher import Matcher
-from boxless.workflow.job import running
+from boxless.detection.cache import read_pairs
+from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.evidence import gather_evidence, labelled_frames
+from boxless.grounding.matcher import Matcher
+from boxless.tables import EVIDENCE, PICTURES, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     matcher, labels = Matcher.of(job.settings), WEAK_LABELS.read(job.input.weak_labels)

@@ -1,8 +1,8 @@
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.outside_triplets import OUTSIDE_TRIPLETS, listed_recall
+from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, listed_recall
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import TRUTH
-from boxless.workflow.job import running
+from boxless.tables import TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     triplets, truth = OUTSIDE_TRIPLETS.read(job.input.triplets), TRUTH.read(job.input.truth_test)

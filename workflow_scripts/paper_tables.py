@@ -1,6 +1,6 @@
 from boxless.reports.paper import is_full_action_genome, write_paper_tables
 from boxless.reports.summary import read_results
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     write_paper_tables(

@@ -1,12 +1,12 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import read_pairs
 from boxless.scene_graphs.corrections.applying import apply_corrections, warn_of_misfits
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.supervised import partition_by_truth
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
-from boxless.vision.cache import read_pairs
-from boxless.workflow.job import running
+from boxless.tables import DECISIONS, EVIDENCE, PARTITION, TRUTH, WEAK_LABELS, on_frames
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     labels, words = WEAK_LABELS.read(job.input.weak_labels), Vocabulary.read(job.input.vocabulary)

@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import read_pairs
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import DECISIONS, PARTITION, TRAINING_PAIRS, TRUTH
-from boxless.vision.cache import read_pairs
-from boxless.workflow.job import running
+from boxless.tables import DECISIONS, PARTITION, TRAINING_PAIRS, TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     breakdown = precision_breakdown(

@@ -1,9 +1,9 @@
-from boxless.scene_graphs.evaluation.given_boxes import pose
+from boxless.detection.cache import ProposalCache
+from boxless.scene_graphs.given_boxes import pose
 from boxless.scene_graphs.models.prediction import predict_test_split
 from boxless.scene_graphs.models.storage import load_model
-from boxless.storage.tables import FRAMES, PREDICTIONS
-from boxless.vision.cache import ProposalCache
-from boxless.workflow.job import running
+from boxless.tables import FRAMES, PREDICTIONS
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import read_detections, read_pairs
 from boxless.scene_graphs.labels.propagation import propagate
 from boxless.scene_graphs.labels.supervised import supervised_training_pairs
-from boxless.storage.tables import EXCLUSIONS, FRAMES, PARTITION, TRAINING_PAIRS, TRUTH, off_frames
-from boxless.vision.cache import read_detections, read_pairs
-from boxless.workflow.job import running
+from boxless.tables import EXCLUSIONS, FRAMES, PARTITION, TRAINING_PAIRS, TRUTH, off_frames
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     pairs, frames = read_pairs(job.input.proposals), FRAMES.read(job.input.frames)

@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.proposal_quality import proposal_quality
+from boxless.detection.cache import read_detections, read_pairs
+from boxless.metrics.proposal_quality import proposal_quality
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import TRUTH
-from boxless.vision.cache import read_detections, read_pairs
-from boxless.workflow.job import running
+from boxless.tables import TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     detections, pairs = read_detections(job.input.proposals), read_pairs(job.input.proposals)

@@ -1,8 +1,8 @@
-from boxless.data.vocabulary import Vocabulary
-from boxless.storage.tables import PICTURES
-from boxless.vision.kept_proposals import write_shard
-from boxless.workflow.job import running
-from boxless.workflow.proposals_job import proposal_settings
+from boxless.detection.kept_proposals import write_shard
+from boxless.tables import PICTURES
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.proposals_job import proposal_settings
 
 with running(snakemake) as job:
     pictures, vocabulary = PICTURES.read(job.input.pictures), Vocabulary.read(job.input.vocabulary)

@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.scene_graphs.audit.sweep import quality_beside_class
 from boxless.scene_graphs.corrections.listing import counted_in
-from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import PARTITION, TRUTH, WEAK_LABELS
-from boxless.workflow.job import running
+from boxless.tables import PARTITION, TRUTH, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     quality = quality_beside_class(

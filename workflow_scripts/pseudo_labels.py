@@ -1,7 +1,7 @@
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.export import write_pseudo_labels
-from boxless.storage.tables import PARTITION, PICTURES
-from boxless.workflow.job import running
+from boxless.tables import PARTITION, PICTURES
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     partition, pictures = PARTITION.read(job.input.partition), PICTURES.read(job.input.pictures)

@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.metrics.recall import recall_tables
 from boxless.scene_graphs.corrections.listing import counted_in
-from boxless.scene_graphs.evaluation.recall import recall_tables
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import PREDICTIONS, TRUTH
-from boxless.workflow.job import running
+from boxless.tables import PREDICTIONS, TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     runs = zip(job.settings["seeds"], map(PREDICTIONS.read, job.input.predictions), strict=True)

@@ -2,7 +2,7 @@ from boxless.localization.settings import source_model_stages
 from boxless.reports.page.localization import LocalizationFiles, localization_content
 from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
 from boxless.reports.page.writing import write_report
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     content = {}

@@ -1,7 +1,7 @@
 from boxless.scene_graphs.models.storage import load_model
-from boxless.storage.tables import TRAINING_PAIRS
-from boxless.workflow.job import running
-from boxless.workflow.training_job import save_outputs, trainer_of
+from boxless.tables import TRAINING_PAIRS
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
     job.skip_if_kept()

@@ -1,6 +1,6 @@
 from boxless.reports.summary import ExperimentResult, read_results, summary
 from boxless.storage.csv_files import read_result_csv, write_csv
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     results = read_results(job.settings["experiments"], job.input.recall, job.input.quality)

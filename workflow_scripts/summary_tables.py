@@ -1,7 +1,7 @@
 from boxless.reports.usual_table import UsualTable
 from boxless.storage.atomic import write_text
 from boxless.storage.csv_files import read_result_csv
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     given = {

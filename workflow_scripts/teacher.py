@@ -1,8 +1,8 @@
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.storage.digests import digest_of
-from boxless.storage.tables import PARTITION
-from boxless.workflow.job import running
-from boxless.workflow.training_job import save_outputs, trainer_of
+from boxless.tables import PARTITION
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
     partition = PARTITION.read(job.input.partition)

@@ -1,12 +1,12 @@
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import read_pairs
 from boxless.reports.plots import plot_sweep
 from boxless.scene_graphs.audit.sweep import baselines, threshold_sweep
 from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import EVIDENCE, TRUTH, WEAK_LABELS
-from boxless.vision.cache import read_pairs
-from boxless.workflow.job import running
+from boxless.tables import EVIDENCE, TRUTH, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     labels = WEAK_LABELS.read(job.input.weak_labels)

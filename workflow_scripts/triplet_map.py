@@ -1,9 +1,9 @@
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.triplet_map import triplet_map
+from boxless.metrics.seeds import over_seeds
+from boxless.metrics.triplet_map import triplet_map
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import PREDICTIONS, TRUTH
-from boxless.training.seeds import over_seeds
-from boxless.workflow.job import running
+from boxless.tables import PREDICTIONS, TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     test, train = TRUTH.read(job.input.truth_test), TRUTH.read(job.input.truth_train)

@@ -1,8 +1,8 @@
-from boxless.scene_graphs.evaluation.given_boxes import true_boxes
-from boxless.scene_graphs.evaluation.matching import require_truth
-from boxless.storage.tables import PICTURES, TRUTH, on_frames
-from boxless.workflow.job import running
-from boxless.workflow.proposals_job import describe
+from boxless.metrics.matching import require_truth
+from boxless.scene_graphs.given_boxes import true_boxes
+from boxless.tables import PICTURES, TRUTH, on_frames
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.proposals_job import describe
 
 with running(snakemake) as job:
     require_truth(truth := TRUTH.read(job.input.truth_test))

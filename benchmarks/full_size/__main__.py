@@ -12,9 +12,9 @@ import yaml
 
 from benchmarks.full_size.stand_in import write_cache, write_dataset
 from benchmarks.full_size.watching import Usage, watched_run
+from boxless.config.configuration import Config
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.storage.csv_files import write_csv
-from boxless.workflow.config import Config
 
 SHARDS = 16
 STRETCH_SECONDS = 30

@@ -10,9 +10,9 @@ from PIL import Image
 
 from boxless.core.boxes import CORNERS, object_boxes, subject_boxes
 from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
+from boxless.detection.shard import Proposals, write_proposals
 from boxless.storage.shards import in_shard, shard_names
-from boxless.storage.tables import EXCLUSIONS, FRAME_KEY, PICTURES, TRUTH
-from boxless.vision.shard import Proposals, write_proposals
+from boxless.tables import EXCLUSIONS, FRAME_KEY, PICTURES, TRUTH
 
 WIDTH, HEIGHT = 480, 270
 OBJECTS = 14  # proposals a frame, beside the person

@@ -5,7 +5,7 @@ from coloured_squares import save_tiny_siglip
 from tiny_detectors import seeded_backbone
 from transformers import SiglipImageProcessor
 
-from boxless.vision.backbones import load_backbone
+from boxless.detection.backbones import load_backbone
 
 BOX = torch.tensor([[0.0, 0, 10, 10]])
 

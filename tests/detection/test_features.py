@@ -10,16 +10,16 @@ from kept_work import ON_THE_CPU, write_shard
 from tiny_detectors import seeded_backbone
 from tiny_models import VOCABULARY, scene
 
+from boxless.config.configuration import Config
 from boxless.data.media.pictures import write_picture
+from boxless.detection.cache import read_detections, read_pairs
+from boxless.detection.describing import features_of_nearest
+from boxless.detection.features import Features
+from boxless.detection.frame_proposals import boxes_by_frame
+from boxless.detection.kept_proposals import write_described_shard
+from boxless.detection.shard import read_proposals
 from boxless.storage.kept import KEPT, SHARD, Store
-from boxless.storage.tables import PICTURES
-from boxless.vision.cache import read_detections, read_pairs
-from boxless.vision.describing import features_of_nearest
-from boxless.vision.features import Features
-from boxless.vision.frame_proposals import boxes_by_frame
-from boxless.vision.kept_proposals import write_described_shard
-from boxless.vision.shard import read_proposals
-from boxless.workflow.config import Config
+from boxless.tables import PICTURES
 
 OWN = Config.load().proposals("demo", "pixels")
 

@@ -11,19 +11,19 @@ import torch
 from kept_work import write_shard
 from tiny_detectors import vocabulary_of
 
+from boxless.config.configuration import Config
 from boxless.core.boxes import enclosing, object_boxes, subject_boxes
 from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
+from boxless.detection import describing
+from boxless.detection.cache import ProposalCache, read_detections, read_pairs
+from boxless.detection.detector import Detections, Detector, Picture, ProposalSettings
+from boxless.detection.detectors.pixels import PixelDetector
+from boxless.detection.frame_proposals import tabulate
+from boxless.detection.proposals import Proposer
 from boxless.storage import parquet
-from boxless.storage.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
-from boxless.vision import describing
-from boxless.vision.cache import ProposalCache, read_detections, read_pairs
-from boxless.vision.detector import Detections, Detector, Picture, ProposalSettings
-from boxless.vision.detectors.pixels import PixelDetector
-from boxless.vision.frame_proposals import tabulate
-from boxless.vision.proposals import Proposer
-from boxless.workflow.config import Config
+from boxless.tables import DETECTIONS, PAIR_KEY, PAIRS, PICTURES
 
 CPU = torch.device("cpu")
 CLASSES = ["person", "book", "paper/notebook", "cup"]

@@ -15,28 +15,28 @@ from tiny_detectors import hub_settings, save_tiny_detector, seeded_backbone, vo
 from tiny_models import VOCABULARY, scene
 from transformers import Dinov2Config, Dinov2Model
 
+from boxless.config.configuration import Config
 from boxless.core import requirements
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned, revision_of
 from boxless.data.media.pictures import write_picture
+from boxless.detection.backbones import load_backbone
+from boxless.detection.cache import read_detections, read_pairs
+from boxless.detection.detector import Picture, ProposalSettings
+from boxless.detection.features import Features
+from boxless.detection.frame_proposals import boxes_by_frame
+from boxless.detection.kept_proposals import frame_keys, write_described_shard
+from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.describing import write_descriptions
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.located import LocatedDetector, load_locator
 from boxless.localization.patches.detector import PatchDetector
 from boxless.localization.settings import PatchSettings
-from boxless.scene_graphs.matching.cls_attention import ClsAttention
 from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.settings import Blueprint
 from boxless.storage.kept import Store
-from boxless.storage.tables import PICTURES
-from boxless.vision.backbones import load_backbone
-from boxless.vision.cache import read_detections, read_pairs
-from boxless.vision.detector import Picture, ProposalSettings
-from boxless.vision.features import Features
-from boxless.vision.frame_proposals import boxes_by_frame
-from boxless.vision.kept_proposals import frame_keys, write_described_shard
-from boxless.workflow.config import Config
+from boxless.tables import PICTURES
 
 NAME, OLD, NEW = "lab/net", "1" * 40, "2" * 40
 RGB = scene()

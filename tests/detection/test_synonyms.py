@@ -4,7 +4,7 @@ import pytest
 from tiny_detectors import vocabulary_of
 
 from boxless.core.errors import BoxlessError
-from boxless.vision.synonyms import map_labels
+from boxless.detection.synonyms import map_labels
 
 HOME = vocabulary_of(["person", "book", "paper/notebook", "sofa/couch", "Fire_Place", "чайник"])
 

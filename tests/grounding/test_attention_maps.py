@@ -1,15 +1,15 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from places import TESTS
 
-from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores, reliability
-from boxless.scene_graphs.matching.attention_table import ATTENTION, attention_map, map_columns
+from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
+from boxless.grounding.attention_table import ATTENTION, attention_map, map_columns
 
-CASES = json.loads((Path(__file__).parents[1] / "golden/ram.json").read_bytes())["cases"]
+CASES = json.loads((TESTS / "golden/ram.json").read_bytes())["cases"]
 
 
 def random_levels(height, width, seed=0):

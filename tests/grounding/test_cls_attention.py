@@ -11,9 +11,9 @@ from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor, Ber
 
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredModel
-from boxless.scene_graphs.matching.attention_maps import fuse, grounding_scores
-from boxless.scene_graphs.matching.cls_attention import FAMILY, PROMPTS_PER_PASS, ClsAttention
-from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
+from boxless.grounding.attention_maps import fuse, grounding_scores
+from boxless.grounding.cls_attention import FAMILY, PROMPTS_PER_PASS, ClsAttention
+from boxless.grounding.matchers import GroundingDinoMatcher
 
 PROMPTS = [
     "cup that the person is holding.",

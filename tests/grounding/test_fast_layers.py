@@ -4,7 +4,7 @@ import torch
 from transformers import GroundingDinoConfig
 from transformers.models.grounding_dino import modeling_grounding_dino as library
 
-from boxless.scene_graphs.matching import fast_layers
+from boxless.grounding import fast_layers
 
 
 @torch.no_grad()

@@ -10,10 +10,10 @@ from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import write_picture
-from boxless.scene_graphs.matching import groundingdino
-from boxless.scene_graphs.matching.attention_table import ATTENTION, attention_map
-from boxless.scene_graphs.matching.matchers import GroundingDinoMatcher
-from boxless.storage.tables import EVIDENCE, PAIR_KEY, PICTURES
+from boxless.grounding import groundingdino
+from boxless.grounding.attention_table import ATTENTION, attention_map
+from boxless.grounding.matchers import GroundingDinoMatcher
+from boxless.tables import EVIDENCE, PAIR_KEY, PICTURES
 
 WIDTH, HEIGHT = 160, 80
 BOXES = {0: (0, 40, 30, 80), 1: (120, 40, 150, 80), 2: (10, 0, 40, 25), 3: (110, 0, 140, 25)}

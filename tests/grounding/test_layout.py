@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scored_scenes import pair, table, vocabulary
 
-from boxless.scene_graphs.matching.evidence import labelled_frames
-from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES, layout_features
-from boxless.storage.tables import LABEL_KEY, PAIRS, PICTURES, WEAK_LABELS
-from boxless.workflow.config import Config
+from boxless.config.configuration import Config
+from boxless.grounding.evidence import labelled_frames
+from boxless.grounding.pair_layout import LAYOUT_FEATURES, layout_features
+from boxless.tables import LABEL_KEY, PAIRS, PICTURES, WEAK_LABELS
 
 SIZE = {"width": 640, "height": 480}
 PLACES = {"hold": (50, 40), "kick": (50, 130)}  # from the subject's corner

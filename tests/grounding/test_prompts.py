@@ -1,7 +1,7 @@
 import pytest
 
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.matching.prompts import prompt_for
+from boxless.grounding.prompts import prompt_for
 
 
 @pytest.mark.parametrize(

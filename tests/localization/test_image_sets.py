@@ -7,13 +7,13 @@ from annotation_files import read_images as read
 from PIL import ExifTags, Image
 from scipy.io import savemat
 
+from boxless.config.configuration import Config
 from boxless.core.boxes import CORNERS
 from boxless.core.errors import BoxlessError
 from boxless.data.demo.pictures import render_source, render_target
 from boxless.data.formats import pascal_context
 from boxless.data.media.pictures import read_picture
 from boxless.localization.tables import things_and_stuff
-from boxless.workflow.config import Config
 
 pytestmark = pytest.mark.slow
 

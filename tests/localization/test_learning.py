@@ -5,8 +5,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from boxless.config.configuration import Config
 from boxless.core.boxes import iou
 from boxless.core.errors import BoxlessError
+from boxless.detection.backbones import load_backbone
 from boxless.localization.edge_boxes import propose
 from boxless.localization.learning.fast_rcnn import shift_units
 from boxless.localization.learning.mil import basic_mil
@@ -16,8 +18,6 @@ from boxless.localization.regions import pool
 from boxless.localization.settings import MilSettings, WindowSettings
 from boxless.localization.transfer.evidence import judge
 from boxless.storage.image_arrays import ImageArrays, shard_of, write_image_arrays
-from boxless.vision.backbones import load_backbone
-from boxless.workflow.config import Config
 
 CPU = torch.device("cpu")
 MIL = MilSettings(rounds=3, folds=3, negatives=30, regularisation=1e-2)

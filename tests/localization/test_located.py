@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,21 +9,22 @@ import pytest
 import torch
 from coloured_squares import CPU, painted, trainer_on, training_things
 from PIL import Image
+from places import TESTS
 from video_files import write_video
 
 import boxless
 from boxless import BoxlessError
 from boxless.cli.predict import predict
+from boxless.config.configuration import Config
 from boxless.core.boxes import CORNERS, iou
 from boxless.data.demo.palette import CLASS_COLOURS
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.pictures import write_picture
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import Picture
+from boxless.detection.proposals import Proposer
 from boxless.scene_graphs.models.storage import save_model
 from boxless.scene_graphs.settings import Blueprint
-from boxless.vision.detector import Picture
-from boxless.vision.proposals import Proposer
-from boxless.workflow.config import Config
+from boxless.vocabulary import Vocabulary
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +70,7 @@ def test_boxes_are_written_as_json_a_table_and_an_overlay(folder, tmp_path, caps
 
 
 def test_a_detector_of_release_1_predicts(tmp_path):
-    stored = Path(__file__).parents[1] / "stored/format-1/localization"
+    stored = TESTS / "stored/format-1/localization"
     write_picture(with_a_person(painted()), tmp_path / "a.png")
     found = boxless.Predictor(stored / "detector")
     [graph] = found.predict(tmp_path / "a.png")

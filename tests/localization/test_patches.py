@@ -18,13 +18,13 @@ from transformers import Dinov2Config, Dinov2Model, SiglipModel
 from boxless.core.boxes import CORNERS
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
+from boxless.detection.backbones import load_backbone
 from boxless.localization.located import load_locator
 from boxless.localization.patches import training
 from boxless.localization.patches.calibration import Calibration
 from boxless.localization.patches.instances import centres, instances, regions, voted_instances
 from boxless.localization.patches.names import word_vectors, words_for
 from boxless.training import checkpoints
-from boxless.vision.backbones import load_backbone
 
 pytestmark = pytest.mark.slow
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 
+from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.data.fitting import MASK_SIDE
 from boxless.data.formats import msrc, pascal_context
@@ -19,7 +20,6 @@ from boxless.localization.source.relations import (
 )
 from boxless.localization.source.segmenter import Segmenter, segmentation_iou, train_segmenter
 from boxless.localization.source.wordnet import WordNet
-from boxless.workflow.config import Config
 
 
 def labels(**images):

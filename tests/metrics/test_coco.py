@@ -4,7 +4,7 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from boxless.vision.average_precision import coco_figures
+from boxless.metrics.average_precision import coco_figures
 
 IMAGES = 30
 

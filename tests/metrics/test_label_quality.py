@@ -4,10 +4,10 @@ from scored_scenes import ELSEWHERE, RIGHT, pair, table, vocabulary
 
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.scene_graphs.evaluation.affinity import affinity_histogram
-from boxless.scene_graphs.evaluation.label_quality import quality_beside_class
-from boxless.scene_graphs.evaluation.matching import true_pairs
-from boxless.storage.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH, WEAK_LABELS
+from boxless.metrics.affinity import affinity_histogram
+from boxless.metrics.matching import true_pairs
+from boxless.scene_graphs.audit.sweep import quality_beside_class
+from boxless.tables import PAIRS, PARTITION, PREDICTIONS, TRUTH, WEAK_LABELS
 
 LABELLED = table(WEAK_LABELS, pair(), pair(frame=2))
 

@@ -2,9 +2,9 @@ import pytest
 from scored_scenes import CUP, ELSEWHERE, LEFT, pair, random_scenes, table, vocabulary
 
 from boxless.core.boxes import CORNERS
-from boxless.scene_graphs.evaluation.proposal_quality import proposal_quality
-from boxless.scene_graphs.evaluation.recall import evaluate
-from boxless.storage.tables import DETECTIONS, PAIRS, TRUTH
+from boxless.metrics.proposal_quality import proposal_quality
+from boxless.metrics.recall import evaluate
+from boxless.tables import DETECTIONS, PAIRS, TRUTH
 
 
 def detection(name, box, confidence=0.5, frame=1):

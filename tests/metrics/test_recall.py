@@ -3,10 +3,10 @@ import pytest
 from scored_scenes import ELSEWHERE, RIGHT, pair, random_scenes, table, vocabulary
 
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.evaluation import ranking
-from boxless.scene_graphs.evaluation.recall import evaluate
-from boxless.storage.tables import PREDICTIONS, TRUTH
-from boxless.training.seeds import over_seeds
+from boxless.metrics import ranking
+from boxless.metrics.recall import evaluate
+from boxless.metrics.seeds import over_seeds
+from boxless.tables import PREDICTIONS, TRUTH
 
 
 def at(rows, constraint="no", k=10, affinity=False):

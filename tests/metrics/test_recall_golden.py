@@ -1,16 +1,16 @@
 import json
-from pathlib import Path
 
 import pytest
+from places import TESTS
 from scored_scenes import pair, table, vocabulary
 
-from boxless.data.vocabulary import PredicateGroup
-from boxless.scene_graphs.evaluation.recall import evaluate
-from boxless.storage.tables import PREDICTIONS, TRUTH
+from boxless.metrics.recall import evaluate
+from boxless.tables import PREDICTIONS, TRUTH
+from boxless.vocabulary import PredicateGroup
 
 pytestmark = pytest.mark.golden
 
-GOLDEN = json.loads((Path(__file__).parents[1] / "golden" / "recall.json").read_text())
+GOLDEN = json.loads((TESTS / "golden" / "recall.json").read_text())
 FRAMES = [frame for video in GOLDEN["videos"] for frame in video["frames"]]
 CLASSES, PREDICATES = GOLDEN["object_classes"], GOLDEN["predicates"]
 VOCABULARY = vocabulary(

@@ -3,8 +3,8 @@ import pytest
 from scored_scenes import ELSEWHERE, RIGHT, pair, random_scenes, table, vocabulary
 
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.evaluation.triplet_map import triplet_map
-from boxless.storage.tables import PREDICTIONS, TRUTH
+from boxless.metrics.triplet_map import triplet_map
+from boxless.tables import PREDICTIONS, TRUTH
 
 
 def scored(predictions, truth, training=()):

@@ -8,7 +8,7 @@ from boxless.reports import published
 from boxless.reports.paper import write_paper_tables
 from boxless.reports.parity import parity
 from boxless.storage.csv_files import read_result_csv
-from boxless.storage.tables import DETECTIONS, FRAMES
+from boxless.tables import DETECTIONS, FRAMES
 
 NAMES = sorted({row.experiment for row in published.MAIN + published.ABLATION} - {None})
 WITHOUT_TRKT = [result(name, recalls=(30, 32)) for name in NAMES if "trkt" not in name]

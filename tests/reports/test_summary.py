@@ -4,9 +4,9 @@ from PIL import Image
 from scored_scenes import random_scenes, result, vocabulary
 
 from boxless.core.errors import BoxlessError
+from boxless.metrics.affinity import affinity_histogram
 from boxless.reports.plots import plot_affinity_histogram
 from boxless.reports.summary import format_comparison, summary
-from boxless.scene_graphs.evaluation.affinity import affinity_histogram
 from boxless.storage.csv_files import read_result_csv, write_csv
 
 

@@ -5,9 +5,10 @@ from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_vinvl import tiny_vinvl_settings
 from workflow_runs import configure, planned, run
 
-from boxless.scene_graphs.matching.attention_table import ATTENTION
-from boxless.scene_graphs.matching.candidates import candidates_of
-from boxless.storage.tables import (
+from boxless.detection.cache import ProposalCache, read_detections
+from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.candidates import candidates_of
+from boxless.tables import (
     EVIDENCE,
     FRAMES,
     LABEL_KEY,
@@ -17,7 +18,6 @@ from boxless.storage.tables import (
     WEAK_LABELS,
     on_frames,
 )
-from boxless.vision.cache import ProposalCache, read_detections
 
 pytestmark = [pytest.mark.workflow, pytest.mark.long]
 

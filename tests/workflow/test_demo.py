@@ -13,7 +13,7 @@ import rule_outputs
 from pycocotools.coco import COCO
 from workflow_runs import command, planned, run
 
-from boxless.workflow.config import Config
+from boxless.config.configuration import Config
 
 pytestmark = pytest.mark.workflow
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from workflow_runs import run, tiny_project
 
-from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.config.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 

@@ -12,9 +12,9 @@ from tiny_detectors import seeded_backbone
 from workflow_runs import configure, planned, run, tiny_project
 
 from boxless.data.media.pictures import read_picture
-from boxless.storage.tables import PICTURES
-from boxless.vision.detector import Picture
-from boxless.vision.detectors.pixels.colours import LABELS, ColourFinder
+from boxless.detection.detector import Picture
+from boxless.detection.detectors.pixels.colours import LABELS, ColourFinder
+from boxless.tables import PICTURES
 
 pytestmark = [pytest.mark.workflow, pytest.mark.long]
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from workflow_runs import configure, run, tiny_project
 
+from boxless.config.configuration import Config
 from boxless.data.annotations import read_annotations
-from boxless.storage.tables import PARTITION
-from boxless.workflow.config import Config
+from boxless.tables import PARTITION
 
 pytestmark = pytest.mark.workflow
 

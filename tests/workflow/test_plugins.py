@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from workflow_runs import modification_times, planned, run, tiny_project
 
+from boxless.config.installation import WORKFLOW_ROOT
 from boxless.data.formats.action_genome import ActionGenome
-from boxless.workflow.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 

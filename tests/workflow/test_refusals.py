@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from workflow_runs import configure, run, tiny_project
 
-from boxless.workflow.installation import WORKFLOW_ROOT
+from boxless.config.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 
@@ -75,5 +75,5 @@ def test_planning_imports_no_torch(tmp_path):
         [sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "boxless.workflow.config" in imported
+    assert "boxless.config.configuration" in imported
     assert "torch" not in imported

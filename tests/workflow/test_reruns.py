@@ -7,8 +7,8 @@ from pla_folders import write_pla_folder
 from workflow_runs import configure, modification_times, planned, run, tiny_project
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.data.vocabulary import Vocabulary
-from boxless.storage.tables import FRAMES, PARTITION, TRUTH
+from boxless.tables import FRAMES, PARTITION, TRUTH
+from boxless.vocabulary import Vocabulary
 
 pytestmark = pytest.mark.workflow
 

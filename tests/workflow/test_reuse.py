@@ -16,7 +16,7 @@ from boxless.data.demo.pictures import render_target
 from boxless.localization.tables import IMAGE_LABELS
 from boxless.storage.arrays import read_manifest
 from boxless.storage.sizes import disk_bytes
-from boxless.storage.tables import FRAMES, PICTURES
+from boxless.tables import FRAMES, PICTURES
 
 pytestmark = pytest.mark.workflow
 

@@ -1,8 +1,8 @@
 from boxless.data.media.extraction import on_disk
-from boxless.data.vocabulary import Vocabulary
 from boxless.localization.image_set import image_set
-from boxless.storage.tables import EXCLUSIONS, FRAMES, PICTURES, WEAK_LABELS
-from boxless.workflow.job import running
+from boxless.tables import EXCLUSIONS, FRAMES, PICTURES, WEAK_LABELS
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     image_set(

@@ -1,8 +1,8 @@
 from boxless.localization.evaluation import AVERAGE_PRECISION
 from boxless.localization.tables import CLASSES, DETECTED_BOXES, IMAGES, TRUE_BOXES, boxes_of
+from boxless.metrics.seeds import over_seeds
 from boxless.storage.csv_files import write_csv
-from boxless.training.seeds import over_seeds
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     truth = boxes_of(TRUE_BOXES.read(job.input.truth), IMAGES.read(job.input.images), "test")

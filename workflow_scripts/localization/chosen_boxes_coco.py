@@ -2,7 +2,7 @@ from pathlib import Path
 
 from boxless.localization.learning.choices import write_chosen_boxes
 from boxless.localization.tables import CHOSEN_BOXES, CLASSES, IMAGES
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     write_chosen_boxes(

@@ -1,7 +1,7 @@
 from boxless.localization.source.relations import cooccurrence
 from boxless.localization.tables import CLASSES, COOCCURRENCE, IMAGES, images_of
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     training = images_of(IMAGES.read(job.input.images), "train")

@@ -1,8 +1,8 @@
 from boxless.localization.evaluation import corloc
 from boxless.localization.tables import CHOSEN_BOXES, TRUE_BOXES
+from boxless.metrics.seeds import over_seeds
 from boxless.storage.csv_files import write_csv
-from boxless.training.seeds import over_seeds
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     truth = TRUE_BOXES.read(job.input.truth)

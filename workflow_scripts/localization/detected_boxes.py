@@ -2,7 +2,7 @@ from boxless.localization.located import load_locator
 from boxless.localization.network import detect
 from boxless.localization.tables import DETECTED_BOXES, IMAGES
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

@@ -1,7 +1,7 @@
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.tables import CHOSEN_BOXES, TRUE_BOXES
-from boxless.workflow.job import running
-from boxless.workflow.localization_job import task_of
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.localization_job import task_of
 
 with running(snakemake) as job:
     job.skip_if_kept()

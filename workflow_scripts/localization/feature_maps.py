@@ -4,11 +4,11 @@ from boxless.localization.describing import in_batches, write_descriptions
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.tables import IMAGES
 from boxless.storage.image_arrays import shard_of
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 
 def describe(paths):
-    from boxless.vision.backbones import load_backbone
+    from boxless.detection.backbones import load_backbone
 
     backbone = load_backbone(settings.model, settings.tuned_layers).to(job.device)
     return in_batches(partial(backbone.describe_batch, side=settings.side), paths, job.device.type)

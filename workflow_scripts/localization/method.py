@@ -1,8 +1,8 @@
 from boxless.localization.learning.choices import checked_boxes
 from boxless.localization.method import Method
 from boxless.localization.tables import CHOSEN_BOXES
-from boxless.workflow.job import running
-from boxless.workflow.localization_job import task_of
+from boxless.workflow.runtime.job import running
+from boxless.workflow.runtime.localization_job import task_of
 
 with running(snakemake) as job:
     job.skip_if_kept()

@@ -2,7 +2,7 @@ from boxless.localization.describing import in_batches, write_descriptions
 from boxless.localization.settings import PatchSettings
 from boxless.localization.tables import IMAGES
 from boxless.storage.image_arrays import shard_of
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 
 def describe(paths):

@@ -1,7 +1,7 @@
 from boxless.localization.regions import write_regions
 from boxless.localization.tables import IMAGES, images_of
 from boxless.storage.image_arrays import ImageArrays, shard_of
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     training = images_of(shard_of(IMAGES.read(job.input.images), job.wildcards.shard), "train")

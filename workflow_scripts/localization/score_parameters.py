@@ -13,7 +13,7 @@ from boxless.localization.tables import (
 from boxless.localization.transfer.maps import class_relations
 from boxless.storage.csv_files import write_csv
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

@@ -3,7 +3,7 @@ from boxless.localization.source.segmenter import segmentation_iou, train_segmen
 from boxless.localization.tables import CLASSES, IMAGES, images_of
 from boxless.storage.csv_files import write_csv
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

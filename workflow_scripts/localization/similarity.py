@@ -1,7 +1,7 @@
 from boxless.localization.source.relations import class_similarity
 from boxless.localization.tables import IMAGE_LABELS, SIMILARITY
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     similarity = class_similarity(

@@ -2,7 +2,7 @@ from boxless.localization.settings import source_model_stages
 from boxless.localization.tables import IMAGE_LABELS, label_names, positives
 from boxless.localization.transfer.source_model import SourceModel
 from boxless.storage.image_arrays import ImageArrays, write_image_arrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     job.skip_if_kept()

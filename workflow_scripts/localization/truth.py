@@ -1,7 +1,7 @@
 from boxless.localization.image_set import true_boxes
 from boxless.localization.tables import CLASSES, IMAGES, TRUE_BOXES
-from boxless.storage.tables import TRUTH
-from boxless.workflow.job import running
+from boxless.tables import TRUTH
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     images, classes = IMAGES.read(job.input.images), CLASSES.read(job.input.classes)

@@ -1,8 +1,8 @@
-from boxless.data.vocabulary import Vocabulary
 from boxless.localization.source.relations import vocabulary_similarity
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import IMAGE_LABELS, SIMILARITY, class_names
-from boxless.workflow.job import running
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     similarity = vocabulary_similarity(

@@ -2,7 +2,7 @@ from boxless.localization.evaluation import window_recall
 from boxless.localization.tables import IMAGE_LABELS, IMAGES, TRUE_BOXES
 from boxless.storage.csv_files import write_csv
 from boxless.storage.image_arrays import ImageArrays
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     table = window_recall(

@@ -5,7 +5,7 @@ from boxless.localization.edge_boxes import propose
 from boxless.localization.settings import WindowSettings
 from boxless.localization.tables import IMAGES
 from boxless.storage.image_arrays import shard_of
-from boxless.workflow.job import running
+from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     images = shard_of(IMAGES.read(job.input.images), job.wildcards.shard)

@@ -13,8 +13,8 @@ def check(
     values: ConfigValues = None,
 ) -> None:
     """List all that is missing or wrong before a run, and the disk space that it will need."""
+    from boxless.config.configuration import Config
     from boxless.workflow.checks.dataset import check_dataset
-    from boxless.workflow.config import Config
 
     findings = check_dataset(Config.typed(configfile, values), dataset)
     print(findings)

@@ -10,8 +10,8 @@ from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import cleaning_partials
 
 if TYPE_CHECKING:
+    from boxless.config.configuration import Config
     from boxless.scene_graphs.audit.records import LabelRecords
-    from boxless.workflow.config import Config
 
 MOST_DRAWN = 12
 SAME_SETTINGS = "Give --configfile and --config the settings that the run had"
@@ -28,10 +28,10 @@ def explain(
     out: Annotated[Path | None, typer.Option(help="By default, VIDEO-FRAME.png.")] = None,
 ) -> None:
     """Show what a frame's labels were matched to, and why."""
+    from boxless.config.configuration import Config
     from boxless.scene_graphs.audit.accounts import accounts_of
     from boxless.scene_graphs.audit.drawing import draw_accounts
     from boxless.scene_graphs.audit.explanation import account_in_words
-    from boxless.workflow.config import Config
 
     if out and (out.suffix.lower() != ".png" or out.is_dir()):
         raise BoxlessError(f"--out names the picture, so it must be a .png file, unlike {out}.")
@@ -59,11 +59,11 @@ def _records_of_frame(
 ) -> "LabelRecords":
     from boxless.scene_graphs.audit.explanation import follows_from_evidence, labelled_frame
     from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
-    from boxless.workflow.report_plan import ReportPlan
+    from boxless.workflow.stages.report import record_files
+    from boxless.workflow.stages.stage import Stage
 
-    plan = ReportPlan(config)
-    experiment = config.experiment(dataset, name) if name else plan.audited(dataset)
-    files = RecordFiles.named(plan.record_files(dataset, experiment))
+    experiment = config.experiment(dataset, name) if name else config.audited(dataset)
+    files = RecordFiles.named(record_files(Stage(config, dataset), experiment))
     remedy = f"{SAME_SETTINGS}, or make it: boxless run {files.partition}"
     for paths in vars(files).values():
         for path in paths if isinstance(paths, list) else [paths]:

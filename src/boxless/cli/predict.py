@@ -46,12 +46,12 @@ def predict(
         raise BoxlessError("\n".join(faults))
     out.mkdir(parents=True, exist_ok=True)
 
+    from boxless.config.layers import merged, typed_layer, user_layers
+    from boxless.config.schema import Plugins
     from boxless.core.components import load_plugins
     from boxless.reports.page.video import write_video_page
     from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import write_results
-    from boxless.workflow.layers import merged, typed_layer, user_layers
-    from boxless.workflow.schema import Plugins
 
     settings = merged(user_layers(configfile or ()), typed_layer(values or ()))
     load_plugins(Plugins.named_in(settings))

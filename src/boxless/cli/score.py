@@ -21,10 +21,10 @@ def score(
     values: ConfigValues = None,
 ) -> None:
     """Score another model's predictions, and add it to the dataset's summary.csv."""
+    from boxless.config.configuration import Config
     from boxless.reports.summary import format_comparison, summary
-    from boxless.workflow.config import Config
-    from boxless.workflow.report_plan import OUTSIDE_FOLDER
     from boxless.workflow.scoring import score_files
+    from boxless.workflow.stages.exchange import OUTSIDE_FOLDER
 
     config = Config.typed(configfile, values)
     result, notes = score_files(files, config, dataset, name or files[0].stem)

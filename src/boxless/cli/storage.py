@@ -16,9 +16,9 @@ def storage(
     values: ConfigValues = None,
 ) -> None:
     """Show what results/ holds, and which caches no setting uses. Models are never deleted."""
+    from boxless.config.configuration import Config
     from boxless.storage.sizes import size_text
-    from boxless.workflow.config import Config
-    from boxless.workflow.locks import another_run_may_be_alive
+    from boxless.workflow.runtime.locks import another_run_may_be_alive
     from boxless.workflow.usage import free_space, usage_of
 
     config = Config.typed(configfile, values)

@@ -14,11 +14,10 @@ from boxless.data.format import AnnotationSettings
 from boxless.data.media.copies import without_copies
 from boxless.data.media.extraction import SKIP_ADVICE
 from boxless.data.reading import SPLITS, Mask, Reading
-from boxless.data.vocabulary import Vocabulary
 from boxless.storage.csv_files import write_csv
 from boxless.storage.digests import file_digest
 from boxless.storage.image_arrays import write_image_arrays
-from boxless.storage.tables import (
+from boxless.tables import (
     EXCLUSIONS,
     FRAME_KEY,
     FRAMES,
@@ -27,6 +26,7 @@ from boxless.storage.tables import (
     WEAK_LABELS,
     on_frames,
 )
+from boxless.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

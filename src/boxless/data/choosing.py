@@ -9,7 +9,7 @@ from boxless.core.errors import BoxlessError, some_of, suggestion
 from boxless.core.text import word_finder
 from boxless.data.format import AnnotationSettings
 from boxless.data.reading import DIFFICULT, SPLITS, Reading
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
+from boxless.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
 
 
 def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from boxless.data.gathering import GatheredRows
@@ -141,8 +141,8 @@ class Reading:
 
 def _no_rows(table: str) -> GatheredRows:
     # Planning a run imports every format, and must not wait for pandas.
+    from boxless import tables
     from boxless.data.gathering import GatheredRows
-    from boxless.storage import tables
 
     return GatheredRows(getattr(tables, table))
 

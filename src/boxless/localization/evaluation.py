@@ -9,7 +9,7 @@ from boxless.core.boxes import CORNERS, Floats, iou
 from boxless.core.errors import BoxlessError
 from boxless.localization.settings import SCHEMES
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
-from boxless.vision.average_precision import coco_figures, eleven_point_ap
+from boxless.metrics.average_precision import coco_figures, eleven_point_ap
 
 MIN_IOU = 0.5
 

@@ -11,10 +11,10 @@ from boxless.core.boxes import unstack
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import picture_shape
 from boxless.data.reading import CROWD, DIFFICULT, UNSCORED
-from boxless.data.vocabulary import Vocabulary
 from boxless.localization.tables import CLASSES, IMAGE_LABELS, IMAGES, TRUE_BOXES, positives
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import FRAME_KEY, off_frames, on_frames
+from boxless.tables import FRAME_KEY, off_frames, on_frames
+from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

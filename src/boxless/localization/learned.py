@@ -10,8 +10,7 @@ from boxless.core.errors import BoxlessError, require
 from boxless.core.requirements import Requirement
 from boxless.core.settings import Fraction, Names
 from boxless.core.text import word_finder
-from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detector import (
+from boxless.detection.detector import (
     AnyDetector,
     ClassMap,
     Detections,
@@ -20,6 +19,7 @@ from boxless.vision.detector import (
     Synonyms,
     TypicalOutput,
 )
+from boxless.vocabulary import Vocabulary
 
 LEARNED = " (learned)"  # after a class's name, as its label
 

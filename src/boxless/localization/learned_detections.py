@@ -9,12 +9,12 @@ from torch import Tensor
 from torchvision.ops import box_area, box_iou
 
 from boxless.core.errors import BoxlessError
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import ClassMap, Detections, Picture
 from boxless.localization.crops import around, cropped, within
 from boxless.localization.learned import LEARNED, LearnedDetector
 from boxless.localization.located import load_locator
 from boxless.localization.network import Found
-from boxless.vision.detector import ClassMap, Detections, Picture
+from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.core.settings import Fraction, UserPath
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import ClassMap, Detections, Detector, Picture, Synonyms
+from boxless.detection.synonyms import map_labels
 from boxless.localization.settings import BackboneSettings, PatchSettings
 from boxless.storage.documents import read_document
-from boxless.vision.detector import ClassMap, Detections, Detector, Picture, Synonyms
-from boxless.vision.synonyms import map_labels
+from boxless.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from boxless.localization.network import Locator

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar
 
+from boxless.grounding.matcher import LabelledFrames, Matcher
 from boxless.localization.settings import source_model_stages
-from boxless.vision.matcher import LabelledFrames, Matcher
 
 
 class TransferMatcher(Matcher, name="tst"):

@@ -17,6 +17,8 @@ from boxless.core.boxes import CORNERS, Floats
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned
 from boxless.data.media.pictures import read_picture
+from boxless.detection.detector import Detections
+from boxless.detection.pooling import pool_regions
 from boxless.localization.regions import as_tensor
 from boxless.localization.tables import DETECTED_BOXES
 from boxless.storage.networks import (
@@ -25,8 +27,6 @@ from boxless.storage.networks import (
     read_revisions,
     save_network,
 )
-from boxless.vision.detector import Detections
-from boxless.vision.pooling import pool_regions
 
 Picture = Callable[[], NDArray[np.uint8]]  # gives [H, W, 3], for a network that looks again
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from boxless.metrics.label_quality import f1
 from boxless.reports import published
 from boxless.reports.paper_markdown import LABEL_FIGURES, recall_column, tables_page
 from boxless.reports.summary import ExperimentResult, headline
-from boxless.scene_graphs.evaluation.label_quality import f1
 from boxless.storage.atomic import write_text
 from boxless.storage.csv_files import read_result_csv, write_csv
 

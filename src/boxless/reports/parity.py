@@ -11,7 +11,7 @@ from boxless.reports.published import (
     TRAINING_VIDEOS,
     WITH_RAM,
 )
-from boxless.storage.tables import on_frames
+from boxless.tables import on_frames
 
 # As a share of the published figure. Chance alone moves a precision of 0.4 on 600 matches by 5%.
 WIDE_GAP = 0.15

@@ -14,7 +14,7 @@ from pydantic import (
 
 from boxless.core.components import Component, Cost
 from boxless.core.settings import Fraction, Section, UserPath, ZeroByDefault
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 LARGE_FROM_WIDTH = 128

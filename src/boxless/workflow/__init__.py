@@ -1,1 +1,1 @@
-"""What the Snakefile and its scripts share. Planning imports neither torch nor pandas."""
+"""The only floor that knows Snakemake. Planning a run imports no torch."""

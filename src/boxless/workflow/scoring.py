@@ -7,21 +7,21 @@ from pathlib import Path
 
 import pandas as pd
 
+from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
-from boxless.data.vocabulary import Vocabulary
-from boxless.reports.summary import ExperimentResult
-from boxless.scene_graphs.evaluation.outside_triplets import (
+from boxless.metrics.outside_triplets import (
     OUTSIDE_TRIPLETS,
     listed_recall,
     read_triplets,
 )
+from boxless.reports.summary import ExperimentResult
 from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv
-from boxless.storage.tables import TRUTH
-from boxless.workflow.config import Config
-from boxless.workflow.report_plan import OUTSIDE_FOLDER
+from boxless.tables import TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.stages.exchange import OUTSIDE_FOLDER
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def score_files(
         raise BoxlessError(
             f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
         )
-    if name in (*config.reserved, *config.experiments):
+    if name in (*config.variants, *config.experiments):
         raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
     truth, vocabulary = _test_truth(config, dataset)
     triplets, notes = read_triplets(paths, truth, vocabulary)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations
 from boxless.data.media.extraction import MARKS
@@ -19,18 +20,17 @@ from boxless.storage.documents import read_document
 from boxless.storage.kept import KEPT, entries
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
-from boxless.storage.tables import FRAME_KEY, FRAMES, PICTURES
-from boxless.workflow import localization_plan
-from boxless.workflow.config import Config
-from boxless.workflow.last_use import last_used
-from boxless.workflow.receipts import DIGESTS, receipt_of
+from boxless.tables import FRAME_KEY, FRAMES, PICTURES
+from boxless.workflow.runtime.last_use import last_used
+from boxless.workflow.runtime.receipts import DIGESTS, receipt_of
+from boxless.workflow.stages import localization_stage
 
 DESCRIBED = ("features", "true_boxes")  # within a detector's folder, by backbone
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),
     *(f"proposals/*/{stage}/*" for stage in DESCRIBED),
-    *(f"localization/*/{stage}" for stage in localization_plan.SHARDED),
+    *(f"localization/*/{stage}" for stage in localization_stage.SHARDED),
 )
 # All that a job writes into a shard's folder, but for the arrays that its manifest names.
 SHARD_FILES = (

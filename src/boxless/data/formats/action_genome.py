@@ -9,8 +9,8 @@ from tqdm import tqdm
 from boxless.data.format import DatasetFormat
 from boxless.data.media.names import frame_file_name
 from boxless.data.reading import Label, Reading, known_word, parsing
-from boxless.data.vocabulary import Phrase, PredicateGroup, Vocabulary
 from boxless.storage.pickles import load_pickle
+from boxless.vocabulary import Phrase, PredicateGroup, Vocabulary
 
 SMALL_SIDE = 16  # pixels; an object's shorter side must be longer
 MIN_FRAMES = 3

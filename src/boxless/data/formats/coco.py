@@ -17,7 +17,7 @@ from boxless.data.formats.coco_records import (
     stated_box,
 )
 from boxless.data.reading import CROWD, DIFFICULT, Label, Reading, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 
 class Coco(DatasetFormat, name="coco"):

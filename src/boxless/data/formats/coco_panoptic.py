@@ -12,7 +12,7 @@ from boxless.data.formats.coco_records import Record, distinct_images, flag, req
 from boxless.data.media.names import path_inside
 from boxless.data.media.pictures import read_picture
 from boxless.data.reading import UNLABELLED, Mask, Reading, class_places, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 
 class CocoPanoptic(Coco, name="coco_panoptic"):

@@ -10,7 +10,7 @@ from boxless.core.text import read_text
 from boxless.data.format import DatasetFormat
 from boxless.data.formats.voc import read_xml
 from boxless.data.reading import Reading, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

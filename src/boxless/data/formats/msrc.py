@@ -9,7 +9,7 @@ from boxless.data.format import DatasetFormat
 from boxless.data.formats.matlab import read_matrix
 from boxless.data.media.names import is_picture
 from boxless.data.reading import Mask, Reading, class_places, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 # By id, from 1. MSRC's face and body are both a person here.
 NAMES = [

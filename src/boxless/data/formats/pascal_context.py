@@ -10,7 +10,7 @@ from boxless.data.formats.matlab import read_matrix
 from boxless.data.formats.voc import Voc, listed_images
 from boxless.data.media.names import path_inside
 from boxless.data.reading import Mask, Reading, class_places, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 # The paper gives the counts, 40 and 19, and six examples. The rest of the split is our guess.
 THINGS = [

@@ -6,7 +6,7 @@ from typing import Any
 
 from boxless.data.format import DatasetFormat
 from boxless.data.reading import Box, Label, Reading, known_word, parsing
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 # A verb has a role: `obj` is what it acts on, `instr` what it is done with.
 PHRASES = {

@@ -1,6 +1,6 @@
 """VidHOI's words, in the index order of its release (Chiou et al., 2021; Apache-2.0)."""
 
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 CLASSES = (
     "person", "car", "guitar", "chair", "handbag", "toy", "baby_seat", "cat", "bottle", "backpack",

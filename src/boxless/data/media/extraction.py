@@ -20,7 +20,7 @@ from boxless.storage.atomic import NoRoomError, discard_partials
 from boxless.storage.digests import digest_of, file_digest
 from boxless.storage.documents import read_document, write_document
 from boxless.storage.kept import Store, log_reuse
-from boxless.storage.tables import EXCLUSIONS, PICTURES
+from boxless.tables import EXCLUSIONS, PICTURES
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
 NAMED_AT_MOST = 5

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import BOXES
-from boxless.storage.tables import FRAME_KEY
+from boxless.tables import FRAME_KEY
 
 IDS = ["subject_id", "object_id"]
 PAIR = ["moment", "subject", "object", *IDS]

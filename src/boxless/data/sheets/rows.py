@@ -17,7 +17,7 @@ from boxless.data.sheets.cells import (
     filled,
 )
 from boxless.data.sheets.reading import Sheet, column_name, row_fault
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 MOST_FAULTS = 50
 TYPESET = str.maketrans("‘’‐–—", "''---")  # by a word processor

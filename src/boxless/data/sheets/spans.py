@@ -16,7 +16,7 @@ from boxless.core.boxes import BOXES, ROLES, Floats
 from boxless.data.media.decoding import VideoInfo
 from boxless.data.sheets.cells import parse_seconds, past_the_end
 from boxless.data.sheets.rows import SheetRows
-from boxless.storage.tables import FRAME_KEY
+from boxless.tables import FRAME_KEY
 
 SPAN = ("start", "end")
 MATCHING_INTERVAL = 2  # seconds between a stretch's labelled frames

@@ -52,8 +52,8 @@ from boxless.data.sheets.spans import (
     stretches,
 )
 from boxless.data.sheets.units import RATE_NAMES, check_units, mark_grouped_digits
-from boxless.data.vocabulary import Vocabulary
-from boxless.storage.tables import FRAME_KEY
+from boxless.tables import FRAME_KEY
+from boxless.vocabulary import Vocabulary
 
 WORDS = ["subject", "predicate", "object"]
 COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from boxless.core.boxes import CORNERS, Floats
 from boxless.core.errors import BoxlessError
+from boxless.data.coco_export import write_coco
 from boxless.localization.tables import CHOSEN_BOXES, picture_corners
-from boxless.vision.coco_export import write_coco
 
 
 def choose(

@@ -12,11 +12,11 @@ from torch import Tensor, nn
 from boxless.core.boxes import Floats, grown
 from boxless.core.hub import pinned
 from boxless.core.requirements import required_revisions
+from boxless.detection.backbones import Backbone, as_maps, load_backbone
 from boxless.localization.edge_boxes import propose
 from boxless.localization.network import Found, Locator, Picture
 from boxless.localization.regions import RING_GROWTH, as_tensor, mean_and_contrast, pool
 from boxless.localization.settings import BackboneSettings, WindowSettings
-from boxless.vision.backbones import Backbone, as_maps, load_backbone
 
 BINS, BIN_CHANNELS = 4, 32  # the grid that shows the head where in a window the object lies
 DROPOUT = 0.3

@@ -11,8 +11,8 @@ from boxless.core.boxes import Floats
 from boxless.core.hub import pinned
 from boxless.core.precision import has_quick_bfloat16
 from boxless.core.requirements import required_revisions
+from boxless.detection.backbones import Backbone, load_backbone
 from boxless.localization.settings import PatchSettings
-from boxless.vision.backbones import Backbone, load_backbone
 
 CLOSER_SHARE = 0.6  # of `side`, for a crop around a small thing
 

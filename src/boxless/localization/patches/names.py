@@ -30,7 +30,7 @@ def word_vectors(model: str, words: Sequence[str]) -> Tensor:
     """[words, D], of unit length."""
     from transformers import SiglipTextModel
 
-    from boxless.vision.pretrained import load_pretrained, load_tokenizer, read_config
+    from boxless.detection.pretrained import load_pretrained, load_tokenizer, read_config
 
     read_config("model of names", model, ["siglip"])
     encoder = load_pretrained(SiglipTextModel, "model of names", model)

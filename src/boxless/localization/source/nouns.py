@@ -1,7 +1,7 @@
 """The nouns that a class's name stands for, which tell whether two classes are the same."""
 
 from boxless.core.text import letters
-from boxless.vision.detector import Synonyms
+from boxless.detection.detector import Synonyms
 
 # The spellings of VOC, COCO, ILSVRC, Action Genome and the sources that WordNet lacks, reads
 # otherwise, or that differ between them. `name.n.04` is WordNet's fourth sense of the noun.

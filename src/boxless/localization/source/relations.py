@@ -8,7 +8,8 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import Synonyms
+from boxless.detection.synonyms import by_class
 from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import (
@@ -18,8 +19,7 @@ from boxless.localization.tables import (
     positives,
     things_and_stuff,
 )
-from boxless.vision.detector import Synonyms
-from boxless.vision.synonyms import by_class
+from boxless.vocabulary import Vocabulary
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
 

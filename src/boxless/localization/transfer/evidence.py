@@ -11,12 +11,12 @@ from tqdm import tqdm
 from boxless.core.boxes import Floats
 from boxless.core.hub import pinned
 from boxless.data.media.pictures import read_picture
+from boxless.detection.backbones import load_backbone
+from boxless.grounding.matcher import LabelledFrames
+from boxless.grounding.scoresheet import Scoresheet
 from boxless.localization.transfer.cues import unit_range
 from boxless.localization.transfer.source_model import SourceModel
-from boxless.storage.tables import FRAME_KEY
-from boxless.vision.backbones import load_backbone
-from boxless.vision.matcher import LabelledFrames
-from boxless.vision.scoresheet import Scoresheet
+from boxless.tables import FRAME_KEY
 
 # Windows that set the scale of a picture's scores: all that have their corners on a grid.
 _SPANS = np.transpose(np.triu_indices(7, 1)) / 6

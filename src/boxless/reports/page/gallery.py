@@ -23,7 +23,7 @@ from boxless.scene_graphs.audit.accounts import Account, accounts_of
 from boxless.scene_graphs.audit.comparison import differing
 from boxless.scene_graphs.audit.marks import attention_layer
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, among, on_frames
+from boxless.tables import FRAME_KEY, LABEL_KEY, among, on_frames
 
 MOST_LABELS = 2000
 MOST_QUESTIONS, QUESTIONS_SHARE = 100, 0.4  # of a review, and their share of the room at most

@@ -27,7 +27,7 @@ from boxless.reports.page.gallery import Json, data_url, embedded
 from boxless.reports.page.standings import standing
 from boxless.scene_graphs.audit.marks import STYLES
 from boxless.storage.image_arrays import ImageArrays
-from boxless.storage.tables import WEAK_LABELS, among
+from boxless.tables import WEAK_LABELS, among
 
 if TYPE_CHECKING:
     from boxless.localization.transfer.source_model import SourceModel

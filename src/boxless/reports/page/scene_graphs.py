@@ -10,7 +10,12 @@ import pandas as pd
 
 from boxless.core.boxes import BOXES
 from boxless.data.media.names import is_picture
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import read_detections
+from boxless.grounding.candidates import CLASS_KEY
+from boxless.metrics.affinity import affinity_histogram
+from boxless.metrics.matching import several_subjects
+from boxless.metrics.ranking import has_affinity
+from boxless.metrics.recall import recall_tables
 from boxless.reports.page.gallery import Matching
 from boxless.reports.page.standings import standing
 from boxless.reports.summary import headline
@@ -21,15 +26,10 @@ from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.audit.wording import REASON_MEANINGS, VERDICT_MEANINGS
 from boxless.scene_graphs.corrections.applying import IN_WORDS
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
-from boxless.scene_graphs.evaluation.affinity import affinity_histogram
-from boxless.scene_graphs.evaluation.matching import several_subjects
-from boxless.scene_graphs.evaluation.ranking import has_affinity
-from boxless.scene_graphs.evaluation.recall import recall_tables
-from boxless.scene_graphs.matching.candidates import CLASS_KEY
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
-from boxless.storage.tables import EXCLUSIONS, PREDICTIONS, TRUTH
-from boxless.vision.cache import read_detections
+from boxless.tables import EXCLUSIONS, PREDICTIONS, TRUTH
+from boxless.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

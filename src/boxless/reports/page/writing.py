@@ -18,7 +18,7 @@ from boxless.reports.page.privacy import shareable, without_folders
 from boxless.reports.summary import mean_and_spread
 from boxless.storage.atomic import atomic_path
 from boxless.storage.csv_files import read_result_csv
-from boxless.storage.tables import EXCLUSIONS
+from boxless.tables import EXCLUSIONS
 
 MAX_BYTES = 20_000_000
 SPARE_BYTES = 2_000  # for the sentence on how the gallery was chosen

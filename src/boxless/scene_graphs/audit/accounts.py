@@ -11,6 +11,9 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.data.media.extraction import on_disk
+from boxless.grounding.attention_table import attention_map
+from boxless.grounding.candidates import CLASS_KEY
+from boxless.metrics.matching import several_subjects
 from boxless.scene_graphs.audit.marks import Mark, marks_of
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.wording import (
@@ -19,10 +22,7 @@ from boxless.scene_graphs.audit.wording import (
     fate_in_words,
     verdict_in_words,
 )
-from boxless.scene_graphs.evaluation.matching import several_subjects
-from boxless.scene_graphs.matching.attention_table import attention_map
-from boxless.scene_graphs.matching.candidates import CLASS_KEY
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, on_frames
+from boxless.tables import FRAME_KEY, LABEL_KEY, on_frames
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,14 @@
 
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.audit.verdicts import (
     Verdict,
     judged_candidates,
     judged_labels,
     judged_pairs,
 )
-from boxless.scene_graphs.labels.partition import POSITIVE
-from boxless.storage.tables import PAIR_KEY
+from boxless.tables import PAIR_KEY, POSITIVE
+from boxless.vocabulary import Vocabulary
 
 COUNTS = ["labels", "labels_detected", "matches", "checked_matches", "true_positives"]
 BREAKDOWN_COLUMNS = ["by", "name", *COUNTS, "precision"]

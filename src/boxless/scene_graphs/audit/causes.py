@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from boxless.grounding.candidates import CLASS_KEY
 from boxless.scene_graphs.labels.decision import Reason
-from boxless.scene_graphs.matching.candidates import CLASS_KEY
-from boxless.storage.tables import FRAME_KEY, among, off_frames
+from boxless.tables import FRAME_KEY, among, off_frames
 
 CAUSES = {
     Reason.ABSTAINED: "the matcher abstained, since its reliability was below τ_r",

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from boxless.metrics.matching import MIN_IOU, pair_overlaps
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.scene_graphs.evaluation.matching import MIN_IOU, pair_overlaps
-from boxless.storage.tables import LABEL_KEY
+from boxless.tables import LABEL_KEY
 
 
 def differing(first: LabelRecords, second: LabelRecords, *, same_detector: bool) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.scene_graphs.labels.decision import Reason
-from boxless.storage.tables import LABEL_KEY
+from boxless.tables import LABEL_KEY
 
 SETTLED = [Reason.CORRECTED, Reason.NONE_FITS, Reason.RULED_OUT, Reason.TRUE_BOX]
 

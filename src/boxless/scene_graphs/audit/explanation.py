@@ -8,7 +8,7 @@ from boxless.core.errors import BoxlessError, suggestion
 from boxless.data.media.names import video_finder
 from boxless.scene_graphs.audit.accounts import Account
 from boxless.scene_graphs.audit.records import LabelRecords
-from boxless.storage.tables import LABEL_KEY
+from boxless.tables import LABEL_KEY
 
 
 def labelled_frame(decisions: pd.DataFrame, video: str, frame: int | None) -> pd.DataFrame:

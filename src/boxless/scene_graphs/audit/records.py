@@ -8,15 +8,14 @@ from typing import Any, Self
 
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
+from boxless.grounding.attention_table import ATTENTION
 from boxless.scene_graphs.audit.doubt import doubts
 from boxless.scene_graphs.audit.verdicts import judged_candidates, judged_labels
 from boxless.scene_graphs.corrections.applying import Applied, apply_corrections
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.partition import Partition, partition_by_evidence
-from boxless.scene_graphs.matching.attention_table import ATTENTION
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import (
+from boxless.tables import (
     DECISIONS,
     EVIDENCE,
     PAIR_KEY,
@@ -27,6 +26,7 @@ from boxless.storage.tables import (
     WEAK_LABELS,
     on_frames,
 )
+from boxless.vocabulary import Vocabulary
 
 TABLES = {
     "decisions": DECISIONS,

@@ -1,18 +1,19 @@
 """The quality of the pseudo-labels that other thresholds would give, from stored evidence."""
 
+from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.label_quality import COLUMNS, figures, quality_beside_class
-from boxless.scene_graphs.evaluation.matching import judges_subject, true_pairs
+from boxless.grounding.candidates import candidates_of, class_evidence
+from boxless.metrics.label_quality import COLUMNS, figures, label_quality
+from boxless.metrics.matching import judges_subject, true_pairs
 from boxless.scene_graphs.labels.decision import Assignment
-from boxless.scene_graphs.labels.partition import partition_by_evidence
-from boxless.scene_graphs.matching.candidates import candidates_of, class_evidence
+from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import PAIR_KEY, on_frames
+from boxless.tables import PAIR_KEY, PAIRS, on_frames
+from boxless.vocabulary import Vocabulary
 
 GRID = [step / 10 for step in range(10)]
 SWEEP_COLUMNS = ["matcher", "tau_r", "tau_gs", "configured", *COLUMNS[1:]]
@@ -66,3 +67,18 @@ def baselines(
     thresholds = Thresholds(tau_r=0, tau_gs=0)
     best = partition_by_evidence(pairs, weak_labels, evidence, thresholds, abstains=False)
     return quality_beside_class(best.pairs, weak_labels, truth, vocabulary, "most_confident")
+
+
+def quality_beside_class(
+    partition: pd.DataFrame,
+    weak_labels: pd.DataFrame,
+    truth: pd.DataFrame,
+    vocabulary: Vocabulary,
+    matcher: str,
+    corrections: Mapping[str, int] | None = None,
+) -> pd.DataFrame:
+    """Score matching by class, and then a PARTITION. Its counts of `corrections` become columns."""
+    by_class = partition_by_class(partition[PAIRS.columns], weak_labels).pairs
+    rows = label_quality({"class": by_class, matcher: partition}, weak_labels, truth, vocabulary)
+    counts = {name: [0] * (len(rows) - 1) + [n] for name, n in (corrections or {}).items()}
+    return rows.assign(**counts)

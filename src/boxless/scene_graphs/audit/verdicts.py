@@ -5,15 +5,15 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import (
+from boxless.grounding.candidates import candidates_of
+from boxless.metrics.matching import (
     is_own,
     is_true,
     judges_subject,
     pair_overlaps,
 )
-from boxless.scene_graphs.matching.candidates import candidates_of
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
+from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
+from boxless.vocabulary import Vocabulary
 
 
 class Verdict(StrEnum):

@@ -13,11 +13,11 @@ import pandas as pd
 from boxless.core.boxes import BOXES
 from boxless.core.errors import some_of
 from boxless.core.text import letters
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import MIN_IOU, pair_overlaps, several_subjects
+from boxless.grounding.candidates import CLASS_KEY
+from boxless.metrics.matching import MIN_IOU, pair_overlaps, several_subjects
 from boxless.scene_graphs.labels.decision import leading_subjects
-from boxless.scene_graphs.matching.candidates import CLASS_KEY
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, among, on_frames
+from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, among, on_frames
+from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

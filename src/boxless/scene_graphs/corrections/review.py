@@ -10,11 +10,10 @@ from math import nan, sqrt
 import pandas as pd
 
 from boxless.core.boxes import BOXES
-from boxless.data.vocabulary import Vocabulary
+from boxless.grounding.candidates import CLASS_KEY
 from boxless.scene_graphs.corrections.applying import best_fits
-from boxless.scene_graphs.labels.partition import POSITIVE
-from boxless.scene_graphs.matching.candidates import CLASS_KEY
-from boxless.storage.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, PAIR_KEY, POSITIVE
+from boxless.vocabulary import Vocabulary
 
 CONFIDENCE, Z = 0.95, 1.959964
 SAME_PAIR_IOU = 0.9  # an answer is about the boxes that were shown, however a sheet rounds them

@@ -23,8 +23,8 @@ from boxless.data.sheets.lookalikes import (
 )
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
-from boxless.data.vocabulary import Vocabulary
 from boxless.storage.parquet import Table
+from boxless.vocabulary import Vocabulary
 
 DOWNLOAD_COLUMNS = ("report_change", "first_download")  # which audit/downloads.py reads
 COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin", *DOWNLOAD_COLUMNS)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import Flags
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY
 
 
 class Reason(StrEnum):

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import unstack
+from boxless.data.coco_export import write_coco
 from boxless.data.media.extraction import on_disk
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.labels.decision import BY_CORRECTION
-from boxless.scene_graphs.labels.partition import POSITIVE
-from boxless.storage.tables import FRAME_KEY, PAIR_KEY, on_frames
-from boxless.vision.coco_export import write_coco
+from boxless.tables import FRAME_KEY, PAIR_KEY, POSITIVE, on_frames
+from boxless.vocabulary import Vocabulary
 
 BOX_KEY = [*FRAME_KEY, "detection"]
 

@@ -6,17 +6,25 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import Flags
-from boxless.scene_graphs.labels.decision import Assignment, Reason
-from boxless.scene_graphs.matching.candidates import (
+from boxless.grounding.candidates import (
     CLASS_KEY,
     PAIR_CLASSES,
     candidates_of,
     class_evidence,
 )
+from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.settings import Thresholds
-from boxless.storage.tables import DECISIONS, LABEL_KEY, PAIR_KEY, PARTITION, among, on_frames
-
-POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"
+from boxless.tables import (
+    DECISIONS,
+    IGNORED,
+    LABEL_KEY,
+    NEGATIVE,
+    PAIR_KEY,
+    PARTITION,
+    POSITIVE,
+    among,
+    on_frames,
+)
 
 
 class Partition(NamedTuple):

@@ -8,19 +8,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.boxes import CORNERS, OBJECT_BOX, iou, object_boxes, subject_boxes
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import several_subjects
+from boxless.grounding.candidates import CLASS_KEY, PAIR_CLASSES
+from boxless.metrics.matching import several_subjects
 from boxless.scene_graphs.labels.decision import Reason
-from boxless.scene_graphs.labels.partition import IGNORED, POSITIVE
-from boxless.scene_graphs.matching.candidates import CLASS_KEY, PAIR_CLASSES
-from boxless.storage.tables import (
+from boxless.tables import (
     EXCLUSIONS,
     FRAME_KEY,
+    IGNORED,
     PAIR_KEY,
+    POSITIVE,
     TRAINING_PAIRS,
     frame_positions,
     off_frames,
 )
+from boxless.vocabulary import Vocabulary
 
 MIN_OVERLAP = 0.5
 UNMATCHED = NO_SUBJECT = -1

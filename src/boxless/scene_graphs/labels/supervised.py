@@ -3,13 +3,12 @@
 import pandas as pd
 
 from boxless.core.errors import BoxlessError
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import is_own
+from boxless.grounding.candidates import candidates_of
+from boxless.metrics.matching import is_own
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.scene_graphs.labels.partition import Partition, assemble
 from boxless.scene_graphs.labels.propagation import Propagation, labelled_training_pairs
-from boxless.scene_graphs.matching.candidates import candidates_of
-from boxless.storage.tables import (
+from boxless.tables import (
     EXCLUSIONS,
     FRAME_KEY,
     PAIR_KEY,
@@ -18,6 +17,7 @@ from boxless.storage.tables import (
     off_frames,
     on_frames,
 )
+from boxless.vocabulary import Vocabulary
 
 
 def partition_by_truth(

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from boxless.core.boxes import object_boxes, subject_boxes
 from boxless.core.devices import send
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.pair_layout import layout_features
-from boxless.vision.cache import PairFeatures, ProposalCache
+from boxless.detection.cache import PairFeatures, ProposalCache
+from boxless.grounding.pair_layout import layout_features
+from boxless.vocabulary import Vocabulary
 
 Rows = NDArray[np.int64]
 

@@ -42,7 +42,7 @@ def _encoded(classes: Sequence[str], name: str) -> Floats:
     import torch
     from transformers import AutoModel
 
-    from boxless.vision.pretrained import load_pretrained, load_tokenizer
+    from boxless.detection.pretrained import load_pretrained, load_tokenizer
 
     encoder = load_pretrained(AutoModel, "text_encoder", name, needed=r"(?!pooler\.)")
     texts = [text.replace("_", " ").replace("/", " or ") for text in classes]

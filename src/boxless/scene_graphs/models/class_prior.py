@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from boxless.core.devices import send
-from boxless.data.vocabulary import Vocabulary
+from boxless.vocabulary import Vocabulary
 
 LEAST_FREQUENCY = 1e-4  # what no label says stays possible
 

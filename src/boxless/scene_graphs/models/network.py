@@ -5,12 +5,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.class_prior import ClassPrior
 from boxless.scene_graphs.models.gated_attention import Gate
 from boxless.scene_graphs.models.pair_encoder import PairEncoder
 from boxless.scene_graphs.settings import Blueprint
+from boxless.vocabulary import Vocabulary
 
 
 class RelationOutput(NamedTuple):

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from boxless.core.devices import send
+from boxless.grounding.pair_layout import LAYOUT_FEATURES
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.dropout import Dropout
-from boxless.scene_graphs.pair_layout import LAYOUT_FEATURES
 from boxless.scene_graphs.settings import ModelSettings
 
 MASK_SIZE, MASK_GRID = 27, 7

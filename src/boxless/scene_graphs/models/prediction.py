@@ -8,11 +8,11 @@ import torch
 from tqdm import tqdm
 
 from boxless.core.devices import fetch
+from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.windows import windows
-from boxless.storage.tables import FRAME_KEY, PREDICTIONS, frame_positions
-from boxless.vision.cache import ProposalCache
+from boxless.tables import FRAME_KEY, PREDICTIONS, frame_positions
 
 
 def predict_test_split(

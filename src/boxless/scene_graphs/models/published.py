@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.settings import Blueprint, RelationModel
+from boxless.vocabulary import Vocabulary
 
 
 class Sttran(RelationModel, name="sttran"):

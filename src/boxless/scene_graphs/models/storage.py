@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned, revisions_of
 from boxless.core.requirements import Requirement, required_revisions
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import Detector, ProposalSettings
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.settings import Blueprint
 from boxless.storage.networks import (
@@ -19,7 +19,7 @@ from boxless.storage.networks import (
     read_revisions,
     save_network,
 )
-from boxless.vision.detector import Detector, ProposalSettings
+from boxless.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 LEARNED = "learned"  # the folder of what its detector learned, if that learns

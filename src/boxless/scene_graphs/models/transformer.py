@@ -6,7 +6,6 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.dsgdetr import ClassSequenceStage
 from boxless.scene_graphs.models.gated_attention import LayerStack, PairEmbeddings
@@ -14,6 +13,7 @@ from boxless.scene_graphs.models.network import RelationNetwork, RelationOutput
 from boxless.scene_graphs.models.sequences import Sequences
 from boxless.scene_graphs.models.sttran import WindowStage
 from boxless.scene_graphs.settings import Blueprint
+from boxless.vocabulary import Vocabulary
 
 
 class PairTransformer(RelationNetwork):

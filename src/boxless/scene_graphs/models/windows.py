@@ -1,10 +1,14 @@
 """A long or crowded video as short windows, so that the model's memory does not grow with it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from boxless.scene_graphs.settings import TrainingSettings
 
 Frame = TypeVar("Frame")
 Integers = NDArray[np.int64]
@@ -26,6 +30,19 @@ def stays_whole(sizes: Integers) -> bool:
     """A video whose frames have `sizes` pairs is one clip, unless it is long or crowded."""
     most_cells = WHOLE_FRAMES * WHOLE_PAIRS_A_FRAME**2
     return len(sizes) <= WHOLE_FRAMES and bool((sizes**2).sum() <= most_cells)
+
+
+def most_uncut_pairs(training_pairs: Path, training: TrainingSettings) -> int:
+    """Count the most pairs that a step of training can take from videos that stay whole."""
+    try:
+        pairs = pd.read_parquet(training_pairs, columns=["video", "frame", "positive"])
+    except ValueError:  # the job that trains names the damage
+        return 0
+    frames = pairs.groupby(["video", "frame"]).positive.agg(["sum", "size"])
+    drawn = frames["sum"] + (frames["size"] - frames["sum"]).clip(0, training.negatives_per_frame)
+    videos = (sizes.to_numpy() for _, sizes in drawn.groupby("video"))
+    whole = sorted(int(sizes.sum()) for sizes in videos if stays_whole(sizes))
+    return sum(whole[-training.clips_per_step :])
 
 
 def windows(

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 
+from boxless.detection.cache import PairFeatures
+from boxless.detection.frame_proposals import FrameProposals, tabulate
 from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
 from boxless.scene_graphs.models.windows import runs
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
 from boxless.scene_graphs.prediction.tracks import Tracker
-from boxless.vision.cache import PairFeatures
-from boxless.vision.frame_proposals import FrameProposals, tabulate
 
 CHUNK_PAIRS = 2048  # ends a crowd's chunk sooner: attention grows with the square of this
 CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran needs one

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.ranking import Candidates, has_affinity
-from boxless.vision.frame_proposals import FrameProposals
+from boxless.detection.frame_proposals import FrameProposals
+from boxless.metrics.ranking import Candidates, has_affinity
+from boxless.vocabulary import Vocabulary
 
 MAX_TRIPLETS = 100  # of a frame: the largest K of recall
 LIKELY = 0.5  # beside the best predicate of each group, a pair keeps those above this

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
+from boxless.vocabulary import Vocabulary
 
 # The first six after Okabe and Ito, for colour-blind readers. Black text reads on each.
 COLOURS = (

@@ -12,7 +12,9 @@ from boxless.core.hub import pinned
 from boxless.data.media.decoding import Frame, decode_frames, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import Detector, Picture, ProposalSettings
+from boxless.detection.detectors.boxes import BoxesDetector
+from boxless.detection.proposals import Proposer
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.storage import (
     FORMAT_VERSION,
@@ -26,9 +28,7 @@ from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sampling import frames_around_boxes
 from boxless.scene_graphs.prediction.sources import printable, require_file
 from boxless.storage.networks import SETTINGS, read_network_settings, read_revisions
-from boxless.vision.detector import Detector, Picture, ProposalSettings
-from boxless.vision.detectors.boxes import BoxesDetector
-from boxless.vision.proposals import Proposer
+from boxless.vocabulary import Vocabulary
 
 
 class Predictor:

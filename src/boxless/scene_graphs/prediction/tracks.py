@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from boxless.core.boxes import Floats, iou
+from boxless.detection.frame_proposals import FrameProposals
 from boxless.scene_graphs.prediction import PATIENCE
-from boxless.vision.frame_proposals import FrameProposals
 
 LONGEST_COAST = 1.0  # seconds for which an unseen thing is taken to move on
 

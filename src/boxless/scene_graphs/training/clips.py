@@ -10,11 +10,11 @@ from torch import Tensor
 
 from boxless.core.boxes import Flags
 from boxless.core.errors import BoxlessError
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.batch import PairBatch, Rows, cached_pairs
 from boxless.scene_graphs.models.windows import windows
-from boxless.storage.tables import FRAME_KEY, PAIR_KEY, frame_positions
-from boxless.vision.cache import ProposalCache
+from boxless.tables import FRAME_KEY, PAIR_KEY, frame_positions
+from boxless.vocabulary import Vocabulary
 
 
 class PseudoLabels(NamedTuple):

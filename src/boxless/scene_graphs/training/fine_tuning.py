@@ -10,11 +10,11 @@ from torch import Tensor
 
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import word_finder
-from boxless.data.vocabulary import PredicateGroup, Vocabulary
+from boxless.detection.detector import ProposalSettings
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.storage import load_model
 from boxless.scene_graphs.settings import Blueprint
-from boxless.vision.detector import ProposalSettings
+from boxless.vocabulary import PredicateGroup, Vocabulary
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 import torch
 
-from boxless.scene_graphs.evaluation.ranking import has_affinity
-from boxless.scene_graphs.evaluation.recall import evaluate
+from boxless.detection.cache import ProposalCache
+from boxless.metrics.ranking import has_affinity
+from boxless.metrics.recall import evaluate
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import predict_test_split
-from boxless.vision.cache import ProposalCache
 
 FIGURES = {f"holdout_{rule}_r{k}": (rule, k) for rule in ("with", "no") for k in (10, 50)}
 

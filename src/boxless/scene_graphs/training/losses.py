@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from boxless.data.vocabulary import Vocabulary
 from boxless.scene_graphs.models.gated_attention import Gate
+from boxless.vocabulary import Vocabulary
 
 TRIPLETS_PER_ANCHOR = 64
 

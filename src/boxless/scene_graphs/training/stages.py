@@ -13,7 +13,7 @@ from torch.optim.swa_utils import update_bn
 
 from boxless.core.devices import seed_device
 from boxless.core.errors import some_of
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.class_embeddings import fitted_to_width
@@ -23,10 +23,10 @@ from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
 from boxless.scene_graphs.training.fine_tuning import start_from
 from boxless.scene_graphs.training.holdout import FIGURES, Holdout
 from boxless.scene_graphs.training.objectives import Objective
-from boxless.storage.tables import FRAME_KEY
+from boxless.tables import FRAME_KEY
 from boxless.training.loop import Losses, fit
 from boxless.training.schedule import Schedule
-from boxless.vision.cache import ProposalCache
+from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

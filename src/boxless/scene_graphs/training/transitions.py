@@ -6,10 +6,10 @@ from torch.nn import functional as F
 from torchvision.ops import box_iou
 
 from boxless.core.devices import send
-from boxless.data.vocabulary import Vocabulary
-from boxless.scene_graphs.evaluation.matching import several_subjects
+from boxless.metrics.matching import several_subjects
 from boxless.scene_graphs.labels.propagation import MIN_OVERLAP
 from boxless.scene_graphs.models.batch import PairBatch
+from boxless.vocabulary import Vocabulary
 
 
 def links(batch: PairBatch, positive: Tensor, *, check_subject: bool) -> tuple[Tensor, Tensor]:

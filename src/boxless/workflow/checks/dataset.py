@@ -2,21 +2,20 @@
 
 from pathlib import Path
 
+from boxless.config.configuration import Config
 from boxless.core.errors import listing
 from boxless.core.hardware import gpu_partitions, memory_mb, real_cores, visible_gpus
 from boxless.data.annotations import Annotations, read_annotations
 from boxless.data.sheets.rows import RowFaults
-from boxless.data.vocabulary import Vocabulary
+from boxless.detection.detector import Detector
 from boxless.localization.settings import uses_source
-from boxless.vision.detector import Detector
+from boxless.vocabulary import Vocabulary
 from boxless.workflow.checks.disk import check_space
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.checks.localization import check_localization
 from boxless.workflow.checks.media import check_media
 from boxless.workflow.checks.scene_graphs import check_scene_graphs
-from boxless.workflow.config import Config
-from boxless.workflow.job_components import requirements_of
-from boxless.workflow.plan import root_setting
+from boxless.workflow.stages import annotations as annotation_stages
 
 MEASURED_VIDEOS = 200  # all of Action Genome's would take minutes
 
@@ -65,8 +64,8 @@ def _check_data(
     if format.rendered_to and not root.is_dir():
         findings.facts.append(f"The run renders the pictures and labels of {dataset}.")
         return None, None
-    own = requirements_of(config, "annotations", dataset=dataset)
-    if findings.all_met([*format.required_files(root, root_setting(dataset)), *own]):
+    stage = annotation_stages.Annotations(config, dataset)
+    if findings.all_met(stage.requirements()):
         with findings.noting():
             try:
                 annotations = read_annotations(settings, MEASURED_VIDEOS)
@@ -74,7 +73,7 @@ def _check_data(
                 vocabulary = faults.vocabulary
                 raise
     with findings.noting():
-        format.found_media(root, root_setting(dataset))
+        stage.media_folders()
         if annotations:
             _count(dataset, annotations, findings)
             skips = settings.skip_unreadable

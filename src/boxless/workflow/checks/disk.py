@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from boxless.data.vocabulary import Vocabulary
+from boxless.config.experiments import SceneGraphExperiment
+from boxless.detection.detector import Detector
 from boxless.scene_graphs.settings import Blueprint
 from boxless.storage.sizes import disk_bytes, size_text
-from boxless.vision.detector import Detector
+from boxless.vocabulary import Vocabulary
 from boxless.workflow.checks.findings import Findings
-from boxless.workflow.experiments import SceneGraphExperiment
 
 TYPICAL_CLASSES = 36
 TYPICAL_SUBJECTS = 6  # detections of a subject class a frame, duplicates included

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+from boxless.config.configuration import Config
+from boxless.config.experiments import LocalizationExperiment
 from boxless.data.annotations import Annotations
+from boxless.detection.synonyms import by_class
 from boxless.localization.image_set import image_labels, taught_classes
 from boxless.localization.settings import uses_source, wordnet_files
 from boxless.localization.source.relations import semantic_similarity, vocabulary_similarity
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import class_names, positives, require_negatives
-from boxless.vision.synonyms import by_class
 from boxless.workflow.checks.findings import Findings
-from boxless.workflow.config import Config
-from boxless.workflow.experiments import LocalizationExperiment
-from boxless.workflow.job_components import requirements_of
+from boxless.workflow.stages.localization_data import FeatureMaps, PatchFeatures
+from boxless.workflow.stages.localization_methods import BasicMil
 
 CHANNELS, PATCH = 384, 14  # of dinov2-small, for the estimate of disk space
 MEANINGS = 14 * 14 * 768  # of siglip-base
@@ -30,11 +31,11 @@ def check_localization(
     patched = {e.localizer_name for e in methods if "train_patches" in config.stages(e)}
     windowed = {e.localizer_name for e in methods if "train_patches" not in config.stages(e)}
     for name in sorted(patched):
-        findings.all_met(requirements_of(config, "patch_features", localizer=name))
+        findings.all_met(PatchFeatures(config, dataset, localizer=name).requirements())
     for name in sorted(windowed) if methods else [config.localizer_name(dataset)]:
-        findings.all_met(requirements_of(config, "feature_maps", localizer=name))
+        findings.all_met(FeatureMaps(config, dataset, localizer=name).requirements())
     for each in methods:
-        findings.all_met(requirements_of(config, "basic_mil", dataset=dataset, method=each.name))
+        findings.all_met(BasicMil(config, dataset, method=each.name).requirements())
     folder, synonyms = config.values.wordnet, config.dataset(dataset).synonyms
     semantic = {stage for stage in stages if stage.startswith("sem/")}
     has_wordnet = bool(semantic) and findings.all_met(wordnet_files(folder))

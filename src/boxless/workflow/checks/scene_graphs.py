@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from boxless.config.configuration import Config
+from boxless.config.experiments import SceneGraphExperiment
 from boxless.data.annotations import Annotations
-from boxless.data.vocabulary import Vocabulary
-from boxless.vision.detector import unreached_classes
+from boxless.detection.detector import unreached_classes
+from boxless.vocabulary import Vocabulary
 from boxless.workflow.checks.disk import estimate_parts
 from boxless.workflow.checks.findings import Findings
-from boxless.workflow.config import Config
-from boxless.workflow.experiments import SceneGraphExperiment
-from boxless.workflow.job_components import requirements_of
+from boxless.workflow.stages.grounding import Grounding
+from boxless.workflow.stages.proposals import Features, Proposals
+from boxless.workflow.stages.stage import Stage
+from boxless.workflow.stages.training import ClassEmbeddings, Student
 
 
 def check_scene_graphs(
@@ -22,16 +25,16 @@ def check_scene_graphs(
 ) -> None:
     detectors = {each.detector: config.proposals(dataset, each.detector) for each in experiments}
 
-    def is_met(rule: str, **names: str) -> bool:
-        return findings.all_met(requirements_of(config, rule, dataset=dataset, **names))
+    def is_met(stage: type[Stage], **wildcards: str) -> bool:
+        return findings.all_met(stage(config, dataset, **wildcards).requirements())
 
-    usable = [name for name in detectors if is_met("proposals", detector=name)]
+    usable = [name for name in detectors if is_met(Proposals, detector=name)]
     for each in experiments:
-        is_met("grounding", matcher=each.matcher)
+        is_met(Grounding, matcher=each.matcher)
         if each.features:
-            is_met("features", backbone=each.features_folder)
-        is_met("student", experiment=each.name)
-        is_met("class_embeddings", kind=each.model.class_embeddings)
+            is_met(Features, backbone=each.features_folder)
+        is_met(Student, experiment=each.name)
+        is_met(ClassEmbeddings, kind=each.model.class_embeddings)
         if each.supervised and annotations and annotations.truth_train.empty:
             findings.errors.append(f"{each.name} learns from true boxes, and training has none.")
     if vocabulary is None:

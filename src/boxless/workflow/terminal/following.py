@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from boxless.workflow.locks import failures
+from boxless.workflow.runtime.locks import failures
 from boxless.workflow.terminal.ending import account_of_work, closing_words
 from boxless.workflow.terminal.meters import follow_jobs
 from boxless.workflow.terminal.outline import Outline

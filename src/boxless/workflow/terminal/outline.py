@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from boxless.workflow.config import Config
+from boxless.config.configuration import Config
 
 
 class Stage(NamedTuple):

@@ -1,0 +1,1 @@
+"""The settings: their layers, their schema, and the experiments that they name."""

@@ -1,0 +1,35 @@
+"""VinVL X152-C4, in plain PyTorch and torchvision's operators."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import JsonValue, NonNegativeInt, PositiveInt
+
+from boxless.core.components import Cost
+from boxless.core.requirements import RequiredFile, Requirement
+from boxless.core.settings import Fraction, Precision, UserPath
+from boxless.detection.detector import Detections, Picture
+from boxless.detection.detectors.vinvl.labels import VINVL_ORIGIN, WithVinvlLabels
+from boxless.vocabulary import Vocabulary
+
+
+class VinvlDetector(WithVinvlLabels, name="vinvl"):
+    weights: UserPath
+    architecture: dict[str, JsonValue]
+    score_threshold: Fraction
+    min_detections: NonNegativeInt
+    max_detections: PositiveInt
+    precision: Precision
+
+    def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
+        from boxless.detection.detectors.vinvl.detector import load_vinvl
+
+        return load_vinvl(self, device)
+
+    def requirements(self, setting: str) -> list[Requirement]:
+        weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")
+        return [weights, *super().requirements(setting)]
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(5000, 60, 1)

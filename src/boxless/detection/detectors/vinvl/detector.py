@@ -1,0 +1,82 @@
+"""Detections, box features and union features from one pass of the backbone."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from boxless.core.devices import fetch, send
+from boxless.core.errors import BoxlessError
+from boxless.core.precision import compute_in_bfloat16, without_tf32
+from boxless.detection.detector import BatchDetector, Detections, Picture
+from boxless.detection.detectors.vinvl import VinvlDetector
+from boxless.detection.detectors.vinvl.architecture import architecture_of
+from boxless.detection.detectors.vinvl.labels import read_labels
+from boxless.detection.detectors.vinvl.network import Network, load_network
+from boxless.detection.detectors.vinvl.preprocessing import network_input
+from boxless.detection.detectors.vinvl.selection import Selection, select_detections
+
+
+def load_vinvl(settings: VinvlDetector, device: torch.device) -> "LoadedVinvl":
+    architecture = architecture_of(settings)
+    labels = read_labels(settings.label_map)
+    predicted = architecture.num_classes_with_background - 1
+    if len(labels) != predicted:
+        raise BoxlessError(
+            f"{settings.label_map} names {len(labels)} labels, and the network has {predicted}. "
+            "Use the label map that accompanies the checkpoint."
+        )
+    network = load_network(settings.weights, architecture)
+    if settings.precision == "bfloat16":
+        for convolutions in (network.backbone, network.box_head.feature_extractor):
+            convolutions.to(torch.bfloat16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            compute_in_bfloat16(convolutions, device)
+    return LoadedVinvl(network, labels, device)
+
+
+class LoadedVinvl(BatchDetector):
+    def __init__(self, network: Network, labels: Sequence[str], device: torch.device) -> None:
+        self.network = network.to(device)
+        self.labels = labels  # of classes 1, 2, ...
+        self.device = device
+
+    @torch.no_grad()
+    @without_tf32()
+    def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
+        network, architecture = self.network, self.network.architecture
+        pixels = network_input([picture.rgb for picture in pictures], architecture, self.device)
+        height, width = pictures[0].rgb.shape[:2]
+        input_wh = (pixels.shape[3], pixels.shape[2])
+        to_input = torch.tensor([input_wh[0] / width, input_wh[1] / height] * 2)
+
+        # Suppression makes the host wait, so each stage is queued for all pictures before the next.
+        maps = network.backbone(pixels).split(1)
+        proposals = [network.rpn(c4, input_wh)[0] for c4 in maps]
+        verdicts = list(map(network.box_head, maps, proposals))
+        chosen = [
+            select_detections(boxes, probabilities, deltas, input_wh, architecture)
+            for boxes, (probabilities, deltas) in zip(proposals, verdicts, strict=True)
+        ]
+        fetched = iter(fetch([part for selection in chosen for part in selection]))
+        return [
+            self._detections(Selection(*islice(fetched, len(Selection._fields))), c4, to_input)
+            for c4 in maps
+        ]
+
+    def _detections(self, found: Selection, c4: Tensor, to_input: Tensor) -> Detections:
+        @without_tf32()
+        def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
+            regions = send(boxes_xyxy.to(to_input) * to_input, self.device)
+            return self.network.box_head.pool(c4, regions, grid)
+
+        boxes = found.boxes_xyxy / to_input
+        return Detections(
+            boxes_xyxy=boxes,
+            confidences=found.scores,
+            labels=[self.labels[index - 1] for index in found.classes.tolist()],
+            # As in PAWS, a feature describes the final box rather than the proposal behind it.
+            features=pool(boxes, 1).flatten(1),
+            pool=pool,
+            describe=lambda boxes_xyxy: pool(boxes_xyxy, 1).flatten(1),
+        )

@@ -1,0 +1,19 @@
+"""The pairs that a weak label could mean."""
+
+import pandas as pd
+
+from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY
+
+PAIR_CLASSES = ["subject_class", "object_class"]
+CLASS_KEY = [*FRAME_KEY, *PAIR_CLASSES]
+
+
+def candidates_of(weak_labels: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """One row for each label and each pair of its classes, label after label."""
+    joined = weak_labels.merge(pairs, on=CLASS_KEY)
+    return joined.sort_values([*LABEL_KEY, "subject", "object"], ignore_index=True)
+
+
+def class_evidence(candidates: pd.DataFrame) -> pd.DataFrame:
+    """No reliability and no score, so that every label takes all its candidates."""
+    return candidates.reindex(columns=EVIDENCE.columns)

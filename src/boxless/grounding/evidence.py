@@ -1,0 +1,113 @@
+"""A matcher's evidence for every candidate. What came from pictures is kept, label by label."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from boxless.core.boxes import BOXES
+from boxless.core.errors import BoxlessError
+from boxless.data.media.extraction import on_disk, picture_digests
+from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.candidates import candidates_of
+from boxless.grounding.matcher import LabelledFrames, Matcher
+from boxless.storage.digests import digest_of
+from boxless.storage.kept import Keys, Layout, Store
+from boxless.storage.named_rows import NamedRows, name_of
+from boxless.tables import EVIDENCE, LABEL_KEY, on_frames
+from boxless.vocabulary import Vocabulary
+
+Grounding = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
+OUTPUTS = {"evidence": EVIDENCE, "attention": ATTENTION}
+
+
+def labelled_frames(
+    weak_labels: pd.DataFrame,
+    pairs: pd.DataFrame,
+    pictures: pd.DataFrame,
+    vocabulary: Vocabulary,
+    device: Any = None,
+    files: Mapping[str, Any] | None = None,
+) -> LabelledFrames:
+    pairs, pictures = on_frames(pairs, weak_labels), on_frames(pictures, weak_labels)
+    candidates = candidates_of(weak_labels, pairs)
+    return LabelledFrames(candidates, pairs, pictures, vocabulary, device, files or {})
+
+
+def gather_evidence(frames: LabelledFrames, matcher: Matcher, store: Store) -> Grounding:
+    """In the order of the labels."""
+    if not matcher.opens_pictures:
+        return _checked(matcher.evidence(frames), None, len(frames.candidates), matcher)
+
+    def ground(groups: list[list[str]]) -> Iterator[list[Grounding]]:
+        labels = NamedRows(frames.candidates, LABEL_KEY)
+        candidates = labels([name for own in groups for name in own]).reset_index(drop=True)
+        pairs, pictures = (
+            table[table["video"].isin(candidates["video"])].reset_index(drop=True)
+            for table in (frames.pairs, frames.pictures)
+        )
+        pending = replace(frames, candidates=candidates, pairs=pairs, pictures=on_disk(pictures))
+        for names, found in zip(groups, matcher.ground_videos(pending), strict=True):
+            yield [_checked(*found, sum(len(labels.rows[name]) for name in names), matcher)]
+
+    keys = label_keys(frames, matcher, store)
+    return _joined(store.parts(keys, ground, Layout(_write_entry, _open_entry)))
+
+
+def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> list[Keys]:
+    """Of each video in turn, for the labels that have a candidate."""
+    candidates, vocabulary = frames.candidates, frames.vocabulary
+    names = map(name_of, frames.pictures["video"], frames.pictures["frame"])
+    pictures = dict(zip(names, picture_digests(frames.pictures, store.digest), strict=True))
+    paths = [p for own in frames.files.values() for p in (own if isinstance(own, list) else [own])]
+    inputs = digest_of(*map(store.digest, paths))
+    boxes = candidates[["subject", "object", *BOXES]].to_numpy(float)
+    words = candidates[["subject_class", "object_class", "predicates"]].to_numpy()
+    rows_of: Any = candidates.groupby(LABEL_KEY).indices
+    tables = [NamedRows(table, ["video"]) for table in (candidates, frames.pairs)]
+    wholes: dict[str, str] = {}
+    keys: dict[str, dict[str, str]] = {}
+    for (video, frame, label), rows in sorted(rows_of.items()):
+        if (picture := pictures.get(name_of(video, frame))) is None:
+            raise BoxlessError(f"Frame {frame} of {video} has proposals, but no picture.")
+        subject, object_, predicates = words[rows[0]]
+        asked = matcher.question(subject, object_, predicates, vocabulary)
+        if asked is None and video not in wholes:
+            shown = [pictures.get(name_of(video, n)) for n in tables[1]([video])["frame"].unique()]
+            seen = [table([video]).to_json(orient="values") for table in tables]
+            wholes[video] = digest_of(seen, shown, vocabulary.model_dump())
+        key = store.key(inputs, picture, boxes[rows], wholes.get(video, asked))
+        keys.setdefault(video, {})[name_of(video, frame, label)] = key
+    return list(keys.values())
+
+
+def _checked(
+    found: pd.DataFrame, attention: pd.DataFrame | None, candidates: int, matcher: Matcher
+) -> Grounding:
+    evidence = found.reindex(columns=EVIDENCE.columns)
+    values = evidence[["reliability", "score"]].to_numpy(float)
+    if matcher.has_scores and not (len(found) == candidates and (abs(values - 0.5) <= 0.5).all()):
+        raise BoxlessError(
+            f"The matcher '{matcher.name}' must give every candidate a score and a reliability, "
+            "from 0 to 1."
+        )
+    return evidence, ATTENTION.from_rows() if attention is None else attention
+
+
+def _joined(parts: Iterable[Grounding]) -> Grounding:
+    found = list(parts)
+    return EVIDENCE.concat(part[0] for part in found), ATTENTION.concat(part[1] for part in found)
+
+
+def _write_entry(parts: Iterable[Grounding], entry: Path) -> None:
+    for (name, table), rows in zip(OUTPUTS.items(), _joined(parts), strict=True):
+        table.write(rows, entry / name)
+
+
+def _open_entry(entry: Path) -> Callable[[Sequence[str]], Grounding]:
+    evidence, attention = (
+        NamedRows(t.read(entry / name), LABEL_KEY) for name, t in OUTPUTS.items()
+    )
+    return lambda names: (evidence(names), attention(names))

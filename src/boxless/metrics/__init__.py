@@ -1,0 +1,1 @@
+"""The measures that turn tables of predictions, labels and proposals into figures."""

@@ -1,0 +1,112 @@
+"""Recall at K and mean recall, as Action Genome's scene graph detection is scored."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from boxless.metrics.matching import require_truth, true_pairs
+from boxless.metrics.ranking import (
+    CONSTRAINTS,
+    UNRANKED,
+    Candidates,
+    has_affinity,
+    true_triplets,
+)
+from boxless.metrics.seeds import over_seeds
+from boxless.tables import FRAME_KEY
+from boxless.vocabulary import Vocabulary
+
+KS = (10, 20, 50, 100)
+
+# By constraint and affinity: the best rank that hits each of the `true_triplets`.
+BestRanks = Mapping[tuple[str, bool], NDArray[np.int32]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Tables keyed by `constraint`, `affinity` and `k`. Recalls are in percent."""
+
+    recall: pd.DataFrame  # recall, mean_recall, frames
+    by_predicate: pd.DataFrame  # name, truths, recall
+    by_object_class: pd.DataFrame  # name, truths, recall
+
+
+def recall_tables(
+    runs: Iterable[tuple[int, pd.DataFrame]], truth: pd.DataFrame, vocabulary: Vocabulary
+) -> dict[str, pd.DataFrame]:
+    """`recall`, `by_seed`, `by_predicate` and `by_object_class`, of (seed, PREDICTIONS) runs."""
+    scored = {seed: evaluate(predictions, truth, vocabulary) for seed, predictions in runs}
+    each = scored.values()
+    return {
+        "recall": over_seeds([run.recall for run in each], ["recall", "mean_recall"]),
+        "by_seed": pd.concat(run.recall.assign(seed=seed) for seed, run in scored.items()),
+        "by_predicate": over_seeds([run.by_predicate for run in each], ["recall"]),
+        "by_object_class": over_seeds([run.by_object_class for run in each], ["recall"]),
+    }
+
+
+def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:
+    """Score PREDICTIONS on every frame of TRUTH.
+
+    A reversed group swaps subject and object in the truth and the candidate alike, so direction
+    cannot change whether they match.
+    """
+    triplets = true_triplets(truth, vocabulary)
+    require_truth(triplets)
+    candidates = Candidates.on_frames_of(truth, predictions, vocabulary)
+    links = true_pairs(candidates.pairs, truth, check_subject=True)
+    links = links.merge(triplets[["truth", "predicate"]].reset_index(names="triplet"))
+    best_ranks = {}
+    for constraint, affinity in _protocols(has_affinity(predictions)):
+        ranks = candidates.ranks(constraint, affinity)[links["pair"], links["predicate"]]
+        best = best_ranks[constraint, affinity] = np.full(len(triplets), UNRANKED, ranks.dtype)
+        np.minimum.at(best, links["triplet"].to_numpy(), ranks)  # slow if it had to cast
+    return tally(best_ranks, triplets, vocabulary)
+
+
+def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:
+    frame = triplets.groupby(FRAME_KEY).ngroup().to_numpy()
+    predicate = triplets["predicate"].to_numpy()
+    object_class = vocabulary.class_indices(triplets["object_class"].tolist())
+    recall, by_predicate, by_object_class = [], [], []
+    for (constraint, affinity), best_rank in best_ranks.items():
+        for k in KS:
+            key = {"constraint": constraint, "affinity": affinity, "k": k}
+            hit = best_rank < k
+            of_frames = 100 * np.bincount(frame, hit) / np.bincount(frame)
+            of_predicates = _pooled(key, hit, predicate, vocabulary.predicates)
+            figures = {
+                "recall": of_frames.mean(),
+                "mean_recall": of_predicates["recall"].fillna(0).mean(),
+                "frames": len(of_frames),
+            }
+            recall.append(key | figures)
+            by_predicate.append(of_predicates)
+            by_object_class.append(_pooled(key, hit, object_class, vocabulary.classes))
+    of_classes = pd.concat(by_object_class)
+    return Evaluation(
+        pd.DataFrame(recall),
+        pd.concat(by_predicate, ignore_index=True),
+        of_classes[of_classes["name"].isin(vocabulary.object_classes)].reset_index(drop=True),
+    )
+
+
+def _protocols(with_affinity: bool) -> list[tuple[str, bool]]:
+    return [
+        (constraint, affinity)
+        for constraint in CONSTRAINTS
+        for affinity in (False, True)
+        if not affinity or (with_affinity and constraint != "semi")
+    ]
+
+
+def _pooled(
+    key: dict[str, object], hit: NDArray[np.bool_], kind: NDArray[np.int64], names: Sequence[str]
+) -> pd.DataFrame:
+    """Hits over truths for each of `names`, which `kind` indexes; empty where it has no truth."""
+    truths = np.bincount(kind, minlength=len(names))
+    recall = 100 * np.bincount(kind, hit, len(names)) / np.where(truths, truths, np.nan)
+    return pd.DataFrame({**key, "name": names, "truths": truths, "recall": recall})

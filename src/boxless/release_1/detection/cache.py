@@ -1,1 +1,0 @@
-from boxless.vision.cache import *  # noqa: F403

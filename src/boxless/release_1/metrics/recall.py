@@ -1,1 +1,0 @@
-from boxless.scene_graphs.evaluation.recall import *  # noqa: F403

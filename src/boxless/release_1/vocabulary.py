@@ -1,1 +1,0 @@
-from boxless.data.vocabulary import *  # noqa: F403

@@ -1,1 +1,0 @@
-"""Predictions, pseudo-labels and proposals against the truth."""

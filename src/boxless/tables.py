@@ -1,0 +1,140 @@
+"""The columns of every stored table. Boxes are corners in the picture's own pixels."""
+
+import pandas as pd
+import pyarrow as pa
+
+from boxless.core.boxes import BOXES, CORNERS, Flags
+from boxless.storage.parquet import Table
+
+FRAME_KEY = ["video", "frame"]
+LABEL_KEY = [*FRAME_KEY, "label"]
+PAIR_KEY = [*FRAME_KEY, "subject", "object"]
+
+_TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float32()
+_NAMES = pa.list_(_TEXT)
+
+_FRAME = {"video": _TEXT, "frame": _INT}  # frames count from 1; a photograph is frame 1
+_CLASSES = {"subject_class": _TEXT, "object_class": _TEXT}
+_BOXES = dict.fromkeys(BOXES, _FLOAT)
+_PAIR_KEY = {**_FRAME, "subject": _INT, "object": _INT}  # two values of DETECTIONS' `detection`
+_PAIR = {
+    **_PAIR_KEY,
+    **_CLASSES,
+    "subject_confidence": _FLOAT,
+    "object_confidence": _FLOAT,
+    **_BOXES,
+}
+
+FRAMES = Table(
+    "frames",
+    {
+        **_FRAME,
+        "split": _TEXT,  # train or test
+        "labelled": pa.bool_(),  # the frame has weak labels; training frames only
+        "picture_file": _TEXT,  # under the dataset's root; used if it exists; may be null
+        "video_file": _TEXT,  # under the dataset's root; decoded otherwise; may be null
+        # The part of its video between starts and ends of spans, which no label leaves. It is 0
+        # in a video without spans, and null in a table from before there were any.
+        "stretch": _INT,
+    },
+)
+
+# One row for each related subject and object, numbered within the frame by `label`. A label
+# with no subject is an object alone.
+WEAK_LABELS = Table("weak_labels", {**_FRAME, "label": _INT, **_CLASSES, "predicates": _NAMES})
+
+TRUTH = Table("truth", {**WEAK_LABELS.types, **_BOXES})
+
+# A null `frame` drops the whole video, and a null `label` the whole frame.
+EXCLUSIONS = Table("exclusions", {**_FRAME, "label": _TEXT, "reason": _TEXT})
+
+# `path` starts at the working directory, unless it is absolute. So does `source`, the video that
+# the picture was decoded from, which is null for one that is used where it lies. `digest` is of
+# the picture's file, and null in Release 1.
+PICTURES = Table("pictures", {**_FRAME, "path": _TEXT, "source": _TEXT, "digest": _TEXT})
+
+DETECTIONS = Table(
+    "detections",
+    {
+        **_FRAME,
+        "detection": _INT,  # within the frame, the most confident first
+        "class_name": _TEXT,
+        "detector_label": _TEXT,
+        "confidence": _FLOAT,
+        **dict.fromkeys(CORNERS, _FLOAT),
+    },
+)
+
+PAIRS = Table("pairs", {**_PAIR, "width": _INT, "height": _INT})
+
+# One row for each weak label and each pair of its classes. A matcher that scores whole pairs, or
+# objects alone, leaves the subject's two columns null; matching by class leaves all four null.
+EVIDENCE = Table(
+    "evidence",
+    {
+        **_PAIR_KEY,
+        "label": _INT,
+        "reliability": _FLOAT,
+        "score": _FLOAT,
+        "subject_reliability": _FLOAT,
+        "subject_score": _FLOAT,
+    },
+)
+
+POSITIVE, NEGATIVE, IGNORED = "P+", "P-", "ignored"
+PARTITION = Table(
+    "partition",
+    {
+        **PAIRS.types,
+        "partition": _TEXT,  # POSITIVE, NEGATIVE or IGNORED
+        "predicates": _NAMES,  # empty outside P+
+        "reason": _TEXT,
+        "candidate": pa.bool_(),  # some label of the frame has this pair's classes
+        "labels": pa.list_(_INT),  # the weak labels that took this pair
+    },
+)
+
+# What became of each weak label.
+DECISIONS = Table("decisions", {**WEAK_LABELS.types, "reason": _TEXT, "matches": _INT})
+
+TRAINING_PAIRS = Table(
+    "training_pairs",
+    {
+        **_PAIR_KEY,
+        "positive": pa.bool_(),
+        "predicates": _NAMES,
+        "offset": _INT,  # in listed frames from the labelled one; negative before it
+        "trust": _FLOAT,  # the weight of `positive` against the teacher's affinity
+        "position": _INT,  # of the frame in its clip, from 0; a frame without pairs counts
+    },
+)
+
+PREDICTIONS = Table(
+    "predictions",
+    {
+        **_PAIR,
+        "affinity": _FLOAT,  # null without PALS
+        "probabilities": pa.list_(_FLOAT),  # in the order of Vocabulary.predicates
+    },
+)
+
+
+def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
+    """The `rows` whose frame occurs in `frames`, in their order."""
+    return rows.merge(frames[FRAME_KEY].drop_duplicates(), on=FRAME_KEY)
+
+
+def off_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
+    """The `rows` whose frame does not occur in `frames`, in their order."""
+    return rows.reset_index(drop=True)[~among(rows, frames, FRAME_KEY)]
+
+
+def among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> Flags:
+    """Whether each row's `key` occurs in `others`."""
+    found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
+    return (found["_merge"] == "both").to_numpy()
+
+
+def frame_positions(rows: pd.DataFrame) -> "pd.Series[int]":
+    """Each row's frame, counted from 0 among the frames of its video that `rows` hold."""
+    return rows.groupby("video")["frame"].rank(method="dense").astype("int32") - 1

@@ -1,0 +1,1 @@
+"""What joins the stages to Snakemake, and what surrounds each job."""

@@ -1,0 +1,43 @@
+"""What the teacher's and the student's scripts share."""
+
+from pathlib import Path
+
+from boxless.detection.cache import ProposalCache
+from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
+from boxless.scene_graphs.models.storage import require_same_revisions, save_model
+from boxless.scene_graphs.settings import Recipe
+from boxless.scene_graphs.training.fine_tuning import stored_start
+from boxless.scene_graphs.training.holdout import Holdout
+from boxless.scene_graphs.training.stages import Trained, Trainer
+from boxless.storage.csv_files import write_csv
+from boxless.tables import FRAMES, TRUTH
+from boxless.vocabulary import Vocabulary
+from boxless.workflow.runtime.job import Job
+from boxless.workflow.runtime.proposals_job import proposal_settings
+
+
+def trainer_of(job: Job) -> Trainer:
+    embeddings, recipe = job.input.embeddings, Recipe(**job.settings["recipe"])
+    init, proposals = recipe.training.init, proposal_settings(job, job.settings["proposals"])
+    if init:
+        require_same_revisions(init, proposals.detector)
+    return Trainer(
+        recipe=recipe,
+        cache=ProposalCache(job.input.proposals),
+        vocabulary=Vocabulary.read(job.input.vocabulary),
+        class_embeddings=CLASS_EMBEDDINGS.read(embeddings) if embeddings else None,
+        device=job.device,
+        progress=job.progress,
+        start=stored_start(init, proposals) if init else None,
+        holdout=_holdout(*job.input.holdout) if job.input.holdout else None,
+    )
+
+
+def _holdout(frames: Path, truth: Path) -> Holdout | None:
+    boxed = TRUTH.read(truth)
+    return Holdout(FRAMES.read(frames), boxed) if len(boxed) else None
+
+
+def save_outputs(job: Job, trained: Trained) -> None:
+    save_model(trained.model, proposal_settings(job, job.settings["proposals"]), job.output.model)
+    write_csv(trained.losses, job.output.losses)

@@ -1,0 +1,65 @@
+"""The stages that set experiments side by side."""
+
+from typing import get_args
+
+from boxless.config.experiments import PAPER_EXPERIMENTS, SceneGraphExperiment
+from boxless.config.schema import GivenTask
+from boxless.detection.detector import Detector
+from boxless.workflow.stages.exchange import outside_recalls
+from boxless.workflow.stages.proposals import proposal_shards
+from boxless.workflow.stages.stage import Files, Settings, Stage
+
+
+class _Comparison(Stage):
+    def experiments(self) -> list[SceneGraphExperiment]:
+        return self.config.compared(self.dataset)
+
+    def inputs(self) -> Files:
+        folders = [f"{self.folder}/{experiment.name}" for experiment in self.experiments()]
+        return {
+            "recall": [f"{folder}/recall.csv" for folder in folders],
+            "quality": [f"{folder}/pseudo_label_quality.csv" for folder in folders],
+        }
+
+    def settings(self) -> Settings:
+        return {"experiments": list(map(self._description, self.experiments()))}
+
+    def _description(self, experiment: SceneGraphExperiment) -> Settings:
+        detector = self.config.component(Detector, experiment.detector)
+        origin, grid = detector.union_source(experiment.detector), detector.union_grid
+        origin = experiment.features.model if experiment.features else origin
+        names = {
+            key: getattr(experiment, key) for key in ("name", "backbone", "variant", "detector")
+        }
+        union = f"{origin} {grid}x{grid}" if origin and grid else "none"
+        return names | {"matcher": experiment.label_source, "union_features": union}
+
+
+class PaperTables(_Comparison):
+    def experiments(self) -> list[SceneGraphExperiment]:
+        trkt = [name for name in self.config.experiments if name.startswith("trkt_")]
+        return [self.config.experiment(self.dataset, name) for name in (*PAPER_EXPERIMENTS, *trkt)]
+
+
+class Summary(_Comparison):
+    def inputs(self) -> Files:
+        methods = self.config.compared_methods(self.dataset)
+        corloc = [f"{self.folder}/{method.name}/corloc.csv" for method in methods]
+        return super().inputs() | {"outside": outside_recalls(self), "corloc": corloc}
+
+
+class SummaryTables(Stage):
+    def inputs(self) -> Files:
+        folders = [f"{self.folder}/{each.name}" for each in self.config.compared(self.dataset)]
+        wanted = self.config.values.compare_given
+        return {
+            task: [f"{folder}/{task}/recall.csv" for folder in folders if task in wanted]
+            for task in get_args(GivenTask)
+        }
+
+
+class Parity(Stage):
+    version = 2
+
+    def inputs(self) -> Files:
+        return {"proposals": proposal_shards(self)}

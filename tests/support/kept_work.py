@@ -1,0 +1,32 @@
+"""The costly stages, run as a job runs them: with a store, whose keys outlive the call."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from boxless.detection import kept_proposals
+from boxless.grounding.evidence import gather_evidence
+from boxless.grounding.matcher import LabelledFrames
+from boxless.storage.kept import KEPT, SHARD, Store
+
+ON_THE_CPU = partial(torch.device, "cpu")
+
+
+def write_shard(pictures, vocabulary, settings, folder, kept=None):
+    """With no folder `kept`, nothing is reused."""
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Store(kept or Path(scratch, KEPT), folder.name)
+        kept_proposals.write_shard(pictures, vocabulary, settings, ON_THE_CPU, folder, store)
+        store.keep({SHARD: folder})
+
+
+def evidence_of(frames, matcher, kept=None):
+    with tempfile.TemporaryDirectory() as scratch:
+        return gather_evidence(frames, matcher, Store(kept or Path(scratch), "shard"))
+
+
+def ground(candidates, pictures, vocabulary, matcher):
+    frames = LabelledFrames(candidates, candidates, pictures, vocabulary, ON_THE_CPU, {})
+    return evidence_of(frames, matcher)
