@@ -36,7 +36,7 @@ def most_uncut_pairs(training_pairs: Path, training: TrainingSettings) -> int:
     """Count the most pairs that a step of training can take from videos that stay whole."""
     try:
         pairs = pd.read_parquet(training_pairs, columns=["video", "frame", "positive"])
-    except ValueError:  # the job that trains names the damage
+    except (OSError, ValueError):  # the job that trains names the fault
         return 0
     frames = pairs.groupby(["video", "frame"]).positive.agg(["sum", "size"])
     drawn = frames["sum"] + (frames["size"] - frames["sum"]).clip(0, training.negatives_per_frame)
