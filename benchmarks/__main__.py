@@ -15,18 +15,7 @@ from boxless.core.devices import best_device
 from boxless.storage.csv_files import write_csv
 
 # Each is a module here, whose `measure(bench)` yields a Result for each row.
-STAGES = [
-    "frames",
-    "recall",
-    "vinvl",
-    "grounding",
-    "training",
-    "windows",
-    "host_detection",
-    "host_grounding",
-    "host_training",
-    "batches",
-]
+STAGES = ["frames", "recall", "vinvl", "grounding", "training", "windows", "batches"]
 RESULTS = Path("results/benchmarks.csv")
 
 

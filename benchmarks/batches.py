@@ -8,6 +8,8 @@ run takes two pictures at once on any device.
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import numpy as np
@@ -18,10 +20,10 @@ import transformers
 from benchmarks import grounding, vinvl
 from benchmarks.decisions import DETR
 from benchmarks.harness import Bench, Result, require, timed
-from benchmarks.host_grounding import ground, seeded_candidates
 from benchmarks.pictures import texture
 from boxless.config.configuration import Config
 from boxless.core.batching import SIZE_VARIABLE, batch_size
+from boxless.core.boxes import BOXES
 from boxless.core.devices import device_name
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_pictures, write_picture
@@ -31,9 +33,13 @@ from boxless.detection.frame_proposals import tabulate_video
 from boxless.detection.proposals import Proposer
 from boxless.grounding import groundingdino
 from boxless.grounding.cls_attention import ClsAttention
+from boxless.grounding.evidence import gather_evidence
+from boxless.grounding.matcher import LabelledFrames
 from boxless.localization.describing import in_batches
+from boxless.storage.kept import Store
 
 KEPT_FRAMES, LABELLED_FRAMES = 221_156, 7_464  # of Action Genome
+LABELS, CANDIDATES = 3, 3  # of a labelled frame, and of a label
 Work = Callable[[], np.ndarray]  # does all the pictures, and gives some numbers to compare
 
 
@@ -109,14 +115,31 @@ def grounding_dino(bench: Bench, pictures: pd.DataFrame) -> Work:
     changes = {"model": str(folder), "short_side": 96 if bench.small else 800}
     settings = Config.load().matcher("groundingdino").model_copy(update=changes)
     loaded, candidates = ClsAttention(settings, bench.device), seeded_candidates(len(pictures))
-    frames = pictures.assign(video=candidates.video.unique(), frame=1, source=None)
+    pictures = pictures.assign(video=candidates.video.unique(), frame=1, source=None)
+    frames = LabelledFrames(candidates, candidates, pictures, VOCABULARY, lambda: bench.device, {})
 
     def work():
-        with mock.patch.object(groundingdino, "ClsAttention", return_value=loaded):
-            found, _ = ground(candidates, frames, settings, bench.device, bench.scratch)
+        with (
+            mock.patch.object(groundingdino, "ClsAttention", return_value=loaded),
+            TemporaryDirectory(dir=bench.scratch) as kept,
+        ):
+            found, _ = gather_evidence(frames, settings, Store(Path(kept), "shard"))
         return found.reliability.to_numpy()
 
     return work
+
+
+def seeded_candidates(videos: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {"video": f"{video:03}", "frame": 1, "label": label, "subject": 0}
+        | {"object": 1 + label * CANDIDATES + rival, "predicates": ["holding"]}
+        | {"subject_class": "person", "object_class": name}
+        | dict(zip(BOXES, [10, 10, 150, 260, *corner, *corner + 80], strict=True))
+        for video in range(videos)
+        for label, name in enumerate(VOCABULARY.object_classes[:LABELS])
+        for rival, corner in enumerate(random.uniform(0, 180, (CANDIDATES, 2)))
+    )
 
 
 def dinov2(bench: Bench, pictures: pd.DataFrame) -> Work:

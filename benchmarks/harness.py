@@ -11,7 +11,6 @@ import numpy as np
 import torch
 
 T = TypeVar("T")
-CPU = torch.device("cpu")
 TIMED_ROUNDS = 7
 
 
@@ -32,12 +31,6 @@ class Result:
     device: str
     agreement: str  # how the two results compare
 
-    @classmethod
-    def each(cls, stage: str, baseline: float, ours: float, count: int, unit: str, agreement: str):
-        """Of the host's seconds for `count` frames, labels or steps."""
-        each = f"{1000 * baseline / count:.2f} ms to {1000 * ours / count:.2f} ms a {unit}"
-        return cls(stage, baseline, ours, "cpu", f"{each}; {agreement}")
-
     @property
     def ratio(self) -> float:
         return self.baseline_seconds / self.seconds
@@ -54,7 +47,7 @@ def timed(work: Callable[[], T], device: torch.device | None = None) -> tuple[fl
     return clock() - start, result
 
 
-def in_turns(works: list[Callable[[], object]], device: torch.device = CPU) -> list[float]:
+def in_turns(works: list[Callable[[], object]], device: torch.device) -> list[float]:
     """Median seconds. A machine's speed drifts by more than a goal's margin, hence the turns."""
     rounds = [[timed(work, device)[0] for work in works] for _ in range(1 + TIMED_ROUNDS)]
     return np.median(rounds[1:], axis=0).tolist()  # the first fills caches and optimizers' state
