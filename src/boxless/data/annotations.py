@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError, listing
+from boxless.core.progress import tracked
 from boxless.data.choosing import chosen_splits, keep_classes
 from boxless.data.fitting import fitted_boxes, fitted_mask, measured_shapes
 from boxless.data.format import AnnotationSettings
@@ -75,7 +75,7 @@ def read_annotations(
         measured = measured[boxed][:most_measured]
     shapes, masks, faults = measured_shapes(measured, settings.root, reading.shapes), {}, {}
     files, things = frames.set_index("video")["picture_file"], vocabulary.object_classes
-    for name in tqdm(sorted(reading.masks.keys() & shapes), "Masks", delay=2, disable=None):
+    for name in tracked(sorted(reading.masks.keys() & shapes), "masks", "image"):
         try:
             stored = reading.masks[name]()
             masks[name], objects = fitted_mask(stored, files[name], shapes[name], things)

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import BOXES, Floats
 from boxless.core.errors import BoxlessError, some_of
+from boxless.core.progress import tracked
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.extraction import find_sources
 from boxless.data.media.pictures import picture_shape
@@ -37,7 +37,7 @@ def measured_shapes(
     frames = frames[~frames["video"].isin(shapes)]
     parts = (frames[at : at + MEASURED_AT_ONCE] for at in range(0, len(frames), MEASURED_AT_ONCE))
     sources = (each for part in parts for each in find_sources(part, root).items())
-    for video, source in tqdm(sources, "Sizes", len(frames), unit="video", delay=2, disable=None):
+    for video, source in tracked(sources, "sizes", "video", len(frames)):
         [path] = [*source.pictures.values(), *source.videos]
         with suppress(BoxlessError):
             shapes[video] = picture_shape(path) if source.pictures else (*probe_video(path).size, 1)

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.core.requirements import model_versions
 from boxless.data.media.extraction import on_disk, picture_digests
 from boxless.data.media.pictures import read_pictures
@@ -102,7 +102,7 @@ def _write(
         rows = on_disk(NamedRows(pictures, FRAME_KEY)([name for own in videos for name in own]))
         propose, rgbs = load(), read_pictures(rows["path"], device().type)
         loaded = map(Picture, rows["video"], rows["frame"], rgbs)
-        counted = iter(tqdm(loaded, doing, len(rows), unit="frame", disable=None))
+        counted = tracked(loaded, doing, "frame", len(rows))
         for frames in videos:
             yield tabulate_video(propose(islice(counted, len(frames))))
         next(counted, None)  # completes the bar

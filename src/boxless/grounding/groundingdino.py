@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from boxless.core.batching import Batcher, batch_size
 from boxless.core.boxes import Floats
+from boxless.core.progress import tracked
 from boxless.data.media.pictures import read_pictures
 from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.attention_table import map_columns
@@ -34,7 +34,7 @@ def ground_videos(
 
     prompts = (sorted(set(map(prompt, sheet.ends[video][frame]))) for video, frame in shown)
     rgbs = read_pictures([paths[frame] for frame in shown], device.type)
-    counted = tqdm(rgbs, "Grounding", len(shown), unit="frame", disable=None)
+    counted = tracked(rgbs, "grounding", "frame", len(shown))
     fuse_batch = partial(_fused_maps, ClsAttention(settings, device))
     batcher = Batcher(fuse_batch, batch_size(device.type), lambda asked: asked[0].shape)
     answers = batcher(zip(counted, prompts, strict=True))

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from boxless.core.batching import Batcher, batch_size
+from boxless.core.progress import tracked
 from boxless.core.requirements import Requirement, model_versions
 from boxless.data.media.extraction import picture_digests
 from boxless.data.media.pictures import read_pictures
@@ -39,5 +39,5 @@ def image_keys(images: pd.DataFrame, store: Store, versions: Sequence[int] = ())
 def in_batches(
     describe: DescribeBatch, paths: Sequence[str], device_type: str = "cpu"
 ) -> Iterator[Arrays]:
-    counted = tqdm(read_pictures(paths, device_type), total=len(paths), unit="image", disable=None)
+    counted = tracked(read_pictures(paths, device_type), "describing", "image", len(paths))
     return Batcher(describe, batch_size(device_type))(counted)

@@ -11,11 +11,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torchvision.ops import batched_nms
-from tqdm import tqdm
 
 from boxless.core.boxes import CORNERS, Floats
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned
+from boxless.core.progress import tracked
 from boxless.data.media.pictures import read_picture
 from boxless.detection.detector import Detections
 from boxless.detection.pooling import pool_regions
@@ -116,7 +116,7 @@ def boxes_table(
     """DETECTED_BOXES of some IMAGES, from what is found in each, by its name."""
     rows = []
     listed = images[["image", "path", "width", "height"]].to_numpy()
-    for image, path, *size in tqdm(listed, "detecting", unit="image", disable=None):
+    for image, path, *size in tracked(listed, "detecting", "image"):
         windows, confidences, kinds = find(image, cache(partial(read_picture, Path(path))))
         corners = (windows.numpy() * (2 * size)).T
         names = [classes[kind] for kind in kinds]

@@ -1,9 +1,9 @@
 """How much recall the detector has already lost before any model is trained."""
 
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import unstack
+from boxless.core.progress import tracked
 from boxless.metrics.average_precision import COCO_FIGURES, coco_figures
 from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.ranking import true_triplets
@@ -31,9 +31,7 @@ def proposal_quality(
     triplets["reached"] = 100.0 * triplets["truth"].isin(reached)
 
     rows = []
-    for name in tqdm(
-        vocabulary.classes, desc="Scoring proposals", unit="class", delay=2, disable=None
-    ):
+    for name in tracked(vocabulary.classes, "scoring proposals", "class"):
         boxes, found = (table[table["class_name"] == name] for table in (annotated, proposed))
         ceiling = triplets["reached"][triplets["object_class"] == name].mean()
         figures = coco_figures(found, boxes)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from tqdm import tqdm
 
+from boxless.core.progress import tracked
 from boxless.storage.arrays import Float16Array, growing_arrays, open_array
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import read_document, write_document
@@ -30,7 +30,7 @@ def write_image_arrays(images: Sequence[str], arrays: Iterable[Arrays], folder: 
     """`arrays` gives each image's, in the order of `images`."""
     with atomic_path(folder) as partial:
         write_document({"images": list(images)}, partial / INDEX, FORMAT_VERSION)
-        shown = tqdm(arrays, folder.parent.name, len(images), unit="image", delay=2, disable=None)
+        shown = tracked(arrays, folder.parent.name, "image", len(images))
         with growing_arrays(partial) as append:
             for name, array in chain.from_iterable(each.items() for each in shown):
                 append(f"{name}.f16", array[None])

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import log_reuse
 from boxless.storage.arrays import SUFFIX, is_damaged
 from boxless.storage.atomic import atomic_path, remove
 from boxless.storage.digests import digest_of, file_digest, files_in
@@ -188,10 +189,6 @@ class Store:
 
 def joined(groups: Iterable[Keys]) -> Keys:
     return {name: key for group in groups for name, key in group.items()}
-
-
-def log_reuse(computed: int, wanted: int) -> None:
-    logger.info("Computed %d and reused %d.", computed, wanted - computed)
 
 
 def _write_index(folder: Path, keys: Keys, seals: Keys, origins: Mapping[str, str]) -> None:

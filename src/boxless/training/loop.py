@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from boxless.core.devices import fetch
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.training.checkpoints import Checkpoints, History
 from boxless.training.curves import plotting
 from boxless.training.schedule import Schedule
@@ -72,9 +72,12 @@ def fit(
     history = checkpoints.restore()  # the losses of each step so far
     unread: list[Losses] = []
     steps = range(len(history), schedule.steps)
-    bar = tqdm(steps, "training", schedule.steps, initial=steps.start, unit="step", disable=None)
+
+    def last_loss() -> str:
+        return f", loss {history[-1]['total']:.3g}" if history else ""
+
     with plotting() as plot:
-        for step in bar:
+        for step in tracked(steps, "training", "step", done=steps.start, note=last_loss):
             unread.append(stepper(losses_at(step), schedule.rate_factor(step)))
             is_judged = judge is not None and (step + 1) % schedule.steps_per_epoch == 0
             is_due = is_judged or step == steps[-1] or checkpoints.due
@@ -85,7 +88,6 @@ def fit(
             if judge and is_judged:
                 history[-1] |= judge(step + 1)
             plot(history)
-            bar.set_postfix(loss=history[-1]["total"], refresh=False)
             logger.info("step %d of %d: loss %.4f", step + 1, schedule.steps, history[-1]["total"])
             if checkpoints.due or (keeps_last and progress and step == steps[-1]):
                 checkpoints.save(history)

@@ -1,25 +1,15 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from boxless.storage.kept import log_reuse
+from boxless.core.progress import Reading, log_reuse, report_to, tracked
 from boxless.workflow.terminal.ending import account_of_work
-from boxless.workflow.terminal.meters import FOLDER, Meter, Reading
+from boxless.workflow.terminal.meters import meter_of
 from boxless.workflow.terminal.outline import Outline, PlannedJob, Stage
 from boxless.workflow.terminal.plain import PlainView
-from boxless.workflow.terminal.progress import PACES, Progress, clock
+from boxless.workflow.terminal.progress import Progress, clock
 
 DETECT, TRAIN = Stage("cats", "detect"), Stage("cats", "train")
-COUNTING_JOB = """
-from pathlib import Path
-from tqdm import tqdm
-from boxless.workflow.terminal.meters import Meter
-Meter(Path("job.log")).take_over_bars()
-with tqdm(desc="Détection", total=8000, unit="frame", disable=None) as bar:
-    bar.update(2000)
-"""
 
 
 class Watch:
@@ -32,6 +22,8 @@ class Watch:
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    yield
+    report_to(None)
 
 
 def new_run():
@@ -41,50 +33,44 @@ def new_run():
     return Progress(Outline(jobs), watch), watch
 
 
-def work(progress, watch, numbers, seconds):
-    for number in numbers:
-        progress.start(progress.jobs[number])
-    watch.time += seconds
-    for number in numbers:
-        progress.finish(progress.jobs[number])
+def started(progress, number):
+    job = progress.jobs[number]
+    progress.start(job)
+    report_to(meter_of(job.plan.log))
+    return job
 
 
-def test_a_jobs_bar_reaches_the_run_and_not_the_screen():
-    FOLDER.mkdir(parents=True)
-    done = subprocess.run([sys.executable, "-c", COUNTING_JOB], capture_output=True, check=True)
-    reading = Meter(Path("job.log")).read()
-    assert (done.stdout, done.stderr) == (b"", b"")
-    assert (reading.share, reading.words) == (0.25, "détection: frame 2,000 of 8,000")
-
-
-def test_running_jobs_foretell_those_that_wait():
+def test_a_loop_tells_the_run_its_time_left_once_it_has_a_pace(monkeypatch, capsys):
     progress, watch = new_run()
-    for number in (0, 1):
-        progress.start(progress.jobs[number])
-        progress.jobs[number].reading = Reading(0.25, 300, "")
-    watch.time = 100
-    assert progress.time_left(DETECT) == (300 + 400, True)
-    assert str(progress.time_left()) == "at least 11:41 left"
+    monkeypatch.setattr("boxless.core.progress.monotonic", watch)
+    job, said = started(progress, 0), []
+    for _ in tracked(range(996, 1000), "détection", "frame", done=996):  # as if resumed
+        job.read_meter()
+        said.append(job.activity())
+        watch.time += 3
+    job.read_meter()
+    assert [*said, job.activity()] == [
+        "détection: frame 996 of 1,000",
+        "détection: frame 997 of 1,000",
+        "détection: frame 998 of 1,000, about 0:06 left",
+        "détection: frame 999 of 1,000, about 0:03 left",
+        "détection: frame 1,000 of 1,000",
+    ]
+    assert job.share == 1
+    assert capsys.readouterr() == ("", "")
 
 
-def test_the_next_run_knows_every_stages_time():
-    progress, watch = new_run()
-    work(progress, watch, range(4), 60)
-    work(progress, watch, [4], 600)
-    progress.save_paces()
-    assert str(new_run()[0].time_left()) == "about 14:00 left"
-    PACES.write_text("{")
-    assert not new_run()[0].time_left().is_known
+def test_a_loop_outside_a_job_yields_its_items_and_leaves_no_file():
+    assert list(tracked(iter("abc"), "reading", "letter")) == ["a", "b", "c"]
+    assert not list(Path().iterdir())
 
 
-def test_reused_work_is_told_apart_and_sets_no_pace(caplog):
-    progress, watch = new_run()
+def test_reused_work_is_told_apart():
+    progress, _ = new_run()
     for number, computed in ((0, 0), (1, 3)):
-        with caplog.at_level("INFO"):
-            log_reuse(computed, 10)
-        Path(f"{number}.log").write_text(caplog.messages[-1])
-    work(progress, watch, [0, 1], 5)
-    assert not progress.time_left(DETECT).is_known
+        job = started(progress, number)
+        log_reuse(computed, 10)
+        progress.finish(job)
     assert account_of_work(progress) == ["Computed  detect (7 of 10 reused)", "Reused    detect"]
 
 
@@ -92,10 +78,10 @@ def test_a_long_job_breaks_a_pipes_silence(capsys):
     progress, watch = new_run()
     view = PlainView(progress)
     progress.start(progress.jobs[4])
-    progress.jobs[4].reading = Reading(0.1, 2700, "step 1 of 10")
+    progress.jobs[4].reading = Reading("step 1 of 10", 0.1, 2700)
     for watch.time in (299, 300, 599):
         view.refresh()
-    assert capsys.readouterr().err == "[0/5] cats train #4 (step 1 of 10); at least 45:08 left\n"
+    assert capsys.readouterr().err == "[0/5] cats train #4 (step 1 of 10, about 45:00 left)\n"
 
 
 def test_hours_are_not_mistaken_for_minutes():

@@ -4,8 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from boxless.core.progress import tracked
 from boxless.data.format import DatasetFormat
 from boxless.data.media.names import frame_file_name
 from boxless.data.reading import Label, Reading, known_word, parsing
@@ -83,9 +82,7 @@ class ActionGenome(DatasetFormat, name="action_genome"):
             for key in objects:
                 video, picture = key.split("/")
                 keys_by_video[video][int(picture.partition(".")[0])] = key
-            for video, keys in tqdm(
-                keys_by_video.items(), "Annotations", unit="video", disable=None
-            ):
+            for video, keys in tracked(keys_by_video.items(), "annotations", "video"):
                 frames = {n: (objects[key], person_boxes.get(key)) for n, key in keys.items()}
                 _add_video(reading, video, frames)
         return reading

@@ -3,9 +3,8 @@
 import logging
 from pathlib import Path
 
-from tqdm import tqdm
-
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.core.text import read_text
 from boxless.data.format import DatasetFormat
 from boxless.data.formats.voc import read_xml
@@ -49,7 +48,7 @@ class Ilsvrc(DatasetFormat, name="ilsvrc"):
         reading = Reading(Vocabulary.of_objects(sorted(names.values())))
         for folder, split in folders.items():
             pictures = sorted(folder.rglob("[!.]*.JPEG"))
-            for picture in tqdm(pictures, "Annotations", unit="image", disable=None):
+            for picture in tracked(pictures, "annotations", "image"):
                 image = picture.relative_to(data).with_suffix("").as_posix()
                 found = read_xml(reading, image, annotations / f"{image}.xml", first_pixel=0)
                 known = (each for each in found if each.object_class in names)

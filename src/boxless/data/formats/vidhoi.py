@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from boxless.core.progress import tracked
 from boxless.data.format import DatasetFormat
 from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES, VOCABULARY
 from boxless.data.reading import Box, Label, Reading, Size, known_word, parsing
@@ -48,7 +47,7 @@ class Vidhoi(DatasetFormat, name="vidhoi"):
         folder = next((name for name in self.media_folders if (root / name).is_dir()), "video")
         reading = Reading(VOCABULARY)
         for split, files in zip(("train", "test"), self.annotation_files(root), strict=True):
-            for path in tqdm(files, f"Annotations ({split})", unit="file", disable=None):
+            for path in tracked(files, f"annotations ({split})", "file"):
                 with parsing(path, "VidHOI or VidOR"):
                     content = json.loads(path.read_bytes())
                     is_vidor = isinstance(content, dict)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tqdm import tqdm
-
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.core.text import read_text, visible
 from boxless.data.format import DatasetFormat
 from boxless.data.formats.coco_records import flag
@@ -31,7 +30,7 @@ class Voc(DatasetFormat, name="voc"):
             listed = (
                 listed_images(path) if (path := root / "ImageSets/Main" / name).exists() else []
             )
-            for image in tqdm(listed, "Annotations", unit="image", disable=None):
+            for image in tracked(listed, "annotations", "image"):
                 xml = path_inside(root / "Annotations", f"{image}.xml")
                 objects = read_xml(reading, image, xml, first_pixel=1)
                 reading.add_picture(image, split, f"JPEGImages/{image}.jpg", objects)

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import log_reuse, tracked
 from boxless.data.media.decoding import StandIn, decode_frames
 from boxless.data.media.names import frame_file_name, path_inside
 from boxless.data.media.pictures import read_picture, write_picture
 from boxless.storage.atomic import NoRoomError, discard_partials
 from boxless.storage.digests import digest_of, file_digest
 from boxless.storage.documents import read_document, write_document
-from boxless.storage.kept import Store, log_reuse
+from boxless.storage.kept import Store
 from boxless.tables import EXCLUSIONS, PICTURES
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
@@ -70,7 +70,7 @@ def extract_frames(
     try:
         extracted = pool.map(partial(_extract_once, store), sources, sources.values(), folders)
         outcomes = zip(sources, extracted, strict=True)
-        bar = tqdm(outcomes, "Frames", len(sources), unit="video", disable=None)
+        bar = tracked(outcomes, "frames", "video", len(sources))
         for video, (found, faults, fresh) in bar:
             computed += fresh
             if (lost := faults.keys() - found.keys()) and not skip_unreadable:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
 from boxless.data.reading import UNSCORED, Reading
@@ -80,7 +80,7 @@ def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ())
     names = rows.table["video"].unique().tolist()
     stills = {name for name in names if is_picture(Path(name))}
     unprobed = [name for name in names if name not in stills]
-    videos = dict(_probed(root, tqdm(unprobed, "Annotations", unit="video", disable=None)))
+    videos = dict(_probed(root, tracked(unprobed, "annotations", "video")))
     _settle_splits(rows)
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)

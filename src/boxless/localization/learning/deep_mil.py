@@ -11,9 +11,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from tqdm import tqdm
 
 from boxless.core.boxes import Floats
+from boxless.core.progress import tracked
 from boxless.localization.learning.choices import choose
 from boxless.localization.learning.fast_rcnn import FastRcnn
 from boxless.localization.learning.sampling import sample_windows
@@ -109,7 +109,7 @@ class DetectorTrainer:
         def probabilities(image: str) -> Floats:
             return detector.score(self.trunks[image], self.windows[image])[0].softmax(1).numpy()
 
-        shown = tqdm(labels.to_numpy(), "re-localizing", unit="label", disable=None)
+        shown = tracked(labels.to_numpy(), "re-localizing", "label")
         scores = (
             unit_range(probabilities(image)[:, detector.classes.index(name)]) + cues
             for (image, name), cues in zip(shown, prior, strict=True)

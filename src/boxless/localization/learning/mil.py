@@ -12,9 +12,9 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from tqdm import trange
 
 from boxless.core.boxes import Floats
+from boxless.core.progress import tracked
 from boxless.localization.edge_boxes import WHOLE_PICTURE
 from boxless.localization.learning.svm import fit_svms, svm_scores
 from boxless.localization.regions import as_tensor
@@ -99,7 +99,7 @@ def basic_mil(
         models.append(_ClassModel(bags, np.asarray(rows), absent, settings, seed))
 
     chosen = np.stack([image_of, np.full_like(image_of, WHOLE_PICTURE)], 1)
-    for _ in trange(settings.rounds, desc="MIL", unit="round", disable=None):
+    for _ in tracked(range(settings.rounds), "MIL", "round"):
         for model in models:
             model.retrain(chosen[model.rows])
         scores = _appearance(bags, models, image_of) + prior

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from boxless.core.boxes import Floats
+from boxless.core.progress import tracked
 from boxless.localization.network import Found, Picture, arrays_of, boxes_table
 from boxless.localization.patches import Patches
 from boxless.localization.patches.detector import PatchDetector
@@ -50,7 +50,7 @@ class PatchTrainer:
             return maps.patches(self.stored["looks"][images[at]])
 
         def labelled_maps(purpose: str) -> Iterator[tuple[int, Tensor]]:
-            for at, image in enumerate(tqdm(images, purpose, unit="image", disable=None)):
+            for at, image in enumerate(tracked(images, purpose, "image")):
                 yield at, maps(arrays_of(self.stored, image), present[at]) * present[at, :, None]
 
         centres = torch.stack([segments(patches(at)) for at in range(len(images))])

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import Flags, Floats
 from boxless.core.errors import BoxlessError
+from boxless.core.progress import tracked
 from boxless.localization.evaluation import MIN_IOU, window_overlaps
 from boxless.localization.settings import TransferSettings
 from boxless.localization.tables import positives
@@ -61,7 +61,7 @@ def measure_validation(
     labels = labels.sample(min(len(labels), MOST_LABELS), random_state=0).sort_index()
     correct = [own > MIN_IOU for own in window_overlaps(labels, truth, images, windows)]
     measured: tuple[list[ValidationCues], list[ValidationCues]] = ([], [])
-    for image, name in tqdm(labels.to_numpy(), "validation", unit="label", disable=None):
+    for image, name in tracked(labels.to_numpy(), "validation", "label"):
         maps = class_relations[name].maps(logits(image))
         for kept, class_map in zip(measured, maps, strict=True):
             found = WindowCues(class_map, windows[image])

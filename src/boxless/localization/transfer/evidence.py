@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from boxless.core.boxes import Floats
 from boxless.core.hub import pinned
+from boxless.core.progress import tracked
 from boxless.data.media.pictures import read_picture
 from boxless.detection.backbones import load_backbone
 from boxless.grounding.matcher import LabelledFrames
@@ -31,7 +31,7 @@ def transfer_evidence(
     with pinned(source_model.revisions):
         backbone = load_backbone(settings.model, settings.tuned_layers).to(frames.device())
     paths = frames.pictures.set_index(FRAME_KEY)["path"].to_dict()
-    for video, own in tqdm(sheet.ends.items(), "Transfer", unit="video", disable=None):
+    for video, own in tracked(sheet.ends.items(), "transfer", "video"):
         for frame, ends in own.items():
             rgb = read_picture(Path(paths[video, frame]))
             feature_map = backbone.describe(rgb, settings.side)["map"]

@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
-from tqdm import tqdm
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.core.progress import tracked
 from boxless.data.media.extraction import on_disk
 from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.audit.accounts import Account, accounts_of
@@ -69,7 +69,7 @@ def build_gallery(
         gallery.questions.append(question)
     labels = _by_priority(audited.labels, list(differences.values())).head(MOST_LABELS)
     every = _cards(labels[LABEL_KEY], matchings, differences)
-    for cards in tqdm(every, "gallery", len(labels), leave=False, disable=None):
+    for cards in tracked(every, "gallery", "label", len(labels)):
         if not room.takes(cards):
             break
         gallery.cards += cards

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 import torch
-from tqdm import tqdm
 
 from boxless.core.devices import fetch
+from boxless.core.progress import tracked
 from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
@@ -23,7 +23,7 @@ def predict_test_split(
     test = test.assign(position=frame_positions(test))
     source = cached_pairs(cache, test, FRAME_KEY, model.vocabulary)
     clips = [np.asarray(rows) for rows in source.pairs.groupby("video").indices.values()]
-    return score_clips(model, source, tqdm(clips, "predicting", unit="clip", disable=None), device)
+    return score_clips(model, source, tracked(clips, "predicting", "clip"), device)
 
 
 def score_clips(

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-from tqdm import tqdm
 
 from boxless.core.boxes import BOXES, CORNERS, ROLES
+from boxless.core.progress import tracked
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.names import is_picture
 from boxless.scene_graphs.prediction.events import Event, EventFinder
@@ -93,7 +93,7 @@ def write_results(
         add_to_json = stack.enter_context(_growing_json(source.result(".json"), header))
 
         def stored() -> Iterator[Highlights]:
-            for graph in tqdm(graphs, name, expected, leave=False, unit="frame", disable=None):
+            for graph in tracked(graphs, name, "frame", expected):
                 moment = {"video": name, "frame": graph.frame, "time": graph.time}
                 found = graph.entities if table is ENTITIES else graph.triplets
                 add_to_table(table.from_rows(moment | _row(each) for each in found))

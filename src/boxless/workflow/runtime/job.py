@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from boxless.core.components import load_plugins
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned
+from boxless.core.progress import report_to
 from boxless.storage.arrays import MANIFEST, note_maker
 from boxless.storage.atomic import discard_partials
 from boxless.storage.digests import Digests, digest_of
@@ -26,7 +27,7 @@ from boxless.workflow.runtime.keeping import drop_progress, progress_folder, sto
 from boxless.workflow.runtime.locks import record_outcome, watch_the_run
 from boxless.workflow.runtime.origins import origins_of
 from boxless.workflow.runtime.receipts import DIGESTS, Receipt, request_of
-from boxless.workflow.terminal.meters import Meter, is_followed
+from boxless.workflow.terminal.meters import is_followed, meter_of
 
 if TYPE_CHECKING:
     import torch
@@ -101,8 +102,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     watch_the_run()
     log = Path(snakemake.log[0])
     _log_to(log)
-    if is_followed():
-        Meter(log).take_over_bars()
+    report_to(meter_of(log))
     for output in map(Path, snakemake.output):
         discard_partials(output.parent, {output.name})
     fault = ""

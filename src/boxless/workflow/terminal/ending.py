@@ -7,11 +7,11 @@ from boxless.core.errors import some_of
 from boxless.workflow.terminal.figures import headline_figures
 from boxless.workflow.terminal.next_steps import next_steps
 from boxless.workflow.terminal.outline import Outline
-from boxless.workflow.terminal.plain import reuse_of
-from boxless.workflow.terminal.progress import JobState, Progress, clock
+from boxless.workflow.terminal.progress import JobState, Progress, clock, joined, reuse_of
 
 WIDTH, INDENT = 80, 10
 MOST_TARGETS = 8
+NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def closing_words(outline: Outline, progress: Progress) -> str:
@@ -32,7 +32,6 @@ def closing_words(outline: Outline, progress: Progress) -> str:
 
 
 def account_of_work(progress: Progress) -> list[str]:
-    """A job reused all if it had no need to run, or found its outputs kept."""
     jobs = progress.jobs.values()
     computed = [job for job in jobs if job.is_done and not job.reused_all]
     reused = [job for job in jobs if job.reused_all]
@@ -45,9 +44,10 @@ def _by_rule(jobs: list[JobState]) -> list[str]:
         rules[job.plan.stage.rule].append(job)
     named = []
     for rule, own in rules.items():
-        notes = f", {len(own)} jobs" * (len(own) > 1) + reuse_of(own) * (not own[0].reused_all)
-        named.append(f"{rule} ({notes[2:]})".replace(" ", "\0") if notes else rule)
-    return [line.replace("\0", " ") for line in _wrapped(", ".join(named))]
+        count = f"{len(own)} jobs" if len(own) > 1 else ""
+        notes = joined(count, "" if own[0].reused_all else reuse_of(own))
+        named.append(f"{rule} ({notes})".replace(" ", NO_BREAK) if notes else rule)
+    return [line.replace(NO_BREAK, " ") for line in _wrapped(", ".join(named))]
 
 
 def _wrapped(text: str) -> list[str]:

@@ -15,7 +15,7 @@ from boxless.workflow.runtime.locks import failures
 from boxless.workflow.terminal.ending import account_of_work, closing_words
 from boxless.workflow.terminal.meters import follow_jobs
 from boxless.workflow.terminal.outline import Outline
-from boxless.workflow.terminal.plain import PlainView, name_of, write
+from boxless.workflow.terminal.plain import PlainView, write
 from boxless.workflow.terminal.progress import JobState, Progress, clock
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class FollowedRun:
     def show(self, snakefile: str, *, coloured: bool) -> None:
         follow_jobs()
         count = len(self.progress.to_run)
-        opening = f"boxless {version('boxless')}: {count} job{'s' * (count != 1)} to run"
+        opening = f"boxless {version('boxless')}: {count} {'job' if count == 1 else 'jobs'} to run"
         if count and sys.stderr.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
             from boxless.workflow.terminal.live import LiveView
 
@@ -77,7 +77,6 @@ class FollowedRun:
             if self.view:
                 self.view.stop()
         progress = self.progress
-        progress.save_paces()
         if not self.has_failed and progress.done == len(progress.to_run):
             write(closing_words(self.outline, progress), sys.stdout)
             return
@@ -93,7 +92,7 @@ class FollowedRun:
     def _fail(self, job: JobState, cause: str | None, logs: Sequence[str]) -> None:
         # Snakemake reports a failure twice, and a cancelled job as failed.
         if job.is_running and self.view and not self._is_cancelled:
-            line = f"failed {name_of(job)}: see {', '.join(logs)}"
+            line = f"failed {job}: see {', '.join(logs)}"
             self.view.say(f"{line}\n{cause}" if cause else line, logging.ERROR)
         self.progress.fail(job)
 
@@ -101,5 +100,6 @@ class FollowedRun:
         while not self._ended.wait(SECONDS_BETWEEN_REFRESHES):
             with self._lock:
                 if not self._ended.is_set():
-                    self.progress.read_meters()
+                    for job in self.progress.running:
+                        job.read_meter()
                     view.refresh()

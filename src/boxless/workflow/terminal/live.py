@@ -12,11 +12,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from boxless.core.errors import some_of
-from boxless.workflow.terminal.plain import reuse_of
-from boxless.workflow.terminal.progress import JobState, Progress, TimeLeft, clock
+from boxless.workflow.terminal.progress import JobState, Progress, clock, joined, reuse_of
 
 STYLES = {logging.WARNING: "yellow", logging.ERROR: "red"}
-BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 46, 26  # in columns
+BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 30, 26  # in columns
 SECONDS_FOR_LAST_WORDS = 1  # a job's orphan may hold the pipe open for ever
 
 
@@ -57,7 +56,7 @@ class LiveView:
             count = f" in {len(jobs)} jobs" if len(jobs) > 1 else ""
             line = f" {job.plan.stage!s:{self._name_width}} {clock(seconds)}{count}"
             self.refresh()
-            self._console.print(Text.assemble(("done", "green"), line, reuse_of(jobs)))
+            self._console.print(Text.assemble(("done", "green"), joined(line, reuse_of(jobs))))
 
     def refresh(self) -> None:
         columns, lines = os.get_terminal_size(self._screen.fileno())
@@ -81,37 +80,26 @@ class LiveView:
         rows: list[RenderableType] = []
         for stage, jobs in progress.stages.items():
             if running := [job for job in jobs if job.is_running]:
-                done = sum(job.is_done for job in jobs)
-                count = f"{done}/{len(jobs)} jobs" if len(jobs) > 1 else ""
-                rows.append(self._row(str(stage), jobs, count, progress.time_left(stage)))
-                if doing := _doing(running):
+                rows.append(self._row(str(stage), jobs))
+                furthest = max(running, key=lambda job: job.share)
+                if doing := joined(furthest.plan.label, furthest.activity()):
                     rows.append(_line(f"       {doing}", "dim"))
             elif not all(job.is_done for job in jobs):
                 waiting.append(stage.rule)
         if waiting:
             rows.append(_line(f"next {some_of(dict.fromkeys(waiting), 3)}", "dim"))
-        count = f"{progress.done}/{len(progress.to_run)} jobs"
         whole = f"in all, {clock(progress.elapsed)} so far"
-        return Group(*rows, self._row(whole, progress.to_run, count, progress.time_left()))
+        return Group(*rows, self._row(whole, progress.to_run))
 
-    def _row(self, name: str, jobs: list[JobState], count: str, left: TimeLeft) -> RenderableType:
+    def _row(self, name: str, jobs: list[JobState]) -> RenderableType:
+        count = f"{sum(job.is_done for job in jobs)}/{len(jobs)} jobs"
         if self._console.width < self._name_width + ROOM_FOR_A_BAR:
-            return _line(_joined(name, str(left), count))
+            return _line(joined(name, count))
         bar = ProgressBar(len(jobs), sum(j.share for j in jobs), BAR_WIDTH, complete_style="cyan")
         row = Table.grid(Column(), Column(), Column(ratio=1), padding=(0, 1), expand=True)
         heading = _line(f"     {name:{self._name_width}}", "bold")
-        row.add_row(heading, bar, _line(_joined(str(left), count)))
+        row.add_row(heading, bar, _line(count))
         return row
-
-
-def _doing(running: list[JobState]) -> str:
-    """Of the job that has come furthest."""
-    job = max(running, key=lambda job: job.share)
-    return _joined(job.plan.label, job.reading.words if job.reading else "")
-
-
-def _joined(*parts: str) -> str:
-    return ", ".join(filter(None, parts))
 
 
 def _line(text: str, style: str = "") -> Text:
