@@ -6,7 +6,7 @@ QUICK := not (workflow or hub or slow or long)
 FLOORS := $(CURDIR)/.venv/floors
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-quick test-long test-floors lint bench bench-memory record-outputs full-size test-slurm
+.PHONY: demo test test-quick test-long test-floors lint docs bench bench-memory record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake demo results/demo_hard/report.html --cores $(CORES)
@@ -50,6 +50,9 @@ lint: .venv/installed
 	lint-imports
 	snakefmt --check Snakefile rules
 	snakemake --lint
+
+docs: .venv/installed
+	mkdocs build --strict
 
 .venv/installed: pyproject.toml envs/boxless.yaml envs/development.txt
 	$(PYTHON) -m venv .venv

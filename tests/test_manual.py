@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import boxless
 from boxless.config.installation import WORKFLOW_ROOT as ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,3 +39,16 @@ def test_the_pages_that_code_names_exist():
     named = {name for file in files for name in re.findall(r"docs/[\w-]+\.md", file.read_text())}
     assert named
     assert [name for name in named if not (ROOT / name).is_file()] == []
+
+
+def test_the_files_that_pages_name_exist():
+    folders = "benchmarks|envs|examples|profiles/slurm|src|tests"
+    pages = [page for page in PAGES if page.name != "stages.md"]  # its reader writes new files
+    named = {n for page in pages for n in re.findall(rf"`((?:{folders})/[\w./-]+)`", prose(page))}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_api_reference_has_each_public_name():
+    page = (ROOT / "docs/python-api.md").read_text()
+    assert set(re.findall(r"^::: boxless\.(\w+)$", page, re.MULTILINE)) == set(boxless.__all__)
