@@ -7,7 +7,7 @@ from boxless.storage.csv_files import write_csv
 from boxless.workflow.terminal import TYPED_COMMAND
 from boxless.workflow.terminal.figures import headline_figures
 from boxless.workflow.terminal.next_steps import next_steps
-from boxless.workflow.terminal.outline import Outline, PlannedJob, Stage
+from boxless.workflow.terminal.progress import PlannedJob, Run
 
 QUALITY = Path("results/own/a/pseudo_label_quality.csv")
 
@@ -19,8 +19,8 @@ def folder(tmp_path, monkeypatch):
 
 def offered(monkeypatch, typed, *made, targets=("T",)):
     monkeypatch.setenv(TYPED_COMMAND, f"boxless run {typed}")
-    job = PlannedJob(Stage("own", "any"), "", tuple(Path("results", name) for name in made))
-    return next_steps(Outline({1: job}, typed_targets=frozenset(targets)))[-1]
+    job = PlannedJob("any", "own any", "", tuple(Path("results", name) for name in made))
+    return next_steps(Run({1: job}, typed_targets=frozenset(targets)))[-1]
 
 
 @pytest.mark.parametrize(

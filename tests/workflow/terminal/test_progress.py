@@ -1,15 +1,13 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from boxless.core.progress import Reading, log_reuse, report_to, tracked
 from boxless.workflow.terminal.ending import account_of_work
-from boxless.workflow.terminal.meters import meter_of
-from boxless.workflow.terminal.outline import Outline, PlannedJob, Stage
 from boxless.workflow.terminal.plain import PlainView
-from boxless.workflow.terminal.progress import Progress, clock
-
-DETECT, TRAIN = Stage("cats", "detect"), Stage("cats", "train")
+from boxless.workflow.terminal.progress import PlannedJob, Run, clock, meter_of
 
 
 class Watch:
@@ -28,22 +26,25 @@ def folder(tmp_path, monkeypatch):
 
 def new_run():
     """Four shards, then one training."""
-    stages, watch = [DETECT] * 4 + [TRAIN], Watch()
-    jobs = {n: PlannedJob(stage, f"#{n}", (), Path(f"{n}.log")) for n, stage in enumerate(stages)}
-    return Progress(Outline(jobs), watch), watch
+    rules, watch = ["detect"] * 4 + ["train"], Watch()
+    jobs = {
+        n: PlannedJob(rule, f"cats {rule}", f"#{n}", meter=meter_of(Path(f"{n}.log")))
+        for n, rule in enumerate(rules)
+    }
+    return Run(jobs, now=watch), watch
 
 
-def started(progress, number):
-    job = progress.jobs[number]
-    progress.start(job)
-    report_to(meter_of(job.plan.log))
+def started(run, number):
+    job = run.jobs[number]
+    run.start(job)
+    report_to(job.meter)
     return job
 
 
 def test_a_loop_tells_the_run_its_time_left_once_it_has_a_pace(monkeypatch, capsys):
-    progress, watch = new_run()
+    run, watch = new_run()
     monkeypatch.setattr("boxless.core.progress.monotonic", watch)
-    job, said = started(progress, 0), []
+    job, said = started(run, 0), []
     for _ in tracked(range(996, 1000), "détection", "frame", done=996):  # as if resumed
         job.read_meter()
         said.append(job.activity())
@@ -66,19 +67,19 @@ def test_a_loop_outside_a_job_yields_its_items_and_leaves_no_file():
 
 
 def test_reused_work_is_told_apart():
-    progress, _ = new_run()
+    run, _ = new_run()
     for number, computed in ((0, 0), (1, 3)):
-        job = started(progress, number)
+        job = started(run, number)
         log_reuse(computed, 10)
-        progress.finish(job)
-    assert account_of_work(progress) == ["Computed  detect (7 of 10 reused)", "Reused    detect"]
+        run.finish(job)
+    assert account_of_work(run) == ["Computed  detect (7 of 10 reused)", "Reused    detect"]
 
 
 def test_a_long_job_breaks_a_pipes_silence(capsys):
-    progress, watch = new_run()
-    view = PlainView(progress)
-    progress.start(progress.jobs[4])
-    progress.jobs[4].reading = Reading("step 1 of 10", 0.1, 2700)
+    run, watch = new_run()
+    view = PlainView(run)
+    run.start(run.jobs[4])
+    run.jobs[4].reading = Reading("step 1 of 10", 0.1, 2700)
     for watch.time in (299, 300, 599):
         view.refresh()
     assert capsys.readouterr().err == "[0/5] cats train #4 (step 1 of 10, about 45:00 left)\n"
@@ -86,3 +87,9 @@ def test_a_long_job_breaks_a_pipes_silence(capsys):
 
 def test_hours_are_not_mistaken_for_minutes():
     assert [clock(seconds) for seconds in (59.6, 3599, 7500)] == ["1:00", "59:59", "2 h 05 min"]
+
+
+def test_the_plug_in_loads_nothing_heavy():
+    heavy = "{'pandas', 'pydantic', 'rich', 'torch'}"
+    code = f"import sys, snakemake_logger_plugin_boxless; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 import time
 import traceback
@@ -27,7 +28,8 @@ from boxless.workflow.runtime.keeping import drop_progress, progress_folder, sto
 from boxless.workflow.runtime.locks import record_outcome, watch_the_run
 from boxless.workflow.runtime.origins import origins_of
 from boxless.workflow.runtime.receipts import DIGESTS, Receipt, request_of
-from boxless.workflow.terminal.meters import is_followed, meter_of
+from boxless.workflow.terminal import FOLLOWED
+from boxless.workflow.terminal.progress import meter_of
 
 if TYPE_CHECKING:
     import torch
@@ -125,7 +127,7 @@ def running(snakemake: Any) -> Iterator[Job]:
         fault = f"{snakemake.rule} failed\n{traceback.format_exc()}"
     is_recorded = record_outcome(log, fault)
     if fault:
-        logger.error("%s", fault, extra={"ends_the_run": is_recorded and is_followed()})
+        logger.error("%s", fault, extra={"ends_the_run": is_recorded and FOLLOWED in os.environ})
         sys.exit(1)
 
 

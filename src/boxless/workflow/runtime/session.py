@@ -180,7 +180,7 @@ def _refuse_to_remake_what_is_read(planned: Any, running: Any) -> None:
 def fail(workflow: Any) -> None:
     """See that the run ends with what its failed jobs said."""
     if (terminal := _terminal(workflow)) and terminal.run:
-        terminal.run.has_failed = True
+        terminal.has_failed = True
     else:
         print(failures(), file=sys.stderr)
 

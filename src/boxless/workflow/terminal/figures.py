@@ -51,7 +51,7 @@ LEGENDS = {
 
 
 def headline_figures(files: Iterable[Path]) -> list[str]:
-    """Paragraphs: a table for each task, and one for each sweep in which tau_r matters."""
+    """Return a table for each task, and one for each sweep in which tau_r matters."""
     present, paragraphs = sorted(filter(Path.is_file, files)), []
     try:
         for readers in (SCENE_GRAPHS, LOCALIZATION):

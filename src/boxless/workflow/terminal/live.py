@@ -8,21 +8,22 @@ from threading import Thread
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from boxless.core.errors import some_of
-from boxless.workflow.terminal.progress import JobState, Progress, clock, joined, reuse_of
+from boxless.workflow.terminal.plain import PlainView
+from boxless.workflow.terminal.progress import PlannedJob, Run, clock, joined, reuse_of
 
 STYLES = {logging.WARNING: "yellow", logging.ERROR: "red"}
-BAR_WIDTH, ROOM_FOR_A_BAR, LEAST_NAME_WIDTH = 10, 30, 26  # in columns
+BAR_WIDTH, LEAST_NAME_WIDTH = 10, 26  # in columns
 SECONDS_FOR_LAST_WORDS = 1  # a job's orphan may hold the pipe open for ever
 
 
-class LiveView:
-    def __init__(self, progress: Progress, *, coloured: bool) -> None:
-        self.progress = progress
-        self._name_width = max(LEAST_NAME_WIDTH, *(len(str(stage)) for stage in progress.stages))
+class LiveView(PlainView):
+    def __init__(self, run: Run, *, coloured: bool) -> None:
+        super().__init__(run)
+        self._name_width = max(LEAST_NAME_WIDTH, *map(len, run.stages))
         self._screen = os.fdopen(
             os.dup(sys.stderr.fileno()), "w", encoding=sys.stderr.encoding, errors="replace"
         )
@@ -49,12 +50,12 @@ class LiveView:
     def say(self, text: str, level: int = 0) -> None:
         self._console.print(Text.from_ansi(text, style=STYLES.get(level, "")), soft_wrap=True)
 
-    def finished(self, job: JobState) -> None:
-        jobs = self.progress.stages[job.plan.stage]
+    def finished(self, job: PlannedJob) -> None:
+        jobs = self.run.stages[job.stage]
         if all(each.is_done for each in jobs):
             seconds = sum(each.seconds or 0 for each in jobs)
             count = f" in {len(jobs)} jobs" if len(jobs) > 1 else ""
-            line = f" {job.plan.stage!s:{self._name_width}} {clock(seconds)}{count}"
+            line = f" {job.stage:{self._name_width}} {clock(seconds)}{count}"
             self.refresh()
             self._console.print(Text.assemble(("done", "green"), joined(line, reuse_of(jobs))))
 
@@ -76,27 +77,25 @@ class LiveView:
                 self.say(line.removesuffix("\n"))
 
     def _picture(self) -> RenderableType:
-        progress, waiting = self.progress, []
+        run, waiting = self.run, []
         rows: list[RenderableType] = []
-        for stage, jobs in progress.stages.items():
+        for stage, jobs in run.stages.items():
             if running := [job for job in jobs if job.is_running]:
-                rows.append(self._row(str(stage), jobs))
+                rows.append(self._row(stage, jobs))
                 furthest = max(running, key=lambda job: job.share)
-                if doing := joined(furthest.plan.label, furthest.activity()):
+                if doing := joined(furthest.label, furthest.activity()):
                     rows.append(_line(f"       {doing}", "dim"))
             elif not all(job.is_done for job in jobs):
-                waiting.append(stage.rule)
+                waiting.append(jobs[0].rule)
         if waiting:
             rows.append(_line(f"next {some_of(dict.fromkeys(waiting), 3)}", "dim"))
-        whole = f"in all, {clock(progress.elapsed)} so far"
-        return Group(*rows, self._row(whole, progress.to_run))
+        whole = f"in all, {clock(run.elapsed)} so far"
+        return Group(*rows, self._row(whole, run.to_run))
 
-    def _row(self, name: str, jobs: list[JobState]) -> RenderableType:
+    def _row(self, name: str, jobs: list[PlannedJob]) -> RenderableType:
         count = f"{sum(job.is_done for job in jobs)}/{len(jobs)} jobs"
-        if self._console.width < self._name_width + ROOM_FOR_A_BAR:
-            return _line(joined(name, count))
         bar = ProgressBar(len(jobs), sum(j.share for j in jobs), BAR_WIDTH, complete_style="cyan")
-        row = Table.grid(Column(), Column(), Column(ratio=1), padding=(0, 1), expand=True)
+        row = Table.grid(padding=(0, 1))
         heading = _line(f"     {name:{self._name_width}}", "bold")
         row.add_row(heading, bar, _line(count))
         return row

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from boxless.workflow.terminal import TYPED_COMMAND
-from boxless.workflow.terminal.outline import Outline
+from boxless.workflow.terminal.progress import Run
 
 # These choose or force jobs, so they do not carry over to another target.
 OF_THIS_RUN = ("--force", "--until", "--omit-from", "--touch", "-F", "-f", "-R", "-U", "-O")
@@ -17,9 +17,9 @@ PAGE = "report.html"
 HARD_PAGE = Path("results/demo_hard", PAGE)
 
 
-def next_steps(outline: Outline) -> list[str]:
-    """A purpose, then its command."""
-    made, command = outline.outputs, same_settings(outline.typed_targets)
+def next_steps(run: Run) -> list[str]:
+    """Return a line that gives a purpose and a line with its command, or nothing."""
+    made, command = run.outputs, same_settings(run.typed_targets)
 
     def asking_for(page: Path) -> str:
         first = next((at for at, word in enumerate(command) if word.startswith("-")), len(command))
@@ -39,7 +39,7 @@ def next_steps(outline: Outline) -> list[str]:
                 return ["See each label:", asking_for(Path(*path.parts[:2], page))]
     if models := named("model") or named("detector"):
         folder = min(models, key=lambda path: ("baseline" in path.parent.name, len(path.parts)))
-        model = shlex.quote(str(outline.folder / folder))
+        model = shlex.quote(str(run.folder / folder))
         return ["Use the model:", f"boxless predict VIDEO --model {model} --out graphs"]
     for path in named("weak_labels.parquet"):
         return ["Train and compare:", asking_for(Path(*path.parts[:2], PAGE))]
@@ -47,7 +47,7 @@ def next_steps(outline: Outline) -> list[str]:
 
 
 def same_settings(targets: Collection[str]) -> list[str]:
-    """The command as it was typed, less its targets and whatever chose or forced jobs."""
+    """Return the command as it was typed, less its targets and whatever chose or forced jobs."""
     typed = shlex.split(os.environ.get(TYPED_COMMAND, "")) or ["snakemake", *sys.argv[1:]]
     kept, option = [], ""
     for previous, word in pairwise(["", *typed]):

@@ -5,33 +5,33 @@ from contextlib import suppress
 from typing import TextIO
 
 from boxless.core.errors import some_of
-from boxless.workflow.terminal.progress import JobState, Progress, clock, joined, reuse_of
+from boxless.workflow.terminal.progress import PlannedJob, Run, clock, joined, reuse_of
 
 SECONDS_OF_SILENCE = 300
 
 
 class PlainView:
-    def __init__(self, progress: Progress) -> None:
-        self.progress, self._spoke_at = progress, 0.0
+    def __init__(self, run: Run) -> None:
+        self.run, self._spoke_at = run, 0.0
 
     def say(self, text: str, level: int = 0) -> None:
-        self._spoke_at = self.progress.elapsed
+        self._spoke_at = self.run.elapsed
         write(text, sys.stderr)
 
-    def finished(self, job: JobState) -> None:
+    def finished(self, job: PlannedJob) -> None:
         self._report(joined(f"{job}: done in {clock(job.seconds or 0)}", reuse_of([job])))
 
     def refresh(self) -> None:
-        if self.progress.elapsed - self._spoke_at >= SECONDS_OF_SILENCE:
-            running = self.progress.running
+        if self.run.elapsed - self._spoke_at >= SECONDS_OF_SILENCE:
+            running = self.run.running
             self._report(some_of(f"{job} ({job.activity() or 'started'})" for job in running))
 
     def stop(self) -> None:
         pass
 
     def _report(self, news: str) -> None:
-        total = str(len(self.progress.to_run))
-        self.say(f"[{self.progress.done:{len(total)}}/{total}] {news}")
+        total = str(len(self.run.to_run))
+        self.say(f"[{self.run.done:{len(total)}}/{total}] {news}")
 
 
 def write(text: str, stream: TextIO) -> None:

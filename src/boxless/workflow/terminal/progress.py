@@ -1,24 +1,32 @@
 """Which jobs of a run are waiting, running and done. Times are in seconds."""
 
+import hashlib
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import monotonic
 
 from boxless.core.progress import Reading, read_meter
-from boxless.workflow.terminal.meters import FOLDER, meter_of
-from boxless.workflow.terminal.outline import Outline, PlannedJob, Stage
+
+METERS = Path(".snakemake/progress")
 
 
 @dataclass
-class JobState:
-    plan: PlannedJob
+class PlannedJob:
+    rule: str
+    stage: str  # its dataset and its rule
+    label: str = ""  # tells it from the other jobs of its stage
+    outputs: tuple[Path, ...] = ()
+    meter: Path | None = None
+    must_run: bool = True
     started: float | None = None  # None unless it is running
     seconds: float | None = None  # set when it is done
     reading: Reading = field(default_factory=Reading)
 
     def __str__(self) -> str:
-        return f"{self.plan.stage} {self.plan.label}".strip()
+        return f"{self.stage} {self.label}".strip()
 
     @property
     def is_done(self) -> bool:
@@ -31,7 +39,7 @@ class JobState:
     @property
     def reused_all(self) -> bool:
         """A job reused all if it had no need to run, or found its outputs kept."""
-        return not self.plan.must_run or bool(self.reading.reused and not self.reading.computed)
+        return not self.must_run or bool(self.reading.reused and not self.reading.computed)
 
     @property
     def share(self) -> float:
@@ -43,51 +51,60 @@ class JobState:
         return f"{words}, about {clock(left)} left" if left else words
 
     def read_meter(self) -> None:
-        if self.plan.log:
-            self.reading = read_meter(meter_of(self.plan.log)) or self.reading
-
-    def clear_meter(self) -> None:
-        if self.plan.log:
-            meter_of(self.plan.log).unlink(missing_ok=True)
+        if self.meter:
+            self.reading = read_meter(self.meter) or self.reading
 
 
-class Progress:
-    def __init__(self, outline: Outline, now: Callable[[], float] = monotonic) -> None:
-        self.jobs = {number: JobState(plan) for number, plan in outline.jobs.items()}
-        self.to_run = [job for job in self.jobs.values() if job.plan.must_run]
-        self.stages: dict[Stage, list[JobState]] = defaultdict(list)
+@dataclass
+class Run:
+    jobs: dict[int, PlannedJob]  # by Snakemake's number, each after those that it needs
+    targets: tuple[Path, ...] = ()
+    typed_targets: frozenset[str] = frozenset()
+    is_synthetic: bool = False  # whether it uses a rendered dataset
+    folder: Path = Path()  # the working directory, from where the command was typed
+    now: Callable[[], float] = monotonic
+
+    def __post_init__(self) -> None:
+        self.outputs = [path for job in self.jobs.values() for path in job.outputs]
+        self.to_run = [job for job in self.jobs.values() if job.must_run]
+        self.stages: dict[str, list[PlannedJob]] = defaultdict(list)
         for job in self.to_run:
-            self.stages[job.plan.stage].append(job)
-        self._now, self._began = now, now()
-        FOLDER.mkdir(parents=True, exist_ok=True)
+            self.stages[job.stage].append(job)
+        self._began = self.now()
 
     @property
     def elapsed(self) -> float:
-        return self._now() - self._began
+        return self.now() - self._began
 
     @property
     def done(self) -> int:
         return sum(job.is_done for job in self.to_run)
 
     @property
-    def running(self) -> list[JobState]:
+    def running(self) -> list[PlannedJob]:
         return [job for job in self.to_run if job.is_running]
 
-    def start(self, job: JobState) -> None:
-        job.started = self._now()
-        job.clear_meter()  # a killed run may have left one
+    def start(self, job: PlannedJob) -> None:
+        job.started = self.now()
+        if job.meter:
+            METERS.mkdir(parents=True, exist_ok=True)
+            job.meter.unlink(missing_ok=True)  # an earlier run may have left one
 
-    def fail(self, job: JobState) -> None:
+    def fail(self, job: PlannedJob) -> None:
         job.started, job.reading = None, Reading()
 
-    def finish(self, job: JobState) -> None:
-        job.seconds = 0 if job.started is None else self._now() - job.started
+    def finish(self, job: PlannedJob) -> None:
+        job.seconds = 0 if job.started is None else self.now() - job.started
         job.started = None
         job.read_meter()
-        job.clear_meter()
 
 
-def reuse_of(jobs: Sequence[JobState]) -> str:
+def meter_of(log: Path) -> Path:
+    """Name the file through which the job that has this log reports its progress."""
+    return METERS / hashlib.sha256(os.fsencode(log)).hexdigest()[:16]
+
+
+def reuse_of(jobs: Sequence[PlannedJob]) -> str:
     """Say how much of their work the jobs reused, or nothing if they computed all of it."""
     if all(job.reused_all for job in jobs):
         return "all reused"
