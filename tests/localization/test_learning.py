@@ -10,10 +10,8 @@ from boxless.core.boxes import iou
 from boxless.core.errors import BoxlessError
 from boxless.detection.backbones import load_backbone
 from boxless.localization.edge_boxes import propose
-from boxless.localization.learning.fast_rcnn import shift_units
-from boxless.localization.learning.mil import basic_mil
-from boxless.localization.learning.sampling import sample_windows
-from boxless.localization.learning.svm import fit_svms
+from boxless.localization.learning.fast_rcnn import sample_windows, shift_units
+from boxless.localization.learning.mil import basic_mil, fit_svms
 from boxless.localization.regions import pool
 from boxless.localization.settings import MilSettings, WindowSettings
 from boxless.localization.transfer.evidence import judge

@@ -12,14 +12,13 @@ from boxless.data.fitting import MASK_SIDE
 from boxless.data.formats import msrc, pascal_context
 from boxless.localization.settings import SegmenterSettings, TransferSettings
 from boxless.localization.source import parameters
-from boxless.localization.source.nouns import is_same_class, nouns_of
 from boxless.localization.source.relations import (
     class_similarity,
     cooccurrence,
     semantic_similarity,
 )
 from boxless.localization.source.segmenter import Segmenter, segmentation_iou, train_segmenter
-from boxless.localization.source.wordnet import WordNet
+from boxless.localization.source.wordnet import WordNet, is_same_class, nouns_of
 
 
 def labels(**images):

@@ -60,7 +60,7 @@ BUILT_IN = {
     "methods": {
         "deep_mil": "localization.methods",
         "mil": "localization.methods",
-        "patches": "localization.patches",
+        "patches": "localization.methods",
     },
 }
 _classes: dict[str, dict[str, Any]] = {heading: {} for heading in BUILT_IN}

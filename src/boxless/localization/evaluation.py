@@ -66,13 +66,10 @@ def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]
     counted = ~claimed.isin(np.flatnonzero(truth["difficult"]))
     hit = claimed.notna() & ~claimed.duplicated()
     wanted = truth["class_name"][~truth["difficult"]].value_counts()
-    precisions = [
-        100
-        * eleven_point_ap(hit[counted & (ranked["class_name"] == name)].to_numpy(), wanted[name])
-        if name in wanted
-        else np.nan
-        for name in classes
-    ]
+    precisions = []
+    for name in classes:
+        hits = hit[counted & (ranked["class_name"] == name)].to_numpy()
+        precisions.append(100 * eleven_point_ap(hits, wanted[name]) if name in wanted else np.nan)
     return _with_mean(pd.DataFrame({"class": classes, "ap": precisions}))
 
 

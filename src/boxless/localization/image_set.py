@@ -94,12 +94,12 @@ def true_boxes(truth: pd.DataFrame, images: pd.DataFrame, classes: pd.DataFrame)
 def _objects(labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each object and each subject that WEAK_LABELS or TRUTH name."""
     paired = labels["subject_class"].notna()
-    marks = {
-        mark: ~paired & np.array([mark in names for names in labels["predicates"]], bool)
-        for mark in (DIFFICULT, CROWD)
+    flags = {
+        flag: ~paired & np.array([flag in names for names in labels["predicates"]], bool)
+        for flag in (DIFFICULT, CROWD)
     }
-    rows = labels.assign(image=_image_names(labels), paired=paired, **marks)
-    ends = unstack(rows, ["image", "paired", *marks], roles=("object", "subject"))
+    rows = labels.assign(image=_image_names(labels), paired=paired, **flags)
+    ends = unstack(rows, ["image", "paired", *flags], roles=("object", "subject"))
     return ends.dropna(subset="class_name")
 
 

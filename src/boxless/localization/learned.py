@@ -1,5 +1,6 @@
 """The detector learned: a base finds the classes that it knows, and a method finds the rest."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -19,7 +20,10 @@ from boxless.detection.detector import (
     Synonyms,
     TypicalOutput,
 )
+from boxless.localization.located import load_locator
 from boxless.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
 
 LEARNED = " (learned)"  # after a class's name, as its label
 
@@ -48,7 +52,22 @@ class LearnedDetector(Detector, name="learned"):
     ) -> Callable[[Picture], Detections]:
         from boxless.localization.learned_detections import BaseAndLearned
 
-        return BaseAndLearned(self, vocabulary, device, class_map)
+        network = load_locator(self.learned).to(device)
+        labels = [name + LEARNED for name in network.classes]
+        lost = {label for label in class_map if label.endswith(LEARNED)} - set(labels)
+        classes = set(vocabulary.subject_classes)
+        subjects = {label for label, own in class_map.items() if classes.intersection(own)}
+        if subjects <= lost:
+            raise BoxlessError(
+                f"No subject can be proposed. Labels cannot locate {', '.join(sorted(classes))}, "
+                "since every labelled frame holds it. Use a base that finds it, and `keep` it."
+            )
+        if lost:
+            names = ", ".join(sorted(label.removesuffix(LEARNED) for label in lost))
+            logger.warning("These classes were not learned, and are never proposed: %s.", names)
+        base = self.base.load_for(vocabulary, device, class_map)
+        limits = self.subject_looks, self.score_threshold, self.max_detections
+        return BaseAndLearned(base, network, labels, class_map, subjects, *limits)
 
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
         reached = self.base.reached_classes(vocabulary, synonyms)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from boxless.core.components import Component
-from boxless.localization.settings import Localizer
+from boxless.localization.settings import NEAREST_DETECTORS, Localizer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from boxless.localization.network import Locator
     from boxless.storage.image_arrays import ImageArrays
+
+Measure = Literal["app", "sem"]  # the similarity of classes: by appearance, or by WordNet
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,21 @@ class Method(Component):
     def locate(self, task: LabelledImages) -> tuple[pd.DataFrame, Locator | None]:
         """The `boxes`, and its detector if it trains one."""
         return self.boxes(task), None
+
+
+class CuedMethod(Method):
+    """These settings choose the cues that join a method's appearance model."""
+
+    objectness: bool = True
+    transfer: Measure | None = None
+    schemes: tuple[Literal["lw", "cw", "aw"], ...] = ("lw", "cw", "aw")
+    detectors: Measure | None = None
+    nearest_detectors: Annotated[int, Field(ge=1, le=NEAREST_DETECTORS)] = 1
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        cues = {"transfer_cues": self.transfer, "detector_cues": self.detectors}
+        return "windows", *(f"{measure}/{kind}" for kind, measure in cues.items() if measure)
 
 
 AnyMethod = Annotated[SerializeAsAny[Method], BeforeValidator(Method.of)]

@@ -1,32 +1,14 @@
-"""The paper's methods. `methods` in config.yaml names their combinations of cues."""
+"""The built-in methods. `methods` in config.yaml names their combinations of cues."""
 
-from typing import Annotated, Any, ClassVar, Literal
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from boxless.core.components import Cost
-from boxless.localization.method import LabelledImages, Method
-from boxless.localization.settings import NEAREST_DETECTORS
+from boxless.localization.method import CuedMethod, LabelledImages, Method
+from boxless.localization.settings import PatchTraining
 
-Measure = Literal["app", "sem"]  # the similarity of classes: by appearance, or by WordNet
 FAST_RCNN_COST = Cost(5000, 200, 4)
 _PARTS = ("lw", "cw", "aw", "lw_cw", "lw_aw", "cw_aw")
 ABLATION = ("mil", *(f"tst_app_plain_{part}" for part in _PARTS), "tst_app_plain")
-
-
-class CuedMethod(Method):
-    """The cues that join the appearance model."""
-
-    objectness: bool = True
-    transfer: Measure | None = None
-    schemes: tuple[Literal["lw", "cw", "aw"], ...] = ("lw", "cw", "aw")
-    detectors: Measure | None = None
-    nearest_detectors: Annotated[int, Field(ge=1, le=NEAREST_DETECTORS)] = 1
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        cues = {"transfer_cues": self.transfer, "detector_cues": self.detectors}
-        return "windows", *(f"{measure}/{kind}" for kind, measure in cues.items() if measure)
 
 
 class BasicMil(CuedMethod, name="mil"):
@@ -88,3 +70,35 @@ class DeepMil(CuedMethod, name="deep_mil"):
 
         first = CHOSEN_BOXES.read(task.files["first_boxes"])
         return DetectorTrainer.of(task).deep_mil(first, prior(task, self), task.progress)
+
+
+class Patches(PatchTraining, Method, name="patches"):
+    sections: ClassVar[tuple[str, ...]] = ("patches",)
+    trains_detector: ClassVar[bool] = True
+    detector_inputs: ClassVar[tuple[str, ...]] = ("test_patches",)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("train_patches",)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(3000, 1, 0.2)
+
+    def locate(self, task: LabelledImages) -> Any:
+        from boxless.localization.patches.training import PatchTrainer
+        from boxless.localization.tables import CLASSES, IMAGE_LABELS, things_and_stuff
+
+        trainer = PatchTrainer(
+            classes=things_and_stuff(CLASSES.read(task.files["classes"]))[0],
+            labels=IMAGE_LABELS.read(task.files["labels"]),
+            stored={
+                name: task.arrays("train_patches", name) for name in task.localizer.patches.arrays
+            },
+            features=task.localizer.patches,
+            method=self,
+            seed=task.localizer.seed,
+            device=task.device(),
+        )
+        detector = trainer.train(task.progress)
+        return trainer.boxes(detector, task.images), detector

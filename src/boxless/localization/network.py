@@ -28,7 +28,7 @@ from boxless.storage.networks import (
     save_network,
 )
 
-Picture = Callable[[], NDArray[np.uint8]]  # gives [H, W, 3], for a network that looks again
+ReadPicture = Callable[[], NDArray[np.uint8]]  # gives [H, W, 3], for a network that looks again
 
 
 class Found(NamedTuple):
@@ -71,7 +71,7 @@ class Locator(nn.Module):
         """The arrays that `find` takes, of a picture [H, W, 3]."""
         raise NotImplementedError
 
-    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
+    def find(self, arrays: Mapping[str, Floats], picture: ReadPicture | None) -> Found:
         """The most confident first. Without the `picture`, it takes no second look."""
         raise NotImplementedError
 
@@ -111,7 +111,7 @@ class Locator(nn.Module):
 
 
 def boxes_table(
-    images: pd.DataFrame, classes: Sequence[str], find: Callable[[str, Picture], Found]
+    images: pd.DataFrame, classes: Sequence[str], find: Callable[[str, ReadPicture], Found]
 ) -> pd.DataFrame:
     """DETECTED_BOXES of some IMAGES, from what is found in each, by its name."""
     rows = []

@@ -27,17 +27,15 @@ def mean_and_contrast(feature_map: Tensor, windows: Tensor) -> tuple[Tensor, Ten
     return inside, inside - ring
 
 
-def stored_region_features(feature_map: Floats, windows: Floats) -> dict[str, Floats]:
-    """The contrast alone. Given the mean too, an SVM stays near the whole pictures it starts on."""
-    _, contrast = mean_and_contrast(as_tensor(feature_map), as_tensor(windows))
-    return {"regions": contrast.numpy()}
-
-
 def write_regions(
     images: list[str], maps: ImageArrays, windows: ImageArrays, folder: Path, store: Store
 ) -> None:
+    """Store only the contrast. Given the mean too, an SVM stays near the whole pictures."""
+
     def pooled(pending: list[str]) -> Iterator[Arrays]:
-        return (stored_region_features(maps[image], windows[image]) for image in pending)
+        for image in pending:
+            _, contrast = mean_and_contrast(as_tensor(maps[image]), as_tensor(windows[image]))
+            yield {"regions": contrast.numpy()}
 
     keys = {image: store.key(maps[image], windows[image]) for image in images}
     write_kept_arrays(keys, pooled, folder, store)

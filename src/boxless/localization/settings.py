@@ -50,6 +50,13 @@ class PatchSettings(Section):
         ]
 
 
+class PatchTraining(Section):
+    name_worth: NonNegativeFloat
+    closer_looks: NonNegativeInt
+    epochs: PositiveInt
+    most_pictures: PositiveInt
+
+
 class WindowSettings(Section):
     count: Annotated[int, Field(ge=2, le=10_000)]
     long_side: Side

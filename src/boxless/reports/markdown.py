@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 
 
-def table_row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+def markdown_table(headings: list[str], rows: Iterable[list[str]], figures: int) -> str:
+    """The `figures` columns that follow the first are aligned to the right."""
+    rules = ["---:" if 0 < column <= figures else "---" for column in range(len(headings))]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, rules, *rows))
 
 
 def escaped(text: str) -> str:

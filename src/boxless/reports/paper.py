@@ -1,14 +1,15 @@
-"""The paper's four tables, from our experiments."""
+"""The paper's four tables from our experiments, as CSV files and as one Markdown page."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from boxless.metrics.label_quality import f1
-from boxless.reports import published
-from boxless.reports.paper_markdown import LABEL_FIGURES, recall_column, tables_page
-from boxless.reports.summary import ExperimentResult, headline
+from boxless.reports import departures, published
+from boxless.reports.markdown import escaped, markdown_table
+from boxless.reports.summary import ExperimentResult, headline, mean_and_spread
 from boxless.storage.atomic import write_text
 from boxless.storage.csv_files import read_result_csv, write_csv
 
@@ -19,6 +20,45 @@ SUPERVISED_NOTE = "lacks the paper's fine-tuned detector; has PALS and PAM"
 Results = Mapping[str, ExperimentResult]
 Row = dict[str, object]
 NOT_RUN: Row = {"note": "published only"}
+
+
+class Column(NamedTuple):
+    heading: str
+    digits: int
+
+
+class Section(NamedTuple):
+    title: str
+    figures: Mapping[str, Column]
+    departures: tuple[str, ...]
+
+
+def recall_column(constraint: str, k: int) -> str:
+    return f"{constraint}_r{k}"
+
+
+RECALL_FIGURES = {
+    recall_column(constraint, k): Column(f"{constraint.capitalize()} R@{k}", 2)
+    for constraint, k in published.PROTOCOLS
+} | {"seeds": Column("Seeds", 0)}
+LABEL_FIGURES = {
+    "matches": Column("Matches", 0),
+    "true_positives": Column("True positives", 0),
+    "precision": Column("Precision", 4),
+    "recall_published": Column("Recall", 4),
+    "f1_published": Column("F1", 4),
+}
+DESCRIPTIONS = ["detector", "matcher", "union_features", "note"]
+
+_OF_RECALL = departures.MATCHING + departures.MODEL + departures.TRAINING + departures.SCORING
+SECTIONS = {
+    "main": Section("Main results", RECALL_FIGURES, _OF_RECALL),
+    "ablation": Section("Ablation on STTran", RECALL_FIGURES, _OF_RECALL),
+    "pseudo_labels": Section(
+        "Pseudo-label quality", LABEL_FIGURES, departures.MATCHING + departures.LABEL_COUNTING
+    ),
+    "affinity": Section("The same weights, with and without affinity", RECALL_FIGURES, _OF_RECALL),
+}
 
 
 def is_full_action_genome(annotation_summary: Path) -> bool:
@@ -42,10 +82,10 @@ def write_paper_tables(
         "affinity": _recall_table(published.AFFINITY, named),
     }
     if not full_action_genome:
-        tables = {name: _ours_alone(table) for name, table in tables.items()}
+        tables = {name: _without_published(table) for name, table in tables.items()}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
-    page = tables_page(tables, dataset, full_action_genome=full_action_genome)
+    page = _page(tables, dataset, full_action_genome=full_action_genome)
     write_text(page, folder / "tables.md")
 
 
@@ -104,5 +144,44 @@ def _our_labels(result: ExperimentResult, paper_matcher: str) -> Row:
     )
 
 
-def _ours_alone(table: pd.DataFrame) -> pd.DataFrame:
+def _without_published(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[table["experiment"].notna(), ~table.columns.str.startswith("paper_")]
+
+
+def _page(tables: Mapping[str, pd.DataFrame], dataset: str, *, full_action_genome: bool) -> str:
+    blocks = [
+        f"# The pair-affinity tables on {escaped(dataset)}",
+        "Recall is in percent, with and with no constraint: the mean over seeds ± their sample "
+        "standard deviation. Rows are named as in the paper, where † marks its own reruns of TRKT; "
+        "the last columns say what we ran.",
+        "Published figures are in brackets."
+        if full_action_genome
+        else "This is not the full Action Genome, so the published figures are left out.",
+    ]
+    for name, table in tables.items():
+        section = SECTIONS[name]
+        blocks += [
+            f"## {section.title}",
+            _table(table, section.figures),
+            "Our defaults depart from the paper or its code as follows.",
+            "\n".join(f"- {departure}" for departure in section.departures),
+        ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(table: pd.DataFrame, figures: Mapping[str, Column]) -> str:
+    described = [name for name in DESCRIPTIONS if table[name].notna().any()]
+    headings = [column.heading for column in figures.values()]
+    titles = [name.replace("_", " ").capitalize() for name in described]
+    rows = []
+    for row in table.to_dict("records"):
+        numbers = [_figure(row, name, column.digits) for name, column in figures.items()]
+        words = ["" if pd.isna(row[name]) else escaped(str(row[name])) for name in described]
+        rows.append([row["method"], *numbers, *words])
+    return markdown_table(["Method", *headings, *titles], rows, len(figures))
+
+
+def _figure(row: Mapping[Any, Any], name: str, digits: int) -> str:
+    ours = mean_and_spread(row[name], row.get(f"{name}_std", float("nan")), digits)
+    paper = row.get(f"paper_{name}")
+    return ours if pd.isna(paper) else f"{ours} ({paper:.{digits}f})"

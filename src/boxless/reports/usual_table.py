@@ -1,12 +1,12 @@
 """The table that papers print, with one row an experiment, as Markdown and as LaTeX."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import pandas as pd
 
-from boxless.reports.markdown import escaped, table_row
+from boxless.reports.markdown import escaped, markdown_table
 from boxless.reports.summary import headline, mean_and_spread
 
 TASKS = {"predcls": "PredCls", "sgcls": "SGCls", "sgdet": "SGDet"}
@@ -46,7 +46,7 @@ class UsualTable:
         self.experiments = [str(name) for name in summary["experiment"].unique()]
         counts = summary.reindex(columns=["experiment", "corrections"])
         self.corrected = set(counts.query("corrections > 0")["experiment"])
-        self.caption = CAPTION + CORRECTED * bool(self.corrected)
+        self.caption = CAPTION + CORRECTED if self.corrected else CAPTION
         scored = summary.dropna(subset="recall").groupby("experiment", sort=False)
         recalls = {**given, "sgdet": {str(name): rows for name, rows in scored}}
         self.columns = [
@@ -62,15 +62,9 @@ class UsualTable:
             self.columns.append(Column("Localization", "CorLoc", figures))
 
     def markdown(self) -> str:
-        lines = [
-            table_row(["Experiment", *(f"{each.group}: {each.heading}" for each in self.columns)]),
-            table_row(["---", *["---:"] * len(self.columns)]),
-            *(
-                table_row([escaped(self._marked(name)), *self._cells(name, "**{}**")])
-                for name in self.experiments
-            ),
-        ]
-        return "\n".join([*lines, "", self.caption, ""])
+        headings = ["Experiment", *(f"{each.group}: {each.heading}" for each in self.columns)]
+        rows = self._rows(escaped, "**{}**")
+        return f"{markdown_table(headings, rows, len(self.columns))}\n\n{self.caption}\n"
 
     def latex(self) -> str:
         """A bare tabular, to \\input within the user's own table."""
@@ -79,10 +73,7 @@ class UsualTable:
             count = len(list(members))
             groups.append(rf"\multicolumn{{{count}}}{{c}}{{{group}}}")
             rules, start = rules + rf"\cmidrule(lr){{{start}-{start + count - 1}}}", start + count
-        body = [
-            _line([_latex(self._marked(name)), *self._cells(name, r"\textbf{{}}")])
-            for name in self.experiments
-        ]
+        body = map(_line, self._rows(_latex, r"\textbf{{}}"))
         lines = [
             rf"% Needs \usepackage{{booktabs}}. {_latex(self.caption)}",
             rf"\begin{{tabular}}{{l{'r' * len(self.columns)}}}",
@@ -92,11 +83,10 @@ class UsualTable:
         ]
         return "\n".join(lines).replace("±", r"$\pm$")
 
-    def _marked(self, experiment: str) -> str:
-        return experiment + "†" * (experiment in self.corrected)
-
-    def _cells(self, experiment: str, bold: str) -> list[str]:
-        return [column.cell(experiment, bold) for column in self.columns]
+    def _rows(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
+        for name in self.experiments:
+            marked = f"{name}†" if name in self.corrected else name
+            yield [escape(marked), *(column.cell(name, bold) for column in self.columns)]
 
 
 def _recalls(

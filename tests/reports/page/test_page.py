@@ -28,7 +28,7 @@ from boxless.config.configuration import Config
 from boxless.core.boxes import BOXES
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Matching, build_gallery
-from boxless.reports.page.standings import standing
+from boxless.reports.summary import standing
 from boxless.scene_graphs.audit.causes import left_out_by_truth
 from boxless.scene_graphs.audit.comparison import differing
 from boxless.tables import EXCLUSIONS, WEAK_LABELS

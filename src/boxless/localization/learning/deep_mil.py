@@ -15,8 +15,7 @@ from torch.nn import functional as F
 from boxless.core.boxes import Floats
 from boxless.core.progress import tracked
 from boxless.localization.learning.choices import choose
-from boxless.localization.learning.fast_rcnn import FastRcnn
-from boxless.localization.learning.sampling import sample_windows
+from boxless.localization.learning.fast_rcnn import FastRcnn, sample_windows
 from boxless.localization.method import LabelledImages
 from boxless.localization.regions import as_tensor
 from boxless.localization.settings import BackboneSettings, FastRcnnSettings

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional as F
+from torchvision.ops import box_iou
 
 from boxless.core.boxes import Floats, grown
 from boxless.core.hub import pinned
 from boxless.core.requirements import required_revisions
 from boxless.detection.backbones import Backbone, as_maps, load_backbone
 from boxless.localization.edge_boxes import propose
-from boxless.localization.network import Found, Locator, Picture
+from boxless.localization.network import Found, Locator, ReadPicture
 from boxless.localization.regions import RING_GROWTH, as_tensor, mean_and_contrast, pool
 from boxless.localization.settings import BackboneSettings, WindowSettings
 
@@ -25,6 +27,9 @@ WINDOWS_AT_ONCE = 1000
 LOWEST_CONFIDENCE, NMS_IOU, MOST_DETECTIONS = 0.005, 0.3, 100
 # For a new picture, since the folder does not say which windows it was trained on.
 NEW_WINDOWS, SEARCH_SIDES, SMALLEST_AREA = 1000, (160, 500), 0.005
+# For the windows that one step of training learns from.
+FOREGROUND_IOU, BACKGROUND_IOU = 0.5, 0.1
+FOREGROUND_SHARE, BACKGROUND_SHARE = 0.25, 0.5  # at most; far windows fill the rest
 
 
 class FastRcnn(Locator):
@@ -84,7 +89,7 @@ class FastRcnn(Locator):
             backbone = load_backbone(self.backbone.model, self.backbone.tuned_layers)
         return backbone.to(self.narrow.weight.device)
 
-    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
+    def find(self, arrays: Mapping[str, Floats], picture: ReadPicture | None) -> Found:
         logits, refined = self.score(arrays["trunk"], arrays["windows"])
         probabilities = logits.softmax(1)[:, :-1]
         proper = (refined[:, 2:] > refined[:, :2]).all(1, keepdim=True)
@@ -96,3 +101,35 @@ class FastRcnn(Locator):
 def shift_units(windows: Tensor) -> Tensor:
     """What a shift of 1 moves each corner [N, 4] by."""
     return SHIFT_UNIT * (windows[:, 2:] - windows[:, :2]).clamp(min=1e-3).repeat(1, 2)
+
+
+class Sample(NamedTuple):
+    windows: Tensor  # [N, 4], the foreground first
+    allowed: Tensor  # [N, classes + 1]: the answers that are not wrong
+    shifts: Tensor  # [foreground, 4]
+
+
+def sample_windows(
+    proposals: Tensor, boxes: Tensor, kinds: Tensor, classes: int, count: int
+) -> Sample:
+    """Up to `count` windows of a picture that has `boxes` [B, 4] of the classes `kinds` [B].
+
+    A window far from every box may be an instance that nobody chose, so it is only taught that
+    it is none of the classes that the picture lacks.
+    """
+    windows = torch.cat([boxes, proposals])
+    windows = windows[torch.randperm(len(windows))]
+    overlaps = box_iou(windows, boxes).nan_to_num()
+    overlap, nearest = F.pad(overlaps, (0, 1)).max(1)  # padded, for a picture with no box
+    is_foreground, is_far = overlap >= FOREGROUND_IOU, overlap < BACKGROUND_IOU
+    foreground = is_foreground.nonzero()[: int(count * FOREGROUND_SHARE), 0]
+    background = (~is_foreground & ~is_far).nonzero()[: int(count * BACKGROUND_SHARE), 0]
+    far = is_far.nonzero()[: count - len(foreground) - len(background), 0]
+
+    taken, near = torch.cat([foreground, background, far]), len(foreground) + len(background)
+    allowed = torch.zeros(len(taken), classes + 1, dtype=torch.bool)
+    allowed[torch.arange(len(foreground)), kinds[nearest[foreground]]] = True
+    allowed[len(foreground) :, -1] = True
+    allowed[near:, kinds] = True
+    shifts = (boxes[nearest[foreground]] - windows[foreground]) / shift_units(windows[foreground])
+    return Sample(windows[taken], allowed, shifts)

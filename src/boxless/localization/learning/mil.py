@@ -16,7 +16,6 @@ from torch import Tensor
 from boxless.core.boxes import Floats
 from boxless.core.progress import tracked
 from boxless.localization.edge_boxes import WHOLE_PICTURE
-from boxless.localization.learning.svm import fit_svms, svm_scores
 from boxless.localization.regions import as_tensor
 from boxless.localization.settings import MilSettings
 from boxless.localization.tables import positives, require_negatives
@@ -24,6 +23,8 @@ from boxless.localization.transfer.cues import unit_range
 
 Indices = NDArray[np.intp]
 Places = NDArray[np.intp]  # [N, 2]: an image's position, and a window's within it
+
+SVM_ITERATIONS = 60
 
 
 @dataclass
@@ -109,20 +110,55 @@ def basic_mil(
 
 def _appearance(bags: _Bags, models: list[_ClassModel], image_of: Indices) -> Floats:
     """Scores [labels, N] in [0, 1]. The same pass over the features mines the hard negatives."""
-    judges = {
+    held_out_svms = {
         row: model.weights[:, fold]
         for model in models
         for row, fold in zip(model.rows, model.fold, strict=True)
     }
-    miners = torch.stack([model.weights.mean(1) for model in models], 1)
+    mean_svms = torch.stack([model.weights.mean(1) for model in models], 1)
     rows_of = pd.Series(image_of).groupby(image_of).indices
     scores = np.zeros((len(image_of), len(bags.features[0])), np.float32)
     best = np.zeros((len(bags.features), len(models)), np.intp)
     for image, stored in enumerate(bags.features):
         features = as_tensor(stored, bags.device)
-        best[image] = svm_scores(features, miners).argmax(0).cpu().numpy()
+        best[image] = svm_scores(features, mean_svms).argmax(0).cpu().numpy()
         for row in rows_of.get(image, ()):
-            scores[row] = unit_range(svm_scores(features, judges[row]).cpu().numpy())
+            scores[row] = unit_range(svm_scores(features, held_out_svms[row]).cpu().numpy())
     for model, windows in zip(models, best.T, strict=True):
         model.add_negatives(windows)
     return scores
+
+
+def fit_svms(
+    features: Tensor, signs: Tensor, shares: Tensor, regularisation: float, start: Tensor
+) -> Tensor:
+    """Weights [D + 1, M], the bias last, of M SVMs on features [N, D] with signs [N] of ±1.
+
+    SVM m minimises Σ shares[:, m] · max(0, 1 − sign · score)² + regularisation / 2 · |w|².
+    """
+    weights = start.clone()
+
+    def objective() -> Tensor:
+        slack = (1 - signs[:, None] * svm_scores(features, weights)).clamp(min=0)
+        pull = -2 * shares * slack * signs[:, None]
+        normal = weights[:-1]
+        # By hand: autograd would double the cost.
+        weights.grad = torch.cat(
+            [(pull.T @ features).T + regularisation * normal, pull.sum(0)[None]]
+        )
+        return (shares * slack**2).sum() + regularisation / 2 * (normal**2).sum()
+
+    solver = torch.optim.LBFGS(
+        [weights],
+        max_iter=SVM_ITERATIONS,
+        history_size=6,
+        tolerance_change=1e-5,
+        line_search_fn="strong_wolfe",
+    )
+    solver.step(objective)
+    return weights
+
+
+def svm_scores(features: Tensor, weights: Tensor) -> Tensor:
+    """[N, ...] of features [N, D] under weights [D + 1, ...]."""
+    return features @ weights[:-1] + weights[-1]

@@ -15,9 +15,9 @@ from boxless.core.hub import pinned
 from boxless.core.precision import without_tf32
 from boxless.core.requirements import required_revisions
 from boxless.localization.crops import around, cropped, within
-from boxless.localization.network import Found, Locator, Picture
-from boxless.localization.patches.calibration import Calibration
+from boxless.localization.network import Found, Locator, ReadPicture
 from boxless.localization.patches.features import PatchFeatures
+from boxless.localization.patches.heads import Calibration
 from boxless.localization.patches.instances import instances, regions, voted_instances
 from boxless.localization.patches.maps import ClassMaps
 from boxless.localization.patches.voter import Voter
@@ -60,13 +60,13 @@ class PatchDetector(Locator):
         return self.features([rgb])[0]
 
     @torch.inference_mode()
-    def find(self, arrays: Mapping[str, Floats], picture: Picture | None) -> Found:
+    def find(self, arrays: Mapping[str, Floats], picture: ReadPicture | None) -> Found:
         found = self.glance(arrays)
         if picture:
             found = self._with_closer_looks(found, picture)
         return found._replace(confidences=self.calibration(found.confidences))
 
-    def _with_closer_looks(self, found: Found, picture: Picture) -> Found:
+    def _with_closer_looks(self, found: Found, picture: ReadPicture) -> Found:
         small = self._small(found) & (found.confidences > WORTH_A_LOOK)
         parts = [found.taken(~small)]
         closer = self._closer(found.taken(small), picture, None)
@@ -87,7 +87,7 @@ class PatchDetector(Locator):
         return Found.joined(both).distinct(DUPLICATE)
 
     @torch.inference_mode()
-    def locate(self, arrays: Mapping[str, Floats], picture: Picture, present: Tensor) -> Found:
+    def locate(self, arrays: Mapping[str, Floats], picture: ReadPicture, present: Tensor) -> Found:
         """One window for each class that the flags [K] say is `present`."""
         maps, votes = self.maps(arrays, present), self._votes(arrays)
         kinds = present.nonzero()[:, 0].tolist()
@@ -107,7 +107,9 @@ class PatchDetector(Locator):
         small = box_area(found.windows) < SMALL
         return small & (small.cumsum(0) <= self.closer_looks)
 
-    def _closer(self, small: Found, picture: Picture, present: Tensor | None) -> Iterator[Tensor]:
+    def _closer(
+        self, small: Found, picture: ReadPicture, present: Tensor | None
+    ) -> Iterator[Tensor]:
         """For each of `small`, its class's windows [N, 4] in a crop around it, the best first."""
         if not len(small.kinds):
             return

@@ -1,4 +1,4 @@
-"""What frozen networks say of each patch of a picture: how it looks, and what it means."""
+"""What frozen networks say of each patch of a picture, and of the name of each class."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,15 +6,25 @@ from functools import cached_property
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
 
 from boxless.core.boxes import Floats
 from boxless.core.hub import pinned
 from boxless.core.precision import has_quick_bfloat16
 from boxless.core.requirements import required_revisions
+from boxless.core.text import letters
 from boxless.detection.backbones import Backbone, load_backbone
 from boxless.localization.settings import PatchSettings
 
 CLOSER_SHARE = 0.6  # of `side`, for a crop around a small thing
+# What a patch may be instead of a class. One that is a class is left out.
+BACKGROUND = (
+    *("wall", "floor", "ceiling", "sky", "grass", "tree", "road", "ground", "water", "building"),
+    *("mountain", "sand", "snow", "window", "fence", "room", "field", "curtain", "shelf", "rock"),
+)
+PEOPLE = ("person", "face", "hand", "clothes")  # background only where no class is a person
+PROMPTS_AT_ONCE = 64
 
 
 class PatchFeatures:
@@ -24,7 +34,7 @@ class PatchFeatures:
         self.settings, self.device = settings, device
         self.revisions = required_revisions(settings.requirements(""))
         is_quick = settings.precision == "auto" and has_quick_bfloat16(device)
-        self.is_lowered = is_quick or settings.precision == "bfloat16"
+        self.uses_bfloat16 = is_quick or settings.precision == "bfloat16"
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> list[dict[str, Floats]]:
         """Of pictures [H, W, 3], stretched to squares: `looks` [g, g, C] and `meanings` [h, h, D].
@@ -43,11 +53,8 @@ class PatchFeatures:
     def closer(self, crops: Sequence[NDArray[np.uint8]]) -> list[Floats]:
         """The `looks` of each, on a smaller grid."""
         stride, fixed = self._looks.stride, self._looks.fixed_hw
-        side = (
-            fixed[0]
-            if fixed
-            else max(round(CLOSER_SHARE * self.settings.side / stride), 2) * stride
-        )
+        cells = max(round(CLOSER_SHARE * self.settings.side / stride), 2)
+        side = fixed[0] if fixed else cells * stride
         return [own["map"] for own in self._looks.describe_batch(crops, side)]
 
     @cached_property
@@ -61,4 +68,33 @@ class PatchFeatures:
     def _load(self, name: str | None) -> Backbone:
         with pinned(self.revisions):
             backbone = load_backbone(name).to(self.device)
-        return backbone.in_bfloat16() if self.is_lowered else backbone
+        return backbone.in_bfloat16() if self.uses_bfloat16 else backbone
+
+
+def words_for(classes: Sequence[str]) -> list[str]:
+    """The classes, as in "cup or glass" for cup/glass, and then the background."""
+    taken = {letters(part) for name in classes for part in name.split("/")}
+    others = [*BACKGROUND, *(() if "person" in taken else PEOPLE)]
+    spoken = [name.replace("_", " ").replace("/", " or ") for name in classes]
+    return [*spoken, *(word for word in others if word not in taken)]
+
+
+@torch.no_grad()
+def word_vectors(model: str, words: Sequence[str]) -> Tensor:
+    """[words, D], of unit length."""
+    from transformers import SiglipTextModel
+
+    from boxless.detection.pretrained import load_pretrained, load_tokenizer, read_config
+
+    read_config("model of names", model, ["siglip"])
+    encoder = load_pretrained(SiglipTextModel, "model of names", model)
+    # It was trained on texts padded to its full length, and reads the last position.
+    tokens = load_tokenizer("model of names", model)(
+        [f"a photo of a {word}" for word in words],
+        padding="max_length",
+        truncation=True,
+        max_length=encoder.config.max_position_embeddings,
+        return_tensors="pt",
+    )["input_ids"]
+    vectors = [encoder(some).pooler_output for some in tokens.split(PROMPTS_AT_ONCE)]
+    return F.normalize(torch.cat(vectors), dim=1)

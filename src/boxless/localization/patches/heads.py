@@ -1,4 +1,7 @@
-"""Fitting the head of `ClassMaps`: first to pictures' labels, then to its own sure patches."""
+"""The small linear models of `patches`: the head of `ClassMaps`, and the calibration.
+
+The head is fitted first to pictures' labels, and then to its own sure patches.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,6 +18,9 @@ FIRST_PENALTY, SECOND_PENALTY = 0.04, 0.003
 SURE, UNLIKELY = 0.6, 0.35  # of a map's peak
 DRAWN = 24  # patches, of each class and of the background in each picture
 BACKGROUND_WEIGHT = 4  # beside 1 for each class
+USUAL = (1.0, 2.0)  # the calibration's slope and shift, which few pictures hardly move
+PULL = 2.0  # towards them, in units of one picture's loss
+LEAST_SLOPE = 0.1  # so that the order of boxes never changes
 
 
 def segments(patches: Tensor) -> Tensor:
@@ -28,7 +34,6 @@ def segments(patches: Tensor) -> Tensor:
 
 def fit_to_labels(head: nn.Linear, centres: Tensor, present: Tensor, known: Tensor) -> None:
     """For each class, a picture's best segment [N, SEGMENTS, C] answers for its flag [N, K]."""
-
     present, known = present.to(centres.device), known.to(centres)
 
     def loss(*, by_best: bool) -> Tensor:
@@ -82,3 +87,28 @@ def minimise(model: nn.Module, loss: Callable[[], Tensor], iterations: int) -> N
         return total
 
     solver.step(objective)
+
+
+class Calibration(nn.Module):
+    """Platt scaling turns a confidence into the chance that a label would take the box."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.line = nn.Parameter(torch.tensor(USUAL))
+
+    def forward(self, confidences: Tensor) -> Tensor:
+        return self._logits(confidences).sigmoid().detach()
+
+    def fit(self, confidences: Tensor, chosen: Tensor) -> None:
+        """To boxes' confidences [N], and whether each is the best of a labelled class [N]."""
+
+        def loss() -> Tensor:
+            logits = self._logits(confidences)
+            faults = F.binary_cross_entropy_with_logits(logits, chosen.float(), reduction="sum")
+            return faults + PULL * (self.line.cpu() - torch.tensor(USUAL)).square().sum()
+
+        minimise(self, loss, iterations=30)
+
+    def _logits(self, confidences: Tensor) -> Tensor:
+        slope, shift = self.line.cpu()
+        return slope.clamp(min=LEAST_SLOPE) * confidences.clamp(min=1e-9).log() + shift

@@ -12,13 +12,12 @@ from torch import Tensor
 
 from boxless.core.boxes import Floats
 from boxless.core.progress import tracked
-from boxless.localization.network import Found, Picture, arrays_of, boxes_table
-from boxless.localization.patches import Patches
+from boxless.localization.network import Found, ReadPicture, arrays_of, boxes_table
 from boxless.localization.patches.detector import PatchDetector
+from boxless.localization.patches.features import word_vectors, words_for
 from boxless.localization.patches.heads import fit_to_labels, fit_to_maps, segments
-from boxless.localization.patches.names import word_vectors, words_for
 from boxless.localization.patches.voter import Lessons, regions_of
-from boxless.localization.settings import PatchSettings
+from boxless.localization.settings import PatchSettings, PatchTraining
 from boxless.localization.tables import LABEL_KEY, positives
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
@@ -34,7 +33,7 @@ class PatchTrainer:
     labels: pd.DataFrame  # IMAGE_LABELS
     stored: Mapping[str, Mapping[str, Floats]]  # each training image's `looks` and any `meanings`
     features: PatchSettings
-    method: Patches
+    method: PatchTraining
     seed: int
     device: torch.device
 
@@ -70,7 +69,7 @@ class PatchTrainer:
         """DETECTED_BOXES, one for each label, given the IMAGES."""
         names = positives(self.labels).groupby("image")["class_name"].agg(set)
 
-        def locate(image: str, picture: Picture) -> Found:
+        def locate(image: str, picture: ReadPicture) -> Found:
             present = torch.tensor([name in names[image] for name in self.classes])
             return detector.locate(arrays_of(self.stored, image), picture, present)
 
@@ -118,11 +117,13 @@ class PatchTrainer:
         self, detector: PatchDetector, lessons: Lessons, progress: Path | None
     ) -> None:
         voter = detector.voter
-        epochs = max(self.method.epochs, ceil(LEAST_STEPS / ceil(len(lessons) / PICTURES_PER_STEP)))
-        schedule = Schedule(len(lessons), PICTURES_PER_STEP, epochs, "cosine", self.seed)
+        schedule = Schedule(
+            len(lessons), PICTURES_PER_STEP, self.method.epochs, "cosine", self.seed
+        )
+        schedule = schedule.lasting(LEAST_STEPS)
 
         def losses_at(step: int) -> Losses:
-            with torch.autocast(self.device.type, torch.bfloat16, detector.features.is_lowered):
+            with torch.autocast(self.device.type, torch.bfloat16, detector.features.uses_bfloat16):
                 return {"total": lessons.loss(voter, schedule.chosen(step), schedule.seed(step))}
 
         stepper = Stepper(voter, [(voter.parameters(), LEARNING_RATE)], WEIGHT_DECAY)

@@ -46,6 +46,10 @@ class Validation:
     stuff: ValidationCues
     correct: Flags  # [L, N]
 
+    def figures(self, parameters: Parameters) -> dict[str, float]:
+        stuff = parameters.stuff_sign * self.stuff.term(parameters.stuff)
+        return proxies(self.thing.term(parameters.thing) + stuff, self.correct)
+
 
 def measure_validation(
     truth: pd.DataFrame,
@@ -101,17 +105,12 @@ def learn_parameters(
             "stuff_sign": sign,
             **{f"thing_{key}": value for key, value in best.thing._asdict().items()},
             **{f"stuff_{key}": value for key, value in best.stuff._asdict().items()},
-            **proxies(_scores(validation, best), validation.correct),
+            **validation.figures(best),
             "chosen": name == criterion and best == chosen,
         }
         for (name, sign), (_, best) in found.items()
     ]
     return chosen, pd.DataFrame(rows)
-
-
-def _scores(validation: Validation, parameters: Parameters) -> Floats:
-    stuff = parameters.stuff_sign * validation.stuff.term(parameters.stuff)
-    return validation.thing.term(parameters.thing) + stuff
 
 
 def _ascend(
@@ -120,7 +119,7 @@ def _ascend(
     """One parameter at a time over its grid, until none improves. The other proxy breaks ties."""
 
     def merit(parameters: Parameters) -> tuple[float, ...]:
-        figures = proxies(_scores(validation, parameters), validation.correct)
+        figures = validation.figures(parameters)
         return figures[criterion], *figures.values()
 
     best = start

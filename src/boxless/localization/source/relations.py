@@ -10,8 +10,7 @@ from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
 from boxless.detection.detector import Synonyms
 from boxless.detection.synonyms import by_class
-from boxless.localization.source.nouns import is_same_class, nouns_of
-from boxless.localization.source.wordnet import WordNet
+from boxless.localization.source.wordnet import WordNet, is_same_class, nouns_of
 from boxless.localization.tables import (
     COOCCURRENCE,
     SIMILARITY,
@@ -19,7 +18,6 @@ from boxless.localization.tables import (
     positives,
     things_and_stuff,
 )
-from boxless.vocabulary import Vocabulary
 
 IMAGES_PER_CLASS = 1000  # at most; pairs of images grow with the square
 
@@ -51,13 +49,6 @@ def class_similarity(
             for thing, value in zip(things, scaled, strict=True)
         ]
     return SIMILARITY.from_rows(rows)
-
-
-def vocabulary_similarity(
-    vocabulary: Vocabulary, things: Sequence[str], wordnet: WordNet, synonyms: Synonyms
-) -> pd.DataFrame:
-    """For the matcher tst, which looks for subjects as well as objects."""
-    return semantic_similarity(vocabulary.classes, things, wordnet, synonyms)
 
 
 def semantic_similarity(

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import Floats
-from boxless.localization.method import LabelledImages
-from boxless.localization.methods import CuedMethod
+from boxless.localization.method import CuedMethod, LabelledImages
 from boxless.localization.tables import label_names
 from boxless.localization.transfer.maps import ClassRelations
 from boxless.localization.transfer.scores import combined
@@ -41,8 +40,9 @@ def prior(task: LabelledImages, method: CuedMethod) -> Floats:
     detected = task.arrays("detector_cues", "scores")
     objectness = task.arrays("windows", "objectness")
     weights, sums = task.localizer.weights, []
+    objectness_weight = weights.objectness if method.objectness else 0.0
     for image, label in zip(task.labels["image"], label_names(task.labels), strict=True):
-        total = method.objectness * weights.objectness * unit_range(objectness[image])
+        total = objectness_weight * unit_range(objectness[image])
         if method.transfer:
             thing, stuff, sign = (term[label] for term in terms)
             total += weights.transfer * unit_range(combined(thing, stuff, sign, method.schemes))

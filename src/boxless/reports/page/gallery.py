@@ -64,13 +64,13 @@ def build_gallery(
     gallery, audited = Gallery(differences=counts), matchings[0].records
     room = _Room(gallery.pictures, max_bytes - len(as_json(counts)))
     for question in _questions(unreviewed.head(MOST_QUESTIONS), audited):
-        if not room.takes([question], leaving=(1 - QUESTIONS_SHARE) * max_bytes):
+        if not room.try_adding([question], leaving=(1 - QUESTIONS_SHARE) * max_bytes):
             break
         gallery.questions.append(question)
     labels = _by_priority(audited.labels, list(differences.values())).head(MOST_LABELS)
     every = _cards(labels[LABEL_KEY], matchings, differences)
     for cards in tracked(every, "gallery", "label", len(labels)):
-        if not room.takes(cards):
+        if not room.try_adding(cards):
             break
         gallery.cards += cards
     return gallery
@@ -100,7 +100,7 @@ class _Room:
         self.pictures, self.size = pictures, size
         self.positions: dict[Path | None, int | None] = {None: None}
 
-    def takes(self, items: list[Json], leaving: float = 0) -> bool:
+    def try_adding(self, items: list[Json], leaving: float = 0) -> bool:
         """Whether `items`, all of one picture, fit. Its path becomes its position."""
         path = items[0]["picture"]
         new = [] if path in self.positions else [embedded(path)]
@@ -122,8 +122,8 @@ def _by_priority(labels: pd.DataFrame, differences: list[pd.DataFrame]) -> pd.Da
     """
     names = labels.video + "/" + labels.frame.astype(str)
     differs = {f"differs_{n}": among(labels, own, LABEL_KEY) for n, own in enumerate(differences)}
-    rows = labels.assign(lot=[zlib.crc32(name.encode()) for name in names], **differs)
-    rows = rows.sort_values("lot", kind="stable")
+    rows = labels.assign(name_hash=[zlib.crc32(name.encode()) for name in names], **differs)
+    rows = rows.sort_values("name_hash", kind="stable")
     turn = rows.groupby(["verdict", "reason", "object_class", *differs]).cumcount()
     ranks = [key[turn > 0].rank(method="first") for key in (turn, -rows.doubt)]
     priority = pd.concat(ranks, axis=1).min(axis=1).reindex(rows.index, fill_value=0)

@@ -24,8 +24,7 @@ from boxless.localization.tables import (
 )
 from boxless.localization.transfer.maps import ClassMap
 from boxless.reports.page.gallery import Json, data_url, embedded
-from boxless.reports.page.standings import standing
-from boxless.scene_graphs.audit.marks import STYLES
+from boxless.reports.summary import standing
 from boxless.storage.image_arrays import ImageArrays
 from boxless.tables import WEAK_LABELS, among
 
@@ -79,7 +78,6 @@ def localization_content(
         "located": gallery,
         "unlocated": _unlocated(WEAK_LABELS.read(files.weak_labels), images, classes, chosen),
         "has_maps": source is not None,
-        "styles": {name: vars(style) for name, style in STYLES.items()},
     }
 
 
@@ -159,5 +157,7 @@ def _map(title: str, class_map: ClassMap, names: list[str]) -> Json:
     legend = dict(zip((names[at] for at in leading), PALETTE, strict=False))
     colours = np.array([ImageColor.getrgb(legend.get(name, OTHERS)) for name in names])
     painted = Image.fromarray((colours[labels] * scores[..., None]).astype(np.uint8))
-    entries = [*legend.items(), *[("others", OTHERS)] * int(np.count_nonzero(shares) > len(legend))]
+    entries = list(legend.items())
+    if np.count_nonzero(shares) > len(legend):
+        entries.append(("others", OTHERS))
     return {"title": title, "source": data_url(painted, MAP_SIDE), "legend": entries}

@@ -17,10 +17,8 @@ from boxless.metrics.matching import several_subjects
 from boxless.metrics.ranking import has_affinity
 from boxless.metrics.recall import recall_tables
 from boxless.reports.page.gallery import Matching
-from boxless.reports.page.standings import standing
-from boxless.reports.summary import headline
+from boxless.reports.summary import headline, standing
 from boxless.scene_graphs.audit.causes import left_out, left_out_by_truth
-from boxless.scene_graphs.audit.marks import STYLES
 from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
 from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.audit.wording import REASON_MEANINGS, VERDICT_MEANINGS
@@ -80,7 +78,6 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
         "labels": len(records.labels),
         "several_subjects": several_subjects(records.vocabulary),
         "has_pictures": any(is_picture(Path(name)) for name in records.decisions.video.unique()),
-        "styles": {name: vars(style) for name, style in STYLES.items()},
         "verdict_meanings": VERDICT_MEANINGS,
         "reason_meanings": REASON_MEANINGS,
         "effects": IN_WORDS,

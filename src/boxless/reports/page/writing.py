@@ -1,10 +1,14 @@
-"""Filling the template. Every list in it has a limit, and the gallery takes the room left."""
+"""Filling the template. Every list in it has a limit, and the gallery takes the room left.
+
+A page is sent to other people, so it names files and never the folders that hold them.
+"""
 
 import platform
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
@@ -14,8 +18,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
-from boxless.reports.page.privacy import shareable, without_folders
 from boxless.reports.summary import mean_and_spread
+from boxless.scene_graphs.audit.marks import STYLES
 from boxless.storage.atomic import atomic_path
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import EXCLUSIONS
@@ -24,6 +28,10 @@ MAX_BYTES = 20_000_000
 SPARE_BYTES = 2_000  # for the sentence on how the gallery was chosen
 MOST_ROWS = 100
 PACKAGES = ["boxless", "snakemake", "torch", "torchvision", "transformers", "numpy", "pandas", "av"]
+ELIDED = "…/"
+OUTSIDE = ("/", "~/", "../")  # how a path starts that leaves the working directory
+# In a sentence. A folder's name may hold spaces, but not the marks that end a path in a message.
+FOLDERS = re.compile(r"""(?<![^\s'"(\[=,])(?:~|\.\.)?/(?=\S)(?:(?:(?![:;,.] )[^/"\n])*/)+""")
 
 
 def write_report(
@@ -47,6 +55,7 @@ def write_report(
         dataset=dataset,
         settings=settings,
         splits=sizes,
+        styles={name: vars(style) for name, style in STYLES.items()},
         stills=bool((sizes.videos == sizes.frames).all()),
         causes=by_cause(dropped),
         excluded=sum(map(len, dropped.values())),
@@ -83,3 +92,22 @@ def template(name: str) -> Template:
         yaml=lambda value: yaml.safe_dump(value, sort_keys=False, allow_unicode=True),
     )
     return jinja.get_template(name)
+
+
+def shareable(settings: Any) -> Any:
+    """These settings come back with only the last name of each path that leads outside."""
+    if isinstance(settings, Mapping):
+        return {shareable(key): shareable(value) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return list(map(shareable, settings))
+    if isinstance(settings, str) and settings.startswith(OUTSIDE):
+        return ELIDED + PurePath(settings).name
+    return without_folders(settings) if isinstance(settings, str) else settings
+
+
+def without_folders(text: str, known: Iterable[Path] = ()) -> str:
+    """The `known` folders are found whatever their names hold, and others by their form."""
+    names = (f"{folder}/" for folder in known if folder.name)
+    for name in sorted(names, key=len, reverse=True):
+        text = text.replace(name, ELIDED) if name.startswith(OUTSIDE) else text
+    return FOLDERS.sub(ELIDED, text)

@@ -8,7 +8,7 @@ from boxless.data.annotations import Annotations
 from boxless.detection.synonyms import by_class
 from boxless.localization.image_set import image_labels, taught_classes
 from boxless.localization.settings import uses_source, wordnet_files
-from boxless.localization.source.relations import semantic_similarity, vocabulary_similarity
+from boxless.localization.source.relations import semantic_similarity
 from boxless.localization.source.wordnet import WordNet
 from boxless.localization.tables import class_names, positives, require_negatives
 from boxless.workflow.checks.findings import Findings
@@ -42,7 +42,7 @@ def check_localization(
     things = source.vocabulary.object_classes if source and has_wordnet else ()
     if own and things and "sem/vocabulary_similarity" in semantic:
         with findings.noting():
-            vocabulary_similarity(own.vocabulary, things, WordNet(folder), synonyms)
+            semantic_similarity(own.vocabulary.classes, things, WordNet(folder), synonyms)
     if not (own and methods):
         return
 
