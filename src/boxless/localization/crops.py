@@ -9,7 +9,7 @@ MARGIN_PIXELS = 16
 
 
 def around(boxes_xyxy: Tensor, growth: float, least_aspect: float, size: Tensor) -> Tensor:
-    """Crops [N, 4] in whole pixels, of a picture whose `size` is (width, height, width, height)."""
+    """Return crops [N, 4] in whole pixels. `size` is the picture's (w, h, w, h)."""
     near, far = boxes_xyxy.split(2, dim=1)
     sides = (far - near).maximum(least_aspect * (far - near).amax(1, keepdim=True))
     reach = (growth * sides + MARGIN_PIXELS) / 2
@@ -23,6 +23,6 @@ def cropped(rgb: NDArray[np.uint8], crop_xyxy: Tensor) -> NDArray[np.uint8]:
 
 
 def within(crop: Tensor, windows: Tensor) -> Tensor:
-    """Windows [N, 4] of a crop, as windows of the picture in which `crop` [4] is a window."""
+    """Turn windows [N, 4] of a crop into windows of the picture, in which `crop` [4] is one."""
     near, far = crop.split(2)
     return near.tile(2) + windows * (far - near).tile(2)

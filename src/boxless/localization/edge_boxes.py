@@ -16,7 +16,7 @@ CANNY_THRESHOLDS = (30, 80)
 
 
 def propose(rgb: NDArray[np.uint8], settings: WindowSettings) -> dict[str, Floats]:
-    """`windows` [count, 4] and their `objectness` [count], which is 1 for the best.
+    """Return `windows` [count, 4] and their `objectness` [count], which is 1 for the best.
 
     The whole picture comes first, and fills the places that are left when edges are few.
     """
@@ -40,7 +40,7 @@ def propose(rgb: NDArray[np.uint8], settings: WindowSettings) -> dict[str, Float
 
 
 def _thin_edges(rgb: NDArray[np.uint8]) -> tuple[Floats, Floats]:
-    """Strength [H, W] in [0, 1], and the direction [H, W] of the gradient in [0, π)."""
+    """Return the gradient's strength [H, W] in [0, 1] and its direction [H, W] in [0, π)."""
     smooth = cv2.GaussianBlur(rgb, (0, 0), BLUR)
     dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     strongest = np.hypot(dx, dy).argmax(axis=2, keepdims=True)

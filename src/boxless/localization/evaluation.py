@@ -15,7 +15,7 @@ MIN_IOU = 0.5
 
 
 def best_overlaps(boxes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """For each of `boxes`, the `iou` and the `row` of the true box of its class that it fits best.
+    """Give each box the `iou` and the `row` of the true box of its class that it fits best.
 
     Both are missing where the image has no such box.
     """
@@ -30,7 +30,7 @@ def best_overlaps(boxes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
 
 
 def corloc(chosen: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """`class`, `corloc`, `images`: how often the chosen box has IoU > 0.5 with any instance.
+    """Return `class`, `corloc`, `images`: how often a chosen box has IoU > 0.5 with an instance.
 
     Labels that have no true box are not counted.
     """
@@ -41,7 +41,7 @@ def corloc(chosen: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
 def window_recall(
     labels: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, windows: Mapping[str, Floats]
 ) -> pd.DataFrame:
-    """`class`, `recall`, `images`: the CorLoc of always choosing the best proposal."""
+    """Return `class`, `recall`, `images`: the CorLoc of always choosing the best proposal."""
     labels = positives(labels)
     overlaps = window_overlaps(labels, truth[~truth["crowd"]], images, windows)
     return _by_class(labels, np.array([own.max() for own in overlaps]), "recall")
@@ -50,7 +50,7 @@ def window_recall(
 def window_overlaps(
     labels: pd.DataFrame, truth: pd.DataFrame, images: pd.DataFrame, windows: Mapping[str, Floats]
 ) -> Iterator[Floats]:
-    """For each label, its windows' best IoU [N] with a true box of its class; NaN without one."""
+    """Yield each label's windows' best IoU [N] with a true box of its class, or NaN if none."""
     true, rows_of = as_windows(truth, images), truth.groupby(LABEL_KEY).indices
     for image, name in labels.to_numpy():
         own = true[rows_of[image, name]] if (image, name) in rows_of else np.full((1, 4), np.nan)
@@ -58,7 +58,7 @@ def window_overlaps(
 
 
 def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """`class`, `ap`: VOC 2007's 11-point kind, which ignores difficult objects."""
+    """Return `class` and VOC 2007's 11-point `ap`, which ignores difficult objects."""
     _require_boxes(truth, "test", "AP")
     ranked = detections.sort_values("confidence", ascending=False, kind="stable", ignore_index=True)
     best = best_overlaps(ranked, truth)
@@ -74,7 +74,7 @@ def voc_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]
 
 
 def coco_ap(detections: pd.DataFrame, truth: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """`class`, `ap` at IoU 0.5 as for the other targets, and `ap_50_95`, both by pycocotools."""
+    """Return `class`, `ap` at IoU 0.5 as for the other targets, and `ap_50_95`, by pycocotools."""
     _require_boxes(truth, "test", "AP")
     names = pd.Index(pd.concat([truth["image"], detections["image"]]).unique())
     found, true = (t.assign(image_id=names.get_indexer(t["image"])) for t in (detections, truth))
@@ -92,7 +92,7 @@ AVERAGE_PRECISION = {"voc": voc_ap, "coco": coco_ap}
 def ablation(
     chosen: Mapping[str, pd.DataFrame], schemes: Mapping[str, Sequence[str]], truth: pd.DataFrame
 ) -> pd.DataFrame:
-    """For each `method`, whether it uses `lw`, `cw` and `aw`, and its mean `corloc`."""
+    """Tabulate whether each `method` uses `lw`, `cw` and `aw`, and its mean `corloc`."""
     rows = []
     for name, boxes in chosen.items():
         used = {scheme: scheme in schemes[name] for scheme in SCHEMES}

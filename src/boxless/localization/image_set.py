@@ -41,7 +41,7 @@ def image_set(
     pictures: pd.DataFrame,
     exclusions: pd.DataFrame,
 ) -> ImageSet:
-    """The labelled frames and the test frames that could be read. It sees no true box."""
+    """Gather the labelled frames and the test frames that could be read. It sees no true box."""
     used = frames[frames["labelled"] | (frames["split"] == "test")].merge(pictures, on=FRAME_KEY)
     used = off_frames(
         used,
@@ -69,7 +69,7 @@ def image_labels(weak_labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def taught_classes(vocabulary: Vocabulary, labels: pd.DataFrame, images: int) -> pd.DataFrame:
-    """CLASSES, given the IMAGE_LABELS of so many training `images`."""
+    """Return the CLASSES to learn, given the IMAGE_LABELS of so many training `images`."""
     counts = positives(labels)["class_name"].value_counts()
     if counts.empty:
         raise BoxlessError("The dataset has no training image with a label.")
@@ -85,14 +85,14 @@ def taught_classes(vocabulary: Vocabulary, labels: pd.DataFrame, images: int) ->
 
 
 def true_boxes(truth: pd.DataFrame, images: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
-    """TRUE_BOXES of TRUTH: each subject and object once, though it may be in many pairs."""
+    """Turn TRUTH into TRUE_BOXES. A subject or object that is in many pairs comes once."""
     boxes = _objects(truth).merge(images[["image"]]).merge(classes[["class_name"]])
     boxes = boxes[~(boxes["paired"] & boxes.duplicated())]
     return TRUE_BOXES.concat([boxes.sort_values("image", kind="stable")])
 
 
 def _objects(labels: pd.DataFrame) -> pd.DataFrame:
-    """A row for each object and each subject that WEAK_LABELS or TRUTH name."""
+    """Return a row for each object and each subject that WEAK_LABELS or TRUTH name."""
     paired = labels["subject_class"].notna()
     flags = {
         flag: ~paired & np.array([flag in names for names in labels["predicates"]], bool)

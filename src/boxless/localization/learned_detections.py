@@ -55,7 +55,7 @@ class BaseAndLearned:
         )
 
     def _crops(self, base: Detections, size: Tensor) -> list[Tensor]:
-        """Around the surest and largest subjects, since things in use are small and near them."""
+        """Crop around the surest and largest subjects: things in use are small and near them."""
         is_subject = torch.tensor(
             [label in self.subjects for label in base.labels], dtype=torch.bool
         )

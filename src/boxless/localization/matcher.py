@@ -7,7 +7,7 @@ from boxless.localization.settings import source_model_stages
 
 
 class TransferMatcher(Matcher, name="tst"):
-    """The dataset's `source` and `localizer` decide all of it."""
+    """It has no settings of its own: the dataset's `source` and `localizer` decide them."""
 
     version: ClassVar[int] = 2
     opens_pictures: ClassVar[bool] = True

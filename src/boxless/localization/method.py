@@ -24,7 +24,7 @@ Measure = Literal["app", "sem"]  # the similarity of classes: by appearance, or 
 
 @dataclass(frozen=True)
 class LabelledImages:
-    """All that a method may see."""
+    """This is all that a method may see."""
 
     images: pd.DataFrame  # `image`, `split`, `path`, `width` and `height`
     labels: pd.DataFrame  # `image` and `class_name` of each box that is wanted
@@ -34,7 +34,7 @@ class LabelledImages:
     progress: Path | None = None
 
     def arrays(self, stage: str, name: str) -> ImageArrays:
-        """By image, such as the `objectness` of the stage `windows`. Empty unless an input."""
+        """Open a stage's arrays called `name`, by image. They are empty unless it is an input."""
         from boxless.storage.image_arrays import ImageArrays
 
         return ImageArrays(self.files.get(stage, []), name)
@@ -48,25 +48,25 @@ class Method(Component):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """Further stages that it reads, such as `windows` and `feature_maps`."""
+        """Name the further stages that it reads, such as `windows` and `feature_maps`."""
         return ()
 
     @property
     def first_method(self) -> str | None:
-        """The method whose boxes it gets as the input `first_boxes`."""
+        """Name the method whose boxes it gets as the input `first_boxes`."""
         return None
 
     @property
     def needs_negatives(self) -> bool:
-        """Whether each class needs training images that lack it."""
+        """Say whether each class needs training images that lack it."""
         return False
 
     def boxes(self, task: LabelledImages) -> pd.DataFrame:
-        """The labels, each with the corners `x1`, `y1`, `x2`, `y2` in pixels and a `confidence`."""
+        """Return the labels, with corners `x1`, `y1`, `x2`, `y2` in pixels and a `confidence`."""
         raise NotImplementedError
 
     def locate(self, task: LabelledImages) -> tuple[pd.DataFrame, Locator | None]:
-        """The `boxes`, and its detector if it trains one."""
+        """Return the `boxes`, and the method's detector if it trains one."""
         return self.boxes(task), None
 
 

@@ -32,7 +32,7 @@ ReadPicture = Callable[[], NDArray[np.uint8]]  # gives [H, W, 3], for a network 
 
 
 class Found(NamedTuple):
-    """One picture's objects, on the CPU."""
+    """This holds the objects that were found in one picture, on the CPU."""
 
     windows: Tensor  # [N, 4]: corners as fractions of the picture
     confidences: Tensor  # [N]
@@ -49,7 +49,7 @@ class Found(NamedTuple):
         return cls(*map(torch.cat, zip(nothing, *parts, strict=True)))
 
     def distinct(self, iou: float) -> Self:
-        """The most confident first, without those that overlap a better one of their class."""
+        """Sort by confidence, and drop the windows that overlap a better one of their class."""
         return self.taken(batched_nms(*self, iou))
 
     def taken(self, at: Tensor | slice) -> Self:
@@ -68,11 +68,11 @@ class Locator(nn.Module):
         self.blueprint = {**arguments, "classes": self.classes}
 
     def describe(self, rgb: NDArray[np.uint8]) -> dict[str, Floats]:
-        """The arrays that `find` takes, of a picture [H, W, 3]."""
+        """Compute the arrays that `find` takes, from a picture [H, W, 3]."""
         raise NotImplementedError
 
     def find(self, arrays: Mapping[str, Floats], picture: ReadPicture | None) -> Found:
-        """The most confident first. Without the `picture`, it takes no second look."""
+        """Return objects, the most confident first. It looks closer only given the `picture`."""
         raise NotImplementedError
 
     def described(
@@ -83,7 +83,7 @@ class Locator(nn.Module):
         arrays: Mapping[str, Floats],
         size: Tensor,
     ) -> Detections:
-        """Any boxes [N, 4] of a picture of `size` (w, h, w, h), with features from its `arrays`."""
+        """Give boxes [N, 4] their features from a picture's `arrays`. `size` is (w, h, w, h)."""
         feature_map = as_tensor(arrays[self.map_name]).permute(2, 0, 1)
 
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
@@ -113,7 +113,7 @@ class Locator(nn.Module):
 def boxes_table(
     images: pd.DataFrame, classes: Sequence[str], find: Callable[[str, ReadPicture], Found]
 ) -> pd.DataFrame:
-    """DETECTED_BOXES of some IMAGES, from what is found in each, by its name."""
+    """Return the DETECTED_BOXES of some IMAGES. `find` gets each image's name and picture."""
     rows = []
     listed = images[["image", "path", "width", "height"]].to_numpy()
     for image, path, *size in tracked(listed, "detecting", "image"):
@@ -128,7 +128,7 @@ def boxes_table(
 def detect(
     network: Locator, images: pd.DataFrame, stored: Mapping[str, Mapping[str, Floats]]
 ) -> pd.DataFrame:
-    """DETECTED_BOXES of some IMAGES, whose arrays are `stored` by name and image."""
+    """Return the DETECTED_BOXES of some IMAGES, whose arrays are `stored` by name and image."""
     return boxes_table(
         images, network.classes, lambda image, rgb: network.find(arrays_of(stored, image), rgb)
     )

@@ -16,7 +16,7 @@ RING_GROWTH = 1.5  # a window's surroundings reach this many times its width and
 
 
 def mean_and_contrast(feature_map: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
-    """Of windows [N, 4] on a map [g, g, C]: each one's mean [N, C], and that less its ring's.
+    """Return the means [N, C] of windows [N, 4] on a map [g, g, C], and each less its ring's.
 
     The mean alone is highest on an object's most telling part. The contrast is highest where
     the window holds all of the object (Cinbis, Verbeek and Schmid, 2014).
@@ -42,12 +42,12 @@ def write_regions(
 
 
 def as_tensor(stored: Floats, device: torch.device | None = None) -> Tensor:
-    """A stored array in single precision."""
+    """Copy a stored array into a tensor of single precision."""
     return torch.from_numpy(np.array(stored)).to(device).float()
 
 
 def pool(feature_map: Tensor, windows: Tensor, bins: int) -> Tensor:
-    """Means [N, bins², C] of a map [h, w, C] over a grid in each window.
+    """Average a map [h, w, C] over a grid in each window [N, 4], which gives [N, bins², C].
 
     A cell counts by the area that it shares with a bin. The outermost cells extend past the edge.
     """
@@ -59,7 +59,7 @@ def pool(feature_map: Tensor, windows: Tensor, bins: int) -> Tensor:
 
 
 def _shares(start: Tensor, end: Tensor, bins: int, cells: int) -> Tensor:
-    """The share [N, bins, cells] of each bin that lies in each cell, along one axis."""
+    """Return the share [N, bins, cells] of each bin that lies in each cell, along one axis."""
     step = ((end - start) / bins).clamp(min=1e-6)[:, None]
     bin_starts = start[:, None] + step * torch.arange(bins, device=start.device)
     borders = torch.linspace(0, 1, cells + 1, device=start.device)

@@ -38,7 +38,7 @@ class PatchSettings(Section):
 
     @property
     def arrays(self) -> tuple[str, ...]:
-        """Those that are stored for each picture."""
+        """Name the arrays that are stored for each picture."""
         return ("looks", "meanings") if self.names else ("looks",)
 
     def requirements(self, setting: str) -> list[Requirement]:
@@ -110,7 +110,7 @@ class Localizer(Section):
 
     @classmethod
     def from_sections(cls, sections: Mapping[str, Any]) -> Self:
-        """With only the sections that a job was given."""
+        """Build a localizer that has only the sections that a job was given."""
         kinds: Any = {name: field.annotation for name, field in cls.model_fields.items()}
         return cls.model_construct(
             **{name: TypeAdapter(kinds[name]).validate_python(sections[name]) for name in sections}
@@ -127,7 +127,7 @@ def wordnet_files(folder: Path) -> list[RequiredFile]:
 
 
 def source_model_stages(measure: str) -> tuple[str, ...]:
-    """What `SourceModel` reads of the source."""
+    """Name the stages of the source that `SourceModel` reads."""
     return (
         "source_classes",
         "source_cooccurrence",

@@ -43,13 +43,13 @@ COOCCURRENCE = Table("cooccurrence", {"thing": _TEXT, "stuff": _TEXT, "frequency
 
 
 def positives(labels: pd.DataFrame) -> pd.DataFrame:
-    """The labels that get a box, by image and class: the order of every array over labels."""
+    """Return the labels that get a box, by image and class. Arrays over labels have this order."""
     kept = labels.loc[~labels["difficult"], LABEL_KEY].drop_duplicates()
     return kept.sort_values(LABEL_KEY, ignore_index=True)
 
 
 def require_negatives(labels: pd.DataFrame, images: int) -> None:
-    """For each class with a positive among the IMAGE_LABELS of so many training `images`."""
+    """Refuse a class that the IMAGE_LABELS put in every one of so many training `images`."""
     counts = labels.groupby("class_name")["image"].nunique()
     if everywhere := [name for name in class_names(positives(labels)) if counts[name] == images]:
         raise BoxlessError(
@@ -71,7 +71,7 @@ def boxes_of(boxes: pd.DataFrame, images: pd.DataFrame, split: str) -> pd.DataFr
 
 
 def label_names(labels: pd.DataFrame) -> list[str]:
-    """What the arrays of each label are stored under."""
+    """Return the name that each label's arrays are stored under."""
     return (labels["image"] + "\t" + labels["class_name"]).tolist()
 
 
@@ -81,11 +81,11 @@ def things_and_stuff(classes: pd.DataFrame) -> tuple[list[str], list[str]]:
 
 
 def picture_corners(rows: pd.DataFrame, images: pd.DataFrame) -> Floats:
-    """(width, height, width, height) [N, 4] of each row's image: from windows to boxes."""
+    """Return (w, h, w, h) [N, 4] of each row's image, which scales a window to a box."""
     sizes = images.set_index("image").loc[rows["image"], ["width", "height"]]
     return np.tile(sizes.to_numpy(np.float64), 2)
 
 
 def as_windows(boxes: pd.DataFrame, images: pd.DataFrame) -> Floats:
-    """The boxes [N, 4] of a table, as fractions of their pictures."""
+    """Return a table's boxes [N, 4] as fractions of their pictures."""
     return boxes[list(CORNERS)].to_numpy() / picture_corners(boxes, images)

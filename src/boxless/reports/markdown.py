@@ -11,5 +11,5 @@ def markdown_table(headings: list[str], rows: Iterable[list[str]], figures: int)
 
 
 def escaped(text: str) -> str:
-    """A user's name for something, which must not be read as markup."""
+    """Escape a user's name for something, so that it is not read as markup."""
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))

@@ -62,7 +62,7 @@ SECTIONS = {
 
 
 def is_full_action_genome(annotation_summary: Path) -> bool:
-    """Within 2% of the published videos: the filters behind them are inferred, not released."""
+    """Allow 2% off the published videos, since the filters behind them were not released."""
     kept = read_result_csv(annotation_summary).set_index("split").videos
     return all(abs(kept[split] / count - 1) < 0.02 for split, count in published.VIDEOS.items())
 

@@ -28,7 +28,7 @@ def parity(
     label_quality: pd.DataFrame,
     training_pairs: pd.DataFrame,
 ) -> pd.DataFrame:
-    """Rows of `figure`, `ours`, `published`, `gap`, `wide` and, where it is wide, a `hint`.
+    """Return `figure`, `ours`, `published`, `gap`, `wide` and, where it is wide, a `hint`.
 
     `label_quality` has the row of class matching first, then the matcher's. A figure that could
     not be measured counts as wide.

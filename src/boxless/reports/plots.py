@@ -34,7 +34,7 @@ def plot_affinity_histogram(histogram: pd.DataFrame, path: Path) -> None:
 
 
 def plot_sweep(sweep: pd.DataFrame, baselines: pd.DataFrame, path: Path) -> None:
-    """A heat map of each figure that is known, with the configured thresholds boxed."""
+    """Draw a heat map of each figure that is known, and box the configured thresholds."""
     known = [name for name in TITLES if sweep[name].notna().any()]
     # A layout engine would double the time, by drawing everything twice.
     figure = Figure(figsize=(4.2 * len(known) + 0.4, 4.2))

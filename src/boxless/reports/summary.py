@@ -30,7 +30,7 @@ class ExperimentResult:
 
     @property
     def corrections(self) -> int:
-        """How many acted on its pseudo-labels."""
+        """Count the corrections that acted on its pseudo-labels."""
         quality = self.label_quality
         return 0 if quality is None else int(quality.iloc[-1].get("corrections", 0))
 
@@ -51,7 +51,7 @@ def read_results(
 
 
 def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = ()) -> pd.DataFrame:
-    """Every row of every experiment's recall, with what it was; then each method's mean CorLoc."""
+    """List every experiment's recall rows with its set-up, and then each method's mean CorLoc."""
     parts = [result.recall.assign(**result.set_up, **_label_figures(result)) for result in results]
     for file in corloc_files:
         mean = read_result_csv(file).tail(1)
@@ -67,13 +67,13 @@ def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = 
 
 
 def headline(recall: pd.DataFrame) -> pd.DataFrame:
-    """The rows that a model is judged by, by constraint and k: with affinity where it has any."""
+    """Pick the rows that a model is judged by, by constraint and k: with affinity if it has any."""
     ranked = recall.sort_values("affinity", kind="stable")
     return ranked.drop_duplicates(["constraint", "k"], keep="last").set_index(["constraint", "k"])
 
 
 def format_comparison(summary: pd.DataFrame) -> str:
-    """A short aligned table of a summary, for the terminal."""
+    """Lay out a summary as a short aligned table for the terminal."""
     if (summary := summary.dropna(subset="recall")).empty:
         return "No experiments to compare."
     lines = [["experiment", "label precision", *(f"{name} R@{k}" for name, k in COMPARED)]]
@@ -108,7 +108,7 @@ def _label_figures(result: ExperimentResult) -> dict[str, float]:
 
 
 def standing(figures: Mapping[str, tuple[float, float]]) -> str:
-    """A sentence on each name's mean and its deviation over seeds, which is NaN for one seed."""
+    """Say who won, given each name's mean and its deviation over seeds (NaN for one seed)."""
     ranked = sorted(figures, key=lambda name: -figures[name][0])
     best = figures[ranked[0]][0]
     if len(ranked) == 1:

@@ -67,7 +67,7 @@ class UsualTable:
         return f"{markdown_table(headings, rows, len(self.columns))}\n\n{self.caption}\n"
 
     def latex(self) -> str:
-        """A bare tabular, to \\input within the user's own table."""
+        """Return a bare tabular, to \\input within the user's own table."""
         groups, rules, start = [""], "", 2
         for group, members in groupby(self.columns, lambda column: column.group):
             count = len(list(members))

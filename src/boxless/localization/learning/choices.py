@@ -18,7 +18,7 @@ def choose(
     images: pd.DataFrame,
     windows: Mapping[str, Floats],
 ) -> pd.DataFrame:
-    """CHOSEN_BOXES, from the scores [N] of each label's windows."""
+    """Return CHOSEN_BOXES: each label's best window, given its windows' scores [N]."""
     best, confidence = zip(*((own.argmax(), own.max()) for own in scores), strict=True)
     chosen = np.array([windows[image][at] for image, at in zip(labels["image"], best, strict=True)])
     boxes = chosen * picture_corners(labels, images)
@@ -27,7 +27,7 @@ def choose(
 
 
 def checked_boxes(boxes: pd.DataFrame, labels: pd.DataFrame, method: str) -> pd.DataFrame:
-    """CHOSEN_BOXES of what a method gave. CorLoc would not count a label that it left out."""
+    """Return a method's boxes as CHOSEN_BOXES. A label left out would escape CorLoc."""
     chosen = labels.merge(boxes.reindex(columns=CHOSEN_BOXES.columns), how="left")
     if len(chosen) != len(labels) or chosen[list(CORNERS)].isna().any(axis=None):
         raise BoxlessError(f"The method '{method}' must give each label one box: x1, y1, x2, y2.")
@@ -42,7 +42,7 @@ def write_chosen_boxes(
     root: Path,
     method: str,
 ) -> None:
-    """COCO, with every training image under its path from `root`. A decoded frame is not in it."""
+    """Write COCO, with each training image's path from `root`. A decoded frame lies elsewhere."""
     training = images[images["split"] == "train"]
     names = [file.removeprefix(f"{root}/") for file in training["path"]]
     pictures = training[["image", "width", "height"]].assign(file_name=names)

@@ -55,7 +55,7 @@ class DetectorTrainer:
         )
 
     def train(self, boxes: pd.DataFrame, progress: Path | None = None) -> FastRcnn:
-        """A new detector, from the pretrained backbone and any table of boxes.
+        """Train a new detector from the pretrained backbone, on any table of boxes.
 
         With a `progress` folder, a killed run goes on from its last checkpoint.
         """
@@ -89,14 +89,14 @@ class DetectorTrainer:
     def deep_mil(
         self, chosen: pd.DataFrame, prior: Floats, progress: Path | None = None
     ) -> tuple[pd.DataFrame, FastRcnn]:
-        """CHOSEN_BOXES after some more rounds, and the last round's detector."""
+        """Train and choose again in each round. Return CHOSEN_BOXES and the last detector."""
         for number in range(self.settings.rounds):
             detector = self.train(chosen, progress and progress / f"round_{number}")
             chosen = self._relocalize(detector, chosen[LABEL_KEY], prior)
         return chosen, detector
 
     def _examples(self, boxes: pd.DataFrame) -> list[tuple[str, Tensor, Tensor]]:
-        """Images with their windows [B, 4] and classes [B]. Those with none teach background."""
+        """List images with their windows [B, 4] and classes [B]. Empty ones teach background."""
         windows = as_tensor(as_windows(boxes, self.images))
         kinds = torch.tensor(pd.Index(self.classes).get_indexer(pd.Index(boxes["class_name"])))
         rows_of: dict[object, list[int]] = {image: [] for image in images_of(self.images, "train")}

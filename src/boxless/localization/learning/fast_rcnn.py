@@ -57,11 +57,11 @@ class FastRcnn(Locator):
         )
 
     def feature_map(self, trunk: Tensor) -> Tensor:
-        """[g, g, C] of one picture's cached trunk tokens."""
+        """Compute the map [g, g, C] from one picture's cached trunk tokens."""
         return as_maps(self.tail(trunk[None]))[0]
 
     def forward(self, feature_map: Tensor, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits [N, classes + 1], the background's last, and shifts [N, 4] of the corners."""
+        """Return logits [N, classes + 1], the background's last, and corners' shifts [N, 4]."""
         layout = pool(self.narrow(feature_map), grown(windows, RING_GROWTH), BINS).flatten(1)
         region = self.norm(torch.cat(mean_and_contrast(feature_map, windows), 1))
         outputs = self.head(torch.cat([region, layout], 1))
@@ -69,7 +69,7 @@ class FastRcnn(Locator):
 
     @torch.inference_mode()
     def score(self, trunk: Floats, windows: Floats) -> tuple[Tensor, Tensor]:
-        """Logits and refined windows [N, 4] on the CPU, from one picture's stored arrays."""
+        """Return logits and refined windows [N, 4] on the CPU, from a picture's stored arrays."""
         device = self.narrow.weight.device
         feature_map, own = self.feature_map(as_tensor(trunk, device)), as_tensor(windows, device)
         parts = [self(feature_map, some) for some in own.split(WINDOWS_AT_ONCE)]
@@ -99,7 +99,7 @@ class FastRcnn(Locator):
 
 
 def shift_units(windows: Tensor) -> Tensor:
-    """What a shift of 1 moves each corner [N, 4] by."""
+    """Return how far a shift of 1 moves each corner of windows [N, 4]."""
     return SHIFT_UNIT * (windows[:, 2:] - windows[:, :2]).clamp(min=1e-3).repeat(1, 2)
 
 
@@ -112,7 +112,7 @@ class Sample(NamedTuple):
 def sample_windows(
     proposals: Tensor, boxes: Tensor, kinds: Tensor, classes: int, count: int
 ) -> Sample:
-    """Up to `count` windows of a picture that has `boxes` [B, 4] of the classes `kinds` [B].
+    """Draw up to `count` windows of a picture with `boxes` [B, 4] of the classes `kinds` [B].
 
     A window far from every box may be an instance that nobody chose, so it is only taught that
     it is none of the classes that the picture lacks.

@@ -29,7 +29,7 @@ SVM_ITERATIONS = 60
 
 @dataclass
 class _Bags:
-    """Every training image's region features [N, D]."""
+    """The bags of MIL are the training images, each with its region features [N, D]."""
 
     features: list[Floats]
     device: torch.device
@@ -40,7 +40,7 @@ class _Bags:
 
 
 class _ClassModel:
-    """One class's SVMs, one a fold, and its cache of hard negatives."""
+    """A class has one SVM for each fold, and a cache of hard negatives."""
 
     def __init__(
         self, bags: _Bags, rows: Indices, absent: Indices, settings: MilSettings, seed: int
@@ -73,7 +73,7 @@ class _ClassModel:
         self.weights = fit_svms(features, signs, shares, self.settings.regularisation, self.weights)
 
     def add_negatives(self, best_windows: Indices) -> None:
-        """From the highest-scoring window [images] of every image."""
+        """Add each image that lacks the class, at its highest-scoring window [images]."""
         mined = np.stack([self.absent, best_windows[self.absent]], 1)
         self.negatives = np.unique(np.concatenate([self.negatives, mined]), axis=0)
 
@@ -86,7 +86,7 @@ def basic_mil(
     seed: int,
     device: torch.device,
 ) -> Floats:
-    """The last round's scores [labels, N] for the `positives` of IMAGE_LABELS, `prior` included.
+    """Return the last round's scores [labels, N] of the `positives`, with the `prior` added.
 
     `regions` holds every training image. Each label starts from its whole picture.
     """
@@ -109,7 +109,7 @@ def basic_mil(
 
 
 def _appearance(bags: _Bags, models: list[_ClassModel], image_of: Indices) -> Floats:
-    """Scores [labels, N] in [0, 1]. The same pass over the features mines the hard negatives."""
+    """Return scores [labels, N] in [0, 1]. The same pass mines the hard negatives."""
     held_out_svms = {
         row: model.weights[:, fold]
         for model in models
@@ -132,7 +132,7 @@ def _appearance(bags: _Bags, models: list[_ClassModel], image_of: Indices) -> Fl
 def fit_svms(
     features: Tensor, signs: Tensor, shares: Tensor, regularisation: float, start: Tensor
 ) -> Tensor:
-    """Weights [D + 1, M], the bias last, of M SVMs on features [N, D] with signs [N] of ±1.
+    """Fit M SVMs to features [N, D] and signs [N] of ±1. Return weights [D + 1, M], bias last.
 
     SVM m minimises Σ shares[:, m] · max(0, 1 − sign · score)² + regularisation / 2 · |w|².
     """
@@ -160,5 +160,5 @@ def fit_svms(
 
 
 def svm_scores(features: Tensor, weights: Tensor) -> Tensor:
-    """[N, ...] of features [N, D] under weights [D + 1, ...]."""
+    """Return the scores [N, ...] of features [N, D] under weights [D + 1, ...]."""
     return features @ weights[:-1] + weights[-1]

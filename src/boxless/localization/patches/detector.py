@@ -77,7 +77,7 @@ class PatchDetector(Locator):
 
     @torch.inference_mode()
     def glance(self, arrays: Mapping[str, Floats]) -> Found:
-        """Before any closer look, and with confidences that are not yet calibrated."""
+        """Find objects without a closer look, and with confidences not yet calibrated."""
         maps, votes = self.maps(arrays), self._votes(arrays)
         kinds = (maps.amax(1) > FAINTEST).nonzero()[:, 0].tolist()
         both = [
@@ -88,7 +88,7 @@ class PatchDetector(Locator):
 
     @torch.inference_mode()
     def locate(self, arrays: Mapping[str, Floats], picture: ReadPicture, present: Tensor) -> Found:
-        """One window for each class that the flags [K] say is `present`."""
+        """Find one window for each class that the flags [K] say is `present`."""
         maps, votes = self.maps(arrays, present), self._votes(arrays)
         kinds = present.nonzero()[:, 0].tolist()
         found = Found.of({kind: instances(maps[kind], votes, most=1) for kind in kinds})
@@ -103,14 +103,14 @@ class PatchDetector(Locator):
         return self.voter(self.maps.patches(arrays["looks"])[None])[0].clamp(0, 1).cpu()
 
     def _small(self, found: Found) -> Tensor:
-        """Flags [N] of those that get a closer look."""
+        """Flag [N] the windows that get a closer look."""
         small = box_area(found.windows) < SMALL
         return small & (small.cumsum(0) <= self.closer_looks)
 
     def _closer(
         self, small: Found, picture: ReadPicture, present: Tensor | None
     ) -> Iterator[Tensor]:
-        """For each of `small`, its class's windows [N, 4] in a crop around it, the best first."""
+        """Yield for each of `small` its class's windows [N, 4] in a crop around it, best first."""
         if not len(small.kinds):
             return
         size = torch.tensor(picture().shape[1::-1] * 2)

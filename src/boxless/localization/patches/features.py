@@ -37,7 +37,7 @@ class PatchFeatures:
         self.uses_bfloat16 = is_quick or settings.precision == "bfloat16"
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> list[dict[str, Floats]]:
-        """Of pictures [H, W, 3], stretched to squares: `looks` [g, g, C] and `meanings` [h, h, D].
+        """Return `looks` [g, g, C] and `meanings` [h, h, D] of pictures [H, W, 3], made square.
 
         Both are in half precision, as they are stored. There are no meanings without `names`.
         """
@@ -51,7 +51,7 @@ class PatchFeatures:
         ]
 
     def closer(self, crops: Sequence[NDArray[np.uint8]]) -> list[Floats]:
-        """The `looks` of each, on a smaller grid."""
+        """Return the `looks` of each crop, on a smaller grid."""
         stride, fixed = self._looks.stride, self._looks.fixed_hw
         cells = max(round(CLOSER_SHARE * self.settings.side / stride), 2)
         side = fixed[0] if fixed else cells * stride
@@ -72,7 +72,7 @@ class PatchFeatures:
 
 
 def words_for(classes: Sequence[str]) -> list[str]:
-    """The classes, as in "cup or glass" for cup/glass, and then the background."""
+    """List the classes in words, as "cup or glass" for cup/glass, and then the background."""
     taken = {letters(part) for name in classes for part in name.split("/")}
     others = [*BACKGROUND, *(() if "person" in taken else PEOPLE)]
     spoken = [name.replace("_", " ").replace("/", " or ") for name in classes]
@@ -81,7 +81,7 @@ def words_for(classes: Sequence[str]) -> list[str]:
 
 @torch.no_grad()
 def word_vectors(model: str, words: Sequence[str]) -> Tensor:
-    """[words, D], of unit length."""
+    """Return unit vectors [words, D], which compare with SigLIP's `meanings` of patches."""
     from transformers import SiglipTextModel
 
     from boxless.detection.pretrained import load_pretrained, load_tokenizer, read_config

@@ -24,7 +24,7 @@ LEAST_SLOPE = 0.1  # so that the order of boxes never changes
 
 
 def segments(patches: Tensor) -> Tensor:
-    """The unit centres [SEGMENTS, C] of k-means on a picture's patches [P, C]."""
+    """Return the unit centres [SEGMENTS, C] of k-means on a picture's patches [P, C]."""
     centres = patches[torch.linspace(0, len(patches) - 1, SEGMENTS + 2).long()[1:-1].tolist()]
     for _ in range(CLUSTERING_ROUNDS):
         members = F.one_hot((patches @ centres.T).argmax(1), SEGMENTS).T.to(patches.dtype)
@@ -50,7 +50,7 @@ def fit_to_labels(head: nn.Linear, centres: Tensor, present: Tensor, known: Tens
 
 
 def fit_to_maps(head: nn.Linear, pictures: Iterable[tuple[Tensor, Tensor]]) -> None:
-    """From each picture's patches [P, C] and the maps [K, P] of its classes, 0 for the others."""
+    """Fit the head to each picture's patches [P, C] and maps [K, P], 0 for absent classes."""
     background, drawn = head.out_features - 1, []
     for patches, maps in pictures:
         best, kinds = maps.max(0)
@@ -76,7 +76,7 @@ def _fit(head: nn.Linear, loss: Callable[[], Tensor], penalty: float, iterations
 
 
 def minimise(model: nn.Module, loss: Callable[[], Tensor], iterations: int) -> None:
-    """A small problem whose loss sees all the data at once."""
+    """Solve a small problem whose loss sees all the data at once."""
     solver = torch.optim.LBFGS(
         model.parameters(), max_iter=iterations, line_search_fn="strong_wolfe"
     )
@@ -100,7 +100,7 @@ class Calibration(nn.Module):
         return self._logits(confidences).sigmoid().detach()
 
     def fit(self, confidences: Tensor, chosen: Tensor) -> None:
-        """To boxes' confidences [N], and whether each is the best of a labelled class [N]."""
+        """Fit to boxes' confidences [N], and whether each is a labelled class's best [N]."""
 
         def loss() -> Tensor:
             logits = self._logits(confidences)

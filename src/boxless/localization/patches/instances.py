@@ -19,18 +19,18 @@ DOUBT = 0.3  # scales the confidence in a window that no region confirms
 
 
 def centres(side: int) -> Tensor:
-    """x and y [side², 2] of the patches, row after row."""
+    """Return x and y [side², 2] of the patches' centres, row after row."""
     axis = (torch.arange(side) + 0.5) / side
     return torch.cartesian_prod(axis, axis).flip(1)
 
 
 def inside(windows: Tensor, points: Tensor) -> Tensor:
-    """Flags [windows, points]."""
+    """Flag [windows, points] the points that lie in each window."""
     return ((points >= windows[:, None, :2]) & (points <= windows[:, None, 2:])).all(-1)
 
 
 def regions(class_map: Tensor, cut: float, lightest: float) -> Tensor:
-    """Windows [N, 4] of a map's [P] connected regions above `cut` of its peak, the heaviest first.
+    """Return windows [N, 4] of a map's [P] regions above `cut` of its peak, heaviest first.
 
     Those under `lightest` of the heaviest's weight are left out.
     """
@@ -46,7 +46,7 @@ def regions(class_map: Tensor, cut: float, lightest: float) -> Tensor:
 
 
 def instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """Windows [N, 4] and confidences [N], given each patch's vote [P, 4] for its object's window.
+    """Return windows [N, 4] and confidences [N], given each patch's vote [P, 4] for a window.
 
     Low cuts give a whole object, and high ones part touching objects. The votes choose among them.
     """
@@ -73,7 +73,7 @@ def instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tens
 
 
 def voted_instances(class_map: Tensor, votes: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """The same from clusters of votes alone, for objects that no cut parts. They are less exact."""
+    """Do as `instances` from votes alone, for objects that no cut parts. It is less exact."""
     voters = _voters(class_map)
     heat, windows = class_map[voters], votes[voters]
     overlaps, unused = box_iou(windows, windows).fill_diagonal_(1), torch.ones(len(voters))

@@ -14,7 +14,7 @@ AFFINITY_TEMPERATURE, NAME_TEMPERATURE = 0.1, 0.01
 
 
 class ClassMaps(nn.Module):
-    """For K classes. P is a picture's g × g patches, row after row."""
+    """It maps K classes over a picture's P = g × g patches, which come row after row."""
 
     mean: Tensor  # [C], of the training pictures' patches
     words: Tensor  # [K + background words, D], or empty
@@ -28,12 +28,12 @@ class ClassMaps(nn.Module):
         self.register_buffer("name_shares", torch.zeros(classes))
 
     def patches(self, looks: Floats) -> Tensor:
-        """[P, C] of stored `looks` [g, g, C]: centred, and of unit length."""
+        """Turn stored `looks` [g, g, C] into patches [P, C], centred and of unit length."""
         return F.normalize(as_tensor(looks, self.mean.device).flatten(0, 1) - self.mean, dim=1)
 
     @torch.no_grad()
     def forward(self, arrays: Mapping[str, Floats], present: Tensor | None = None) -> Tensor:
-        """Maps [K, P] from 0 to 1, on the CPU.
+        """Return maps [K, P] from 0 to 1, on the CPU.
 
         Given the flags [K] of the classes that are `present`, no other competes for a patch, and
         each map peaks at 1.

@@ -66,7 +66,7 @@ class PatchTrainer:
         return detector.eval()
 
     def boxes(self, detector: PatchDetector, images: pd.DataFrame) -> pd.DataFrame:
-        """DETECTED_BOXES, one for each label, given the IMAGES."""
+        """Return DETECTED_BOXES with one box for each label, given the IMAGES."""
         names = positives(self.labels).groupby("image")["class_name"].agg(set)
 
         def locate(image: str, picture: ReadPicture) -> Found:
@@ -86,7 +86,7 @@ class PatchTrainer:
         return sorted(first[: self.method.most_pictures])
 
     def _flags(self, labels: pd.DataFrame, images: list[str]) -> Tensor:
-        """[images, classes]."""
+        """Flag [images, classes] the classes that the labels name in each image."""
         named = pd.MultiIndex.from_frame(labels[LABEL_KEY])
         flags = pd.MultiIndex.from_product([images, self.classes]).isin(named)
         return torch.tensor(flags).view(len(images), -1)

@@ -37,7 +37,7 @@ class Voter(nn.Module):
         self.reach = nn.Linear(WIDTH, 4)
 
     def forward(self, patches: Tensor) -> Tensor:
-        """Windows [B, P, 4] of patches [B, P, C]."""
+        """Return the windows [B, P, 4] that patches [B, P, C] vote for."""
         side = isqrt(patches.shape[1])
         hidden = self.narrow(SCALE * patches).unflatten(1, (side, side)).permute(0, 3, 1, 2)
         for block in self.blocks:
@@ -65,7 +65,7 @@ def regions_of(picture: int, kind: int, class_map: Tensor) -> list[Region]:
 
 
 class Lessons:
-    """The pictures that have regions. `patches` gives a picture's [P, C]."""
+    """The voter learns from the pictures that have regions. `patches` gives a picture's [P, C]."""
 
     def __init__(self, found: Sequence[Region], patches: Callable[[int], Tensor]) -> None:
         by_picture, self._by_kind = defaultdict(list), defaultdict(list)
@@ -86,7 +86,7 @@ class Lessons:
         return generalized_box_iou_loss(votes, wanted.to(patches.device), reduction="mean")
 
     def _lesson(self, own: list[Region], rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        """Patches [P, C], some that vote [V], and the windows [V, 4] that they should name."""
+        """Return patches [P, C], some that vote [V], and the windows [V, 4] they should name."""
         patches = self._patches(own[0].picture)
         if rng.random() < PASTED_SHARE:
             patches, own = self._with_neighbour(patches, own, rng)

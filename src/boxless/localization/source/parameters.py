@@ -29,7 +29,7 @@ MOST_LABELS = 2000  # more would only cost memory, for six parameters
 
 
 class ValidationCues(NamedTuple):
-    """One map's measures of the N windows of L labels."""
+    """This holds one map's measures of the N windows of L labels."""
 
     mean: Floats  # [L, N]
     contrast: Floats  # [L, THETAS, N]
@@ -79,7 +79,7 @@ def measure_validation(
 
 
 def proxies(scores: Floats, correct: Flags) -> dict[str, float]:
-    """CorLoc@1 in percent, and Rank: the share of windows that the best correct one outscores."""
+    """Return CorLoc@1 in percent, and Rank: the share of windows below the best correct one."""
     best = np.where(correct, scores, -np.inf).max(1, keepdims=True)
     first = correct[np.arange(len(scores)), scores.argmax(1)]
     ahead = ((scores >= best) & ~correct).mean(1)
@@ -89,7 +89,7 @@ def proxies(scores: Floats, correct: Flags) -> dict[str, float]:
 def learn_parameters(
     validation: Validation, settings: TransferSettings
 ) -> tuple[Parameters, pd.DataFrame]:
-    """The best by the criterion, and a table of the best for each criterion and each sign.
+    """Return the best parameters, and a table of the best for each criterion and each sign.
 
     Rows with a sign of 0, which leaves stuff out, are there for comparison and are never chosen.
     """
@@ -116,7 +116,7 @@ def learn_parameters(
 def _ascend(
     validation: Validation, criterion: str, start: Parameters
 ) -> tuple[tuple[float, ...], Parameters]:
-    """One parameter at a time over its grid, until none improves. The other proxy breaks ties."""
+    """Search each parameter's grid in turn until none improves. The other proxy breaks ties."""
 
     def merit(parameters: Parameters) -> tuple[float, ...]:
         figures = validation.figures(parameters)

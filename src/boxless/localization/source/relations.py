@@ -30,7 +30,7 @@ def class_similarity(
     wordnet_files: Sequence[Path],
     synonyms: Synonyms,
 ) -> pd.DataFrame:
-    """SIMILARITY by WordNet if its files are given, and otherwise by appearance: the mean inverse
+    """Return SIMILARITY by WordNet if its files are given, or else by the mean inverse
     distance of whole pictures, scaled to [0, 1] for each class."""
     labels, source_labels = positives(labels), positives(source_labels)
     if wordnet_files:
@@ -54,7 +54,7 @@ def class_similarity(
 def semantic_similarity(
     classes: Sequence[str], things: Sequence[str], wordnet: WordNet, synonyms: Synonyms
 ) -> pd.DataFrame:
-    """SIMILARITY: Lin's, between the nearest nouns of two classes."""
+    """Return SIMILARITY by Lin's measure, between the nearest nouns of two classes."""
 
     def synsets(names: Sequence[str], synonyms: Synonyms) -> dict[str, list[str]]:
         found = {n: list(filter(None, map(wordnet.synset, nouns_of(n, synonyms)))) for n in names}
@@ -111,7 +111,7 @@ def _features_by_class(labels: pd.DataFrame, features: Mapping[str, Floats]) -> 
 
 
 def _mean_inverse_distance(a: Floats, b: Floats) -> float:
-    """At unit length, or the class with the shortest features would be the nearest to all."""
+    """Compare at unit length, or the class with the shortest features would be nearest to all."""
     a, b = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (a, b))
     squares = 2 - 2 * a @ b.T
     apart = squares[squares > 1e-6]  # a picture that is in both sets would outweigh all others

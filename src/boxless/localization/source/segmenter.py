@@ -39,13 +39,13 @@ class Segmenter(nn.Module):
         )
 
     def forward(self, feature_maps: Tensor, side: int) -> Tensor:
-        """Logits [B, classes, side, side] of maps [B, g, g, C]."""
+        """Return the logits [B, classes, side, side] of maps [B, g, g, C]."""
         return F.interpolate(self.layers(feature_maps.permute(0, 3, 1, 2)), side, mode="bilinear")
 
     @torch.inference_mode()
     @without_tf32()
     def logits(self, feature_map: Floats) -> Floats:
-        """[classes, MASK_SIDE, MASK_SIDE] of one stored map."""
+        """Return the logits [classes, MASK_SIDE, MASK_SIDE] of one stored map."""
         maps = as_tensor(feature_map, next(self.parameters()).device)[None]
         return self(maps, MASK_SIDE)[0].contiguous().cpu().numpy()
 
@@ -101,7 +101,7 @@ def segmentation_iou(
     masks: Mapping[str, Floats],
     classes: Sequence[str],
 ) -> pd.DataFrame:
-    """`class` and `iou` in percent over labelled pixels, then the `mean` of classes that occur."""
+    """Return each `class`'s `iou` in percent over labelled pixels, and the `mean` of those seen."""
     count = len(classes)
     confusion = np.zeros((count, count), np.int64)
     for image in images:

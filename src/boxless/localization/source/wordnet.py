@@ -49,7 +49,7 @@ Noun = tuple[str, int | None]  # a word without separators, and its sense if one
 
 
 def nouns_of(name: str, synonyms: Synonyms) -> list[Noun]:
-    """One for each of a class's synonyms, then one for each part of a name such as sofa/couch."""
+    """Return a noun for each synonym of a class, then for each part of a name like sofa/couch."""
     nouns: list[Noun] = []
     for word in (*synonyms.get(name, ()), *name.split("/")):
         lemma, _, sense = NOUNS.get(letters(word), word).partition(".n.")
@@ -88,7 +88,7 @@ class WordNet:
             self._total = max(self._counts.values())
 
     def synset(self, noun: Noun) -> str | None:
-        """The sense asked for, or else the commonest that can be seen, or else the commonest."""
+        """Return the sense asked for, or else the commonest visible one, or else the commonest."""
         word, number = noun
         senses = self._senses.get(word, [])
         if number is not None:
@@ -96,7 +96,7 @@ class WordNet:
         return next(iter([sense for sense in senses if sense in self._visible] or senses), None)
 
     def lin(self, a: str, b: str) -> float:
-        """Twice the information that two synsets share, over the sum of their own."""
+        """Divide twice the information that two synsets share by the sum of their own."""
         shared = max(map(self._information, self._lineage(a) & self._lineage(b)), default=0)
         return 2 * shared / max(self._information(a) + self._information(b), 1e-12)
 
@@ -107,7 +107,7 @@ class WordNet:
         return frozenset([synset]).union(*map(self._lineage, self._parents[synset]))
 
     def _count_uses(self, path: Path, senses: dict[str, list[str]]) -> Counter[str]:
-        """Of each synset and all below it in WordNet's tagged texts, with one added to each."""
+        """Count each synset and all below it in WordNet's tagged texts, adding one to each."""
         own = dict.fromkeys(self._parents, 1)
         for key, number, count in _records(path):
             lemma, _, kind = key.partition("%")
@@ -121,6 +121,6 @@ class WordNet:
 
 
 def _records(path: Path) -> Iterator[list[str]]:
-    """Each line's fields, without the gloss. The licence's lines start with a space."""
+    """Yield each line's fields, without the gloss. The licence's lines start with a space."""
     lines = path.read_text(encoding="latin-1").splitlines()
     return (line.partition("|")[0].split() for line in lines if line[:1].strip())

@@ -19,7 +19,7 @@ def detector_cues(
     class_relations: Mapping[str, ClassRelations],
     count: int,
 ) -> Iterator[dict[str, Floats]]:
-    """For each label, the `scores` [count, N] of its nearest things' detectors, by similarity.
+    """Yield each label's `scores` [count, N] by its nearest things' detectors, times similarity.
 
     `logits` gives the source detector's [N, things + 1] for an image, with the background last.
     """
@@ -35,7 +35,7 @@ def detector_cues(
 
 
 def prior(task: LabelledImages, method: CuedMethod) -> Floats:
-    """The weighted sum [labels, N] of a method's cues, each scaled to [0, 1] within its image."""
+    """Return the weighted sum [labels, N] of a method's cues, each scaled to [0, 1] by image."""
     terms = [task.arrays("transfer_cues", name) for name in ("thing", "stuff", "sign")]
     detected = task.arrays("detector_cues", "scores")
     objectness = task.arrays("windows", "objectness")
@@ -54,6 +54,6 @@ def prior(task: LabelledImages, method: CuedMethod) -> Floats:
 
 
 def unit_range(scores: Floats) -> Floats:
-    """Scores [N] from 0 to 1, or all 0 if they are alike."""
+    """Scale scores [N] to run from 0 to 1. If they are all alike, they become 0."""
     above = scores.astype(np.float32) - scores.min()
     return above / max(above.max(), np.float32(1e-30))

@@ -26,7 +26,7 @@ REFERENCE_WINDOWS = np.array([(x1, y1, x2, y2) for x1, x2 in _SPANS for y1, y2 i
 def transfer_evidence(
     frames: LabelledFrames, source_model: SourceModel
 ) -> Iterator[tuple[pd.DataFrame, None]]:
-    """Of each video in turn."""
+    """Yield the evidence of each video in turn. This matcher has no attention to store."""
     sheet, settings = Scoresheet(frames.candidates), source_model.backbone
     with pinned(source_model.revisions):
         backbone = load_backbone(settings.model, settings.tuned_layers).to(frames.device())
@@ -43,7 +43,7 @@ def transfer_evidence(
 
 
 def judge(windows: Floats, transfer_score: Callable[[Floats], Floats]) -> Floats:
-    """The reliability and the score [N, 2] of a label's candidate windows, which may repeat.
+    """Return the reliability and score [N, 2] of a label's candidate windows, which may repeat.
 
     Scores run from the picture's worst window to its best. Reliability is the best candidate's
     share of all the candidates' scores.

@@ -13,7 +13,7 @@ from boxless.localization.tables import things_and_stuff
 
 
 class ClassMap(NamedTuple):
-    """A thing map or a stuff map, as one target class reads it."""
+    """This is a thing map or a stuff map, as one target class reads it."""
 
     scores: Floats  # [H, W]: each pixel's best probability
     labels: NDArray[np.intp]  # [H, W]: and its class, among the things or among the stuff
@@ -23,7 +23,7 @@ class ClassMap(NamedTuple):
 
 @dataclass(frozen=True)
 class ClassRelations:
-    """One target class's relations to the source's things [T] and stuff [S]."""
+    """These are one target class's relations to the source's things [T] and stuff [S]."""
 
     usable: Flags  # [T]: false for the class itself
     similarity: Floats  # [T]
@@ -32,7 +32,7 @@ class ClassRelations:
     nearest_stuff: Flags  # [S]: the commonest beside each of `nearest_things`
 
     def maps(self, logits: Floats) -> tuple[ClassMap, ClassMap]:
-        """The thing map and the stuff map of the segmenter's logits [T + S, H, W].
+        """Return the thing map and the stuff map of the segmenter's logits [T + S, H, W].
 
         The other things share the probability of the class itself. Stuff would take most of it.
         """
@@ -51,7 +51,7 @@ class ClassRelations:
 def class_relations(
     similarity: pd.DataFrame, cooccurrence: pd.DataFrame, classes: pd.DataFrame, neighbours: int
 ) -> dict[str, ClassRelations]:
-    """For each class of SIMILARITY, given the source's COOCCURRENCE and CLASSES."""
+    """Relate each class of SIMILARITY to the source, given its COOCCURRENCE and CLASSES."""
     things, stuff = things_and_stuff(classes)
     if not stuff:
         raise BoxlessError("The source has no stuff class, and transfer needs one.")

@@ -25,7 +25,7 @@ Cells = NDArray[np.intp]  # [N, 4]: corners on a map's grid, the far ones exclud
 
 
 class Weighting(NamedTuple):
-    """The three parameters of the thing map, or of the stuff map."""
+    """The thing map and the stuff map each have these three parameters."""
 
     alpha: float
     theta: float
@@ -50,7 +50,7 @@ class Parameters(NamedTuple):
 
 
 class WindowCues:
-    """What the three schemes measure of windows [N, 4] on one map, before any parameter."""
+    """It measures windows [N, 4] on one map for the three schemes, before any parameter acts."""
 
     def __init__(self, class_map: ClassMap, windows: Floats) -> None:
         scores, labels, weights, nearest = class_map
@@ -64,7 +64,7 @@ class WindowCues:
         self._inside = _sums(self._histograms, cells)
 
     def contrast(self, theta: float) -> Floats:
-        """χ² [N], from 0 to 1, between each window's scores and its ring's; 0 without a ring."""
+        """Return χ² [N] in [0, 1] between each window's scores and its ring's; 0 with no ring."""
         outer = to_cells(grown(self._windows, theta), self._shape)
         ring = _sums(self._histograms, outer) - self._inside
         a, b = (
@@ -73,7 +73,7 @@ class WindowCues:
         return ((a - b) ** 2 / (a + b).clip(min=1e-12)).sum(1) / 2 * ring.any(1)
 
     def weighted(self, weighting: Weighting) -> Floats:
-        """LW, CW and AW [3, N]."""
+        """Return the label, contrast and area weights [3, N]."""
         return weigh(self.mean, self.contrast(weighting.theta), self.ratio, weighting)
 
 
@@ -84,7 +84,7 @@ def weigh(mean: Floats, contrast: Floats, ratio: Floats, weighting: Weighting) -
 def window_terms(
     maps: tuple[ClassMap, ClassMap], windows: Floats, parameters: Parameters
 ) -> dict[str, Floats]:
-    """LW, CW and AW [3, N] on the `thing` and the `stuff` map, and the latter's `sign` [1]."""
+    """Return the three weights [3, N] on the `thing` and `stuff` maps, and stuff's `sign` [1]."""
     return {
         "thing": WindowCues(maps[0], windows).weighted(parameters.thing),
         "stuff": WindowCues(maps[1], windows).weighted(parameters.stuff),
@@ -95,13 +95,13 @@ def window_terms(
 def combined(
     thing: Floats, stuff: Floats, sign: Floats, schemes: Collection[str] = SCHEMES
 ) -> Floats:
-    """W [N] of `window_terms`, from all three schemes or from some."""
+    """Combine `window_terms` into the score W [N], by all three schemes or by some."""
     used = [scheme in schemes for scheme in SCHEMES]
     return thing[used].prod(0, dtype=float) + sign * stuff[used].prod(0, dtype=float)
 
 
 def to_cells(windows: Floats, shape: tuple[int, ...]) -> Cells:
-    """Windows on the grid of a map [H, W]: every cell that one touches, and at least one."""
+    """Put windows on the grid of a map [H, W]. Each takes every cell it touches, at least one."""
     size = np.array(shape[::-1])
     near = np.floor(windows[:, :2] * size).clip(0, size - 1)
     far = np.ceil(windows[:, 2:] * size).clip(near + 1, size)
@@ -109,7 +109,7 @@ def to_cells(windows: Floats, shape: tuple[int, ...]) -> Cells:
 
 
 def _area_ratio(members: NDArray[np.bool_], cells: Cells) -> Floats:
-    """Each window's member pixels, over the area of the connected regions that they are in."""
+    """Divide each window's member pixels by the area of the connected regions that they are in."""
     _, regions, stats, _ = cv2.connectedComponentsWithStats(members.astype(np.uint8))
     touched = np.zeros(len(cells))
     x1, y1, x2, y2 = cells.T.copy()
@@ -122,7 +122,7 @@ def _area_ratio(members: NDArray[np.bool_], cells: Cells) -> Floats:
 
 
 def _integral(values: NDArray[Any]) -> NDArray[Any]:
-    """[H + 1, W + 1, ...] of flags or of numbers [H, W, ...]."""
+    """Return the integral image [H + 1, W + 1, ...] of flags or numbers [H, W, ...]."""
     return cv2.integral(values.astype(np.uint8 if values.dtype == bool else np.float64))
 
 

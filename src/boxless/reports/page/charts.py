@@ -19,7 +19,7 @@ class Chart:
 
 
 def loss_chart(losses: pd.DataFrame) -> Chart:
-    """The total and each term that the model has."""
+    """Chart the total loss and each term that the model has."""
     losses = losses.iloc[np.unique(np.linspace(0, len(losses) - 1, MOST_POINTS).astype(int))]
     terms = losses.drop(columns=["epoch", "step"]).replace([np.inf, -np.inf], np.nan)
     terms = terms.dropna(axis="columns", how="all")
@@ -31,7 +31,7 @@ def loss_chart(losses: pd.DataFrame) -> Chart:
 
 
 def affinity_chart(histogram: pd.DataFrame) -> Chart:
-    """Each kind of pair as shares of itself, since the others are ten times as many."""
+    """Chart each kind of pair as shares of itself, since the others are ten times as many."""
     counts = histogram[["interacting", "other"]]
     shares = counts / counts.sum().clip(lower=1)
     top = _round_up(shares.max().max())
@@ -50,7 +50,7 @@ def _points(x: ArrayLike, y: ArrayLike) -> str:
 
 
 def _round_up(value: float) -> float:
-    """To one significant digit."""
+    """Round up to one significant digit."""
     if not value > 0:
         return 1.0
     unit = 10 ** np.floor(np.log10(value))

@@ -20,7 +20,7 @@ class Cause:
 
 
 def by_cause(dropped: Mapping[str, pd.DataFrame]) -> list[Cause]:
-    """Of each stage's EXCLUSIONS, the commonest cause first. Rare ones are always named in full."""
+    """Group each stage's EXCLUSIONS by cause, commonest first. Rare ones are named in full."""
     rows = pd.concat(dropped, names=["stage", None]).reset_index("stage")
     rows = rows.reindex(
         columns=["stage", "reason", "video", "frame", "label", "origin", "experiment"]

@@ -34,7 +34,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Matching:
-    """One set of pseudo-labels."""
+    """A matching is one set of pseudo-labels."""
 
     experiments: list[str]  # that share it
     detector: str
@@ -77,7 +77,7 @@ def build_gallery(
 
 
 def as_json(value: object) -> str:
-    """ASCII that is safe inside a script element."""
+    """Return JSON in ASCII that is safe inside a script element."""
     return htmlsafe_json_dumps(value, json.dumps, separators=(",", ":"), allow_nan=False)
 
 
@@ -94,14 +94,14 @@ def embedded(path: Path, side: int = PICTURE_SIDE) -> Json:
 
 
 class _Room:
-    """The bytes left in the page. Each picture is paid for once."""
+    """It counts the bytes left in the page. Each picture is paid for once."""
 
     def __init__(self, pictures: list[Json], size: int) -> None:
         self.pictures, self.size = pictures, size
         self.positions: dict[Path | None, int | None] = {None: None}
 
     def try_adding(self, items: list[Json], leaving: float = 0) -> bool:
-        """Whether `items`, all of one picture, fit. Its path becomes its position."""
+        """Say if `items`, all of one picture, fit. The picture's path becomes its position."""
         path = items[0]["picture"]
         new = [] if path in self.positions else [embedded(path)]
         position = self.positions.get(path, len(self.pictures))
@@ -115,7 +115,7 @@ class _Room:
 
 
 def _by_priority(labels: pd.DataFrame, differences: list[pd.DataFrame]) -> pd.DataFrame:
-    """One label of each kind. Then, in alternation, the most doubtful and more of each kind.
+    """Put one label of each kind first. Then the most doubtful alternate with more of each kind.
 
     A kind is a verdict, a reason, a class, and the experiments that differ. Within it, frames come
     in an order fixed by their names, so that kinds share pictures.
@@ -135,7 +135,7 @@ def _cards(
     matchings: Sequence[Matching],
     differences: dict[tuple[int, int], pd.DataFrame],
 ) -> Iterator[list[Json]]:
-    """Those of each label in turn. A supervised experiment lacks the labels that have no boxes."""
+    """Yield each label's cards. A supervised experiment lacks the labels that have no boxes."""
     rivals = defaultdict(list)
     for (a, b), labels in differences.items():
         for key in labels.itertuples(index=False):
@@ -173,7 +173,7 @@ def _filled(values: Json) -> Json:
 
 
 def _questions(matches: pd.DataFrame, records: LabelRecords) -> Iterator[Json]:
-    """They say nothing of a match's score or truth, which would sway the answer."""
+    """Yield questions that say nothing of a match's score or truth, which would sway the answer."""
     pictures = on_disk(on_frames(records.pictures, matches))[[*FRAME_KEY, "path"]]
     for row in matches.merge(pictures, how="left", on=FRAME_KEY).to_dict("records"):
         ends = {"subject": SUBJECT_BOX, "object": OBJECT_BOX}

@@ -87,7 +87,7 @@ def _unlocated(
     classes: list[str],
     chosen: Mapping[str, pd.DataFrame],
 ) -> dict[str, pd.DataFrame]:
-    """By stage, the labels of readable pictures that got no box, as rows of EXCLUSIONS."""
+    """List by stage, as EXCLUSIONS, the labels of readable pictures that got no box."""
     labels = image_labels(weak_labels).merge(images[["image"]])
     labels = labels.assign(video=labels["image"], label=labels["class_name"])
     is_located = labels["class_name"].isin(classes)
@@ -110,7 +110,7 @@ def _by_class(table: pd.DataFrame, column: str) -> dict[str | None, float]:
 
 
 def _gallery(chosen: Mapping[str, pd.DataFrame], truth: pd.DataFrame, images: pd.DataFrame) -> Json:
-    """Every method's card of the same labels, the worst box first."""
+    """Make every method's card for the same labels, with the worst box first."""
     rows = pd.concat(
         boxes.assign(method=name, iou=best_overlaps(boxes, truth)["iou"].to_numpy())
         for name, boxes in chosen.items()

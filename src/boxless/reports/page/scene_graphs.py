@@ -109,7 +109,7 @@ def _verdict_counts(labels: pd.DataFrame) -> dict[str, int]:
 
 
 def _shareable_rows(corrections: pd.DataFrame) -> list[dict[str, Any]]:
-    """Of the user's table, only the columns that boxless reads."""
+    """Keep only those columns of the user's table that boxless reads."""
     boxes = corrections[BOXES].to_numpy(float).round(2).tolist()
     rows = corrections[["row", *CLASS_KEY, "verdict", "predicates", "review"]]
     return [
@@ -119,7 +119,7 @@ def _shareable_rows(corrections: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    """By R@10 under each constraint. Training on true boxes is a bound, and no rival."""
+    """Rank by R@10 under each constraint. Training on true boxes is a bound, and no rival."""
     weak = [view for view in views if view.settings["variant"] != "supervised"] or views
     recalls = {view.name: view.recall for view in weak if view.recall is not None} | {**outside}
 
@@ -137,7 +137,7 @@ def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame])
 def _untrained(
     matchings: list[Matching], planned: list[Mapping[str, Any]], views: list[ExperimentView]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """What training left out, once for all experiments with the same pseudo-labels."""
+    """Yield what training left out, once for all experiments with the same pseudo-labels."""
     labels = matchings[0].records.decisions
     for matching, plan in zip(matchings, planned, strict=True):
         if own := [view for view in views if view.name in matching.experiments]:

@@ -18,7 +18,7 @@ MOST_PREDICATES = 3  # on one edge
 
 
 def write_video_page(source: Source, outcome: Outcome, played: Path) -> None:
-    """From the results of `source`, a frame at a time. The page links to the video `played`."""
+    """Write the page of `source`, a frame at a time. It links to the video `played`."""
     page, shown = source.page, outcome.highlighter
     phrases, dull = shown.vocabulary.wordings, dullness(shown.vocabulary)
     places = {name: place for place, name in enumerate(phrases)}
