@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from boxless.config.consistency import check_config
+from boxless.config.consistency import check_settings
 from boxless.config.experiments import (
     METHOD_SECTIONS,
     PAPER_EXPERIMENTS,
@@ -22,7 +22,7 @@ from boxless.config.layers import (
     user_layers,
     with_inherited_keys,
 )
-from boxless.config.schema import DatasetEntry, ExperimentEntry, Plugins, Plus, Preset, Schema
+from boxless.config.schema import DatasetEntry, ExperimentEntry, Kind, Plugins, Plus, Preset, Schema
 from boxless.core.components import Component, load_plugins
 from boxless.core.errors import BoxlessError, require
 from boxless.core.requirements import Requirement
@@ -34,8 +34,6 @@ from boxless.grounding.matcher import Matcher
 from boxless.localization.method import Method
 from boxless.localization.settings import Localizer, uses_source
 from boxless.scene_graphs.settings import ModelSettings, RelationModel, Thresholds, TrainingSettings
-
-Kind = TypeVar("Kind", bound=Component)
 
 STILLS = ".stills"  # names the other pictures of a dataset whose format has `stills`
 FRAMES = ".frames"  # and its own frames, as a target of localization in their place
@@ -55,7 +53,7 @@ class Config:
         # Each relation model with each variant: sttran_full.
         self.variants = {
             f"{model}_{variant}": (model, variant)
-            for model in self.names(RelationModel)
+            for model in self.values.names(RelationModel)
             for variant in VARIANTS
         }
         trkt = {  # the paper's rows for TRKT, which exist once a detector has that name
@@ -65,32 +63,31 @@ class Config:
         }
         self.experiments = trkt | self.values.experiments
         # Each localization experiment's method.
-        self.methods = {name: name for name in self.names(Method)}
+        self.methods = {name: name for name in self.values.names(Method)}
         for name, entry in self.experiments.items():
-            if entry.extends in self.names(Method):
+            if entry.extends in self.values.names(Method):
                 self.methods[name] = entry.extends
                 if first := self.component(Method, entry.extends).first_method:
                     self.methods[name + FIRST] = first
-        check_config(self, own.get("datasets") or {})
+        typed_datasets = own.get("datasets") or {}
+        check_settings(self.values, self.variants, self.methods, self.experiments, typed_datasets)
+        for dataset in self.values.datasets:  # a section is checked once its layers are merged
+            for name in ("sttran_full", "sttran_plus", *self.experiments):
+                resolve = self.method if name in self.methods else self.resolved
+                resolve(dataset, name)
 
     @classmethod
     def load(cls, files: Iterable[Path] = (), overrides: Mapping[str, Any] | None = None) -> Self:
-        """The defaults, under the working directory's config.yaml, `files` and `overrides`."""
+        """Lay the working directory's config.yaml, `files` and `overrides` over the defaults."""
         return cls(read_layer(DEFAULTS), merged(user_layers(files), overrides or {}))
 
     @classmethod
     def typed(cls, files: Iterable[Path] | None, values: Iterable[str] | None) -> Self:
-        """The settings of a command, from its --configfile and --config."""
+        """Load the settings of a command, from its --configfile and --config."""
         return cls.load(files or (), typed_layer(values or ()))
 
-    def names(self, kind: type[Component]) -> list[str]:
-        return [*dict.fromkeys([*getattr(self.values, kind.heading), *kind.names()])]
-
     def component(self, kind: type[Kind], name: str) -> Kind:
-        """A named entry, or else the component of that name with its own defaults."""
-        require(name, self.names(kind), kind.heading.removesuffix("s").replace("_", " "))
-        entry = getattr(self.values, kind.heading).get(name)
-        return entry or kind.named(name).checked({}, kind.heading, name)
+        return self.values.component(kind, name)
 
     def dataset(self, name: str) -> DatasetEntry:
         if name not in self.values.datasets and (owner := name.removesuffix(STILLS)) != name:
@@ -104,13 +101,13 @@ class Config:
         return self.component(DatasetFormat, str(self.dataset(dataset).format))
 
     def pictures_of(self, dataset: str) -> str:
-        """The dataset whose tables localization reads for this one."""
+        """Name the dataset whose tables localization reads for this one."""
         if not self.format(dataset).stills:
             return dataset
         return dataset.removesuffix(FRAMES) if dataset.endswith(FRAMES) else dataset + STILLS
 
     def frames_of(self, dataset: str) -> str:
-        """The target of localization whose pictures are this dataset's frames."""
+        """Name the target of localization whose pictures are this dataset's frames."""
         return dataset + FRAMES if self.format(dataset).stills else dataset
 
     def annotations(self, dataset: str) -> AnnotationSettings:
@@ -159,15 +156,15 @@ class Config:
     def proposals_of(self, dataset: str, experiment: SceneGraphExperiment) -> ProposalSettings:
         return self.proposals(dataset, experiment.detector).described_by(experiment.features)
 
-    def finder(self, detector: str) -> str:
-        """Whose boxes it uses: detectors that differ only in `features` share the first one's."""
+    def _box_source(self, detector: str) -> str:
+        """Detectors that differ only in `features` share the boxes of the first, named here."""
         own = self.component(Detector, detector)
         entries = self.values.detectors.items() if own.features else ()
         alike = (name for name, e in entries if e.described_by(own.features) == own)
         return next(alike, detector)
 
-    def backbone(self, dataset: str, folder: str) -> Features | None:
-        """The `features` that have this folder."""
+    def features_in(self, dataset: str, folder: str) -> Features | None:
+        """Find the `features` that have this folder."""
         choices = {each.features_folder: each.features for each in self.every_experiment(dataset)}
         require(folder, choices, "folder of features")
         return choices[folder]
@@ -198,7 +195,11 @@ class Config:
     def compared_methods(
         self, dataset: str, *, needed: bool = False
     ) -> list[LocalizationExperiment]:
-        """Where some are `needed`, or nothing else applies, the usual ones, or else `patches`."""
+        """List the methods under `compare`.
+
+        If it has none, a dataset of objects, or one for which some are `needed`, gets the usual
+        ones, or `patches` if those would lack a source.
+        """
         entry, holds = self.dataset(dataset), self.format(dataset).holds
         names = [name for name in entry.compare or self.values.compare if name in self.methods]
         if names or not (needed or holds == "objects"):
@@ -208,7 +209,7 @@ class Config:
         return [self.method(dataset, "patches")] if lacks_source else usual
 
     def stages(self, experiment: LocalizationExperiment) -> list[str]:
-        """All that it reads, and the method that it starts from."""
+        """List the results that it reads, and those of the method that it starts from."""
         first = experiment.method.first_method
         return [*experiment.method.inputs, *(self.component(Method, first).inputs if first else ())]
 
@@ -230,7 +231,7 @@ class Config:
     def resolved(self, dataset: str, name: str) -> SceneGraphExperiment:
         require(name, [*self.variants, *self.experiments.keys() - self.methods], "experiment")
         entry, own = self.dataset(dataset), self._entry(name)
-        backbone, variant = self.variants[own.extends]
+        model_name, variant = self.variants[own.extends]
         plus = self.values.plus if variant == PLUS else Plus()
         places = {
             (PLUS,): plus,
@@ -242,8 +243,9 @@ class Config:
         for place, layer in places.items():
             for key, kind in SCENE_GRAPH_SECTIONS.items():
                 changes = dict(getattr(layer, key, {}))
-                unfloored = {"least_steps": 0} if "epochs" in changes else {}  # it acts as typed
-                values = merged(dict(sections[key]), unfloored, changes)
+                if "epochs" in changes:  # or the preset's floor could override what was typed
+                    changes.setdefault("least_steps", 0)
+                values = merged(dict(sections[key]), changes)
                 sections[key] = kind.checked(values, *place, key)
         detector = own.detector or plus.detectors.get(entry.detector, entry.detector)
         usual, chosen = (self.proposals(dataset, each) for each in (entry.detector, detector))
@@ -257,10 +259,10 @@ class Config:
         return SceneGraphExperiment(
             name=name,
             seeds=own.seeds or entry.seeds or self.values.seeds,
-            backbone=backbone,
-            relation_model=self.component(RelationModel, backbone),
+            backbone=model_name,
+            relation_model=self.component(RelationModel, model_name),
             variant=variant,
-            detector=self.finder(detector),
+            detector=self._box_source(detector),
             features=features,
             matcher=matcher if VARIANTS[variant].ram else "class",
             **{key: sections[key] for key in SCENE_GRAPH_SECTIONS},

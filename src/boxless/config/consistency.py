@@ -1,17 +1,15 @@
 """What the schema cannot check: that each name leads somewhere, and that each setting acts."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from boxless.config.experiments import METHOD_SECTIONS, VARIANTS
+from boxless.config.schema import Schema
 from boxless.core.errors import BoxlessError, require, suggestion
 from boxless.data.format import DatasetFormat
 from boxless.detection.detector import Detector
 from boxless.grounding.matcher import Matcher
 from boxless.localization.method import Method
-
-if TYPE_CHECKING:
-    from boxless.config.configuration import Config
 
 # Folders of a dataset's results, whose names an experiment cannot take.
 STAGE_FOLDERS = (
@@ -26,52 +24,60 @@ OF_TARGETS = ("classes", "synonyms", "source", "localizer", "seeds", "compare")
 OF_METHODS = ("localizer", *METHOD_SECTIONS)
 
 
-def check_config(config: "Config", typed_datasets: Mapping[str, Any]) -> None:
-    _check_names(config)
+def check_settings(
+    values: Schema,
+    variants: Mapping[str, tuple[str, str]],
+    methods: Collection[str],
+    experiments: Collection[str],
+    typed_datasets: Mapping[str, Any],
+) -> None:
+    """Raise at the first fault. `variants` gives each one's relation model and variant."""
+    _check_names(values, variants, methods, experiments)
     for name, typed in typed_datasets.items():
-        place, format = f"datasets.{name}", config.format(name)
+        place, dataset = f"datasets.{name}", values.datasets[name]
+        format = values.component(DatasetFormat, str(dataset.format))
         if format.rendered_to:
             _refuse(place, typed, ["root"], "the workflow renders it. Set its format too")
-        elif config.dataset(name).root is None:
+        elif dataset.root is None:
             raise BoxlessError(f"{place}.root is needed: the dataset's folder.")
         if format.holds != "triplets":
             _refuse(place, typed, OF_SCENE_GRAPHS, "localization's settings are under `localizers`")
         if format.holds == "masks":
             _refuse(place, typed, OF_TARGETS, "it is for targets, and this is a source")
 
-    for name, entry in config.values.experiments.items():
+    for name, entry in values.experiments.items():
         place, typed = f"experiments.{name}", entry.model_dump()
-        if name in (*config.variants, *config.names(Method), *STAGE_FOLDERS):
+        if name in (*variants, *values.names(Method), *STAGE_FOLDERS):
             raise BoxlessError(f"{place}: boxless uses this name. Choose another.")
-        if name in config.methods:
+        if name in methods:
             _refuse(place, typed, OF_SCENE_GRAPHS, f"{entry.extends} is a localization method")
             continue
         _refuse(place, typed, OF_METHODS, f"{entry.extends} is not a localization method")
-        if not VARIANTS[config.variants[entry.extends][1]].ram:
+        if not VARIANTS[variants[entry.extends][1]].ram:
             unused = (
                 f"{entry.extends} does not use it. Extend a ram, ram_pals, full or plus variant"
             )
             _refuse(place, typed, ["matcher", "ram"], unused)
-        if entry.matcher and not config.matcher(entry.matcher).has_scores:
+        if entry.matcher and not values.component(Matcher, entry.matcher).has_scores:
             _refuse(place, typed, ["ram"], "its matcher gives no scores")
 
-    for dataset in config.values.datasets:
-        for name in ("sttran_full", "sttran_plus", *config.experiments):
-            (config.method if name in config.methods else config.resolved)(dataset, name)
 
-
-def _check_names(config: "Config") -> None:
-    values = config.values
+def _check_names(
+    values: Schema,
+    variants: Collection[str],
+    methods: Collection[str],
+    experiments: Collection[str],
+) -> None:
     choices: dict[str, Collection[str]] = {
-        "format": config.names(DatasetFormat),
-        "detector": config.names(Detector),
-        "matcher": config.names(Matcher),
+        "format": values.names(DatasetFormat),
+        "detector": values.names(Detector),
+        "matcher": values.names(Matcher),
         "preset": values.presets,
         "localizer": values.localizers,
         "source": values.datasets,
-        "extends": [*config.variants, *config.names(Method)],
-        "first_method": config.names(Method),
-        "learns_with": config.methods,
+        "extends": [*variants, *values.names(Method)],
+        "first_method": values.names(Method),
+        "learns_with": methods,
     }
     for heading in ("presets", "datasets", "experiments", "methods", "detectors"):
         for name, entry in getattr(values, heading).items():
@@ -90,7 +96,7 @@ def _check_names(config: "Config") -> None:
                 f"Or is its name mistyped? {known}"
             )
         for compared in (*(entry.compare or values.compare), *values.compare_methods):
-            require(compared, [*choices["extends"], *config.experiments], "name in compare")
+            require(compared, [*choices["extends"], *experiments], "name in compare")
 
 
 def _refuse(place: str, typed: Mapping[str, Any] | None, keys: Iterable[str], reason: str) -> None:

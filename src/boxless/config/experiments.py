@@ -57,7 +57,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class SceneGraphExperiment(Experiment):
-    backbone: str
+    backbone: str  # the relation model's name, as summary.csv calls it
     relation_model: RelationModel
     variant: str
     detector: str

@@ -30,14 +30,14 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def user_layers(files: Iterable[Path]) -> dict[str, Any]:
-    """The working directory's config.yaml, under `files`."""
+    """Lay `files` over the working directory's config.yaml."""
     near = [p for p in sorted(Path().iterdir()) if p.name.lower() in ("config.yaml", "config.yml")]
     own = [path for path in near if path.resolve() != DEFAULTS]
     return merged(*map(read_layer, (*own, *files)))
 
 
 def typed_layer(values: Iterable[str]) -> dict[str, Any]:
-    """The values of --config, read by Snakemake so that they mean what they do in a run."""
+    """Have Snakemake read the values of --config, so that they mean what they do in a run."""
     if not (typed := list(values)):
         return {}
     from snakemake.cli import parse_config

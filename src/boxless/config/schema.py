@@ -1,10 +1,12 @@
 """The shape of config.yaml."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 
+from boxless.core.components import Component
+from boxless.core.errors import require
 from boxless.core.settings import Name, Names, Section, Side, UserPath, as_list, distinct
 from boxless.data.format import AnyFormat
 from boxless.detection.detector import AnyDetector
@@ -19,6 +21,7 @@ from boxless.scene_graphs.settings import (
     TrainingSettings,
 )
 
+Kind = TypeVar("Kind", bound=Component)
 Seeds = Annotated[
     list[NonNegativeInt], BeforeValidator(as_list), AfterValidator(distinct), Field(min_length=1)
 ]
@@ -69,7 +72,7 @@ class ExperimentEntry(Overrides):
     detector: str | None = None
     features: AnyFeatures | None = None
     matcher: str | None = None
-    # Of one that extends a localization method.
+    # These apply where it extends a localization method.
     localizer: str | None = None
     mil: Partial = Field(default_factory=dict)
     weights: Partial = Field(default_factory=dict)
@@ -77,7 +80,7 @@ class ExperimentEntry(Overrides):
 
 
 class Plus(Section):
-    """What the variant `plus` changes. The user's `model` and `training` lie over it."""
+    """The variant `plus` makes these changes. The user's `model` and `training` lie over them."""
 
     # The ones that it takes in place of a dataset's.
     detectors: dict[str, str] = Field(default_factory=dict)
@@ -118,3 +121,12 @@ class Schema(Plugins):
     compare: Names
     compare_methods: Names
     compare_given: Annotated[list[GivenTask], BeforeValidator(as_list)]
+
+    def names(self, kind: type[Component]) -> list[str]:
+        return [*dict.fromkeys([*getattr(self, kind.heading), *kind.names()])]
+
+    def component(self, kind: type[Kind], name: str) -> Kind:
+        """Return the named entry, or else the component of that name with its own defaults."""
+        require(name, self.names(kind), kind.heading.removesuffix("s").replace("_", " "))
+        entry = getattr(self, kind.heading).get(name)
+        return entry or kind.named(name).checked({}, kind.heading, name)

@@ -51,7 +51,7 @@ class Features(Proposals):
     @property
     def features(self) -> FeatureSettings | None:
         """With None, the detector describes the boxes itself."""
-        return self.config.backbone(self.dataset, self.wildcards["backbone"])
+        return self.config.features_in(self.dataset, self.wildcards["backbone"])
 
     def settings(self) -> Settings:
         settings = self.config.proposals(self.dataset, self.detector)
