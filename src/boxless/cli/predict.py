@@ -74,7 +74,9 @@ def predict(
             kind = "triplets" if predictor.vocabulary.predicates else "boxes"
             found = f"{kind} in {outcome.related} of {outcome.frames} sampled frames"
             if predictor.vocabulary.predicates and source.events in written:
-                found += f", {len(outcome.events)} event{'s' * (len(outcome.events) != 1)}"
+                found += (
+                    ", 1 event" if len(outcome.events) == 1 else f", {len(outcome.events)} events"
+                )
             print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
     if faults:
         heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []

@@ -1,5 +1,6 @@
-"""Giving keys to the caches that Release 1 made, before this run replaces what they came from.
+"""Bringing a folder of an earlier format up to date, before a run starts its jobs.
 
+Caches of format 1 get their keys here, before the run replaces what they came from.
 Planning imports this module, so each stage's code is imported only if it has such a cache.
 """
 
@@ -32,13 +33,13 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # of these rules in Release 1
+VERSION = 1  # of these rules in format 1
 LONGEST_TOUCH = 60  # seconds between an output's time and its record's, unless it was copied
 
 
 @dataclass
 class _Cache:
-    """One shard."""
+    """This is one shard of a cache of format 1."""
 
     folder: Path
     record: Any  # Snakemake's, or None
@@ -50,12 +51,12 @@ class _Cache:
         self.is_copy = bool(self.record) and self.made - self.record.endtime > LONGEST_TOUCH
 
     def settings(self, otherwise: Callable[[], Any]) -> Any:
-        """With no record, Snakemake too takes it to be of the present settings."""
+        """Read its recorded settings. With no record, take the present ones, as Snakemake does."""
         params = map(literal_eval, self.record.params) if self.record else ()
         return next((each for each in params if isinstance(each, dict)), None) or otherwise()
 
     def table(self, name: str) -> Path:
-        """One of its inputs, which must be as it was."""
+        """Return the path of one of its inputs, or raise if that has changed since."""
         path = self.results / name
         checksums = self.record.input_checksums if self.record else {}
         is_same = file_digest(path) in str(checksums.get(str(path)))
@@ -64,7 +65,7 @@ class _Cache:
         return path
 
     def pictures(self, config: Config) -> pd.DataFrame:
-        """PICTURES. Any that were deleted are decoded again, if their videos are no newer."""
+        """Read its PICTURES, and decode any deleted ones again if their videos are no newer."""
         from boxless.data.media.extraction import find_sources, on_disk
         from boxless.tables import FRAME_KEY, FRAMES, PICTURES
 

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 def score_files(
     paths: Sequence[Path], config: Config, dataset: str, name: str
 ) -> tuple[ExperimentResult, list[str]]:
-    """Score the files as one model, and keep them where the workflow finds them. Gives notes."""
+    """Score the files as one model, keep them for the workflow, and return notes on them too."""
     if not re.fullmatch(NAME_PATTERN, name):
         raise BoxlessError(
             f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
@@ -48,7 +48,7 @@ def score_files(
 
 
 def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:
-    """That which the dataset's experiments were scored on, if any has run."""
+    """Read the truth that the experiments were scored on, or else the dataset's own files."""
     folder = Path("results", dataset, "annotations")
     stored = folder / "truth_test.parquet"
     if re.fullmatch(NAME_PATTERN, dataset) and stored.is_file():

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from boxless.config.configuration import Config
+from boxless.config.configuration import STILLS, Config
 from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations
 from boxless.data.media.extraction import MARKS
@@ -49,7 +49,7 @@ def usage_of(config: Config, dataset: str) -> Usage:
     root = Path("results", dataset)
     stages = sorted(p for pattern in SHARDED for p in root.glob(pattern) if _is_stage(p))
     unused: dict[Path, tuple[Path, str]] = {}
-    if dataset.removesuffix(".stills") in config.values.datasets and _has_its_media(root):
+    if dataset.removesuffix(STILLS) in config.values.datasets and _has_its_media(root):
         listed_at = _listing_time(config, dataset)
         for stage in stages:
             found = _unused(config, dataset, stage, listed_at)
@@ -98,7 +98,7 @@ def _is_stage(path: Path) -> bool:
 
 
 def _listing_time(config: Config, dataset: str) -> float:
-    """When a run listed the frames that the settings list now. Infinite if the last did not."""
+    """Return when the last run listed the frames, or infinity if the settings list others now."""
     stored = Path("results", dataset, "annotations/frames.parquet")
     with suppress(BoxlessError, OSError):
         wanted = read_annotations(config.annotations(dataset)).frames
@@ -146,7 +146,7 @@ def _made_in(shard: Path) -> list[Path]:
 
 
 def _can_be_made_again(shard: Path) -> bool:
-    """Whether the user's files that it rests on, such as weights, are still there."""
+    """Say whether the user's files that it rests on, such as weights, are still there."""
     receipt = receipt_of(shard) or receipt_of(shard / "evidence.parquet")
     read = [name for name, digest in (receipt.files if receipt else {}).items() if digest]
     own = f"results/{shard.parts[1]}/"
@@ -154,7 +154,7 @@ def _can_be_made_again(shard: Path) -> bool:
 
 
 def _unlisted_pictures(stage: Path, shards: list[str]) -> Iterator[Path]:
-    """Those that are as they were decoded, from a video that is still there."""
+    """Yield the unlisted pictures that are as they were decoded, and whose video is still there."""
     tables = [stage / shard / "pictures.parquet" for shard in shards]
     if not (receipt := receipt_of(tables[0])):
         return
@@ -176,7 +176,7 @@ def _unlisted_pictures(stage: Path, shards: list[str]) -> Iterator[Path]:
 
 
 def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:
-    """The folders within `kind` that the settings lead to."""
+    """List the folders within `kind` that the settings lead to."""
     if kind == "localization":
         users = [d for d, entry in config.values.datasets.items() if dataset in (d, entry.source)]
         return {(config.method(d, name).localizer_name,) for d in users for name in config.methods}

@@ -6,7 +6,7 @@ import typer
 from tiny_models import save_untrained, scene
 from video_files import write_video
 
-from boxless.cli.check import check
+from boxless.cli import check
 from boxless.config.configuration import Config
 from boxless.data.annotations import read_annotations
 from boxless.data.formats.action_genome import VOCABULARY

@@ -27,7 +27,7 @@ def estimate_parts(
     frames: int,
     test_frames: int,
 ) -> dict[str, float]:
-    """Bytes of the `proposals` and of the `experiments`."""
+    """Estimate the bytes of the `proposals` and of the `experiments`."""
     caches = {name: _Cache.of(settings, vocabulary) for name, settings in detectors.items()}
     models = 0.0
     for experiment in experiments:
@@ -61,7 +61,7 @@ def check_space(results: Path, findings: Findings) -> None:
 
 
 class _Cache(NamedTuple):
-    pairs: float  # a frame
+    pairs: float  # in a frame
     frame_bytes: float
     feature_width: int
     union_channels: int
@@ -73,7 +73,7 @@ class _Cache(NamedTuple):
             width = channels = BACKBONE_WIDTH
         detections *= min(len(vocabulary.classes) / TYPICAL_CLASSES, 1) ** 0.5
         pairs = (detections - 1) * min(vocabulary.max_subjects, TYPICAL_SUBJECTS, detections / 2)
-        channels *= bool(settings.union_grid)
+        channels = channels if settings.union_grid else 0
         halves = detections * width + pairs * channels * settings.union_grid**2
         return cls(pairs, 2 * halves + ROW_BYTES * (detections + pairs), width, channels)
 

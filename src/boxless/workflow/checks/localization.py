@@ -64,7 +64,7 @@ def check_localization(
         training + (own.frames["split"] == "test").sum() + (len(source.frames) if source else 0)
     )
     for patches in (config.localizer(name).patches for name in patched):
-        halves = (patches.side // PATCH) ** 2 * CHANNELS + bool(patches.names) * MEANINGS
+        halves = (patches.side // PATCH) ** 2 * CHANNELS + (MEANINGS if patches.names else 0)
         findings.disk["patches"] += images * halves * 2
     for localizer in map(config.localizer, windowed):
         cells = 2 * (localizer.backbone.side // PATCH) ** 2  # of the trunk and of the map

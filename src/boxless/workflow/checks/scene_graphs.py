@@ -39,12 +39,10 @@ def check_scene_graphs(
             findings.errors.append(f"{each.name} learns from true boxes, and training has none.")
     if vocabulary is None:
         return
+    labels = annotations.weak_labels if annotations else None
     for name in usable:
         with findings.noting():
-            labels, detector = (
-                annotations.weak_labels if annotations else None,
-                detectors[name].detector,
-            )
+            detector = detectors[name].detector
             reached = detector.reached_classes(vocabulary, detectors[name].synonyms)
             fault, is_fatal = unreached_classes(reached, vocabulary, dataset, labels)
             if fault:
