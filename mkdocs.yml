@@ -62,6 +62,7 @@ nav:
       - Detectors: detector-reference.md
       - VinVL: vinvl.md
       - Method: method.md
+      - Localization's methods: localization-methods.md
       - Metrics: metrics.md
       - Python API: python-api.md
       - Licences and citing: licences.md
