@@ -55,7 +55,7 @@ dataset_defaults:
 detectors:
   detr:
     backend: hub
-    model: facebook/detr-resnet-50  # a hub name or a folder; see docs/detectors.md
+    model: facebook/detr-resnet-50  # a hub name or a folder: docs/detector-reference.md
     short_side: null      # pixels; null takes the preset's
     score_threshold: 0.2
     nms_iou: 0.7          # within a class; 1 keeps every duplicate

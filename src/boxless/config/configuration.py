@@ -217,7 +217,7 @@ class Config:
         if self.format(dataset).holds != "triplets":
             raise BoxlessError(
                 f"'{dataset}' has the format {self.dataset(dataset).format}, which holds no scene "
-                "graphs. docs/localization.md lists the files to ask for."
+                "graphs. docs/localization-methods.md lists the files to ask for."
             )
         experiment = self.resolved(dataset, name)
         # Checked on request, since heads meant for one preset need not suit every dataset's.

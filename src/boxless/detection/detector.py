@@ -68,7 +68,7 @@ class BatchDetector:
 
 
 class TypicalOutput(NamedTuple):
-    """For the estimate of disk space. docs/running.md says where the figures come from."""
+    """For the estimate of disk space. docs/workflow.md says where the figures come from."""
 
     detections: float = 15  # a frame, when the dataset has 36 classes or more
     feature_width: int = 2048

@@ -1,4 +1,4 @@
-"""The files of one shard of the proposal cache. docs/detectors.md describes them."""
+"""The files of one shard of the proposal cache. docs/detector-reference.md describes them."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack

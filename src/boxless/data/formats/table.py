@@ -1,4 +1,4 @@
-"""A user's own videos or pictures, with a labels.csv. docs/own-labels.md is the reference."""
+"""A user's own videos or pictures, with a labels.csv. docs/label-files.md is the reference."""
 
 from pathlib import Path
 

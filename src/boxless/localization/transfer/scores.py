@@ -1,7 +1,7 @@
 """Label, contrast and area weighting of windows, and the score W that combines them.
 
 Every sum over a window is four look-ups in an integral image. The paper's equations are lost, and
-these are a reconstruction from its prose: docs/localization.md gives them.
+these are a reconstruction from its prose: docs/localization-methods.md gives them.
 """
 
 from collections.abc import Collection

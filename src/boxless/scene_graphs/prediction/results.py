@@ -1,4 +1,4 @@
-"""The files of one input, written side by side. docs/predict.md describes them."""
+"""The files of one input, written side by side. docs/prediction-files.md describes them."""
 
 import json
 from collections import Counter, deque

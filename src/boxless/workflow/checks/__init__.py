@@ -1,1 +1,1 @@
-"""What would stop or spoil a run, found before it starts. docs/running.md is the reference."""
+"""What would stop or spoil a run, found before it starts. docs/workflow.md is the reference."""
