@@ -31,8 +31,6 @@ plugins:
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true
-            show_if_no_docstring: true
-            show_source: false
             filters: ["!^_"]
 
 nav:
