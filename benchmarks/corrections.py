@@ -12,7 +12,7 @@ import pandas as pd
 
 from boxless.config.configuration import Config
 from boxless.metrics.matching import is_true
-from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
+from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.sweep import quality_beside_class
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.corrections.table import CORRECTIONS
@@ -91,7 +91,7 @@ def main() -> None:
     experiment = config.experiment(dataset, name)
     if config.dataset(dataset).corrections:
         parser.error("it measures a run that has no corrections of its own.")
-    files = RecordFiles.named(record_files(Stage(config, dataset), experiment))
+    files = record_files(Stage(config, dataset), experiment)
     records = LabelRecords.read(files, experiment.ram)
     for measure in (gains, coverage):
         table = measure(records, config.matcher(experiment.matcher).abstains)

@@ -1,4 +1,4 @@
-from boxless.scene_graphs.audit.downloads import read_with_downloads
+from boxless.scene_graphs.corrections.downloads import read_with_downloads
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.tables import WEAK_LABELS
 from boxless.vocabulary import Vocabulary

@@ -1,7 +1,6 @@
 import pandas as pd
 
-from boxless.scene_graphs.corrections.applying import apply_corrections
-from boxless.scene_graphs.corrections.listing import write_listing
+from boxless.scene_graphs.corrections.applying import apply_corrections, write_listing
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.partition import partition_by_evidence

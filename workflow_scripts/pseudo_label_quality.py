@@ -1,5 +1,5 @@
 from boxless.scene_graphs.audit.sweep import quality_beside_class
-from boxless.scene_graphs.corrections.listing import counted_in
+from boxless.scene_graphs.corrections.applying import counted_in
 from boxless.storage.csv_files import write_csv
 from boxless.tables import PARTITION, TRUTH, WEAK_LABELS
 from boxless.vocabulary import Vocabulary

@@ -1,5 +1,5 @@
 from boxless.metrics.recall import recall_tables
-from boxless.scene_graphs.corrections.listing import counted_in
+from boxless.scene_graphs.corrections.applying import counted_in
 from boxless.storage.csv_files import write_csv
 from boxless.tables import PREDICTIONS, TRUTH
 from boxless.vocabulary import Vocabulary

@@ -8,6 +8,7 @@ from boxless.storage.parquet import Table
 
 FRAME_KEY = ["video", "frame"]
 LABEL_KEY = [*FRAME_KEY, "label"]
+BOX_KEY = [*FRAME_KEY, "detection"]
 PAIR_KEY = [*FRAME_KEY, "subject", "object"]
 
 _TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float32()

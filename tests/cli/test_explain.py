@@ -45,7 +45,7 @@ def test_an_abstention_ignores_its_candidates():
 
 
 def test_a_detection_repeated_under_another_class_is_not_drawn():
-    marks = accounts_by_video(records_of(scene()))["right.mp4"].marks
+    marks = accounts_by_video(records_of(scene()))["right.mp4"].drawn_boxes
     assert [(mark.style, mark.detection) for mark in marks] == [
         ("other_object", 2),
         ("subject", 0),
@@ -61,7 +61,7 @@ def test_in_a_crowd_only_the_leading_and_the_true_boxes_stand_out():
     crowd.append(pair(object=9, label=0, reliability=1, score=0))
     made.labels, made.truth = WEAK_LABELS.from_rows(crowd[-1:]), TRUTH.from_rows(crowd[-1:])
     made.pairs, made.evidence = PAIRS.from_rows(crowd), EVIDENCE.from_rows(crowd)
-    marks = accounts_by_video(records_of(made))["v"].marks
+    marks = accounts_by_video(records_of(made))["v"].drawn_boxes
     assert [mark.detection for mark in marks if mark.faint] == [7, 8]
 
 

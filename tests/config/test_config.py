@@ -32,7 +32,7 @@ def test_an_experiment_beats_its_dataset_which_beats_the_top_level_and_the_prese
     long = config.experiment("ag", "long")
     training = long.training
     assert (training.epochs, training.weight_decay, training.gradient_norm) == (4, 0.3, 2)
-    assert (training.learning_rate, long.backbone, long.seeds) == (1e-5, "dsgdetr", [9])
+    assert (training.learning_rate, long.relation_model_name, long.seeds) == (1e-5, "dsgdetr", [9])
     assert config.experiment("vcoco", "sttran_full").training.epochs == 2
 
 

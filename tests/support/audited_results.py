@@ -18,10 +18,9 @@ from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
 from boxless.reports.page.writing import write_report
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
-from boxless.scene_graphs.audit.records import TABLES, LabelRecords, RecordFiles
+from boxless.scene_graphs.audit.records import TABLES, LabelRecords
 from boxless.scene_graphs.audit.sweep import baselines, quality_beside_class, threshold_sweep
-from boxless.scene_graphs.corrections.applying import apply_corrections
-from boxless.scene_graphs.corrections.listing import counted
+from boxless.scene_graphs.corrections.applying import apply_corrections, counted
 from boxless.scene_graphs.corrections.table import CORRECTIONS
 from boxless.scene_graphs.labels.decision import Assignment
 from boxless.scene_graphs.labels.partition import partition_by_evidence
@@ -120,7 +119,7 @@ def write_results(boxes=True, corrections=(), made=None, **settings):
         _write_labels(own, records_of(own, corrections=corrections), matching, files)
     _write_sweep(made, files)
     _write_models(made, files)
-    _write_pictures(made, RecordFiles.named(settings["matchings"][0]["files"]))
+    _write_pictures(made, paths_of(settings["matchings"][0]["files"]))
     return files, settings
 
 
@@ -132,7 +131,7 @@ def write_page(files, settings, page=Path("report.html")):
 
 
 def _write_labels(made, records, matching, files):
-    own, partition, truth = RecordFiles.named(matching["files"]), records.partition, made.truth
+    own, partition, truth = paths_of(matching["files"]), records.partition, made.truth
     WORDS.write(own.vocabulary)
     for name, table in TABLES.items():
         for path in as_paths(getattr(own, name)):
@@ -156,6 +155,15 @@ def _write_labels(made, records, matching, files):
     if files["breakdown"].parent == own.partition.parent:
         known = records.decisions, partition, trained_on, made.pairs, truth, WORDS
         write_csv(precision_breakdown(*known), files["breakdown"])
+
+
+def paths_of(files):
+    return SimpleNamespace(
+        **{
+            key: list(map(Path, names)) if isinstance(names, list) else Path(names)
+            for key, names in files.items()
+        }
+    )
 
 
 def as_paths(paths):

@@ -48,10 +48,12 @@ def stored(file, prefix):
 
 
 def network(name):
-    """`name` is a backbone and teacher, student or ungated."""
-    backbone, role = name.split("_")
+    """`name` is a relation model and teacher, student or ungated."""
+    relation_model, role = name.split("_")
     variant = "ram_pals" if role == "ungated" else "full"
-    experiment = Config.load(overrides={"model": WIDTHS}).experiment("ag", f"{backbone}_{variant}")
+    experiment = Config.load(overrides={"model": WIDTHS}).experiment(
+        "ag", f"{relation_model}_{variant}"
+    )
     blueprint = Blueprint(
         recipe=experiment.recipe(0),
         feature_width=7,

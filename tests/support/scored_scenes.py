@@ -90,7 +90,7 @@ def quality(matcher, matches=100, true_positives=40, truths=80):
 
 def result(name, recalls=(30.0,), detector="vinvl"):
     """A seed for each of `recalls`. Recall is that plus k/10, and 5 more with affinity."""
-    backbone, variant = name.removeprefix("trkt_").split("_", 1)
+    relation_model, variant = name.removeprefix("trkt_").split("_", 1)
     affinities = [False, True] if "pals" in variant or variant == "full" else [False]
     matcher = "groundingdino" if "ram" in variant or variant == "full" else "class"
     seeds = [
@@ -108,7 +108,7 @@ def result(name, recalls=(30.0,), detector="vinvl"):
         name,
         over_seeds(seeds, ["recall", "mean_recall"]),
         None if variant == "supervised" else pd.DataFrame(labels),
-        backbone,
+        relation_model,
         variant,
         detector,
         matcher,

@@ -57,16 +57,17 @@ def explain(
 def _records_of_frame(
     config: "Config", dataset: str, video: str, frame: int | None, name: str | None
 ) -> "LabelRecords":
+    from boxless.core.settings import as_list
     from boxless.scene_graphs.audit.explanation import follows_from_evidence, labelled_frame
-    from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
+    from boxless.scene_graphs.audit.records import LabelRecords
     from boxless.workflow.stages.report import record_files
     from boxless.workflow.stages.stage import Stage
 
     experiment = config.experiment(dataset, name) if name else config.audited(dataset)
-    files = RecordFiles.named(record_files(Stage(config, dataset), experiment))
-    remedy = f"{SAME_SETTINGS}, or make it: boxless run {files.partition}"
-    for paths in vars(files).values():
-        for path in paths if isinstance(paths, list) else [paths]:
+    files = record_files(Stage(config, dataset), experiment)
+    remedy = f"{SAME_SETTINGS}, or make it: boxless run {files['partition']}"
+    for names in files.values():
+        for path in map(Path, as_list(names)):
             if not path.exists():
                 raise BoxlessError(f"There is no {path}. {remedy}")
 
@@ -75,7 +76,7 @@ def _records_of_frame(
     records = records.on_frames(labelled_frame(records.decisions, video, frame))
     abstains = config.matcher(experiment.matcher).abstains
     if not experiment.supervised and not follows_from_evidence(records, abstains=abstains):
-        raise BoxlessError(f"{files.partition} was made with other settings. {remedy}")
+        raise BoxlessError(f"{files['partition']} was made with other settings. {remedy}")
     if total:
         here = len(records.applied.rows)
         print(f"Corrections: {total:,} in all, and {here} on this frame.\n")

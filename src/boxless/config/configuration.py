@@ -259,7 +259,7 @@ class Config:
         return SceneGraphExperiment(
             name=name,
             seeds=own.seeds or entry.seeds or self.values.seeds,
-            backbone=model_name,
+            relation_model_name=model_name,
             relation_model=self.component(RelationModel, model_name),
             variant=variant,
             detector=self._box_source(detector),

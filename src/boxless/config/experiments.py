@@ -57,7 +57,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class SceneGraphExperiment(Experiment):
-    backbone: str  # the relation model's name, as summary.csv calls it
+    relation_model_name: str
     relation_model: RelationModel
     variant: str
     detector: str
@@ -85,7 +85,7 @@ class SceneGraphExperiment(Experiment):
 
     def recipe(self, seed: int) -> Recipe:
         return Recipe(
-            backbone=self.relation_model,
+            relation_model=self.relation_model,
             pals=self.uses.pals,
             pam=self.uses.pam,
             model=self.model,

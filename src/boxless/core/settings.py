@@ -58,8 +58,9 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
+        aliases = {field.alias for field in cls.model_fields.values() if field.alias}
         for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and key not in aliases:
                 raise ValueError(f"unknown key '{key}'. {suggestion(str(key), cls.model_fields)}")
         return values
 

@@ -9,14 +9,12 @@ import pandas as pd
 from boxless.core.boxes import CORNERS, ROLES, iou, unstack
 from boxless.detection.cache import read_detections
 from boxless.detection.frame_proposals import FrameBoxes, boxes_by_frame
-from boxless.tables import FRAME_KEY, PAIR_KEY
+from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY
 from boxless.vocabulary import Vocabulary
-
-BOX_KEY = [*FRAME_KEY, "detection"]
 
 
 def true_boxes(truth: pd.DataFrame) -> dict[str, FrameBoxes]:
-    """Each frame's distinct boxes, from left to right, with every ordered pair of them."""
+    """List each frame's distinct boxes, from left to right, with every ordered pair of them."""
     boxes = unstack(truth, FRAME_KEY).dropna().drop_duplicates()
     boxes = boxes.sort_values([*FRAME_KEY, *CORNERS, "class_name"], ignore_index=True)
     boxes = boxes.assign(
@@ -32,9 +30,9 @@ def true_boxes(truth: pd.DataFrame) -> dict[str, FrameBoxes]:
 def pose(
     pairs: pd.DataFrame, given: Sequence[Path], found: Sequence[Path], vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """The candidates among the `pairs` of the shards of true boxes `given`.
+    """Select the candidates among the `pairs` of the shards of true boxes `given`.
 
-    With the detector's shards `found`, that names the boxes (SGCls). Otherwise the truth does.
+    The detector's shards `found`, if any, name the boxes (SGCls). Otherwise the truth does.
     """
     boxes = read_detections(given)
     if found:
@@ -43,7 +41,7 @@ def pose(
 
 
 def classified(boxes: pd.DataFrame, detections: pd.DataFrame) -> pd.DataFrame:
-    """DETECTIONS `boxes`, each with the class for which the detector's `detections` vote most.
+    """Give each of the DETECTIONS `boxes` the class for which `detections` vote most.
 
     A vote is confidence × IoU, and the best is the box's confidence. A box with none is left out.
     """
@@ -57,7 +55,7 @@ def classified(boxes: pd.DataFrame, detections: pd.DataFrame) -> pd.DataFrame:
 def posed_pairs(
     pairs: pd.DataFrame, boxes: pd.DataFrame, vocabulary: Vocabulary, *, limit_subjects: bool
 ) -> pd.DataFrame:
-    """Those of `pairs` that are candidates once their ends take the classes of `boxes`.
+    """Keep the `pairs` that are candidates once their ends take the classes of `boxes`.
 
     `boxes` come most confident first. The pairs keep their index.
     """

@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
+    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -42,7 +43,7 @@ class ModelSettings(Section):
 
     @property
     def width(self) -> int:
-        """Of a pair's vector."""
+        """This is the width of a pair's vector."""
         return 3 * self.feature_width + 2 * self.class_width + self.layout_width
 
 
@@ -67,7 +68,7 @@ class RelationModel(Component):
     heading: ClassVar[str] = "relation_models"
 
     def network(self, blueprint: "Blueprint", vocabulary: Vocabulary) -> Any:
-        """A new RelationNetwork."""
+        """Build a new RelationNetwork."""
         raise NotImplementedError
 
     def cost_at(self, sizes: ModelSettings) -> Cost:
@@ -79,9 +80,11 @@ AnyRelationModel = Annotated[SerializeAsAny[RelationModel], BeforeValidator(Rela
 
 
 class Recipe(Section):
-    """All that decides a trained model, given its data."""
+    """A recipe holds all that decides a trained model, given its data."""
 
-    backbone: AnyRelationModel
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    relation_model: Annotated[AnyRelationModel, Field(alias="backbone")]  # as models store it
     pals: bool
     pam: bool
     model: ModelSettings
@@ -90,7 +93,7 @@ class Recipe(Section):
 
 
 class Blueprint(Section):
-    """With a vocabulary, all that is needed to build a network."""
+    """A blueprint and a vocabulary are all that is needed to build a network."""
 
     recipe: Recipe
     feature_width: int
@@ -99,4 +102,4 @@ class Blueprint(Section):
     trained_as_format_1: bool = False
 
     def network(self, vocabulary: Vocabulary) -> Any:
-        return self.recipe.backbone.network(self, vocabulary)
+        return self.recipe.relation_model.network(self, vocabulary)

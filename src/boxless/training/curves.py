@@ -22,7 +22,7 @@ def curves_in(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def plotting() -> Iterator[Callable[[list[dict[str, float]]], None]]:
-    """Gives a function that draws the steps of a history that it has not yet drawn."""
+    """The given function draws the steps of a history that it has not yet drawn."""
     if (folders := _folders.get()) is None:
         yield lambda _: None
         return

@@ -26,7 +26,7 @@ Losses = dict[str, Tensor]  # by name; the `total` is minimised
 
 
 class Stepper:
-    """One step of AdamW. `rates` has the parameters of `model` in groups, each with its rate."""
+    """A call is one step of AdamW. `rates` has groups of parameters, each with its rate."""
 
     def __init__(
         self,

@@ -24,11 +24,11 @@ class Schedule:
         return self.epochs * self.steps_per_epoch
 
     def lasting(self, least_steps: int) -> Self:
-        """With more epochs, if it would have fewer steps."""
+        """Add epochs until the schedule has at least `least_steps` steps."""
         return replace(self, epochs=max(self.epochs, math.ceil(least_steps / self.steps_per_epoch)))
 
     def chosen(self, step: int, order: Any = None) -> list[int]:
-        """The step's examples, from its epoch's `order` or else one drawn from the seed."""
+        """Take the step's examples from its epoch's `order` or else one drawn from the seed."""
         epoch, within = divmod(step, self.steps_per_epoch)
         if order is None:
             order = np.random.default_rng([self.run_seed, epoch]).permutation(self.examples)

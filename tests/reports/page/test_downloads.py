@@ -11,7 +11,7 @@ from audited_results import FALSE, TRUE, WORDS, scene, write_page, write_results
 from boxless.config.configuration import Config
 from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.audit.downloads import read_with_downloads
+from boxless.scene_graphs.corrections.downloads import read_with_downloads
 
 TABLE = Path("mine.csv")
 HEADER = ",".join(["video", "subject", "object", "verdict", *BOXES])

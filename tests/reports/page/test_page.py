@@ -30,7 +30,7 @@ from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Matching, build_gallery
 from boxless.reports.summary import standing
 from boxless.scene_graphs.audit.causes import left_out_by_truth
-from boxless.scene_graphs.audit.comparison import differing
+from boxless.scene_graphs.audit.records import differing
 from boxless.tables import EXCLUSIONS, WEAK_LABELS
 from boxless.workflow.stages.report import ReportPage
 

@@ -4,7 +4,7 @@ import small_models as small
 import torch
 
 from boxless.config.configuration import Config
-from boxless.scene_graphs.models.class_prior import ClassPrior
+from boxless.scene_graphs.models.network import ClassPrior
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.training.fine_tuning import start_from
 from boxless.scene_graphs.training.stages import Trainer

@@ -12,7 +12,7 @@ from boxless.scene_graphs.training.transitions import links
 pytestmark = pytest.mark.golden
 
 CLIPS = pytest.mark.parametrize("clip", ["unbroken", "gaps", "still"])
-BACKBONES = pytest.mark.parametrize("backbone", ["sttran", "dsgdetr"])
+RELATION_MODELS = pytest.mark.parametrize("relation_model", ["sttran", "dsgdetr"])
 VALUES, GATES_AND_LOSSES = 2e-5, 1e-4  # the tolerances that come with the files
 
 
@@ -39,21 +39,21 @@ def test_masks():
 
 
 @CLIPS
-@BACKBONES
+@RELATION_MODELS
 @pytest.mark.parametrize("role", ["teacher", "student", "ungated"])
-def test_probabilities_and_affinity(clip, backbone, role):
-    model, batch = network(f"{backbone}_{role}"), batch_of(clip)
-    expected = stored("expected", f"{clip}.{backbone}_{role}")
+def test_probabilities_and_affinity(clip, relation_model, role):
+    model, batch = network(f"{relation_model}_{role}"), batch_of(clip)
+    expected = stored("expected", f"{clip}.{relation_model}_{role}")
     check(model.infer(batch)[0], expected["probabilities"])
     check(model(batch).affinity_logits, expected["affinity_logits"])
 
 
 @CLIPS
-@BACKBONES
+@RELATION_MODELS
 @pytest.mark.parametrize("role", ["teacher", "student"])
-def test_pair_vectors_sequences_and_gates(clip, backbone, role):
-    model, batch = network(f"{backbone}_{role}"), batch_of(clip)
-    expected = stored("expected", f"{clip}.{backbone}_{role}")
+def test_pair_vectors_sequences_and_gates(clip, relation_model, role):
+    model, batch = network(f"{relation_model}_{role}"), batch_of(clip)
+    expected = stored("expected", f"{clip}.{relation_model}_{role}")
     check(model.encoder(batch), expected["pair_vectors"])
 
     theirs = {
@@ -76,11 +76,11 @@ def unanchored_ranking(gate, targets, margin):
     return torch.cat(hinges).mean()
 
 
-@BACKBONES
-def test_the_teachers_losses(backbone):
-    model, batch = network(f"{backbone}_teacher"), batch_of("still")
+@RELATION_MODELS
+def test_the_teachers_losses(relation_model):
+    model, batch = network(f"{relation_model}_teacher"), batch_of("still")
     expected, labels = (
-        stored("expected", f"still.{backbone}_teacher"),
+        stored("expected", f"still.{relation_model}_teacher"),
         labels_of("still", torch.ones(5)),
     )
     losses = Objective(model, None)(batch, labels)
@@ -90,11 +90,13 @@ def test_the_teachers_losses(backbone):
 
 
 @pytest.mark.parametrize("clip", ["unbroken", "gaps"])
-@BACKBONES
-def test_the_students_links_targets_and_losses(clip, backbone):
-    expected, batch = stored("expected", f"{clip}.{backbone}_student"), batch_of(clip)
+@RELATION_MODELS
+def test_the_students_links_targets_and_losses(clip, relation_model):
+    expected, batch = stored("expected", f"{clip}.{relation_model}_student"), batch_of(clip)
     labels = labels_of(clip, expected["trust"])
-    objective = Objective(network(f"{backbone}_student"), network(f"{backbone}_teacher"))
+    objective = Objective(
+        network(f"{relation_model}_student"), network(f"{relation_model}_teacher")
+    )
     for matrices, group in zip(objective.transitions.matrices, "sc", strict=True):
         matrices.data = stored("weights", "transitions")[f"{group}_trans_matrix"][1:]
 
@@ -110,7 +112,7 @@ def test_the_students_links_targets_and_losses(clip, backbone):
         check(losses[name], expected[f"loss.{name}"], GATES_AND_LOSSES)
 
 
-STUDENT = {"clip": "gaps", "backbone": "sttran"}
+STUDENT = {"clip": "gaps", "relation_model": "sttran"}
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,7 @@ STUDENT = {"clip": "gaps", "backbone": "sttran"}
             for key in ("pair_vectors", "gate")
         ),
         *(
-            (test_the_teachers_losses, {"backbone": "sttran"}, f"loss.{name}")
+            (test_the_teachers_losses, {"relation_model": "sttran"}, f"loss.{name}")
             for name in ("relation", "affinity", "ranking")
         ),
         *(

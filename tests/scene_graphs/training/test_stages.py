@@ -10,9 +10,8 @@ from tensorboard.util.tensor_util import make_ndarray
 
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.training.clips import TrainingClips
-from boxless.scene_graphs.training.holdout import Holdout
 from boxless.scene_graphs.training.objectives import Objective
-from boxless.scene_graphs.training.stages import Trainer
+from boxless.scene_graphs.training.stages import Holdout, Trainer
 from boxless.training import checkpoints
 from boxless.training.curves import curves_in
 from boxless.training.loop import Stepper

@@ -20,9 +20,8 @@ from boxless.core.progress import tracked
 from boxless.data.media.extraction import on_disk
 from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.audit.accounts import Account, accounts_of
-from boxless.scene_graphs.audit.comparison import differing
-from boxless.scene_graphs.audit.marks import attention_layer
-from boxless.scene_graphs.audit.records import LabelRecords
+from boxless.scene_graphs.audit.drawn_boxes import attention_layer
+from boxless.scene_graphs.audit.records import LabelRecords, differing
 from boxless.tables import FRAME_KEY, LABEL_KEY, among, on_frames
 
 MOST_LABELS = 2000
@@ -162,7 +161,7 @@ def _card(account: Account) -> Json:
     ]
     return vars(account) | {
         "candidates": [_filled(vars(candidate)) for candidate in account.candidates],
-        "marks": [_filled(asdict(mark)) for mark in account.marks],
+        "marks": [_filled(asdict(box)) for box in account.drawn_boxes],
         "prompts": prompts,
     }
 

@@ -19,7 +19,7 @@ from boxless.metrics.recall import recall_tables
 from boxless.reports.page.gallery import Matching
 from boxless.reports.summary import headline, standing
 from boxless.scene_graphs.audit.causes import left_out, left_out_by_truth
-from boxless.scene_graphs.audit.records import LabelRecords, RecordFiles
+from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.audit.wording import REASON_MEANINGS, VERDICT_MEANINGS
 from boxless.scene_graphs.corrections.applying import IN_WORDS
@@ -99,7 +99,7 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
 
 
 def _matching(planned: Mapping[str, Any]) -> Matching:
-    records = LabelRecords.read(RecordFiles.named(planned["files"]), Thresholds(**planned["ram"]))
+    records = LabelRecords.read(planned["files"], Thresholds(**planned["ram"]))
     return Matching(planned["experiments"], planned["detector"], records)
 
 

@@ -19,7 +19,7 @@ from boxless.reports.page.charts import affinity_chart, loss_chart
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Gallery, as_json, build_gallery
 from boxless.reports.summary import mean_and_spread
-from boxless.scene_graphs.audit.marks import STYLES
+from boxless.scene_graphs.audit.drawn_boxes import STYLES
 from boxless.storage.atomic import atomic_path
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import EXCLUSIONS

@@ -1,9 +1,10 @@
 """The story of one label, which the report's gallery and `boxless explain` both tell."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import floor, isnan
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from boxless.data.media.extraction import on_disk
 from boxless.grounding.attention_table import attention_map
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.matching import several_subjects
-from boxless.scene_graphs.audit.marks import Mark, marks_of
+from boxless.scene_graphs.audit.drawn_boxes import DrawnBox, boxes_to_draw
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.wording import (
     correction_in_words,
@@ -61,7 +62,7 @@ class Account:
     corrections: list[str]  # in words
     doubt: float
     candidates: list[Candidate]  # those taken, then the best first
-    marks: list[Mark]
+    drawn_boxes: list[DrawnBox]
     prompts: list[Prompt]  # the object's first
     picture: Path | None  # None for a frame that was skipped as unreadable
 
@@ -71,19 +72,19 @@ class Account:
 
 
 def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account]:
-    """For some rows of `records.labels`, in their order."""
+    """Yield the account of each of `labels`, which are rows of `records.labels`."""
     ranked = records.candidates.sort_values(
         ["taken", "score", "subject_score", "object_confidence"], ascending=False, kind="stable"
     )
-    candidates = _rows_by(LABEL_KEY, ranked, labels)
-    attention = _rows_by(LABEL_KEY, records.attention.sort_values("role"), labels)
-    truths = _rows_by(CLASS_KEY, records.truth_train, labels)
-    pictures = _rows_by(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
-    corrections = _rows_by(CLASS_KEY, records.applied.rows, labels)
+    candidates_of = _lookup(LABEL_KEY, ranked, labels)
+    attention_of = _lookup(LABEL_KEY, records.attention.sort_values("role"), labels)
+    truths_of = _lookup(CLASS_KEY, records.truth_train, labels)
+    pictures_of = _lookup(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
+    corrections_of = _lookup(CLASS_KEY, records.applied.rows, labels)
     label: Any
     for label in labels.itertuples():
-        rows, its_truths = candidates[_key(label, LABEL_KEY)], truths[_key(label, CLASS_KEY)]
-        said = [row for row in corrections[_key(label, CLASS_KEY)] if label.label in row.labels]
+        rows, truths = candidates_of(label), truths_of(label)
+        said = [row for row in corrections_of(label) if label.label in row.labels]
         yield Account(
             video=label.video,
             frame=label.frame,
@@ -98,12 +99,14 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
             corrections=list(map(correction_in_words, said)),
             doubt=round(label.doubt, 4),
             candidates=[_candidate(row, said, records) for row in rows],
-            marks=marks_of(rows, its_truths, true_subjects=several_subjects(records.vocabulary)),
+            drawn_boxes=boxes_to_draw(
+                rows, truths, true_subjects=several_subjects(records.vocabulary)
+            ),
             prompts=[
                 Prompt(row.role, row.prompt, attention_map(row._asdict()))
-                for row in attention[_key(label, LABEL_KEY)]
+                for row in attention_of(label)
             ],
-            picture=next((Path(row.path) for row in pictures[_key(label, FRAME_KEY)]), None),
+            picture=next((Path(row.path) for row in pictures_of(label)), None),
         )
 
 
@@ -128,12 +131,9 @@ def _candidate(row: Any, corrections: list[Any], records: LabelRecords) -> Candi
     )
 
 
-def _rows_by(key: list[str], rows: pd.DataFrame, labels: pd.DataFrame) -> dict[object, list[Any]]:
-    grouped = defaultdict(list)
+def _lookup(key: list[str], rows: pd.DataFrame, labels: pd.DataFrame) -> Callable[[Any], list[Any]]:
+    """The result gives, for one of `labels`, the `rows` that share its `key`."""
+    grouped, key_of = defaultdict(list), attrgetter(*key)
     for row in rows.merge(labels[key].drop_duplicates(), on=key).itertuples():
-        grouped[_key(row, key)].append(row)
-    return grouped
-
-
-def _key(row: Any, columns: list[str]) -> object:
-    return tuple(getattr(row, column) for column in columns)
+        grouped[key_of(row)].append(row)
+    return lambda label: grouped[key_of(label)]

@@ -23,7 +23,7 @@ def precision_breakdown(
     truth: pd.DataFrame,
     vocabulary: Vocabulary,
 ) -> pd.DataFrame:
-    """BREAKDOWN_COLUMNS. A distance has no labels of its own, and counts what is trained on."""
+    """The result has BREAKDOWN_COLUMNS. A distance has no labels, and counts trained pairs."""
     candidates = judged_candidates(decisions, partition, truth, vocabulary)
     labels = judged_labels(decisions, candidates, truth)
     matches = judged_pairs(partition[partition.partition == POSITIVE], truth, vocabulary)
@@ -46,7 +46,7 @@ def precision_breakdown(
 
 
 def _by(column: str, labels: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
-    """The commonest first."""
+    """Count the labels and matches for each value of `column`, the commonest first."""
     counts = labels.groupby(column).detected.agg(labels="size", labels_detected="sum")
     counts = counts.join(_match_counts(column, matches), how="outer").fillna(0)
     return counts.sort_values("labels", ascending=False, kind="stable")

@@ -34,8 +34,8 @@ def left_out(
     causes = barren.groupby(["video", "origin"]).cause.agg(lambda own: "; ".join(sorted(set(own))))
 
     labelled = decisions[FRAME_KEY].drop_duplicates().assign(origin=decisions.frame)
-    ordered = (table.sort_values("frame") for table in (exclusions, labelled))
-    rows = pd.merge_asof(next(ordered), next(ordered), on="frame", by="video", direction="nearest")
+    exclusions, labelled = exclusions.sort_values("frame"), labelled.sort_values("frame")
+    rows = pd.merge_asof(exclusions, labelled, on="frame", by="video", direction="nearest")
     known = causes.to_dict()  # since pandas cannot join two empty tables on text
     reasons = [str(known.get((row.video, row.origin), row.reason)) for row in rows.itertuples()]
     return _with_labels(rows.assign(reason=reasons), labels)

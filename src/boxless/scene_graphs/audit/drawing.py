@@ -15,7 +15,7 @@ from PIL import Image
 
 from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.audit.accounts import Account, Prompt
-from boxless.scene_graphs.audit.marks import STYLES, Style, attention_layer
+from boxless.scene_graphs.audit.drawn_boxes import STYLES, Style, attention_layer
 from boxless.storage.atomic import atomic_path
 
 PANEL_INCHES, DOTS_PER_INCH, COLUMNS = 6.4, 110, 2
@@ -52,14 +52,14 @@ def _annotate(axes: Axes, account: Account, prompt: Prompt | None) -> None:
     title = "\n".join(shorten(line, 80, placeholder="…") for line in lines)
     axes.set_title(title, loc="left", fontsize=10, parse_math=False)
     axes.set_axis_off()
-    for mark in account.marks:
-        style, (x1, y1, x2, y2) = STYLES[mark.style], mark.xyxy
-        faint: dict[str, Any] = {"alpha": 0.35, "path_effects": []} if mark.faint else {}
+    for box in account.drawn_boxes:
+        style, (x1, y1, x2, y2) = STYLES[box.style], box.xyxy
+        faint: dict[str, Any] = {"alpha": 0.35, "path_effects": []} if box.faint else {}
         axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, **_pen(style) | faint))
-        if mark.detection is not None and not mark.faint:
+        if box.detection is not None and not box.faint:
             tag = {"facecolor": style.colour, "linewidth": 0, "pad": 1.5}
             side = "bottom" if y1 > 0.05 * axes.get_ylim()[0] else "top"
-            axes.text(x1, y1, str(mark.detection), fontsize=8, va=side, bbox=tag)
+            axes.text(x1, y1, str(box.detection), fontsize=8, va=side, bbox=tag)
 
 
 def _pen(style: Style) -> dict[str, Any]:

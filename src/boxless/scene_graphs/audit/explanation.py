@@ -12,7 +12,7 @@ from boxless.tables import LABEL_KEY
 
 
 def labelled_frame(decisions: pd.DataFrame, video: str, frame: int | None) -> pd.DataFrame:
-    """The rows of one frame. A video with a single labelled frame needs no `frame`."""
+    """Select the rows of one frame. A video with a single labelled frame needs no `frame`."""
     name = _video_named(video, list(decisions.video.unique()))
     rows = decisions[decisions.video == name]
     frames = sorted(rows.frame.unique())
@@ -34,7 +34,7 @@ def _video_named(typed: str, videos: list[str]) -> str:
 
 
 def follows_from_evidence(records: LabelRecords, *, abstains: bool) -> bool:
-    """Whether these thresholds, corrections and evidence could have made the stored decisions."""
+    """Say whether these thresholds, corrections and evidence give the stored decisions."""
     again = records.decided(records.applied.evidence, abstains=abstains)
     outcome = [*LABEL_KEY, "reason", "matches"]
     same_pairs = list(map(list, again.pairs.labels)) == list(map(list, records.partition.labels))

@@ -6,18 +6,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from boxless.core.boxes import Floats
+from boxless.core.settings import as_list
 from boxless.grounding.attention_table import ATTENTION
-from boxless.scene_graphs.audit.doubt import doubts
+from boxless.metrics.matching import MIN_IOU, pair_overlaps
 from boxless.scene_graphs.audit.verdicts import judged_candidates, judged_labels
 from boxless.scene_graphs.corrections.applying import Applied, apply_corrections
 from boxless.scene_graphs.corrections.table import CORRECTIONS
+from boxless.scene_graphs.labels.decision import Reason
 from boxless.scene_graphs.labels.partition import Partition, partition_by_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.tables import (
     DECISIONS,
     EVIDENCE,
+    LABEL_KEY,
     PAIR_KEY,
     PAIRS,
     PARTITION,
@@ -37,26 +42,7 @@ TABLES = {
     "pictures": PICTURES,
     "corrections": CORRECTIONS,
 }
-
-
-@dataclass(frozen=True)
-class RecordFiles:
-    decisions: Path
-    partition: Path
-    evidence: list[Path]
-    attention: list[Path]
-    truth_train: Path
-    pictures: list[Path]
-    vocabulary: Path
-    corrections: list[Path]  # one, or none
-
-    @classmethod
-    def named(cls, names: Mapping[str, str | list[str]]) -> Self:
-        paths: dict[str, Any] = {
-            key: list(map(Path, own)) if isinstance(own, list) else Path(own)
-            for key, own in names.items()
-        }
-        return cls(**paths)
+SETTLED = [Reason.CORRECTED, Reason.NONE_FITS, Reason.RULED_OUT, Reason.TRUE_BOX]
 
 
 @dataclass(frozen=True)
@@ -72,16 +58,19 @@ class LabelRecords:
     corrections: pd.DataFrame = field(default_factory=CORRECTIONS.from_rows)
 
     @classmethod
-    def read(cls, files: RecordFiles, thresholds: Thresholds) -> Self:
-        tables = {name: table.read(getattr(files, name)) for name, table in TABLES.items()}
-        return cls(**tables, vocabulary=Vocabulary.read(files.vocabulary), thresholds=thresholds)
+    def read(cls, files: Mapping[str, Any], thresholds: Thresholds) -> Self:
+        """`files` has the name of the vocabulary's file, and one or a list for each of TABLES."""
+        tables = {key: table.read(map(Path, as_list(files[key]))) for key, table in TABLES.items()}
+        return cls(
+            **tables, vocabulary=Vocabulary.read(Path(files["vocabulary"])), thresholds=thresholds
+        )
 
     def on_frames(self, frames: pd.DataFrame) -> Self:
         tables: dict[str, Any] = {name: on_frames(getattr(self, name), frames) for name in TABLES}
         return replace(self, **tables)
 
     def decided(self, evidence: pd.DataFrame, *, abstains: bool) -> Partition:
-        """What the thresholds make of `evidence`: the stored one, or that of `applied`."""
+        """Apply the thresholds to `evidence`: the stored one, or that of `applied`."""
         return partition_by_evidence(*self._scene, evidence, self.thresholds, abstains=abstains)
 
     @cached_property
@@ -94,12 +83,41 @@ class LabelRecords:
 
     @cached_property
     def candidates(self) -> pd.DataFrame:
-        """`judged_candidates` with their evidence."""
+        """These are the `judged_candidates`, with their evidence."""
         rows = judged_candidates(self.decisions, self.partition, self.truth_train, self.vocabulary)
         return rows.merge(self.applied.evidence, how="left", on=[*PAIR_KEY, "label"])
 
     @cached_property
     def labels(self) -> pd.DataFrame:
-        """`judged_labels` with their `doubt`."""
+        """These are the `judged_labels`, with their `doubt`."""
         labels = judged_labels(self.decisions, self.candidates, self.truth_train)
-        return labels.assign(doubt=doubts(self.decisions, self.candidates))
+        return labels.assign(doubt=_doubts(self.decisions, self.candidates))
+
+
+def _doubts(decisions: pd.DataFrame, candidates: pd.DataFrame) -> Floats:
+    """A label's doubt is 1 − reliability × score of its best match, or 1 if it took nothing.
+
+    Without scores, each of its n matches has a chance of 1/n. A label has no doubt if it has no
+    candidate to choose, or if a person has already chosen. No true box bears on it.
+    """
+    taken = candidates[candidates.taken]
+    chance = (taken.reliability * taken.score).fillna(1 / taken.matches)
+    best = taken.assign(chance=chance).groupby(LABEL_KEY).chance.max().reset_index()
+    chances = decisions[LABEL_KEY].merge(best, how="left", on=LABEL_KEY).chance.fillna(0)
+    return np.where(decisions.reason.isin([*SETTLED, Reason.NO_CANDIDATE]), 0, 1 - chances)
+
+
+def differing(first: LabelRecords, second: LabelRecords, *, same_detector: bool) -> pd.DataFrame:
+    """Give the LABEL_KEY of each label that took a pair in only one of two experiments.
+
+    Two detectors never give the very same boxes, so theirs need only overlap as with the truth.
+    """
+    ours, theirs = (each.candidates[each.candidates.taken] for each in (first, second))
+    links = pair_overlaps(ours, theirs, check_subject=True, inclusive=True)
+    same_label = ours.label.to_numpy()[links["pair"]] == theirs.label.to_numpy()[links["truth"]]
+    links = links[same_label & (links["iou"] >= (0.999 if same_detector else MIN_IOU))]
+    alone = [
+        rows.loc[~np.isin(np.arange(len(rows)), links[side]), LABEL_KEY]
+        for rows, side in ((ours, "pair"), (theirs, "truth"))
+    ]
+    return pd.concat(alone).drop_duplicates(ignore_index=True)

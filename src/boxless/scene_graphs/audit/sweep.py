@@ -28,7 +28,7 @@ def threshold_sweep(
     configured: Thresholds,
     matcher: str,
 ) -> pd.DataFrame:
-    """A row of the labels' quality for each point of the grid, which `configured` joins.
+    """Score the labels at each point of the grid, and at the `configured` thresholds.
 
     Boxes are compared once, so that a point costs one decision and a few counts.
     """
@@ -57,7 +57,7 @@ def threshold_sweep(
 def baselines(
     pairs: pd.DataFrame, weak_labels: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """The quality of taking every candidate, and of taking the most confident one.
+    """Score two plain matchers: one takes every candidate, and one the most confident.
 
     The confidences compete as scores do, so two labels of the same classes take two pairs.
     """

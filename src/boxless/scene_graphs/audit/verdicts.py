@@ -6,18 +6,13 @@ import numpy as np
 import pandas as pd
 
 from boxless.grounding.candidates import candidates_of
-from boxless.metrics.matching import (
-    is_own,
-    is_true,
-    judges_subject,
-    pair_overlaps,
-)
+from boxless.metrics.matching import is_own, is_true, judges_subject, pair_overlaps
 from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, PAIRS, among
 from boxless.vocabulary import Vocabulary
 
 
 class Verdict(StrEnum):
-    """Of a label, mistakes first."""
+    """A label gets one of these verdicts. The mistakes are listed first."""
 
     WRONG = "wrong"  # it took a pair that is not true
     MISSED = "missed"  # it took nothing, though a candidate is true
@@ -27,7 +22,7 @@ class Verdict(StrEnum):
 
 
 def judged_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
-    """`pairs` with `checked` (the frame has truth) and `true` (as a true positive must be)."""
+    """Add the columns `checked` (the frame has truth) and `true` (it is a true positive)."""
     checked = among(pairs, truth, FRAME_KEY)
     return pairs.assign(checked=checked, true=is_true(pairs, truth, vocabulary))
 
@@ -35,7 +30,7 @@ def judged_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabular
 def judged_candidates(
     decisions: pd.DataFrame, partition: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """One row for each label and each pair of its classes, as `judged_pairs` gives them.
+    """Give a row for each label and each pair of its classes, judged by `judged_pairs`.
 
     `labels` are all that took the pair, `taken` says whether this one did, and `own` whether the
     pair lies on this very label's true boxes. `iou` is with the nearest true pair of its classes.
@@ -54,7 +49,7 @@ def judged_candidates(
 def judged_labels(
     decisions: pd.DataFrame, candidates: pd.DataFrame, truth: pd.DataFrame
 ) -> pd.DataFrame:
-    """DECISIONS with a `verdict`, and `detected` where some candidate is true."""
+    """Add to DECISIONS a `verdict`, and `detected` where some candidate is true."""
     detected = among(decisions, candidates[candidates.true], LABEL_KEY)
     mistakes = candidates[candidates.taken & ~candidates.true]
     cases = {

@@ -52,7 +52,7 @@ def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresho
         return f"{reliability}, so the matcher abstained: its candidates teach nothing."
     if label.reason == Reason.FELL_BACK:
         return f"{reliability}, so it fell back to the free pairs of its classes."
-    if _reaches(best.reliability, thresholds.tau_r) and not _reaches(best.score, thresholds.tau_gs):
+    if _scores_too_low(best, thresholds):
         return f"{reliability}, but the best score {score}."
     return f"{reliability}, but other labels or the subject's score ruled out every pair it wanted."
 
@@ -66,11 +66,7 @@ def fate_in_words(candidate: Any, thresholds: Thresholds) -> str:
         return f"went to label {candidate.labels[0]}"
     if candidate.reason == Reason.ABSTAINED:
         return "ignored"
-    if _reaches(candidate.reliability, thresholds.tau_r) and not _reaches(
-        candidate.score, thresholds.tau_gs
-    ):
-        return "below τ_gs"
-    return "passed over"
+    return "below τ_gs" if _scores_too_low(candidate, thresholds) else "passed over"
 
 
 def verdict_in_words(label: Any, candidates: Sequence[Any]) -> str:
@@ -94,13 +90,18 @@ def verdict_in_words(label: Any, candidates: Sequence[Any]) -> str:
 
 
 def correction_in_words(row: Any) -> str:
-    """Of a row of `Applied.rows`."""
+    """Say what a row of `Applied.rows` did."""
     pair = f"{row.subject} → {row.object}" if pd.notna(row.subject) else "a pair"
     return f"Row {row.row} calls {pair} {row.verdict}. It {IN_WORDS[row.effect]}."
 
 
 def _is_ruled_out(candidate: Any) -> bool:
     return getattr(candidate, "ruled_out", False)  # evidence has no flags without corrections
+
+
+def _scores_too_low(row: Any, thresholds: Thresholds) -> bool:
+    is_reliable = _reaches(row.reliability, thresholds.tau_r)
+    return is_reliable and not _reaches(row.score, thresholds.tau_gs)
 
 
 def _reaches(value: float, threshold: float) -> bool:

@@ -3,9 +3,10 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,6 +17,7 @@ from boxless.core.text import letters
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.matching import MIN_IOU, pair_overlaps, several_subjects
 from boxless.scene_graphs.labels.decision import leading_subjects
+from boxless.storage.csv_files import read_result_csv, write_csv
 from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, among, on_frames
 from boxless.vocabulary import Vocabulary
 
@@ -99,7 +101,7 @@ def apply_corrections(
 def best_fits(
     rows: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, least: float = MIN_IOU
 ) -> pd.DataFrame:
-    """`subject`, `object` and `iou` of the pair that each row overlaps most, by the row's position.
+    """Give `subject`, `object` and `iou` of the pair that each row overlaps most, by position.
 
     Overlap is as between a match and the truth. Rows with less than `least` are absent.
     """
@@ -108,8 +110,8 @@ def best_fits(
     same_class = found.subject_class.to_numpy() == rows.subject_class.to_numpy()[found.index]
     found = found[same_class & (found.iou >= least)]
     # Pairs that share their worse box tie, so the other box decides.
-    ends = (table[BOXES].to_numpy() for table in (found, rows.iloc[found.index]))
-    found = found.assign(gap=abs(next(ends) - next(ends)).sum(axis=1))
+    gaps = abs(found[BOXES].to_numpy() - rows.iloc[found.index][BOXES].to_numpy())
+    found = found.assign(gap=gaps.sum(axis=1))
     found = found.sort_values(["iou", "gap"], ascending=[False, True])
     return found.loc[~found.index.duplicated(), ["subject", "object", "iou"]]
 
@@ -120,10 +122,26 @@ def warn_of_misfits(rows: pd.DataFrame) -> None:
         logger.warning("Corrections, row %s: it %s.", some_of(map(str, own.row)), words)
 
 
+def write_listing(rows: pd.DataFrame, path: Path) -> None:
+    """Write `Applied.rows`, which say what became of each correction."""
+    write_csv(rows.assign(labels=[" ".join(map(str, own)) for own in rows["labels"]]), path)
+
+
+def counted(effects: "pd.Series[str]") -> dict[str, int]:
+    """Count the used and unused corrections. With none, a table gains no columns."""
+    used = int(effects.isin(ACTING).sum())
+    return {"corrections": used, "corrections_unused": len(effects) - used} if len(effects) else {}
+
+
+def counted_in(listings: Sequence[Path]) -> dict[str, int]:
+    """`listings` has one file, or none."""
+    return counted(read_result_csv(listings[0]).effect) if listings else {}
+
+
 def _labels_by_classes(
     weak_labels: pd.DataFrame, rows: pd.DataFrame
 ) -> dict[tuple[Any, ...], dict[int, set[str]]]:
-    """The predicates of each label, under its CLASS_KEY."""
+    """Gather the predicates of each label, under its CLASS_KEY."""
     found: dict[tuple[Any, ...], dict[int, set[str]]] = defaultdict(dict)
     labels = on_frames(weak_labels, rows)[[*CLASS_KEY, "label", "predicates"]]
     for *key, label, predicates in labels.itertuples(index=False):
@@ -136,14 +154,14 @@ def _words(predicates: str) -> set[str]:
 
 
 def _meant(predicates: str, labels: Mapping[int, set[str]]) -> list[int]:
-    """The labels with these very predicates, or else with some of them, or else all."""
+    """Find the labels with these very predicates, or else with some of them, or else all."""
     words = _words(predicates)
     same = [label for label, own in labels.items() if own == words]
     return same or [label for label, own in labels.items() if own & words] or list(labels)
 
 
 def _claims(evidence: pd.DataFrame) -> dict[tuple[Any, ...], Claims]:
-    """By frame. Twin labels score alike, and differ only in the subject that is their own."""
+    """Gather each frame's claims. Twin labels score alike, and differ only in their subject."""
     _, own = leading_subjects(evidence.assign(ruled_out=False))
     rows = evidence[[*PAIR_KEY, "label"]].assign(own=own, score=evidence.score.fillna(0))
     claims: dict[tuple[Any, ...], Any] = defaultdict(dict)
@@ -177,7 +195,7 @@ def _settle(group: list[_Correction], claims: Claims) -> None:
 
 
 def _pin(rights: list[_Correction], claims: Claims) -> set[tuple[int, Pair]]:
-    """The strongest claims first. A label gets a second pair only if no other label is free."""
+    """Pin the strongest claims first. A label gets a second pair only if no other is free."""
     offers = [(c, label, c.pair) for c in rights for label in c.labels if c.pair]
     offers.sort(key=lambda offer: (-len(offer[0].labels), claims[offer[1:]]), reverse=True)
     pins: set[tuple[int, Pair]] = set()

@@ -23,7 +23,7 @@ AS_SHOWN = [*CLASS_KEY, *BOXES]  # so it holds for every pair that has them
 def review_queue(
     uncorrected: pd.DataFrame, corrections: pd.DataFrame, vocabulary: Vocabulary, seed: int = 0
 ) -> pd.DataFrame:
-    """The matches of a PARTITION in a random order, each with its `answer`, if it has one.
+    """Put the matches of a PARTITION in a random order, each with its `answer` if it has one.
 
     Each match draws its own lot, so other thresholds keep the order of those that they share.
     """
@@ -42,7 +42,7 @@ def review_queue(
 
 
 def reviewed_precision(queue: pd.DataFrame) -> dict[str, float]:
-    """Of the answers before the first gap. Later ones may have been picked, and do not count."""
+    """Only the answers before the first gap count, since later ones may have been picked."""
     sample = queue.answer[queue.answer.notna().cummin()]
     right, reviewed = int((sample == "right").sum()), len(sample)
     lower, upper = interval(right, reviewed, len(queue)) if reviewed else (nan, nan)
@@ -58,7 +58,7 @@ def reviewed_precision(queue: pd.DataFrame) -> dict[str, float]:
 
 
 def interval(right: int, reviewed: int, matches: int) -> tuple[float, float]:
-    """Wilson's, corrected for continuity and for drawing without replacement. So is review.js's."""
+    """Give Wilson's interval, corrected for continuity and a finite population, like review.js."""
     if reviewed == matches:
         return right / reviewed, right / reviewed
     spread = Z**2 * (matches - reviewed) / (matches - 1) / reviewed

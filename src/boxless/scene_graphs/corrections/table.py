@@ -26,7 +26,7 @@ from boxless.data.sheets.rows import SheetRows
 from boxless.storage.parquet import Table
 from boxless.vocabulary import Vocabulary
 
-DOWNLOAD_COLUMNS = ("report_change", "first_download")  # which audit/downloads.py reads
+DOWNLOAD_COLUMNS = ("report_change", "first_download")  # which downloads.py reads
 COLUMNS = ("video", *ROLES, "frame", "verdict", *BOXES, "predicates", "origin", *DOWNLOAD_COLUMNS)
 VERDICTS = {
     **dict.fromkeys(("right", "correct", "yes", "true"), "right"),
@@ -66,7 +66,7 @@ CORRECTIONS = Table(
 
 
 def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
-    """CORRECTIONS. A name that the dataset lacks stays as typed: `limit` may have left it out."""
+    """Read CORRECTIONS. An unknown name stays as typed, since `limit` may have left it out."""
     sheet = read_sheet(path, REQUIRED)
     check_columns(path, sheet, COLUMNS, acting_columns(sheet, COLUMNS, LOOKALIKES))
     if sheet.widths.empty:

@@ -36,8 +36,8 @@ BY_CORRECTION = [Reason.CORRECTED, Reason.RULED_OUT, Reason.LEFT_BY_CORRECTIONS,
 CORRECTION_FLAGS = ["pinned", "ruled_out", "settled"]
 
 
-class Outcome(NamedTuple):
-    """One flag for each row of the evidence."""
+class RowFlags(NamedTuple):
+    """Each field has one flag for each row of the evidence."""
 
     taken: Flags  # the row's label takes the row's pair
     grounded: Flags  # the row's label was decided by score
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
 
 
 class Assignment:
-    """The labels of each frame, competing for its pairs. `evidence` is kept in rank order."""
+    """The labels of each frame compete for its pairs. `evidence` is kept in rank order."""
 
     def __init__(self, evidence: pd.DataFrame, *, abstains: bool) -> None:
         absent = {name: False for name in CORRECTION_FLAGS if name not in evidence}
@@ -67,7 +67,7 @@ class Assignment:
         self._pinned, ruled_out, settled = (ranked[n].to_numpy(bool) for n in CORRECTION_FLAGS)
         self._open = ~(ruled_out | settled | self._any_of(self._pair, self._pinned))
 
-    def decide(self, thresholds: Thresholds) -> Outcome:
+    def decide(self, thresholds: Thresholds) -> RowFlags:
         # Evidence is stored in single precision, where 0.7 is less than the double 0.7.
         tau_r, tau_gs = np.float32(thresholds.tau_r), np.float32(thresholds.tau_gs)
         subject_grounded = self._subject_reliability >= tau_r
@@ -79,9 +79,9 @@ class Assignment:
         grounded = self._reliability >= tau_r
         taken = self._pinned | self._claim(allowed & grounded & (self._score >= tau_gs))
         if self.abstains:
-            return Outcome(taken, grounded, abstained=self._open & ~grounded)
+            return RowFlags(taken, grounded, abstained=self._open & ~grounded)
         taken |= allowed & ~grounded & ~self._any_of(self._pair, taken)
-        return Outcome(taken, grounded, abstained=np.zeros_like(taken))
+        return RowFlags(taken, grounded, abstained=np.zeros_like(taken))
 
     def _claim(self, eligible: Flags) -> Flags:
         """Round by round, each frame's best remaining row takes its pair for its label."""
@@ -101,21 +101,21 @@ class Assignment:
 
     @staticmethod
     def _any_of(groups: NDArray[np.integer], flags: Flags) -> Flags:
-        """Whether any row of each row's group is flagged."""
+        """Say whether any row of each row's group is flagged."""
         found = np.zeros_like(flags)
         found[groups[flags]] = True
         return found[groups]
 
 
 def leading_subjects(evidence: pd.DataFrame) -> tuple[Flags, Flags]:
-    """Whether each row has its label's best subject, and whether it has that label's own."""
+    """Flag the rows that have their label's best subject, and those that have its own."""
     standing = evidence.assign(subject_score=evidence.subject_score.mask(evidence.ruled_out))
     rank = standing.groupby(LABEL_KEY).subject_score.rank(method="dense", ascending=False)
     return rank.to_numpy() == 1, rank.to_numpy() == _turns(evidence)
 
 
 def _turns(evidence: pd.DataFrame) -> NDArray[np.float64]:
-    """Each row's label, counted from 1 among its twins: those with the very same evidence.
+    """Number each row's label from 1 among its twins: those with the very same evidence.
 
     Two people who each ride a horse give one prompt twice, and both would pick the same rider.
     """

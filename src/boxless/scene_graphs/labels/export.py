@@ -9,10 +9,8 @@ from boxless.core.boxes import unstack
 from boxless.data.coco_export import write_coco
 from boxless.data.media.extraction import on_disk
 from boxless.scene_graphs.labels.decision import BY_CORRECTION
-from boxless.tables import FRAME_KEY, PAIR_KEY, POSITIVE, on_frames
+from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY, POSITIVE, on_frames
 from boxless.vocabulary import Vocabulary
-
-BOX_KEY = [*FRAME_KEY, "detection"]
 
 
 def write_pseudo_labels(

@@ -6,12 +6,7 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import Flags
-from boxless.grounding.candidates import (
-    CLASS_KEY,
-    PAIR_CLASSES,
-    candidates_of,
-    class_evidence,
-)
+from boxless.grounding.candidates import CLASS_KEY, PAIR_CLASSES, candidates_of, class_evidence
 from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.settings import Thresholds
 from boxless.tables import (
@@ -61,7 +56,7 @@ def partition_by_evidence(
 
 
 def _beside_a_correction(rows: pd.DataFrame, pairs: pd.DataFrame) -> Flags:
-    """Whether a correction concerns any label of each row's frame and classes."""
+    """Say whether a correction concerns any label of each row's frame and classes."""
     classes = rows[PAIR_KEY].merge(pairs[[*PAIR_KEY, *PAIR_CLASSES]], how="left", on=PAIR_KEY)
     return among(classes, classes[rows.ruled_out | rows.settled], CLASS_KEY)
 
@@ -75,7 +70,7 @@ def partition_by_class(pairs: pd.DataFrame, weak_labels: pd.DataFrame) -> Partit
 def assemble(
     pairs: pd.DataFrame, weak_labels: pd.DataFrame, rows: pd.DataFrame, reasons: dict[Reason, Flags]
 ) -> Partition:
-    """Both views of `rows`: a pair's key, `label` and `taken` for each candidate.
+    """Make both tables from `rows`, which have each candidate's PAIR_KEY, `label` and `taken`.
 
     Each gets the first of `reasons` that holds, or else it was outscored or rejected.
     """
@@ -110,7 +105,7 @@ def assemble(
 
 
 def lists_by_pair(pairs: pd.DataFrame, rows: pd.DataFrame, column: str) -> pd.Series:
-    """For each of `pairs`, the distinct values of `column` among the `rows` with its key."""
+    """For each of `pairs`, list the distinct values of `column` in the `rows` with its key."""
     positions = pairs[PAIR_KEY].assign(position=np.arange(len(pairs)))
     found = rows[[*PAIR_KEY, column]].drop_duplicates().merge(positions, on=PAIR_KEY)
     lists: list[list[object]] = [[] for _ in range(len(pairs))]

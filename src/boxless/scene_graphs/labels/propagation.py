@@ -35,7 +35,7 @@ class Propagation(NamedTuple):
 
 
 def labelled_training_pairs(partition: pd.DataFrame) -> pd.DataFrame:
-    """TRAINING_PAIRS of a partition as it stands. Only frames with a match give negatives."""
+    """Turn a partition into TRAINING_PAIRS. Only frames with a match give negatives."""
     pairs = partition.assign(positive=partition.partition == POSITIVE, offset=0, trust=1.0)
     has_match = pairs.groupby(FRAME_KEY).positive.transform("any")
     kept = pairs[has_match & (pairs.partition != IGNORED)]
@@ -75,12 +75,10 @@ def propagate(
     carried: list[object] = [predicates[row] if row != UNMATCHED else [] for row in kept.source]
     kept = kept.assign(predicates=pd.Series(carried, kept.index, object))
     # Each stage holds a part of the frames of the one before it.
+    too_few = f"labels reached fewer than {vocabulary.min_clip_frames} frames of the video"
     losses = {
         "no label reached the frame": (listed, reached),
-        f"labels reached fewer than {vocabulary.min_clip_frames} frames of the video": (
-            reached,
-            clips,
-        ),
+        too_few: (reached, clips),
         "no subject was detected, so the frame has no pair": (clips, kept),
     }
     exclusions = EXCLUSIONS.concat(
@@ -93,7 +91,7 @@ def propagate(
 
 
 def _lone_objects(detections: pd.DataFrame) -> pd.DataFrame:
-    """Detections as pairs with NO_SUBJECT."""
+    """Turn detections into pairs with NO_SUBJECT."""
     names = {"detection": "object", "class_name": "object_class"}
     names |= dict(zip(CORNERS, OBJECT_BOX, strict=True))
     lone = detections[[*FRAME_KEY, *names]].rename(columns=names)
@@ -101,7 +99,7 @@ def _lone_objects(detections: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trust(clips: pd.DataFrame) -> pd.Series:
-    """α of each frame: 1 at the labelled one, 0 half a clip away. Unreached frames do not count."""
+    """A frame's α is 1 at the labelled one, and 0 half a clip of reached frames away."""
     clip = [clips.video, clips.origin]
     rank = clips.offset.groupby(clip).rank(method="dense")
     origin = rank.where(clips.offset == 0).groupby(clip).transform("first")
@@ -110,7 +108,7 @@ def _trust(clips: pd.DataFrame) -> pd.Series:
 
 
 def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
-    """Each frame's nearest labelled one (`origin`) and `offset` from it, in listed frames."""
+    """Find each frame's nearest labelled one (`origin`), and its `offset` in listed frames."""
     ordered = frames.sort_values(FRAME_KEY, ignore_index=True)
     rank = ordered.groupby("video").cumcount()
     anchors = rank.where(ordered.labelled).groupby([ordered.video, ordered.stretch.fillna(0)])
@@ -120,7 +118,7 @@ def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sources(table: pd.DataFrame, vocabulary: Vocabulary) -> Rows:
-    """For each row, the matched row on the labelled frame whose label reaches it."""
+    """For each row, find the matched row on the labelled frame whose label reaches it."""
     sources = np.where(table.partition == POSITIVE, np.arange(len(table)), UNMATCHED)
     subjects, objects = subject_boxes(table), object_boxes(table)
     subject_class, object_class = (table[name].factorize()[0] for name in PAIR_CLASSES)
@@ -158,7 +156,7 @@ def _widened_to_classes(table: pd.DataFrame, sources: Rows) -> Rows:
 
 
 def _walks(table: pd.DataFrame) -> Iterator[tuple[Rows, list[Rows]]]:
-    """The rows of each labelled frame, with those of the frames after it, then before it."""
+    """Yield the rows of each labelled frame, with those of the frames after it, then before it."""
     offsets = table.offset.to_numpy()
     for segment in table.groupby(["video", "origin"]).indices.values():
         rows = np.asarray(segment)[offsets[segment].argsort(kind="stable")]

@@ -23,7 +23,7 @@ from boxless.vocabulary import Vocabulary
 def partition_by_truth(
     pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> Partition:
-    """The partition of every frame in `truth`."""
+    """Partition the pairs of every frame in `truth`."""
     if truth.empty:
         raise BoxlessError(
             "A supervised experiment needs boxes in the training split. It has none."

@@ -20,7 +20,7 @@ Rows = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class PairBatch:
-    """N pairs among D detections, sorted by clip and then by frame."""
+    """A batch holds N pairs among D detections, sorted by clip and then by frame."""
 
     # On the model's device.
     features: Tensor  # [D, F]
@@ -44,7 +44,7 @@ class PairBatch:
 
 
 class PairSource:
-    """Makes batches from rows of a table of pairs, fetching their features as needed.
+    """A source makes batches from rows of a table of pairs, fetching their features as needed.
 
     The table has PAIRS' columns, and each frame's `position` in its clip.
     """
@@ -90,7 +90,7 @@ class PairSource:
 def cached_pairs(
     cache: ProposalCache, wanted: pd.DataFrame, key: list[str], vocabulary: Vocabulary
 ) -> PairSource:
-    """The cache's pairs whose `key` is in `wanted`, with the columns of both."""
+    """Select the cache's pairs whose `key` is in `wanted`, with the columns of both."""
     pairs = cache.pairs.reset_index(names="cache_row").merge(wanted, on=key)
     cache_rows = pairs.cache_row.to_numpy()
     return PairSource(pairs, lambda rows: cache.features(cache_rows[rows]), vocabulary)

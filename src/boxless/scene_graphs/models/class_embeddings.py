@@ -28,7 +28,7 @@ def embed_classes(classes: Sequence[str], kind: str, source: str) -> pd.DataFram
 
 
 def fitted_to_width(embeddings: pd.DataFrame, width: int) -> Floats:
-    """[classes, width]. Vectors of another width keep their principal components."""
+    """The result is [classes, width]. Vectors of another width keep their main components."""
     vectors = np.stack(embeddings.vector.tolist())
     if vectors.shape[1] == width:
         return vectors
@@ -55,7 +55,7 @@ def _encoded(classes: Sequence[str], name: str) -> Floats:
 
 
 def _from_glove(classes: Sequence[str], path: Path) -> Floats:
-    """The mean vector of the words before any slash."""
+    """A class gets the mean vector of its words before any slash."""
     words = [re.findall(r"[^\W_]+", name.lower().split("/")[0]) for name in classes]
     wanted = {word for name in words for word in name}
     try:

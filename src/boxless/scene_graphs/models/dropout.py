@@ -1,5 +1,7 @@
 """Dropout that is quick on a CPU too."""
 
+from math import ceil
+
 import torch
 from torch import Tensor, nn
 
@@ -12,7 +14,7 @@ class Dropout(nn.Dropout):
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self.p and values.is_cpu):
             return super().forward(values)
-        draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.empty(ceil(values.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
         levels = draws.view(torch.int16)[: values.numel()].view(values.shape)
         dropped = int(self.p * LEVELS)
         kept = (levels >= dropped - LEVELS // 2).view(torch.uint8)

@@ -37,13 +37,13 @@ class ClassSequenceStage(nn.Module):
 
 
 def frame_ranks(keys: Tensor, frames: Tensor) -> Tensor:
-    """Each token's frame [T], counted from 0 among the frames of its sequence. `keys` rise."""
+    """Number each token's frame [T] from 0 among the frames of its sequence. `keys` rise."""
     changes = (frames.diff(prepend=frames[:1]) != 0).cumsum(0)
     return changes - changes[torch.searchsorted(keys, keys)]
 
 
 def sinusoids(ranks: Tensor, width: int) -> Tensor:
-    """The transformer's position code [T, width]: sines and cosines in turn."""
+    """The transformer's position code [T, width] has sines and cosines in turn."""
     rates = 10_000 ** -(torch.arange(0, width, 2, device=ranks.device) / width)
     angles = ranks[:, None] * rates
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :width]

@@ -1,4 +1,4 @@
-"""The one attention layer of both backbones, with pair affinity modulation (PAM)."""
+"""The one attention layer of both relation models, with pair affinity modulation (PAM)."""
 
 from copy import deepcopy
 from typing import NamedTuple, Self
@@ -16,7 +16,7 @@ QUERIES_AT_ONCE = 128  # of a long sequence, whose weights would outgrow all the
 
 
 class PairEmbeddings(NamedTuple):
-    """The two embeddings of each pair, or of each token."""
+    """Each pair, or each token, has these two embeddings."""
 
     relation: Tensor  # R [N, width]
     affinity: Tensor | None  # P [N, affinity_width]; None without PALS
@@ -33,21 +33,21 @@ class PairEmbeddings(NamedTuple):
 
 
 class Positions(NamedTuple):
-    """Added to queries and keys only."""
+    """Positions are added to queries and keys only."""
 
     table: Tensor  # [K, width]
     rows: Tensor  # [T]
 
 
 class Gate(NamedTuple):
-    """A layer's G = PPᵀ, for the ranking loss."""
+    """A gate holds a layer's G = PPᵀ, for the ranking loss."""
 
     logits: list[Tensor]  # [S, L, L] for each bucket of `sequences`
     sequences: Sequences
 
 
 class GatedAttentionLayer(nn.Module):
-    """A post-norm encoder layer. With `pam`, σ(G) scales its attention logits."""
+    """This is a post-norm encoder layer. With `pam`, σ(G) scales its attention logits."""
 
     def __init__(self, settings: ModelSettings, *, pals: bool, pam: bool) -> None:
         super().__init__()
@@ -108,7 +108,7 @@ class GatedAttentionLayer(nn.Module):
     def _query_key(
         self, relation: Tensor, positions: Positions | None, sources: Tensor | None
     ) -> Tensor:
-        """Of each token [T, 2 × width]. A pair that is in two windows is projected once."""
+        """Give each token's query and key [T, 2 × width], projecting each pair only once."""
         if positions is None:
             return _take(self.query_key(relation), sources)
         # In one product, since a second would give the weight a second gradient of full size.
@@ -120,7 +120,7 @@ class GatedAttentionLayer(nn.Module):
     def _attend(
         self, projected: Tensor, sequences: Sequences, bucket: int, gate: Tensor | None
     ) -> Tensor:
-        """Queries, keys and values [S, L, 3 × width] -> [S, L, width]."""
+        """Queries, keys and values [S, L, 3 × width] give [S, L, width]."""
         query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         present = sequences.present[bucket]
         if present.shape[1] < sequences.long_from:
@@ -163,7 +163,7 @@ class LayerStack(nn.ModuleList):
         sources: Tensor | None = None,
         wanted: Tensor | None = None,
     ) -> tuple[PairEmbeddings, Gate | None]:
-        """The `wanted` tokens after every layer, and the last layer's gate."""
+        """Give the `wanted` tokens after all the layers, and the last layer's gate."""
         *early, last = self
         for layer in early:
             embeddings, _ = layer(embeddings, sequences, positions, sources)
@@ -172,7 +172,7 @@ class LayerStack(nn.ModuleList):
 
 
 def _gram(affinity: Tensor) -> Tensor:
-    """PPᵀ in float32. Its entries reach 100, where bfloat16's steps are half the ranking margin."""
+    """PPᵀ needs float32: near its largest entries, bfloat16's steps are half the margin."""
     with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
         exact = affinity.float()
         return exact @ exact.mT

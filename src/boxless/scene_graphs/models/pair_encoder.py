@@ -14,7 +14,7 @@ MASK_SIZE, MASK_GRID = 27, 7
 
 
 def coverage_masks(boxes_xyxy: Tensor) -> Tensor:
-    """[N, 2, 4] -> [N, 2, 27, 27]: each box's share of each cell of the enclosing box, less 0.5."""
+    """Boxes [N, 2, 4] give their share [N, 2, 27, 27] of their union's cells, less 0.5."""
     start = boxes_xyxy[..., :2].amin(1, keepdim=True)
     extent = (boxes_xyxy[..., 2:].amax(1, keepdim=True) - start).clamp(min=1e-3)
     low, high = ((edge - start) / extent * MASK_SIZE for edge in boxes_xyxy.split(2, dim=-1))
@@ -25,7 +25,7 @@ def coverage_masks(boxes_xyxy: Tensor) -> Tensor:
 
 
 class MaskBranch(nn.Sequential):
-    """[N, 2, 27, 27] -> [N, channels, 7, 7]."""
+    """Masks [N, 2, 27, 27] become maps [N, channels, 7, 7]."""
 
     def __init__(self, channels: int) -> None:
         super().__init__(
@@ -60,7 +60,7 @@ class PairEncoder(nn.Module):
             )
 
     def forward(self, batch: PairBatch) -> Tensor:
-        """R₀ [N, width]."""
+        """Give each pair's first vector R₀ [N, width]."""
         masks = coverage_masks(send(batch.boxes_xyxy, batch.device))
         region = self.masks(masks.contiguous(memory_format=torch.channels_last))
         if self.union is not None:

@@ -18,7 +18,7 @@ from boxless.tables import FRAME_KEY, PREDICTIONS, frame_positions
 def predict_test_split(
     model: RelationNetwork, cache: ProposalCache, frames: pd.DataFrame, device: torch.device
 ) -> pd.DataFrame:
-    """PREDICTIONS for every pair on the test frames."""
+    """Make PREDICTIONS for every pair on the test frames."""
     test = frames.loc[frames.split == "test", FRAME_KEY]
     test = test.assign(position=frame_positions(test))
     source = cached_pairs(cache, test, FRAME_KEY, model.vocabulary)
@@ -29,7 +29,7 @@ def predict_test_split(
 def score_clips(
     model: RelationNetwork, source: PairSource, clips: Iterable[Rows], device: torch.device
 ) -> pd.DataFrame:
-    """PREDICTIONS for the rows of the source's pairs in `clips`, one window at a time."""
+    """Make PREDICTIONS for the rows of the source's pairs in `clips`, one window at a time."""
     model.to(device)
     frames = source.pairs.frame.to_numpy()
     rows, outputs = [], []
@@ -38,7 +38,7 @@ def score_clips(
         for window, repeated in windows(clip, frames[clip]):
             probability, affinity = model.infer(source.batch([window], device))
             if affinity is None:
-                affinity = probability[:, 0] * torch.nan
+                affinity = torch.full_like(probability[:, 0], torch.nan)
             # These stay on the device, which can then work while the host gathers the next window.
             outputs += [probability[repeated:], affinity[repeated:]]
     if not rows:

@@ -14,7 +14,7 @@ LONG_SEQUENCE = 512  # tokens; two frames of Action Genome have about 200 at mos
 
 
 class Sequences:
-    """Built on the host from `keys` [T], in which each run of equal values is one sequence."""
+    """Each run of equal values in `keys` [T], which are on the host, is one sequence."""
 
     def __init__(
         self, pairs: Tensor, keys: Tensor, device: torch.device, long_from: int | None = None
@@ -36,17 +36,17 @@ class Sequences:
         self._slots = send(real[tokens[real].argsort()], device)
 
     def pad(self, tokens: Tensor) -> list[Tensor]:
-        """[T, ...] -> [S, L, ...] for each bucket. Only the slots that are `present` count."""
+        """Tokens [T, ...] become [S, L, ...] for each bucket. Only `present` slots count."""
         parts = tokens.index_select(0, self._tokens).split([p.numel() for p in self.present])
         return [part.unflatten(0, p.shape) for part, p in zip(parts, self.present, strict=True)]
 
     def pack(self, buckets: Iterable[Tensor]) -> Tensor:
-        """The inverse of `pad`."""
+        """This undoes `pad`."""
         return torch.cat([bucket.flatten(0, 1) for bucket in buckets]).index_select(0, self._slots)
 
 
 def _buckets(lengths: Tensor, spare_cells: int) -> list[list[int]]:
-    """Groups of sequences of similar length, each led by its longest."""
+    """Group the sequences by similar length, with the longest of each group first."""
     buckets: list[list[int]] = []
     longest = waste = 0
     for index, length in sorted(enumerate(lengths.tolist()), key=lambda entry: -entry[1]):

@@ -47,7 +47,7 @@ def save_model(model: RelationNetwork, proposals: ProposalSettings, folder: Path
 
 
 def load_model(folder: Path) -> StoredModel:
-    """The model on the CPU, ready for inference."""
+    """Load the model onto the CPU, ready for inference."""
     settings = read_network_settings(folder, FORMAT_VERSION)
     try:
         # Every later format states this key.
@@ -59,14 +59,13 @@ def load_model(folder: Path) -> StoredModel:
         raise BoxlessError(f"The model in {folder} cannot be opened. {error}") from None
     model = blueprint.network(Vocabulary.read(folder / "vocabulary.json"))
     load_weights(model, folder)
-    return StoredModel(
-        model,
-        proposals.with_learned(folder / LEARNED) if proposals.detector.learns_with else proposals,
-    )
+    if proposals.detector.learns_with:
+        proposals = proposals.with_learned(folder / LEARNED)
+    return StoredModel(model, proposals)
 
 
 def requirements_with_features(detector: Detector, setting: str) -> list[Requirement]:
-    """All that is needed to find and describe the boxes of a new picture."""
+    """List all that is needed to find and describe the boxes of a new picture."""
     features = detector.features.requirements(f"{setting}.features") if detector.features else []
     return [*detector.requirements(setting), *features]
 

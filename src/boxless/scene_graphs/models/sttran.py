@@ -19,6 +19,7 @@ class WindowStage(nn.Module):
         super().__init__()
         self.layers = layers
         self.positions = nn.Parameter(torch.rand(2, settings.width))
+        self.norm: nn.Module = nn.Identity()  # only format 1 has one
 
     def forward(
         self, pairs: PairEmbeddings, batch: PairBatch
@@ -42,14 +43,12 @@ class WindowStage(nn.Module):
         sequences = Sequences(members, windows, batch.device)
         positions = Positions(self.positions, send(second.long(), batch.device))
         tokens, gate = self.layers(pairs, sequences, positions, sequences.pairs, read)
-        return pairs.replaced(sequences.pairs[read], self.finish(tokens)), gate
-
-    def finish(self, tokens: PairEmbeddings) -> PairEmbeddings:
-        return tokens
+        tokens = tokens._replace(relation=self.norm(tokens.relation))
+        return pairs.replaced(sequences.pairs[read], tokens), gate
 
 
 class Format1WindowStage(WindowStage):
-    """As the models of format 1 were trained: with a last norm, and with no gaps in a clip."""
+    """The models of format 1 were trained with a last norm, and with no gaps in a clip."""
 
     def __init__(self, settings: ModelSettings, layers: LayerStack) -> None:
         super().__init__(settings, layers)
@@ -60,6 +59,3 @@ class Format1WindowStage(WindowStage):
     ) -> tuple[PairEmbeddings, Gate | None]:
         first_frames = batch.frame[torch.searchsorted(batch.clip, batch.clip)]
         return super().forward(pairs, replace(batch, position=batch.frame - first_frames))
-
-    def finish(self, tokens: PairEmbeddings) -> PairEmbeddings:
-        return PairEmbeddings(self.norm(tokens.relation), tokens.affinity)

@@ -1,4 +1,4 @@
-"""The paper's network: spatial layers within a frame, then a backbone's temporal stage."""
+"""The paper's network: spatial layers within a frame, then a temporal stage."""
 
 import re
 from functools import partial

@@ -21,7 +21,7 @@ CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran 
 
 
 class Sample(NamedTuple):
-    """A frame once its picture has been let go."""
+    """A sample is what remains of a frame once its picture has been let go."""
 
     position: int  # among the sampled frames, from 0
     time: float

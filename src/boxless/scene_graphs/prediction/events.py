@@ -1,7 +1,6 @@
 """Who did what, and when: each tracked pair's scores, smoothed over time and cut into spans."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median_low
 from typing import NamedTuple
@@ -31,7 +30,7 @@ class Event:
 
 @dataclass
 class _Moment:
-    """A sampled frame, which stands for the time from halfway to one neighbour to the other."""
+    """A sampled frame stands for the time that is nearer to it than to its neighbours."""
 
     time: float
     start: float
@@ -40,7 +39,7 @@ class _Moment:
 
 
 class _Run(NamedTuple):
-    """An event that has not ended."""
+    """A run is an event that has not ended."""
 
     first: Triplet
     start: float
@@ -52,7 +51,7 @@ class _Run(NamedTuple):
 
 @dataclass
 class EventFinder:
-    """Of one video, whose graphs it lets go of as soon as they leave the window.
+    """A finder reads one video's graphs, and lets go of each once it leaves the window.
 
     The defaults are from `python -m benchmarks.events --search`.
     """
@@ -84,7 +83,7 @@ class EventFinder:
             self._judge_next()
 
     def finish(self, duration: float) -> list[Event]:
-        """All the events of a video of this many seconds, by their start, then the best first."""
+        """Give the events of a video of this many seconds, by start and then by score."""
         if self._ahead:
             self._ahead[-1].end = max(duration, self._ahead[-1].time)
         while self._ahead:
@@ -115,15 +114,12 @@ class EventFinder:
                 self._runs[key] = _Run(
                     run.first, run.start, now.end, now.time, total, run.frames + 1
                 )
-        for key, triplet in self._strong(now):
-            if key not in self._runs and _smoothed(window, *key) >= self.threshold:
-                self._runs[key] = _Run(triplet, now.start, now.end, now.time, triplet.score, 1)
-
-    def _strong(self, moment: _Moment) -> Iterator[tuple[tuple[Pair, str], Triplet]]:
-        for pair, triplets in moment.pairs.items():
+        for pair, triplets in now.pairs.items():
             for predicate, triplet in triplets.items():
-                if triplet.score >= self.threshold:
-                    yield (pair, predicate), triplet
+                key = pair, predicate
+                may_start = triplet.score >= self.threshold and key not in self._runs
+                if may_start and _smoothed(window, *key) >= self.threshold:
+                    self._runs[key] = _Run(triplet, now.start, now.end, now.time, triplet.score, 1)
 
     def _is_near(self, earlier: _Moment, later: _Moment) -> bool:
         # Samples are whole frames, so those that are meant to be 0.5 s apart may be 0.53.

@@ -57,7 +57,7 @@ def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, .
 
 
 class RankedTriplets:
-    """The triplets of some frames' PREDICTIONS, scored as the evaluator scores them."""
+    """The triplets of some frames' PREDICTIONS are scored as the evaluator scores them."""
 
     def __init__(self, predictions: pd.DataFrame, vocabulary: Vocabulary) -> None:
         candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
@@ -94,5 +94,5 @@ class RankedTriplets:
 
 
 def _short(value: float) -> float:
-    """Six significant digits: small scores keep their order, and files stay readable."""
+    """With six significant digits, small scores keep their order and files stay readable."""
     return float(f"{value:.6g}")

@@ -24,7 +24,7 @@ class Highlights(NamedTuple):
 
 
 class Highlighter:
-    """Of one file's graphs, in order. A track keeps the colour that it first gets."""
+    """A highlighter sees one file's graphs in order. A track keeps its first colour."""
 
     def __init__(self, vocabulary: Vocabulary, faint: float = FAINT) -> None:
         self.vocabulary, self.faint = vocabulary, faint
@@ -32,7 +32,7 @@ class Highlighter:
         self._rested = dict.fromkeys(COLOURS)  # the longest unused first
 
     def __call__(self, graph: SceneGraph, count: int | None) -> Highlights:
-        """The best `count` pairs, or boxes. By default, as many as the overlay usually has."""
+        """Choose the best `count` pairs or boxes, by default the overlay's usual number."""
         if self.vocabulary.predicates:
             triplets = headlines(graph, self.vocabulary, count or USUAL_PAIRS, self.faint)
             entities = _ends(triplets)
@@ -48,13 +48,13 @@ class Highlighter:
         return Highlights(graph, triplets, entities, self.colours)
 
     def by_class(self, shown: Highlights) -> Highlights:
-        """For a picture's boxes, which have no past to be known by."""
+        """Colour a picture's boxes by class, since they have no track to be known by."""
         places = {e.track: self.vocabulary.classes.index(e.name) for e in shown.entities}
         return shown._replace(colours={n: COLOURS[at % len(COLOURS)] for n, at in places.items()})
 
 
 def best_pairs(graph: SceneGraph, count: int, faint: float) -> list[list[Triplet]]:
-    """The triplets of each, but for those that score under `faint`."""
+    """List the triplets of each of the best pairs, without those that score under `faint`."""
     pairs: dict[tuple[int, int], list[Triplet]] = {}
     for triplet in graph.triplets:
         if triplet.score >= faint:
@@ -63,7 +63,7 @@ def best_pairs(graph: SceneGraph, count: int, faint: float) -> list[list[Triplet
 
 
 def dullness(vocabulary: Vocabulary) -> dict[str, int]:
-    """By predicate, from 0 for those that say most: "sitting on" before "unsure"."""
+    """Rank the predicates, from 0 for those that say most: "sitting on" before "unsure"."""
     places = {name: place for place, name in enumerate(vocabulary.prompt_groups)}
     return {
         name: places.get(group.name, len(places)) if name in vocabulary.phrases else len(places)
@@ -75,7 +75,7 @@ def dullness(vocabulary: Vocabulary) -> dict[str, int]:
 def headlines(
     graph: SceneGraph, vocabulary: Vocabulary, count: int, faint: float = FAINT
 ) -> list[Triplet]:
-    """For each of the best pairs, the triplet that says most."""
+    """For each of the best pairs, choose the triplet that says most."""
     dull = dullness(vocabulary)
     pairs = best_pairs(graph, count, faint)
     chosen = (min(pair, key=lambda triplet: dull[triplet.predicate]) for pair in pairs)

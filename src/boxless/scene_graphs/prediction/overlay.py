@@ -1,9 +1,11 @@
-"""A frame's best pairs or its surest boxes, drawn over its picture."""
+"""A frame's best pairs or its surest boxes, drawn over a picture or a video."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
+import av
 import cv2
 import matplotlib
 import numpy as np
@@ -11,6 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from boxless.core.boxes import Floats
+from boxless.data.media.decoding import Frame, probe_video, sample_frames
+from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.highlights import Highlights
 
@@ -21,8 +25,31 @@ LEAST_SIDE = 360  # and a strip is padded to this
 INK, SHADE = "#000000", "#000000C0"
 
 
+def write_picture_overlay(source: Path, shown: Highlights, path: Path) -> None:
+    canvas, numbered = Canvas(shown.graph.width, shown.graph.height), bool(shown.triplets)
+    boxes = canvas.boxes(shown.graph)
+    canvas.painted(read_picture(source), shown, boxes, numbered=numbered).save(path, "PNG")
+
+
+def write_video_overlay(source: Path, samples: Iterable[Highlights], path: Path) -> None:
+    info = probe_video(source)
+    canvas = Canvas(info.width * info.pixel_aspect, info.height)
+    rate = Fraction(info.rate).limit_denominator(1001)
+    with av.open(path.absolute(), "w", "mp4", options={"movflags": "+faststart"}) as container:
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
+        stream.width, stream.height, stream.pix_fmt = canvas.width, canvas.height, "yuv420p"
+        # Decoding a second time costs less than holding a chunk's pictures would.
+        for frame, shown, boxes in _between_samples(sample_frames(source, 0), samples, canvas):
+            picture = av.VideoFrame.from_image(
+                canvas.painted(frame.rgb, shown, boxes, numbered=True)
+            )
+            picture.pts, picture.time_base = frame.number - 1, 1 / rate
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
+
+
 class Canvas:
-    """The size of an overlay. Both sides are even, as H.264 needs."""
+    """A canvas has the size of an overlay. Both sides are even, as H.264 needs."""
 
     def __init__(self, width: float, height: float) -> None:
         longest = max(width, height)
@@ -31,14 +58,14 @@ class Canvas:
         self.width, self.height = (max(side, LEAST_SIDE) for side in self.picture)
 
     def boxes(self, graph: SceneGraph) -> dict[int, Floats]:
-        """Each track's corners [4] on the canvas."""
+        """Give each track's corners [4] on the canvas."""
         scale = np.tile(np.divide(self.picture, (graph.width, graph.height)), 2)
         return {entity.track: np.array(entity.box) * scale for entity in graph.entities}
 
     def painted(
         self, rgb: Pixels, shown: Highlights, boxes: Mapping[int, Floats], *, numbered: bool
     ) -> Image.Image:
-        """The picture [H, W, 3], with each track at its place in `boxes`."""
+        """Paint the picture [H, W, 3], with each track at its place in `boxes`."""
         method = cv2.INTER_AREA if rgb.shape[1] > self.picture[0] else cv2.INTER_LINEAR
         result = Image.new("RGB", (self.width, self.height))
         result.paste(Image.fromarray(cv2.resize(rgb, self.picture, interpolation=method)))
@@ -55,9 +82,30 @@ class Canvas:
             pen.caption(line, track, triplet.text, f"{triplet.score:.2f}", colours[track])
         for entity in shown.entities:
             text = f"{entity.name} {entity.track}" if numbered else entity.name
-            text += "" if shown.triplets else f"{':' * numbered} {entity.confidence:.2f}"
+            if not shown.triplets:
+                text += f"{':' if numbered else ''} {entity.confidence:.2f}"
             pen.tag(at[entity.track], text, colours[entity.track])
         return result
+
+
+def _between_samples(
+    frames: Iterable[Frame], samples: Iterable[Highlights], canvas: Canvas
+) -> Iterator[tuple[Frame, Highlights, dict[int, Floats]]]:
+    """Yield each frame with its nearest sample, and with boxes that move between samples."""
+    later = ((shown, canvas.boxes(shown.graph)) for shown in samples)
+    (before, starts), following = next(later), next(later, None)
+    for frame in frames:
+        while following and following[0].graph.frame <= frame.number:
+            (before, starts), following = following, next(later, None)
+        if not following:
+            yield frame, before, starts
+            continue
+        after, ends = following
+        gone, step = frame.number - before.graph.frame, after.graph.frame - before.graph.frame
+        share = gone / step
+        moving = {n: starts[n] + share * (ends[n] - starts[n]) for n in starts.keys() & ends}
+        # The frame on screen at halfway, where an event starts, shows the later sample.
+        yield frame, after if gone >= max(step // 2, 1) else before, starts | ends | moving
 
 
 class _Pen:
@@ -86,7 +134,7 @@ class _Pen:
         self._write(left, top, f"{self._shortened(text, room)}  {score}", "#FFFFFF", SHADE)
 
     def tag(self, box_xyxy: Sequence[float], text: str, colour: str) -> None:
-        """Above the box, or as near below that as is free of other text."""
+        """Write above the box, or as near below that as is free of other text."""
         text = self._shortened(text, self.width / 2)
         length = self._length(text)
         x = max(min(box_xyxy[0], self.width - length), 0)

@@ -32,9 +32,9 @@ from boxless.vocabulary import Vocabulary
 
 
 class Predictor:
-    """Scene graphs from the model in a folder such as results/ag/sttran_full/model.
+    """This predicts with the model in a folder such as results/ag/sttran_full/model.
 
-    From a folder such as results/voc07/patches/detector, they have entities and no triplets.
+    From a folder such as results/voc07/patches/detector, graphs have entities and no triplets.
     `boxes` is a file of another tool's detections, to use in place of the model's detector.
     """
 
@@ -66,7 +66,7 @@ class Predictor:
             self._propose = Proposer(proposals, self.vocabulary, self._device)
 
     def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
-        """The graph of a picture, or of a video every `interval` seconds, as they are computed."""
+        """Yield the scene graph of a picture, or one for every `interval` seconds of a video."""
         file = Path(path).expanduser()
         require_file(file)
         if not 0 <= interval <= MAX_INTERVAL:
@@ -79,7 +79,7 @@ class Predictor:
         interval: float = DEFAULT_INTERVAL,
         threshold: float = DEFAULT_THRESHOLD,
     ) -> list[Event]:
-        """Who did what in a video, and when, in the order of their starts. A picture has none."""
+        """List who did what in a video, and when, the earliest first. A picture has no events."""
         file, finder = Path(path).expanduser(), EventFinder(threshold)
         for graph in self.predict(file, interval):
             finder.add(graph)

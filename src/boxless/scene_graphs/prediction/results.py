@@ -1,7 +1,7 @@
 """The files of one input, written side by side. docs/prediction-files.md describes them."""
 
 import json
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, fields
@@ -19,7 +19,7 @@ from boxless.data.media.names import is_picture
 from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter, Highlights
-from boxless.scene_graphs.prediction.overlay_files import write_picture_overlay, write_video_overlay
+from boxless.scene_graphs.prediction.overlay import write_picture_overlay, write_video_overlay
 from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
 from boxless.storage.atomic import atomic_path, cleaning_partials
@@ -74,7 +74,7 @@ def write_results(
     top: int | None,
     overlay: bool,
 ) -> Outcome:
-    """All but the page."""
+    """Write all the results of one input, except its page."""
     name = printable(source.file.name)
     graphs, finder = predictor.predict(source.file, interval), EventFinder(threshold)
     highlighter = Highlighter(predictor.vocabulary, min(FAINT, threshold))
@@ -103,7 +103,8 @@ def write_results(
                 yield highlighter(graph, top)
 
         if not overlay_file:
-            deque(stored(), maxlen=0)
+            for _ in stored():
+                pass
         elif info:
             write_video_overlay(source.file, stored(), overlay_file)
         else:
@@ -119,7 +120,7 @@ def write_results(
 
 
 def read_graphs(path: Path) -> Iterator[SceneGraph]:
-    """Those of a NAME.json, a line at a time."""
+    """Read the graphs of a NAME.json, a line at a time."""
     with path.open(encoding="utf-8") as lines:
         for line in takewhile(lambda line: line.startswith("{"), islice(lines, 1, None)):
             frame = json.loads(line.rstrip(",\n"))
@@ -133,7 +134,7 @@ def read_graphs(path: Path) -> Iterator[SceneGraph]:
 
 @contextmanager
 def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[SceneGraph], None]]:
-    """One document, with a line for each frame."""
+    """The given function adds a frame to the document, on a line of its own."""
     with atomic_path(path) as file, file.open("w", encoding="utf-8", newline="\n") as text:
         text.write(json.dumps(header).removesuffix("}") + HEADER_END)
         separators = chain([""], repeat(",\n"))
@@ -154,14 +155,7 @@ def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[Scen
 def _row(found: Triplet | Entity) -> dict[str, Any]:
     if isinstance(found, Entity):
         return vars(found) | dict(zip(CORNERS, found.box, strict=True))
-    subject, object_ = found.subject, found.object
-    return {
-        **vars(found),
-        "subject": subject.name,
-        "object": object_.name,
-        "subject_id": subject.id,
-        "object_id": object_.id,
-        "subject_track": subject.track,
-        "object_track": object_.track,
-        **dict(zip(BOXES, subject.box + object_.box, strict=True)),
-    }
+    row = vars(found) | dict(zip(BOXES, found.subject.box + found.object.box, strict=True))
+    for role, end in zip(ROLES, (found.subject, found.object), strict=True):
+        row |= {role: end.name, f"{role}_id": end.id, f"{role}_track": end.track}
+    return row

@@ -9,7 +9,7 @@ from boxless.scene_graphs.prediction import PATIENCE
 
 
 def frames_around_boxes(boxed: Sequence[int], interval: float, video: VideoInfo) -> list[int]:
-    """The `boxed` frames that are `interval` seconds apart, and empty ones through every gap.
+    """Choose `boxed` frames that are `interval` seconds apart, and empty ones in every gap.
 
     Without the empty ones, tracks, events and the overlay would reach across the gaps. The steps
     of a tool that looked less often than `interval` are no gaps, up to PATIENCE.

@@ -58,7 +58,7 @@ def require_file(path: Path) -> None:
 
 
 def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[str]]:
-    """Each file once, and what is wrong with the inputs that gave none."""
+    """List each file once, and what is wrong with the inputs that gave none."""
     files: dict[Path, tuple[Path, Path]] = {}
     faults = []
     for path in inputs:
@@ -88,7 +88,7 @@ def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[
 
 
 def _files_in(folder: Path, out: Path) -> Iterator[Path]:
-    """All that is neither hidden nor a result. A link to a folder is not followed."""
+    """Yield all that is neither hidden nor a result. A link to a folder is not followed."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.resolve() == out or _is_result(path):
             continue
@@ -118,13 +118,13 @@ def _identity(path: Path) -> str:
 
 
 def _earlier_results(stem: Path) -> tuple[str | None, list[Path]]:
-    """The input that the results of this name are of, and their files, if they are ours."""
+    """Find the input and the files of the results of this name, if boxless wrote them."""
     try:
         with stem.with_name(f"{stem.name}.json").open(encoding="utf-8") as lines:
             header = json.loads(lines.readline(100_000).removesuffix(HEADER_END) + "}")
         source = Source(Path(header["source"]), stem)
     except (OSError, ValueError, KeyError, TypeError):
         return None, []
-    # A release that had no threshold wrote neither events nor a page.
+    # Results whose header has no threshold came with neither events nor a page.
     others = () if "threshold" in header else (source.events, source.page)
     return header["source"], [path for path in source.results if path not in others]

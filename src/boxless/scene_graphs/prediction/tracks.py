@@ -4,7 +4,9 @@ At two frames a second, a small thing may not overlap its last box at all. So ne
 what may be the same thing, and overlap, features and confidence decide among those.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +30,7 @@ class _Sighting(NamedTuple):
 
 @dataclass
 class Tracker:
-    """Of one video. The defaults are from `python -m benchmarks.events --search`."""
+    """A tracker follows one video. Its defaults are from `python -m benchmarks.events --search`."""
 
     reach: float = 0.2  # of a move, beyond half the box's diagonal; as a share of the picture's
     momentum: float = 0.5  # the share of its last velocity that a thing is expected to keep
@@ -37,10 +39,10 @@ class Tracker:
     patience: float = PATIENCE
 
     _last: dict[int, _Sighting] = field(default_factory=dict, init=False)
-    _count: int = field(default=0, init=False)
+    _unused: Iterator[int] = field(default_factory=lambda: count(1), init=False)
 
     def follow(self, time: float, found: FrameProposals) -> list[int]:
-        """The track of each detection. Frames come in order."""
+        """Give the track of each detection. Frames come in order."""
         boxes, looks = found.boxes_xyxy.astype(np.float64), found.features.astype(np.float32)
         looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(min=1e-6)
         known, continued = list(self._last), {}
@@ -49,7 +51,7 @@ class Tracker:
             matches = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
             continued = {row: known[column] for row, column in matches if gains[row, column] > 0}
 
-        tracks = [continued.get(row) or self._new_track() for row in range(len(boxes))]
+        tracks = [continued.get(row) or next(self._unused) for row in range(len(boxes))]
         for track, name, confidence, box, look in zip(
             tracks, found.classes, found.confidences, boxes, looks, strict=True
         ):
@@ -63,12 +65,8 @@ class Tracker:
         }
         return tracks
 
-    def _new_track(self) -> int:
-        self._count += 1
-        return self._count
-
     def _gains(self, time: float, found: FrameProposals, looks: Floats) -> Floats:
-        """[detections, tracks], and 0 where the one cannot continue the other."""
+        """The gains [detections, tracks] are 0 where a detection cannot continue a track."""
         seen_at, names, last_boxes, last_looks, velocities, standings = map(
             np.array, zip(*self._last.values(), strict=True)
         )

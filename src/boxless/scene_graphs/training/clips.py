@@ -18,7 +18,7 @@ from boxless.vocabulary import Vocabulary
 
 
 class PseudoLabels(NamedTuple):
-    """On the host."""
+    """The labels of a batch's N pairs stay on the host."""
 
     positive: Tensor  # [N] flags
     predicates: Tensor  # [N, predicates] of 0 and 1
@@ -70,7 +70,7 @@ class TrainingClips:
 
     @property
     def matched(self) -> pd.DataFrame:
-        """The positives of the labelled frames, with PAIRS' columns and their predicates."""
+        """These are the labelled frames' positives, with PAIRS' columns and `predicates`."""
         return self._source.pairs[(self._labels.positive & ~self._labels.propagated).numpy()]
 
     def videos(self, indices: Sequence[int]) -> list[str]:
@@ -86,7 +86,7 @@ class TrainingClips:
         return self._source.batch(clips, device), labels
 
     def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
-        """Every positive of a clip, and a random few of each frame's negatives."""
+        """Keep every positive of a clip, and a random few of each frame's negatives."""
         if not self._negatives_per_frame:
             return rows
         positive = self._labels.positive.numpy()[rows]

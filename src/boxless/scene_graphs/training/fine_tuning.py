@@ -22,7 +22,7 @@ FREE_TO_CHANGE = {"class_embeddings", "class_prior", "dropout", "feature_dropout
 
 
 def stored_start(folder: Path, proposals: ProposalSettings) -> RelationNetwork:
-    """The model in `folder`, which must have learned from features of the same kind."""
+    """Load the model in `folder`, which must have learned from features of the same kind."""
     stored = load_model(folder)
     theirs, ours = (each.detector.feature_origin for each in (stored.proposals, proposals))
     if theirs != ours:
@@ -58,7 +58,7 @@ def _require_same_sizes(ours: Blueprint, theirs: Blueprint) -> None:
     def sizes(blueprint: Blueprint) -> dict[str, object]:
         recipe = blueprint.recipe
         return {
-            "the relation model": recipe.backbone.name,
+            "the relation model": recipe.relation_model.name,
             "the width of the detector's features": blueprint.feature_width,
             **{f"model.{key}": n for key, n in recipe.model if key not in FREE_TO_CHANGE},
         }
@@ -73,7 +73,7 @@ def _require_same_sizes(ours: Blueprint, theirs: Blueprint) -> None:
 
 
 def _same_words(words: Sequence[str], old: Sequence[str]) -> tuple[Tensor, Tensor]:
-    """Positions [K] in `words` and in `old`, forgiving case and separators."""
+    """Find shared words' positions [K] in `words` and `old`, forgiving case and separators."""
     meant = word_finder(old)
     links = [(row, old.index(fits[0])) for row, word in enumerate(words) if (fits := meant(word))]
     rows, old_rows = torch.tensor(links, dtype=torch.long).reshape(-1, 2).T
@@ -81,7 +81,7 @@ def _same_words(words: Sequence[str], old: Sequence[str]) -> tuple[Tensor, Tenso
 
 
 def _tables_of(kind: str, model: RelationNetwork) -> Iterator[tuple[str, int]]:
-    """The weights that grow when the vocabulary gains a word of this kind, and along which axis.
+    """Yield each weight that grows with a new word of this kind, and the axis that grows.
 
     A plug-in's network need therefore not say which they are.
     """

@@ -11,7 +11,7 @@ TRIPLETS_PER_ANCHOR = 64
 
 
 def label_loss(logits: Tensor, labels: Tensor, vocabulary: Vocabulary) -> Tensor:
-    """L_rel on hard labels [N, predicates]: cross-entropy, or BCE averaged over a group."""
+    """L_rel on hard labels [N, predicates] is cross-entropy, or BCE averaged over a group."""
     return torch.stack(
         [
             F.cross_entropy(logits[:, columns], as_distribution(labels[:, columns]))
@@ -23,7 +23,7 @@ def label_loss(logits: Tensor, labels: Tensor, vocabulary: Vocabulary) -> Tensor
 
 
 def distillation_loss(logits: Tensor, targets: Tensor, vocabulary: Vocabulary) -> Tensor:
-    """L_rel on soft targets [N, predicates]: KL(target ‖ student), summed over a group."""
+    """L_rel on soft targets [N, predicates] is KL(target ‖ student), summed over a group."""
     total = logits.new_zeros(())
     for group, columns in vocabulary.group_columns:
         scores, target = logits[:, columns], targets[:, columns]
@@ -38,12 +38,12 @@ def distillation_loss(logits: Tensor, targets: Tensor, vocabulary: Vocabulary) -
 
 
 def as_distribution(labels: Tensor) -> Tensor:
-    """Rows [N, K] that sum to 1. A pair that two labels took may have two of a group, or none."""
+    """Make rows [N, K] sum to 1. A pair that two labels took may have two of a group, or none."""
     return labels / labels.sum(1, keepdim=True).clamp(min=1)
 
 
 def affinity_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """L_PA: BCE [N] in which the pairs above and below one half weigh the same; 0 without both."""
+    """L_PA is BCE in which targets [N] above and below ½ weigh the same, or 0 without both."""
     sides = torch.stack([targets >= 0.5, targets < 0.5])
     errors = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     means = (sides * errors).sum(1) / sides.sum(1).clamp(min=1)
@@ -70,6 +70,6 @@ def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
 
 
 def _draw(allowed: Tensor) -> Tensor:
-    """Random positions [S, K] among the `allowed` [S, L]; any positions in a row with none."""
+    """Draw positions [S, K] among the `allowed` [S, L], or any in a row that allows none."""
     weights = allowed | ~allowed.any(1, keepdim=True)
     return torch.multinomial(weights.float(), TRIPLETS_PER_ANCHOR, replacement=True)

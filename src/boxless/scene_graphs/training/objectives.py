@@ -27,7 +27,7 @@ class Targets(NamedTuple):
 
 
 class Objective(nn.Module):
-    """Hard labels alone; or, given a teacher, its beliefs blended with the propagated labels."""
+    """The model learns hard labels, or a teacher's beliefs blended with propagated labels."""
 
     def __init__(self, model: RelationNetwork, teacher: RelationNetwork | None) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Objective(nn.Module):
         self.transitions = Transitions(model.vocabulary)
 
     def stepper(self, device: torch.device) -> Stepper:
-        """Moves to `device`, ready to train."""
+        """Move to `device`, and give the stepper that trains there."""
         self.to(device).train()
         settings, parts = self.model.blueprint.recipe.training, (self.model, self.transitions)
         rates = (settings.learning_rate, settings.transition_learning_rate)
@@ -57,7 +57,7 @@ class Objective(nn.Module):
         return Targets(predicates, affinities, transition_loss)
 
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
-        """Each loss by name, and their weighted sum as `total`."""
+        """Give each loss by name, and their weighted sum as `total`."""
         precision, kind = self.model.blueprint.recipe.training.precision, batch.device.type
         is_quick = kind == "cuda" and has_quick_bfloat16(batch.device)
         lowered = precision == "bfloat16" or (precision == "auto" and is_quick)

@@ -14,14 +14,16 @@ from torch.optim.swa_utils import update_bn
 from boxless.core.devices import seed_device
 from boxless.core.errors import some_of
 from boxless.detection.cache import ProposalCache
+from boxless.metrics.ranking import has_affinity
+from boxless.metrics.recall import evaluate
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.class_embeddings import fitted_to_width
 from boxless.scene_graphs.models.network import RelationNetwork
+from boxless.scene_graphs.models.prediction import predict_test_split
 from boxless.scene_graphs.settings import Blueprint, Recipe
 from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
 from boxless.scene_graphs.training.fine_tuning import start_from
-from boxless.scene_graphs.training.holdout import FIGURES, Holdout
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.tables import FRAME_KEY
 from boxless.training.loop import Losses, fit
@@ -35,11 +37,30 @@ LOSS_COLUMNS = ["epoch", "step", "total", "relation", "affinity", "ranking", "tr
 STEPS_TO_SETTLE_NORMS = 460
 FEW_FRAMES, FEW_OF_A_PREDICATE = 30, 3
 STUDENT_SEED_OFFSET = 2**31  # torch reads only the low 32 bits of a seed on a CPU
+HOLDOUT_FIGURES = {f"holdout_{rule}_r{k}": (rule, k) for rule in ("with", "no") for k in (10, 50)}
 
 
 class Trained(NamedTuple):
     model: RelationNetwork
     losses: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Recall on these videos is shown while a model trains, and decides nothing."""
+
+    frames: pd.DataFrame  # FRAMES, whose test split is the holdout
+    truth: pd.DataFrame
+
+    def recall(
+        self, model: RelationNetwork, cache: ProposalCache, device: torch.device
+    ) -> dict[str, float]:
+        """Give HOLDOUT_FIGURES in percent, with affinity where the model has it."""
+        predictions = predict_test_split(model, cache, self.frames, device)
+        table = evaluate(predictions, self.truth, model.vocabulary).recall
+        table = table[table["affinity"] == has_affinity(predictions)]
+        recalls = table.set_index(["constraint", "k"])["recall"].to_dict()
+        return {name: recalls[protocol] for name, protocol in HOLDOUT_FIGURES.items()}
 
 
 @dataclass(frozen=True)
@@ -54,20 +75,20 @@ class Trainer:
     holdout: Holdout | None = None
 
     def teacher(self, partition: pd.DataFrame) -> Trained:
-        """Stage 1, on the labelled frames one by one."""
+        """The teacher learns from the labelled frames one by one."""
         pairs = labelled_training_pairs(partition)
         _warn_if_few(pairs)
         return self._train(pairs, None, single_frames=True)
 
     def student(self, training_pairs: pd.DataFrame, teacher: RelationNetwork) -> Trained:
-        """Stage 2, on clips. It does not start from its teacher."""
+        """The student learns from clips. It does not start from its teacher's weights."""
         if not training_pairs.offset.any():
             logger.info("No label was propagated, so the teacher is the final model.")
             return Trained(teacher, pd.DataFrame(columns=LOSS_COLUMNS))
         return self._train(training_pairs, teacher, single_frames=False)
 
     def supervised(self, training_pairs: pd.DataFrame) -> Trained:
-        """One stage on clips, with labels on every frame."""
+        """One model learns from clips, with labels on every frame."""
         _warn_if_few(training_pairs)
         stills = not (training_pairs.groupby("video").frame.nunique() > 1).any()
         return self._train(training_pairs, None, single_frames=stills)
@@ -125,9 +146,9 @@ class Trainer:
             return model
 
         def judge(steps: int) -> dict[str, float]:
-            """On a copy and with borrowed random numbers, so that training goes as without it."""
+            """Score a copy with borrowed random numbers, so that training is not affected."""
             assert self.holdout is not None
-            with torch.random.fork_rng([device] * (device.type == "cuda")):
+            with torch.random.fork_rng([device] if device.type == "cuda" else []):
                 model = settled(deepcopy(objective.model).eval(), steps)
             return self.holdout.recall(model, self.cache, device)
 
@@ -143,7 +164,7 @@ class Trainer:
             stepper, judging = objective.stepper(device), judge if self.holdout else None
             losses = fit(stepper, schedule, losses_at, advice, self.progress, judge=judging)
         settled(objective.model, schedule.steps)
-        return losses.reindex(columns=[*LOSS_COLUMNS, *(FIGURES if self.holdout else ())])
+        return losses.reindex(columns=[*LOSS_COLUMNS, *(HOLDOUT_FIGURES if self.holdout else ())])
 
 
 def _warn_if_few(pairs: pd.DataFrame) -> None:
@@ -156,10 +177,12 @@ def _warn_if_few(pairs: pd.DataFrame) -> None:
         logger.warning(
             "Only %d frames have a matched label, too few for a model that holds on new videos. "
             "Label %d or more, or start from a trained model with training.init.",
-            *(frames, FEW_FRAMES),
+            frames,
+            FEW_FRAMES,
         )
     elif rare:
         logger.warning(
             "These predicates are matched on fewer than %d frames, too few to learn them: %s.",
-            *(FEW_OF_A_PREDICATE, some_of(rare)),
+            FEW_OF_A_PREDICATE,
+            some_of(rare),
         )

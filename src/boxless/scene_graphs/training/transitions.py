@@ -13,20 +13,21 @@ from boxless.vocabulary import Vocabulary
 
 
 def links(batch: PairBatch, positive: Tensor, *, check_subject: bool) -> tuple[Tensor, Tensor]:
-    """Each positive pair [K] with the first that continues it in its clip's next frame [K]."""
+    """Link positive pairs [K] to the first that continues each in its clip's next frame [K]."""
     rows = positive.nonzero()[:, 0]
     clip, frame, classes = batch.clip[rows], batch.position[rows], batch.classes[rows]
     linked = (clip[:, None] == clip) & (frame[:, None] + 1 == frame)
     linked &= (classes[:, None] == classes).all(-1)
     inclusive = batch.boxes_xyxy[rows] + batch.boxes_xyxy.new_tensor([0, 0, 1, 1])
-    for boxes in inclusive.unbind(1)[0 if check_subject else 1 :]:
+    subjects, objects = inclusive.unbind(1)
+    for boxes in (subjects, objects) if check_subject else (objects,):
         linked &= box_iou(boxes, boxes) > MIN_OVERLAP
     found = linked.any(1)
     return rows[found], rows[linked[found].byte().argmax(1)]
 
 
 class Transitions(nn.Module):
-    """For each object class and each multi-label group, how predicates follow one another."""
+    """This learns how predicates follow one another, by object class and multi-label group."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -42,7 +43,7 @@ class Transitions(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Fuse the `teacher`'s probabilities with `labels`, both [N, predicates].
 
-        Returns the targets [N, predicates] and the transition loss D, averaged over clips.
+        The result is the targets [N, predicates] and the transition loss D, averaged over clips.
         """
         earlier, later = links(batch, positive, check_subject=self.check_subject)
         clips = int(batch.clip[-1]) + 1

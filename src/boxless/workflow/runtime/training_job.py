@@ -7,8 +7,7 @@ from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.fine_tuning import stored_start
-from boxless.scene_graphs.training.holdout import Holdout
-from boxless.scene_graphs.training.stages import Trained, Trainer
+from boxless.scene_graphs.training.stages import Holdout, Trained, Trainer
 from boxless.storage.csv_files import write_csv
 from boxless.tables import FRAMES, TRUTH
 from boxless.vocabulary import Vocabulary

@@ -14,7 +14,7 @@ from boxless.workflow.stages.stage import Files, Memory, Settings, Stage
 
 
 def record_files(stage: Stage, experiment: SceneGraphExperiment) -> Files:
-    """Give the fields of `RecordFiles`, from which each label's story can be told."""
+    """Name the files of `LabelRecords`, from which each label's story can be told."""
     return {
         "partition": f"{stage.folder}/{experiment.name}/partition.parquet",
         "decisions": f"{stage.folder}/{experiment.name}/decisions.parquet",

@@ -28,9 +28,8 @@ class _Comparison(Stage):
         detector = self.config.component(Detector, experiment.detector)
         origin, grid = detector.union_source(experiment.detector), detector.union_grid
         origin = experiment.features.model if experiment.features else origin
-        names = {
-            key: getattr(experiment, key) for key in ("name", "backbone", "variant", "detector")
-        }
+        names = {key: getattr(experiment, key) for key in ("name", "variant", "detector")}
+        names["backbone"] = experiment.relation_model_name  # as the tables' column is called
         union = f"{origin} {grid}x{grid}" if origin and grid else "none"
         return names | {"matcher": experiment.label_source, "union_features": union}
 

@@ -38,7 +38,9 @@ class _ModelStage(Stage):
     is_heavy = True
 
     def requirements(self) -> list[Requirement]:
-        return self.config.requirements(RelationModel, self.experiment.backbone, self.dataset)
+        return self.config.requirements(
+            RelationModel, self.experiment.relation_model_name, self.dataset
+        )
 
     def cost(self) -> Cost:
         return self.experiment.relation_model.cost_at(self.experiment.model)

@@ -30,35 +30,35 @@ STYLES = {  # in the order of drawing
 
 
 @dataclass(frozen=True)
-class Mark:
+class DrawnBox:
     style: str  # a key of STYLES
     xyxy: tuple[float, ...]  # in the picture's pixels
     detection: int | None
     faint: bool = False  # and untagged, so that a crowd hides nothing
 
 
-def marks_of(
+def boxes_to_draw(
     candidates: Sequence[Any], truths: Sequence[Any], *, true_subjects: bool
-) -> list[Mark]:
-    """Only the label's own classes, and each detection once, however many pairs it is in.
+) -> list[DrawnBox]:
+    """Only the label's own classes are drawn, and each detection once.
 
     `candidates` come best first. Boxes are faint unless in a leading, taken or true pair.
     """
     notable = [*candidates[:LEADING_CANDIDATES], *(r for r in candidates if r.taken or r.true)]
     clear = {number for row in notable for number in (row.subject, row.object)}
-    detections: dict[int, Mark] = {}
+    detections: dict[int, DrawnBox] = {}
     for row in sorted(candidates, key=lambda row: row.taken):
         for role in ("subject", "object"):
             number, style = getattr(row, role), role if row.taken else f"other_{role}"
-            detections[number] = Mark(style, _box(row, role), number, faint=number not in clear)
+            detections[number] = DrawnBox(style, _box(row, role), number, faint=number not in clear)
     roles = ("subject", "object") if true_subjects else ("object",)
     true_boxes = dict.fromkeys(_box(row, role) for row in truths for role in roles)
-    marks = [*detections.values(), *(Mark("truth", box, None) for box in true_boxes)]
-    return sorted(marks, key=lambda mark: list(STYLES).index(mark.style))
+    drawn_boxes = [*detections.values(), *(DrawnBox("truth", box, None) for box in true_boxes)]
+    return sorted(drawn_boxes, key=lambda box: list(STYLES).index(box.style))
 
 
 def attention_layer(attention: Floats) -> Image.Image:
-    """RGBA of a map [h, w] in [0, 1]. It dims what the model ignores and tints what it attends."""
+    """Colour a map [h, w] in [0, 1] as RGBA, dimming what the model ignores."""
     stops = [0, 0.35, 0.7, 1]
     channels = [(10, 120, 240, 255), (10, 30, 50, 220), (40, 150, 110, 120), (130, 110, 130, 150)]
     rgba = np.stack([np.interp(attention, stops, levels) for levels in channels], axis=-1)

@@ -49,7 +49,8 @@ def read_with_downloads(
         rows, overruled = _rows(path, weak_labels, vocabulary), []
         for row in rows:
             # A download repeats the changes of earlier ones, in case those were lost.
-            if any(name.startswith(row["first_download"] or "/") for name in earlier):
+            first = row["first_download"]
+            if first and any(name.startswith(first) for name in earlier):
                 continue
             others = kept[tuple(row[name] for name in (*CLASS_KEY, "review"))]
             numbered = row | {"row": last_row + row["row"]}
