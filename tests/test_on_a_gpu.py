@@ -31,8 +31,8 @@ from boxless.detection.proposals import Proposer
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.learning.mil import basic_mil
-from boxless.localization.methods import training as patch_training
 from boxless.localization.network import detect
+from boxless.localization.patches import training as patch_training
 from boxless.localization.settings import BackboneSettings
 from boxless.localization.source.segmenter import Segmenter, train_segmenter
 from boxless.scene_graphs.models.prediction import predict_test_split

@@ -20,7 +20,7 @@ from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
 from boxless.detection.backbones import load_backbone
 from boxless.localization.located import load_locator
-from boxless.localization.methods import training
+from boxless.localization.patches import training
 from boxless.localization.patches.features import word_vectors, words_for
 from boxless.localization.patches.heads import Calibration
 from boxless.localization.patches.instances import centres, instances, regions, voted_instances
