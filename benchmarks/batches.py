@@ -29,7 +29,6 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.pictures import read_pictures, write_picture
 from boxless.detection.backbones import load_backbone
 from boxless.detection.detector import Detector, Picture, ProposalSettings
-from boxless.detection.frame_proposals import tabulate_video
 from boxless.detection.proposals import Proposer
 from boxless.grounding import groundingdino
 from boxless.grounding.cls_attention import ClsAttention
@@ -87,8 +86,8 @@ def detection(detector: Detector, bench: Bench, pictures: pd.DataFrame) -> Work:
         with mock.patch.object(type(detector), "load", return_value=loaded):
             rgbs = read_pictures(pictures["path"], bench.device.type)
             frames = map(Picture, pictures["video"], pictures["frame"], rgbs)
-            parts = tabulate_video(Proposer(settings, VOCABULARY, bench.device)(frames))
-            return np.concatenate([part.detections.confidence for part in parts])
+            found = Proposer(settings, VOCABULARY, bench.device)(frames)
+            return np.concatenate([frame.confidences for frame in found])
 
     return work
 

@@ -13,6 +13,7 @@ from benchmarks.pictures import texture
 from boxless.data.media.extraction import extract_frames
 from boxless.data.media.names import frame_file_name
 from boxless.data.media.pictures import read_picture
+from boxless.storage.kept import Store
 from boxless.tables import FRAMES
 
 WIDTH, HEIGHT, RATE, SECONDS = 480, 270, 30, 30  # a typical video of Charades at 480p
@@ -32,9 +33,10 @@ def compare(video: Path, count: int, scratch: Path) -> Result:
     kept = range(count, 0, -KEPT_ONE_IN)  # the last frame too, so that boxless cannot stop early
     frames = FRAMES.from_rows({"video": video.name, "frame": number} for number in kept)
     baseline, _ = timed(lambda: dump_and_delete(video, kept, scratch / "dump"))
+    store = Store(scratch / "store", "all")
     seconds, (pictures, _) = timed(
         lambda: extract_frames(
-            frames, video.parent, scratch / "kept", skip_unreadable=False, threads=1
+            frames, video.parent, scratch / "kept", skip_unreadable=False, threads=1, store=store
         )
     )
     gap = max(

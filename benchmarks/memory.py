@@ -24,7 +24,7 @@ import numpy as np
 from boxless.config.configuration import Config
 from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
 from boxless.detection.cache import read_pairs
-from boxless.detection.frame_proposals import FrameProposals, candidate_pairs, tabulate_video
+from boxless.detection.frame_proposals import FrameProposals, candidate_pairs
 from boxless.detection.shard import write_proposals
 from boxless.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS
 from boxless.workflow.stages.training import Predictions, Student, Teacher
@@ -120,7 +120,7 @@ def peak_mb(job: str, inputs: dict, names: Names, settings: dict, scratch: str) 
 def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
     """Each job's inputs, by their names in its rule. Two pairs of every frame are matches."""
     shard = folder / "proposals"
-    write_proposals(tabulate_video(random_frames(footage)), shard)
+    write_proposals(random_frames(footage), shard)
     pairs = read_pairs([shard])
     positive = (pairs.subject == 0) & (pairs.object >= footage.boxes - 2)
     predicates = [group.predicates[0] for group in VOCABULARY.groups]

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from annotation_files import images_of, records
+from decoded_frames import extract_frames
 from PIL import Image, ImageOps
 from places import TESTS
 from tiny_models import save_untrained, scene
@@ -27,7 +28,7 @@ from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations, write_annotations
 from boxless.data.demo.dataset import render_dataset
 from boxless.data.media.decoding import decode_frames, probe_video, sample_frames
-from boxless.data.media.extraction import extract_frames, on_disk
+from boxless.data.media.extraction import on_disk
 from boxless.data.media.pictures import picture_shape, read_picture
 from boxless.tables import FRAMES
 from boxless.workflow.checks.dataset import check_dataset

@@ -10,7 +10,8 @@ from PIL import Image
 
 from boxless.core.boxes import CORNERS, object_boxes, subject_boxes
 from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
-from boxless.detection.shard import Proposals, write_proposals
+from boxless.detection.frame_proposals import FrameProposals, TabulatedFrames
+from boxless.detection.shard import write_proposals
 from boxless.storage.shards import in_shard, shard_names
 from boxless.tables import EXCLUSIONS, FRAME_KEY, PICTURES, TRUTH
 
@@ -67,10 +68,10 @@ def write_cache(results: Path, detector: str, shards: int) -> None:
         frames = own[FRAME_KEY].drop_duplicates().assign(path=str(picture))
         PICTURES.write(frames, results / "frames" / shard / "pictures.parquet")
         EXCLUSIONS.write(EXCLUSIONS.from_rows(), results / "frames" / shard / "skipped.parquet")
-        write_proposals([_proposals(own, random)], results / "proposals" / detector / shard)
+        write_proposals(_proposals(own, random), results / "proposals" / detector / shard)
 
 
-def _proposals(truth: pd.DataFrame, random: np.random.Generator) -> Proposals:
+def _proposals(truth: pd.DataFrame, random: np.random.Generator) -> list[FrameProposals]:
     """The person, then each true object, a rival of its class, and others that stay put."""
     frames = truth.drop_duplicates(FRAME_KEY)
     video, names = frames.video.factorize()
@@ -99,7 +100,8 @@ def _proposals(truth: pd.DataFrame, random: np.random.Generator) -> Proposals:
     )
     features = random.random((len(detections), FEATURE_WIDTH), np.float32).astype(np.float16)
     union = features[~first][..., None, None]
-    return Proposals(detections, pairs.assign(width=WIDTH, height=HEIGHT), features, union)
+    made = TabulatedFrames(detections, pairs.assign(width=WIDTH, height=HEIGHT), features, union)
+    return [made[name] for name in made.detections.rows]
 
 
 def _thing(name: str, random: np.random.Generator) -> dict[str, str | list[str]]:

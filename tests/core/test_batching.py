@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from kept_work import ground, write_shard
+from kept_work import ground, read_shard, write_shard
 from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
 from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_models import save_untrained, scene
@@ -28,10 +28,10 @@ from boxless.detection.detectors.hub.detector import LoadedHubDetector
 from boxless.detection.detectors.hub.families import FAMILIES
 from boxless.detection.detectors.pixels.colours import ColourFinder
 from boxless.detection.proposals import Proposer
-from boxless.detection.shard import read_proposals
+from boxless.detection.shard import write_proposals
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.describing import in_batches
-from boxless.tables import PAIRS, PICTURES
+from boxless.tables import PICTURES
 
 pytestmark = pytest.mark.long
 
@@ -219,7 +219,7 @@ def test_a_shard_with_frames_of_two_sizes(
 
     def shard():
         write_shard(pictures, WORDS, settings, folder := tmp_path / f"{len(sizes)}")
-        return read_proposals(folder)
+        return read_shard(folder)
 
     alone, found = alone_and_batched(shard)
     assert sizes == [1] * 6 + batched
@@ -230,15 +230,15 @@ def test_a_shard_with_frames_of_two_sizes(
         np.testing.assert_allclose(getattr(found, name), getattr(alone, name), 2**-10, 1e-4)
 
 
-def test_a_long_video_is_tabulated_in_pieces(monkeypatch):
+def test_a_long_video_is_tabulated_in_pieces(monkeypatch, tmp_path):
     frames = [Picture("clip", step + 1, scene(step)) for step in range(5)]
     settings = ProposalSettings(detector={"backend": "pixels"}, synonyms={})
     found = list(Proposer(settings, VOCABULARY, CPU)(frames))
-    (whole,) = frame_proposals.tabulate_video(found)
-    monkeypatch.setattr(frame_proposals, "BYTES_AT_ONCE", 1.5 * found[0].features.nbytes)
-    pieces = list(frame_proposals.tabulate_video(found))
-    assert len(pieces) == 3
-    pd.testing.assert_frame_equal(PAIRS.concat(piece.pairs for piece in pieces), whole.pairs)
+    monkeypatch.setattr("boxless.detection.shard.FRAMES_A_TABLE", 2)
+    write_proposals(found, tmp_path / "shard")
+    _, pairs = frame_proposals.tabulate(found)
+    assert pairs.frame.nunique() == 5
+    pd.testing.assert_frame_equal(read_shard(tmp_path / "shard").pairs, pairs)
 
 
 @pytest.fixture

@@ -6,19 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from kept_work import ON_THE_CPU, write_shard
+from kept_work import read_shard, write_shard
 from tiny_detectors import seeded_backbone
 from tiny_models import VOCABULARY, scene
 
 from boxless.config.configuration import Config
 from boxless.data.media.pictures import write_picture
 from boxless.detection.cache import read_detections, read_pairs
-from boxless.detection.describing import features_of_nearest
 from boxless.detection.features import Features
 from boxless.detection.frame_proposals import boxes_by_frame
-from boxless.detection.kept_proposals import write_described_shard
-from boxless.detection.shard import read_proposals
-from boxless.storage.kept import KEPT, SHARD, Store
+from boxless.detection.pooling import features_of_nearest
+from boxless.storage.kept import KEPT
 from boxless.tables import PICTURES
 
 OWN = Config.load().proposals("demo", "pixels")
@@ -40,11 +38,9 @@ def given(pictures, tmp_path):
 
 
 def described(pictures, given, settings, folder):
-    store = Store(folder.with_name(KEPT), folder.name)
     source = settings.feature_source
-    write_described_shard(pictures, given, VOCABULARY, source, ON_THE_CPU, folder, store)
-    store.keep({SHARD: folder})
-    return read_proposals(folder)
+    write_shard(pictures, VOCABULARY, source, folder, folder.with_name(KEPT), given)
+    return read_shard(folder)
 
 
 def assert_same(ours, theirs):
@@ -57,7 +53,7 @@ def test_describing_later_equals_describing_at_once(pictures, given, tmp_path):
     settings = OWN.described_by(Features(model=seeded_backbone(tmp_path / "net"), short_side=64))
     write_shard(pictures, VOCABULARY, settings, tmp_path / "at_once")
     later = described(pictures, given, settings, tmp_path / "later")
-    assert_same(later, read_proposals(tmp_path / "at_once"))
+    assert_same(later, read_shard(tmp_path / "at_once"))
     assert later.features.shape[1] == later.union.shape[1] != 108
     # A frame's four detections have three boxes, since the book is also a notebook.
     assert [len(np.unique(frame, axis=0)) for frame in np.split(later.features, 3)] == [3, 3, 3]
@@ -65,7 +61,7 @@ def test_describing_later_equals_describing_at_once(pictures, given, tmp_path):
 
 def test_a_detector_describes_its_own_boxes_as_it_did(pictures, given, tmp_path):
     again = described(pictures, given, OWN, tmp_path / "again")
-    assert_same(again, read_proposals(tmp_path / "own"))
+    assert_same(again, read_shard(tmp_path / "own"))
 
 
 def test_only_frames_whose_boxes_changed_are_described_again(pictures, given, tmp_path, caplog):

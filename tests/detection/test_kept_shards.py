@@ -206,7 +206,7 @@ def extract(tmp_path):
     for video in VIDEOS:
         write_video(tmp_path / video, grey_ramp(5))
     frames = FRAMES.from_rows({"video": video, "frame": n} for video in VIDEOS for n in (2, 4))
-    options = {"threads": 1, "skip_unreadable": True, "store": Store(tmp_path / "kept", "")}
+    options = {"threads": 1, "skip_unreadable": True, "store": Store(tmp_path / "kept", "all")}
     return partial(extraction.extract_frames, frames, tmp_path, tmp_path / "out", **options)
 
 
@@ -222,7 +222,7 @@ def test_only_unfinished_or_damaged_videos_are_decoded_again(extract, tmp_path, 
     resumed, exclusions = extract()
     assert decoded == [tmp_path / VIDEOS[0], tmp_path / VIDEOS[2]]
     assert exclusions.empty
-    pd.testing.assert_frame_equal(resumed, extract(store=None)[0])
+    pd.testing.assert_frame_equal(resumed, extract(store=Store(tmp_path / "new", "all"))[0])
 
 
 def test_a_full_disk_is_not_skipped_as_an_unreadable_video(extract):

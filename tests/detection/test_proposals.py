@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ from boxless.core.boxes import enclosing, object_boxes, subject_boxes
 from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
 from boxless.data.media.pictures import write_picture
-from boxless.detection import describing
 from boxless.detection.cache import ProposalCache, read_detections, read_pairs
 from boxless.detection.detector import Detections, Detector, Picture, ProposalSettings
 from boxless.detection.detectors.pixels import PixelDetector
@@ -49,7 +49,7 @@ def detect(picture):
 def scripted_backend(monkeypatch):
     monkeypatch.setattr(PixelDetector, "labels", lambda *_: list(SCENE))
     monkeypatch.setattr(PixelDetector, "load", lambda *_: detect)
-    monkeypatch.setattr(describing, "UNIONS_AT_ONCE", 4)
+    monkeypatch.setattr("boxless.detection.proposals.UNIONS_AT_ONCE", 4)
     monkeypatch.setattr(parquet, "PARTS_A_ROW_GROUP", 2)
 
 
@@ -63,7 +63,9 @@ def showing(count):
 
 def propose(vocabulary=VOCABULARY, count=6, frame=1):
     proposer = Proposer(settings(), vocabulary, CPU)
-    return tabulate(list(proposer([Picture("clip", frame, showing(count))])))
+    (found,) = proposer([Picture("clip", frame, showing(count))])
+    detections, pairs = tabulate([found])
+    return SimpleNamespace(**found._asdict(), detections=detections, pairs=pairs)
 
 
 @pytest.fixture
@@ -193,7 +195,7 @@ def test_the_registry_gives_back_ends_by_name():
 
 
 def test_reading_the_cache_imports_no_torch():
-    names = ["vision.cache", "vision.detector", "vision.synonyms", *BUILT_IN["detectors"].values()]
+    names = ["detection.cache", "detection.kept_proposals", *BUILT_IN["detectors"].values()]
     modules = ", ".join(f"boxless.{name}" for name in names)
     program = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

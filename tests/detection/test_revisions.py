@@ -20,12 +20,13 @@ from boxless.core import requirements
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned, revision_of
 from boxless.data.media.pictures import write_picture
+from boxless.detection import kept_proposals
 from boxless.detection.backbones import load_backbone
 from boxless.detection.cache import read_detections, read_pairs
 from boxless.detection.detector import Picture, ProposalSettings
 from boxless.detection.features import Features
 from boxless.detection.frame_proposals import boxes_by_frame
-from boxless.detection.kept_proposals import frame_keys, write_described_shard
+from boxless.detection.kept_proposals import frame_keys
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.describing import write_descriptions
 from boxless.localization.learning.fast_rcnn import FastRcnn
@@ -201,7 +202,9 @@ def keys_of_features(pictures, store, folder):
     write_shard(pictures, VOCABULARY, proposals, folder / "own")
     given = boxes_by_frame(read_detections([folder / "own"]), read_pairs([folder / "own"]))
     source = proposals.described_by(Features(model=NAME, short_side=32)).feature_source
-    write_described_shard(pictures, given, VOCABULARY, source, ON_THE_CPU, folder / "shard", store)
+    kept_proposals.write_shard(
+        pictures, VOCABULARY, source, ON_THE_CPU, folder / "shard", store, given=given
+    )
     return store.keys
 
 

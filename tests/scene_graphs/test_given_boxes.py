@@ -9,7 +9,7 @@ from scored_scenes import CUP, LEFT, pair, table, vocabulary
 
 from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
 from boxless.detection.cache import ProposalCache
-from boxless.detection.frame_proposals import FrameProposals, tabulate
+from boxless.detection.frame_proposals import FrameProposals
 from boxless.detection.shard import write_proposals
 from boxless.metrics.recall import evaluate
 from boxless.scene_graphs.given_boxes import pose, true_boxes
@@ -94,7 +94,7 @@ def stored(folder, boxes_by_frame):
         FrameProposals("v", frame, 100, 100, *boxes, np.zeros((len(boxes[0]), 1), np.float16), None)
         for frame, boxes in boxes_by_frame.items()
     ]
-    write_proposals([tabulate(frames)], folder)
+    write_proposals(frames, folder)
     return [folder]
 
 
@@ -104,7 +104,7 @@ def detected(rows):
 
 
 def posed(truth, found, words, folder):
-    boxes = {int(name[2:]): own for name, own in true_boxes(truth).items()}
+    boxes = {own.frame: own[4:10] for own in true_boxes(truth).values()}
     given = stored(folder / "given", boxes)
     shards = found and stored(folder / "found", {n: detected(own) for n, own in found.items()})
     return pose(ProposalCache(given).pairs, given, shards or [], words)

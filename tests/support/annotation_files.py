@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from decoded_frames import extract_frames
 
 from boxless.data.annotations import read_annotations
 from boxless.data.format import AnnotationSettings
-from boxless.data.media.extraction import extract_frames
 from boxless.localization.image_set import image_set, true_boxes
 from boxless.tables import EXCLUSIONS, TRUTH
 

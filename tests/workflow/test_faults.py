@@ -21,7 +21,7 @@ TARGET = f"{FULL}/recall.csv"
 # Under results/tiny, what shows that a stage is under way: a log, a first video or a checkpoint.
 MOMENTS = {
     "annotations": ["logs/annotations.log"],
-    "frames": ["frames/.kept/videos/[0-9a-f]*", "frames/1-of-1/*.parquet"],
+    "frames": ["frames/.kept/1-of-1.*", "frames/1-of-1/*.parquet"],
     "proposals": ["proposals/*/.kept/1-of-1.*", "proposals/*/1-of-1"],
     "grounding": ["grounding/*/*/.kept/1-of-1.*", "grounding/*/*/*/evidence.parquet"],
     "partition": ["logs/*/partition.log"],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
@@ -67,6 +67,18 @@ class BatchDetector:
         return replace(found, features=found.features.cpu(), pool=on_cpu)
 
 
+class RunDetector:
+    """This loaded detector sees the frames of a run together. `Detector.run_of` forms the runs."""
+
+    def detect_run(self, pictures: Iterator[Picture]) -> Iterator[Detections]:
+        """Yield each picture's detections in order. Nothing may carry over to the next run."""
+        raise NotImplementedError
+
+    def __call__(self, picture: Picture) -> Detections:
+        (found,) = self.detect_run(iter([picture]))
+        return found
+
+
 class TypicalOutput(NamedTuple):
     """For the estimate of disk space. docs/workflow.md says where the figures come from."""
 
@@ -129,6 +141,10 @@ class Detector(Component):
     def all_requirements(self) -> list[Requirement]:
         """Its requirements, with any models that a stored detector's own folder names."""
         return self.requirements("")
+
+    def run_of(self, frame: int) -> int:
+        """A video's frames with the same value form a run. The value must not fall as they rise."""
+        return frame
 
     def frame_files(self, video: str, frame: int) -> list[Path]:
         """What it reads for this frame, beside the picture."""

@@ -1,6 +1,6 @@
-"""A frame's proposals as plain arrays, and the tables of many frames at once."""
+"""A frame's proposals as plain arrays, and their way into the tables and back."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,73 +9,83 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxless.core.boxes import CORNERS, ROLES, Floats
-from boxless.detection.shard import Proposals
 from boxless.storage.arrays import Float16Array
 from boxless.storage.named_rows import NamedRows
 from boxless.tables import DETECTIONS, FRAME_KEY, PAIRS
 from boxless.vocabulary import Vocabulary
 
-BYTES_AT_ONCE = 2**26  # of features; a long video of crowds would not fit in memory
+NO_FEATURES = np.empty((0, 0), np.float16)
 
 
-class FrameBoxes(NamedTuple):
-    """N detections, the most confident first, and their P pairs."""
+class FrameProposals(NamedTuple):
+    """A frame has N detections, the most confident first, and P pairs of them."""
 
+    video: str
+    frame: int
+    width: int
+    height: int
     classes: list[str]  # [N]
     labels: list[str]  # [N], the detector's own
     confidences: Floats  # [N]
     boxes_xyxy: Floats  # [N, 4] in pixels
     subjects: NDArray[np.intp]  # [P] positions among the N
     objects: NDArray[np.intp]  # [P]
-
-
-class FrameProposals(NamedTuple):
-    """FrameBoxes, with their frame and their features."""
-
-    video: str
-    frame: int
-    width: int
-    height: int
-    classes: list[str]
-    labels: list[str]
-    confidences: Floats
-    boxes_xyxy: Floats
-    subjects: NDArray[np.intp]
-    objects: NDArray[np.intp]
-    features: Float16Array  # [N, F]
-    union: Float16Array | None  # [P, C, grid, grid]
+    features: Float16Array = NO_FEATURES  # [N, F], once the boxes are described
+    union: Float16Array | None = None  # [P, C, grid, grid]
 
 
 def candidate_pairs(
     classes: Sequence[str], vocabulary: Vocabulary
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Subjects [P] and objects [P], as positions in a frame's `classes`, most confident first."""
+    """Return subjects [P] and objects [P] as positions in `classes`, the most confident first."""
     subjects = np.flatnonzero([name in vocabulary.subject_classes for name in classes])
     objects = np.flatnonzero([name in vocabulary.object_classes for name in classes])
     rows, columns = np.nonzero(subjects[: vocabulary.max_subjects, None] != objects)
     return subjects[rows], objects[columns]
 
 
-def boxes_by_frame(detections: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, FrameBoxes]:
-    """Of each frame that has a pair, by VIDEO/FRAME. Its detections must be in their order."""
-    rows_of = NamedRows(detections, FRAME_KEY).rows
-    classes, labels = (detections[name].to_numpy() for name in ("class_name", "detector_label"))
-    confidences = detections["confidence"].to_numpy(np.float32)
-    boxes, ends = detections[list(CORNERS)].to_numpy(np.float32), pairs[list(ROLES)].to_numpy()
-    return {
-        name: FrameBoxes(
-            classes[rows := rows_of[name]].tolist(),
-            labels[rows].tolist(),
-            confidences[rows],
-            boxes[rows],
-            *ends[own].T.astype(np.intp),
-        )
-        for name, own in NamedRows(pairs, FRAME_KEY).rows.items()
-    }
+class TabulatedFrames:
+    """This gives back the frames of DETECTIONS and PAIRS, each by its name VIDEO/FRAME.
+
+    A frame's detections must be in their order. Only pairs record a picture's size, so a frame
+    without any has a size of 0.
+    """
+
+    def __init__(
+        self,
+        detections: pd.DataFrame,
+        pairs: pd.DataFrame,
+        features: Float16Array | None = None,
+        union: Float16Array | None = None,
+    ) -> None:
+        self.detections, self.pairs = NamedRows(detections, FRAME_KEY), NamedRows(pairs, FRAME_KEY)
+        self._words = detections[["class_name", "detector_label"]].to_numpy()
+        self._confidences = detections["confidence"].to_numpy(np.float32)
+        self._boxes = detections[list(CORNERS)].to_numpy(np.float32)
+        self._ends = pairs[list(ROLES)].to_numpy(np.intp)
+        self._sizes = pairs.reindex(columns=["width", "height"], fill_value=0).to_numpy()
+        self._features, self._union = features, union
+
+    def __getitem__(self, name: str) -> FrameProposals:
+        video, _, frame = name.rpartition("/")
+        rows, pairs = self.detections.places([name]), self.pairs.places([name])
+        width, height = next(iter(self._sizes[pairs][:1].tolist()), (0, 0))
+        classes, labels = self._words[rows].T.tolist()
+        subjects, objects = self._ends[pairs].T
+        boxes = classes, labels, self._confidences[rows], self._boxes[rows], subjects, objects
+        features = NO_FEATURES if self._features is None else self._features[rows]
+        union = None if self._union is None else self._union[pairs]
+        return FrameProposals(video, int(frame), width, height, *boxes, features, union)
 
 
-def tabulate(frames: Sequence[FrameProposals]) -> Proposals:
-    """One or more frames, end to end. A table costs milliseconds, however few its rows."""
+def boxes_by_frame(detections: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, FrameProposals]:
+    """Return each frame that has a pair, by VIDEO/FRAME and without features."""
+    frames = TabulatedFrames(detections, pairs)
+    return {name: frames[name] for name in frames.pairs.rows}
+
+
+def tabulate(frames: Sequence[FrameProposals]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the DETECTIONS and the PAIRS of one or more frames."""
 
     def each(field: str) -> list[Any]:
         return [getattr(frame, field) for frame in frames]
@@ -106,22 +116,7 @@ def tabulate(frames: Sequence[FrameProposals]) -> Proposals:
         rows = firsts[pair_owners] + pairs[role]
         pairs[f"{role}_class"] = classes.take(rows)
         pairs |= {f"{role}_{name}": values[rows] for name, values in measures.items()}
-    return Proposals(
-        detections=pa.table(detections, DETECTIONS.schema).to_pandas(),
-        pairs=pa.table(pairs, PAIRS.schema).to_pandas(),
-        features=joined("features"),
-        union=None if frames[0].union is None else joined("union"),
+    return (
+        pa.table(detections, DETECTIONS.schema).to_pandas(),
+        pa.table(pairs, PAIRS.schema).to_pandas(),
     )
-
-
-def tabulate_video(frames: Iterable[FrameProposals]) -> Iterator[Proposals]:
-    """In one piece, unless its features pass BYTES_AT_ONCE."""
-    held, size = [], 0
-    for frame in frames:
-        held.append(frame)
-        size += frame.features.nbytes + (0 if frame.union is None else frame.union.nbytes)
-        if size > BYTES_AT_ONCE:
-            yield tabulate(held)
-            held, size = [], 0
-    if held:
-        yield tabulate(held)

@@ -5,10 +5,9 @@ Nothing here imports torch, so that a job with nothing to compute ends at once.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,11 +19,11 @@ from boxless.core.requirements import model_versions
 from boxless.data.media.extraction import on_disk, picture_digests
 from boxless.data.media.pictures import read_pictures
 from boxless.detection.detector import FeatureSource, Picture, ProposalSettings
-from boxless.detection.frame_proposals import FrameBoxes, FrameProposals, tabulate_video
-from boxless.detection.shard import Proposals, read_proposals, write_proposals
+from boxless.detection.frame_proposals import FrameProposals
+from boxless.detection.shard import read_proposals, write_proposals
 from boxless.storage.digests import digest_of
 from boxless.storage.documents import read_document, write_document
-from boxless.storage.kept import SHARD, Keys, Layout, Store, joined
+from boxless.storage.kept import SHARD, Keys, Layout, Store
 from boxless.storage.named_rows import NamedRows, name_of
 from boxless.tables import FRAME_KEY
 from boxless.vocabulary import Vocabulary
@@ -33,116 +32,99 @@ if TYPE_CHECKING:
     import torch
 
 PREDICATE_FIELDS = {"groups", "phrases", "prompt_groups"}  # of a vocabulary; no detector uses them
-
-Propose = Callable[[Iterable[Picture]], Iterator[FrameProposals]]
+BOX_FIELDS = ("classes", "labels", "confidences", "boxes_xyxy", "subjects", "objects")
 
 
 def write_shard(
     pictures: pd.DataFrame,
     vocabulary: Vocabulary,
-    settings: ProposalSettings,
-    device: Callable[[], torch.device],
-    folder: Path,
-    store: Store,
-    dataset: str | None = None,
-) -> None:
-    """Store the proposals of all `pictures`, a table of PICTURES, as `folder`."""
-
-    def load() -> Propose:
-        from boxless.detection.proposals import Proposer
-
-        return Proposer(settings, vocabulary, device(), dataset)
-
-    keys = frame_keys(pictures, vocabulary, settings, store)
-    _write(pictures, keys, load, device, folder, store, "Detecting")
-
-
-def write_described_shard(
-    pictures: pd.DataFrame,
-    given: Mapping[str, FrameBoxes],
-    vocabulary: Vocabulary,
     source: FeatureSource,
     device: Callable[[], torch.device],
     folder: Path,
     store: Store,
+    dataset: str | None = None,
+    given: Mapping[str, FrameProposals] | None = None,
 ) -> None:
-    """Store the boxes that are `given` for any of `pictures`, by VIDEO/FRAME, with features."""
-    names = map(name_of, pictures["video"], pictures["frame"])
-    pictures = pictures.loc[[name in given for name in names]]
+    """Store the proposals of all PICTURES as `folder`, and compute only those that are not kept.
 
-    def load() -> Propose:
-        from boxless.detection.describing import load_describer
+    With boxes `given` by VIDEO/FRAME, the shard holds those boxes instead, with their features.
+    """
+    keys = frame_keys(pictures, vocabulary, source, store, given)
+    if store.restore(keys, {SHARD: folder}):
+        return
+    if missing := store.missing(keys):
+        from boxless.detection.proposals import Proposer
 
-        describe = load_describer(source, vocabulary, device())
-        return partial(map, lambda each: describe(each, given[name_of(each.video, each.frame)]))
-
-    versions = []
-    if isinstance(source, ProposalSettings):
-        seen = frame_keys(pictures, vocabulary, source, store)
-    else:
-        seen = _picture_keys(pictures, lambda _, __, picture: picture, store)
-        versions = model_versions(source.features.requirements(""))
-    keys: list[Keys] = [
-        {n: store.key(key, *given[n], *versions) for n, key in own.items()} for own in seen
-    ]
-    _write(pictures, keys, load, device, folder, store, "Describing")
-
-
-def _write(
-    pictures: pd.DataFrame,
-    keys: list[Keys],
-    load: Callable[[], Propose],
-    device: Callable[[], torch.device],
-    folder: Path,
-    store: Store,
-    doing: str,
-) -> None:
-    def compute(videos: list[list[str]]) -> Iterator[Iterable[Proposals]]:
-        """Each video's are used up before the next, so no batch spans two."""
-        rows = on_disk(NamedRows(pictures, FRAME_KEY)([name for own in videos for name in own]))
-        propose, rgbs = load(), read_pictures(rows["path"], device().type)
-        loaded = map(Picture, rows["video"], rows["frame"], rgbs)
-        counted = tracked(loaded, doing, "frame", len(rows))
-        for frames in videos:
-            yield tabulate_video(propose(islice(counted, len(frames))))
-        next(counted, None)  # completes the bar
-
-    if not store.restore(joined(keys), {SHARD: folder}):
-        write_proposals(store.parts(keys, compute, Layout(_write_entry, _open_entry)), folder)
+        # A run is seen whole, even if only some of its frames are wanted.
+        runs = [run for run in _runs(pictures, source) if any(name in missing for name in run)]
+        rows = on_disk(NamedRows(pictures, FRAME_KEY)([name for run in runs for name in run]))
+        propose = Proposer(source, vocabulary, device(), dataset, given)
+        loaded = map(
+            Picture, rows["video"], rows["frame"], read_pictures(rows["path"], device().type)
+        )
+        stream = tracked(loaded, "describing" if given else "detecting", "frame", len(rows))
+        for video, own in rows.groupby("video", sort=False)["frame"]:
+            wanted = {name: missing[name] for n in own if (name := name_of(video, n)) in missing}
+            found = propose(islice(stream, len(own)))  # so no batch spans two videos
+            store.add(wanted, (f for f in found if name_of(video, f.frame) in wanted), LAYOUT)
+        next(stream, None)  # completes the progress
+    write_proposals(store.read(LAYOUT), folder)
 
 
 def frame_keys(
-    pictures: pd.DataFrame, vocabulary: Vocabulary, settings: ProposalSettings, store: Store
-) -> list[Keys]:
-    """Of each video in turn. A class that the detector cannot find has no bearing on them."""
+    pictures: pd.DataFrame,
+    vocabulary: Vocabulary,
+    source: FeatureSource,
+    store: Store,
+    given: Mapping[str, FrameProposals] | None = None,
+) -> Keys:
+    """Return the key of each frame of the shard, by video and frame."""
+    names = map(name_of, pictures["video"], pictures["frame"])
+    keys = dict(zip(names, picture_digests(pictures, store.digest), strict=True))
+    if isinstance(source, ProposalSettings):
+        words, backbone_versions = _digest_of_classes(vocabulary, source, store), []
+        versions = model_versions(source.detector.all_requirements())
+        for video, frame in zip(pictures["video"], pictures["frame"], strict=True):
+            name, files = name_of(video, frame), source.detector.frame_files(video, frame)
+            keys[name] = store.key(words, keys[name], *map(store.digest, files), *versions)
+    else:
+        backbone_versions = model_versions(source.features.requirements(""))
+    ordered = {}
+    for run in _runs(pictures, source):
+        whole = digest_of([(name, keys[name]) for name in run]) if len(run) > 1 else None
+        ordered.update(
+            {name: store.key(keys[name], whole) if whole else keys[name] for name in run}
+        )
+    if given is None:
+        return ordered
+    return {
+        name: store.key(key, *(getattr(given[name], f) for f in BOX_FIELDS), *backbone_versions)
+        for name, key in ordered.items()
+        if name in given
+    }
+
+
+def _runs(pictures: pd.DataFrame, source: FeatureSource) -> list[list[str]]:
+    """List the names of the frames in each run, by video and frame."""
+    frames = sorted(zip(pictures["video"], pictures["frame"], strict=True))
+    if not isinstance(source, ProposalSettings):
+        return [[name_of(*frame)] for frame in frames]
+    runs = groupby(frames, lambda frame: (frame[0], source.detector.run_of(frame[1])))
+    return [[name_of(*frame) for frame in run] for _, run in runs]
+
+
+def _digest_of_classes(vocabulary: Vocabulary, settings: ProposalSettings, store: Store) -> str:
+    """A class that the detector cannot find has no bearing on this digest."""
     class_map = _reached_classes(vocabulary, settings, store)
     reached = {name for classes in class_map.values() for name in classes}
     roles = vocabulary.subject_classes, vocabulary.object_classes
-    words = digest_of(class_map, [sorted(reached & {*r}) for r in roles], vocabulary.max_subjects)
-    versions = model_versions(settings.detector.all_requirements())
-
-    def key(video: str, frame: int, picture: str) -> str:
-        files = map(store.digest, settings.detector.frame_files(video, frame))
-        return store.key(words, picture, *files, *versions)
-
-    return _picture_keys(pictures, key, store)
-
-
-def _picture_keys(
-    pictures: pd.DataFrame, key: Callable[[str, int, str], str], store: Store
-) -> list[Keys]:
-    """Of each video in turn. `key` is given a frame, and the digest of its picture."""
-    keys: dict[str, dict[str, str]] = {}
-    digests = picture_digests(pictures, store.digest)
-    for video, frame, picture in zip(pictures["video"], pictures["frame"], digests, strict=True):
-        keys.setdefault(video, {})[name_of(video, frame)] = key(video, frame, picture)
-    return [keys[video] for video in sorted(keys)]
+    return digest_of(class_map, [sorted(reached & {*r}) for r in roles], vocabulary.max_subjects)
 
 
 def _reached_classes(
     vocabulary: Vocabulary, settings: ProposalSettings, store: Store
 ) -> dict[str, Any]:
-    """Remembered, since a detector may import its libraries to list its labels."""
+    """The answer is remembered, since a detector may import its libraries to list its labels."""
     key = store.key(vocabulary.model_dump(exclude=PREDICATE_FIELDS), store.origins)
     file = store.folder / "classes" / f"{key}.json"
     with suppress(BoxlessError):
@@ -152,17 +134,9 @@ def _reached_classes(
     return reached
 
 
-def _write_entry(parts: Iterable[Proposals], entry: Path) -> None:
-    write_proposals(parts, entry / SHARD)
+def _open_entry(entry: Path) -> Callable[[Sequence[str]], Iterable[FrameProposals]]:
+    frames = read_proposals(entry / SHARD)
+    return lambda names: (frames[name] for name in names)
 
 
-def _open_entry(entry: Path) -> Callable[[Sequence[str]], Proposals]:
-    stored = read_proposals(entry / SHARD)
-    detections, pairs = NamedRows(stored.detections, FRAME_KEY), NamedRows(stored.pairs, FRAME_KEY)
-
-    def part(names: Sequence[str]) -> Proposals:
-        features = stored.features[detections.places(names)]
-        union = None if stored.union is None else stored.union[pairs.places(names)]
-        return Proposals(detections(names), pairs(names), features, union)
-
-    return part
+LAYOUT = Layout(lambda frames, entry: write_proposals(frames, entry / SHARD), _open_entry)

@@ -1,8 +1,8 @@
-"""ROI-align as one matrix product."""
+"""Features of boxes: ROI-align as one matrix product, or those of the nearest known box."""
 
 import torch
 from torch import Tensor
-from torchvision.ops import roi_align
+from torchvision.ops import box_iou, roi_align
 
 
 def pool_regions(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
@@ -18,6 +18,13 @@ def pool_boxes(feature_maps: Tensor, boxes_xyxy: Tensor, counts: list[int]) -> l
     """Features [N, C] from each of the maps [B, C, h, w], which owns the next N of the boxes."""
     weights = _region_weights(boxes_xyxy, feature_maps, 1).split(counts)
     return [_summed(*own).flatten(1) for own in zip(weights, feature_maps, strict=True)]
+
+
+def features_of_nearest(known_xyxy: Tensor, features: Tensor, boxes_xyxy: Tensor) -> Tensor:
+    """Boxes [P, 4] take the features [N, F] of the known box that overlaps them most, or zeros."""
+    overlaps = box_iou(boxes_xyxy, known_xyxy).nan_to_num()
+    rows = torch.nn.functional.pad(overlaps, (1, 0)).argmax(1)  # a tie at 0 goes to the padding
+    return torch.nn.functional.pad(features, (0, 0, 1, 0))[rows.to(features.device)]
 
 
 def _summed(weights: Tensor, feature_map: Tensor) -> Tensor:

@@ -1,8 +1,7 @@
 """A matcher's evidence for every candidate. What came from pictures is kept, label by label."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,13 +13,14 @@ from boxless.grounding.attention_table import ATTENTION
 from boxless.grounding.candidates import candidates_of
 from boxless.grounding.matcher import LabelledFrames, Matcher
 from boxless.storage.digests import digest_of
-from boxless.storage.kept import Keys, Layout, Store
-from boxless.storage.named_rows import NamedRows, name_of
+from boxless.storage.kept import Keys, Store
+from boxless.storage.named_rows import NamedRows, joined, layout_of_tables, name_of
 from boxless.tables import EVIDENCE, LABEL_KEY, on_frames
 from boxless.vocabulary import Vocabulary
 
 Grounding = tuple[pd.DataFrame, pd.DataFrame]  # EVIDENCE and ATTENTION
 OUTPUTS = {"evidence": EVIDENCE, "attention": ATTENTION}
+LAYOUT = layout_of_tables(OUTPUTS, LABEL_KEY)
 
 
 def labelled_frames(
@@ -37,27 +37,26 @@ def labelled_frames(
 
 
 def gather_evidence(frames: LabelledFrames, matcher: Matcher, store: Store) -> Grounding:
-    """In the order of the labels."""
+    """Return the evidence in the order of the labels, and ground only those that are not kept."""
     if not matcher.opens_pictures:
         return _checked(matcher.evidence(frames), None, len(frames.candidates), matcher)
-
-    def ground(groups: list[list[str]]) -> Iterator[list[Grounding]]:
-        labels = NamedRows(frames.candidates, LABEL_KEY)
-        candidates = labels([name for own in groups for name in own]).reset_index(drop=True)
+    if missing := store.missing(label_keys(frames, matcher, store)):
+        candidates = NamedRows(frames.candidates, LABEL_KEY)(list(missing)).reset_index(drop=True)
         pairs, pictures = (
             table[table["video"].isin(candidates["video"])].reset_index(drop=True)
             for table in (frames.pairs, frames.pictures)
         )
         pending = replace(frames, candidates=candidates, pairs=pairs, pictures=on_disk(pictures))
-        for names, found in zip(groups, matcher.ground_videos(pending), strict=True):
-            yield [_checked(*found, sum(len(labels.rows[name]) for name in names), matcher)]
+        videos = candidates.groupby("video", sort=False)
+        for (_, own), found in zip(videos, matcher.ground_videos(pending), strict=True):
+            keys = {name: missing[name] for name in NamedRows(own, LABEL_KEY).rows}
+            store.add(keys, [_checked(*found, len(own), matcher)], LAYOUT)
+    evidence, attention = joined(OUTPUTS.values(), store.read(LAYOUT))
+    return evidence, attention
 
-    keys = label_keys(frames, matcher, store)
-    return _joined(store.parts(keys, ground, Layout(_write_entry, _open_entry)))
 
-
-def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> list[Keys]:
-    """Of each video in turn, for the labels that have a candidate."""
+def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> Keys:
+    """Return the key of each label that has a candidate, by VIDEO/FRAME/LABEL."""
     candidates, vocabulary = frames.candidates, frames.vocabulary
     names = map(name_of, frames.pictures["video"], frames.pictures["frame"])
     pictures = dict(zip(names, picture_digests(frames.pictures, store.digest), strict=True))
@@ -68,7 +67,7 @@ def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> list[K
     rows_of: Any = candidates.groupby(LABEL_KEY).indices
     tables = [NamedRows(table, ["video"]) for table in (candidates, frames.pairs)]
     wholes: dict[str, str] = {}
-    keys: dict[str, dict[str, str]] = {}
+    keys: dict[str, str] = {}
     for (video, frame, label), rows in sorted(rows_of.items()):
         if (picture := pictures.get(name_of(video, frame))) is None:
             raise BoxlessError(f"Frame {frame} of {video} has proposals, but no picture.")
@@ -78,9 +77,10 @@ def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> list[K
             shown = [pictures.get(name_of(video, n)) for n in tables[1]([video])["frame"].unique()]
             seen = [table([video]).to_json(orient="values") for table in tables]
             wholes[video] = digest_of(seen, shown, vocabulary.model_dump())
-        key = store.key(inputs, picture, boxes[rows], wholes.get(video, asked))
-        keys.setdefault(video, {})[name_of(video, frame, label)] = key
-    return list(keys.values())
+        keys[name_of(video, frame, label)] = store.key(
+            inputs, picture, boxes[rows], wholes.get(video, asked)
+        )
+    return keys
 
 
 def _checked(
@@ -94,20 +94,3 @@ def _checked(
             "from 0 to 1."
         )
     return evidence, ATTENTION.from_rows() if attention is None else attention
-
-
-def _joined(parts: Iterable[Grounding]) -> Grounding:
-    found = list(parts)
-    return EVIDENCE.concat(part[0] for part in found), ATTENTION.concat(part[1] for part in found)
-
-
-def _write_entry(parts: Iterable[Grounding], entry: Path) -> None:
-    for (name, table), rows in zip(OUTPUTS.items(), _joined(parts), strict=True):
-        table.write(rows, entry / name)
-
-
-def _open_entry(entry: Path) -> Callable[[Sequence[str]], Grounding]:
-    evidence, attention = (
-        NamedRows(t.read(entry / name), LABEL_KEY) for name, t in OUTPUTS.items()
-    )
-    return lambda names: (evidence(names), attention(names))

@@ -8,12 +8,12 @@ import pandas as pd
 
 from boxless.core.boxes import CORNERS, ROLES, iou, unstack
 from boxless.detection.cache import read_detections
-from boxless.detection.frame_proposals import FrameBoxes, boxes_by_frame
+from boxless.detection.frame_proposals import FrameProposals, boxes_by_frame
 from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY
 from boxless.vocabulary import Vocabulary
 
 
-def true_boxes(truth: pd.DataFrame) -> dict[str, FrameBoxes]:
+def true_boxes(truth: pd.DataFrame) -> dict[str, FrameProposals]:
     """List each frame's distinct boxes, from left to right, with every ordered pair of them."""
     boxes = unstack(truth, FRAME_KEY).dropna().drop_duplicates()
     boxes = boxes.sort_values([*FRAME_KEY, *CORNERS, "class_name"], ignore_index=True)

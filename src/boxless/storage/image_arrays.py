@@ -60,24 +60,24 @@ class ImageArrays(Mapping[str, Float16Array]):
 def write_kept_arrays(
     keys: Keys, compute: Callable[[list[str]], Iterable[Arrays]], folder: Path, store: Store
 ) -> None:
-    """As `write_image_arrays`, where `compute` gets only the images that `store` lacks, if any."""
-
-    def each_alone(groups: list[list[str]]) -> Iterator[list[dict[str, Arrays]]]:
-        images = [image for [image] in groups]
-        return ([{image: own}] for image, own in zip(images, compute(images), strict=True))
-
-    if not store.restore(keys, {SHARD: folder}):
-        groups = [{image: key} for image, key in keys.items()]
-        parts = store.parts(groups, each_alone, Layout(_write_entry, _open_entry))
-        write_image_arrays(list(keys), (own for part in parts for own in part.values()), folder)
+    """Write a shard of all `keys`. `compute` gets only the images that `store` lacks, if any."""
+    if store.restore(keys, {SHARD: folder}):
+        return
+    if missing := list(store.missing(keys)):
+        for image, arrays in zip(missing, compute(missing), strict=True):
+            store.add({image: keys[image]}, [(image, arrays)], LAYOUT)
+    write_image_arrays(list(keys), (arrays for _, arrays in store.read(LAYOUT)), folder)
 
 
-def _write_entry(parts: Iterable[dict[str, Arrays]], entry: Path) -> None:
-    arrays = {image: own for part in parts for image, own in part.items()}
+def _write_entry(parts: Iterable[tuple[str, Arrays]], entry: Path) -> None:
+    arrays = dict(parts)
     write_image_arrays(list(arrays), arrays.values(), entry / SHARD)
 
 
-def _open_entry(entry: Path) -> Callable[[Sequence[str]], dict[str, Arrays]]:
+def _open_entry(entry: Path) -> Callable[[Sequence[str]], Iterable[tuple[str, Arrays]]]:
     names = sorted(file.stem for file in (entry / SHARD).glob("*.f16"))
     stored = {name: ImageArrays(entry / SHARD, name) for name in names}
-    return lambda images: {image: {name: stored[name][image] for name in names} for image in images}
+    return lambda images: ((each, {name: stored[name][each] for name in names}) for each in images)
+
+
+LAYOUT = Layout(_write_entry, _open_entry)

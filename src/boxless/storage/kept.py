@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -37,17 +37,17 @@ Keys = Mapping[str, str]  # by the name of a frame, a label, an image or a whole
 
 @dataclass(frozen=True)
 class Layout(Generic[Part]):
-    """How parts lie in an entry's folder, under the names of the job's outputs."""
+    """A layout says how parts lie in an entry's folder, under the names of the job's outputs."""
 
     write: Callable[[Iterable[Part], Path], None]
-    open: Callable[[Path], Callable[[Sequence[str]], Part]]  # gives the part with these names
+    open: Callable[[Path], Callable[[Sequence[str]], Iterable[Part]]]  # gives the parts by name
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     folder: Path  # OWNER.TIME
     keys: Keys
-    seals: Mapping[str, str]
+    fingerprints: Mapping[str, str]  # of its files
     origins: Mapping[str, str] | None = None  # as in a Store; None in an entry of format 2
 
     @property
@@ -55,24 +55,29 @@ class Entry:
         return self.folder.stem
 
     def is_intact(self) -> bool:
-        changed = sorted({name for name, _ in _seals(self.folder).items() ^ self.seals.items()})
-        arrays = (name for name in self.seals if name.endswith(SUFFIX))
+        differences = _fingerprints(self.folder).items() ^ self.fingerprints.items()
+        changed = sorted({name for name, _ in differences})
+        arrays = (name for name in self.fingerprints if name.endswith(SUFFIX))
         if changed := changed or [name for name in arrays if is_damaged(self.folder / name)]:
             logger.warning("%s is damaged, so its work is done again.", self.folder / changed[0])
         return not changed
 
 
 def entries(folder: Path) -> list[Entry]:
-    """The newest first."""
+    """List the entries of a stage's hidden folder, the newest first."""
     found = []
     for entry in folder.glob("[!.]*.*"):
         with suppress(BoxlessError):  # another job may just have dropped it
-            found.append(Entry(entry, **read_document(entry / INDEX, FORMAT_VERSION)))
+            index = read_document(entry / INDEX, FORMAT_VERSION)
+            found.append(Entry(entry, index["keys"], index["seals"], index.get("origins")))
     return sorted(found, key=lambda entry: int(entry.folder.suffix[1:]), reverse=True)
 
 
 class Store:
-    """One job's use of its stage's entries. The `owner` is its shard, or its output's name."""
+    """A store is one job's use of its stage's entries. The `owner` is its shard or output.
+
+    The job asks what is `missing`, computes that and `add`s it, and then `read`s the whole.
+    """
 
     def __init__(
         self,
@@ -86,7 +91,9 @@ class Store:
         self.folder, self.owner, self.digest = folder, owner, digest
         self.version, self.settings = version, settings  # of the rule; the second is a digest
         self.origins = origins or {}  # the commits of hub models, and the digests of plug-ins
-        self.keys: Keys = {}  # of what the job last asked for
+        self.keys: dict[str, str] = {}  # of what the job last asked for
+        self._places: dict[str, Path] = {}  # the entry that holds each of those
+        self._missing = 0
         self._layout: Layout[Any] | None = None
 
     def key(self, *content: Any) -> str:
@@ -94,7 +101,7 @@ class Store:
 
     def restore(self, keys: Keys, outputs: Mapping[str, Path]) -> bool:
         """Link the outputs back, if an entry holds just these keys."""
-        self.keys = keys
+        self.keys = dict(keys)
         for entry in self._usable():
             if list(entry.keys.items()) == list(keys.items()) and entry.is_intact():
                 for name, output in outputs.items():
@@ -104,45 +111,44 @@ class Store:
                 return True
         return False
 
-    def parts(
-        self,
-        groups: Sequence[Keys],
-        compute: Callable[[list[list[str]]], Iterable[Iterable[Part]]],
-        layout: Layout[Part],
-    ) -> Iterator[Part]:
-        """All of the groups, in order. A group, such as a video, is what a kill can lose.
+    def missing(self, keys: Keys, *, newest_only: bool = False) -> dict[str, str]:
+        """Return those of the job's `keys` that no entry holds.
 
-        If any names are not kept, `compute` gets them in their groups, and gives each one's parts.
+        With `newest_only`, a name counts only in the newest entry that has it. That is for entries
+        which describe files elsewhere, since the later work wrote over those.
         """
-        self.keys, self._layout = joined(groups), layout
-        places: dict[str, Path] = {}
+        self.keys, self._places, sought = dict(keys), {}, dict(keys)
         for entry in self._usable():
-            held = [n for n, key in entry.keys.items() if self.keys.get(n) == key]
-            if any(name not in places for name in held) and entry.is_intact():
-                places = dict.fromkeys(held, entry.folder) | places
-        missing = len(self.keys) - len(places)
-        if missing:
-            pending = [own for group in groups if (own := [n for n in group if n not in places])]
-            for names, found in zip(pending, compute(pending), strict=True):
-                entry_folder = self._add({n: self.keys[n] for n in names}, found, layout.write)
-                places.update(dict.fromkeys(names, entry_folder))
-        log_reuse(missing, len(self.keys))
-        opened = lru_cache(OPEN_AT_ONCE)(layout.open)
-        return (
-            opened(place)(list(names))
-            for group in groups
-            for place, names in groupby(group, places.__getitem__)
-        )
+            held = [name for name, key in entry.keys.items() if sought.get(name) == key]
+            held = held if held and entry.is_intact() else []
+            self._places.update(dict.fromkeys(held, entry.folder))
+            for name in entry.keys if newest_only else held:
+                sought.pop(name, None)
+        self._missing = len(keys) - len(self._places)
+        return {name: key for name, key in keys.items() if name not in self._places}
+
+    def add(self, keys: Keys, parts: Iterable[Part], layout: Layout[Part]) -> None:
+        """Keep the parts as one entry. A kill loses only what has not yet been added."""
+        stamp = time.time_ns()
+        with self._new_entry(keys, stamp) as folder:
+            layout.write(parts, folder)
+        self.keys.update(keys)
+        self._places.update(dict.fromkeys(keys, self.folder / f"{self.owner}.{stamp}"))
+
+    def read(self, layout: Layout[Part]) -> Iterator[Part]:
+        """Yield all parts in the order of the keys. A name that was never added is given up."""
+        log_reuse(self._missing, len(self.keys))
+        self.keys = {name: key for name, key in self.keys.items() if name in self._places}
+        self._layout, opened = layout, lru_cache(OPEN_AT_ONCE)(layout.open)
+        for place, names in groupby(self.keys, self._places.__getitem__):
+            yield from opened(place)(list(names))
 
     def keep(self, outputs: Mapping[str, Path]) -> None:
         """Link the finished outputs under `keys`, and drop what they replace."""
-
-        def link_all(outputs: Mapping[str, Path], folder: Path) -> None:
-            for name, output in outputs.items():
-                _link(output, folder / name)
-
         if self.keys:
-            self._add(self.keys, outputs, link_all)
+            with self._new_entry(self.keys, time.time_ns()) as folder:
+                for name, output in outputs.items():
+                    _link(output, folder / name)
             self._drop_replaced()
 
     def _usable(self) -> Iterator[Entry]:
@@ -151,18 +157,15 @@ class Store:
         for entry in found:
             if entry.origins is None:
                 with suppress(OSError):  # another job may just have dropped it
-                    _write_index(entry.folder, entry.keys, entry.seals, self.origins)
+                    _write_index(entry.folder, entry.keys, entry.fingerprints, self.origins)
         return (entry for entry in found if entry.origins in (None, self.origins))
 
-    def _add(
-        self, keys: Keys, content: Any, write: Callable[[Any, Path], None], stamp: int = 0
-    ) -> Path:
-        entry = self.folder / f"{self.owner}.{stamp or time.time_ns()}"
-        with atomic_path(entry) as partial:
+    @contextmanager
+    def _new_entry(self, keys: Keys, stamp: int) -> Iterator[Path]:
+        with atomic_path(self.folder / f"{self.owner}.{stamp}") as partial:
             partial.mkdir()
-            write(content, partial)
-            _write_index(partial, keys, _seals(partial), self.origins)
-        return entry
+            yield partial
+            _write_index(partial, keys, _fingerprints(partial), self.origins)
 
     def _drop_replaced(self) -> None:
         """Names that no job has asked for since, as after lowering `limit`, are spared."""
@@ -175,8 +178,8 @@ class Store:
             if is_mostly_replaced and entry.origins != self.origins:
                 spared = {}
             elif is_mostly_replaced and self._layout and entry.is_intact():
-                parts = map(self._layout.open(entry.folder), ([name] for name in spared))
-                self._add(spared, parts, self._layout.write, int(entry.folder.suffix[1:]) + 1)
+                with self._new_entry(spared, int(entry.folder.suffix[1:]) + 1) as folder:
+                    self._layout.write(self._layout.open(entry.folder)(list(spared)), folder)
                 spared = {}
             if not spared:
                 shutil.rmtree(entry.folder, ignore_errors=True)
@@ -187,17 +190,13 @@ class Store:
             remove(partial)
 
 
-def joined(groups: Iterable[Keys]) -> Keys:
-    return {name: key for group in groups for name, key in group.items()}
-
-
-def _write_index(folder: Path, keys: Keys, seals: Keys, origins: Mapping[str, str]) -> None:
-    index = {"keys": keys, "seals": seals, "origins": origins}
+def _write_index(folder: Path, keys: Keys, files: Keys, origins: Mapping[str, str]) -> None:
+    index = {"keys": keys, "seals": files, "origins": origins}
     write_document(index, folder / INDEX, FORMAT_VERSION, indent=None)
 
 
-def _seals(folder: Path) -> dict[str, str]:
-    """What tells that a file is whole. An array also has a checksum in its manifest."""
+def _fingerprints(folder: Path) -> dict[str, str]:
+    """An array counts by its size, since its manifest has its checksum. Others count by digest."""
     with suppress(OSError):
         return {
             str(file.relative_to(folder)): (

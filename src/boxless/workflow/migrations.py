@@ -22,7 +22,7 @@ from boxless.detection.detector import ProposalSettings
 from boxless.grounding.matcher import Matcher
 from boxless.localization.settings import BackboneSettings
 from boxless.storage.digests import file_digest
-from boxless.storage.kept import KEPT, SHARD, Keys, Store, joined
+from boxless.storage.kept import KEPT, SHARD, Keys, Store
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.keeping import store_of
 from boxless.workflow.runtime.origins import origins_of
@@ -118,7 +118,7 @@ def adopt_caches(
             except (BoxlessError, OSError) as error:
                 logger.warning("boxless: %s cannot be reused. %s", folder, error)
                 continue
-            store.keys = keys
+            store.keys = dict(keys)
             files = {file.stem: file for file in folder.glob("*.parquet")}
             store.keep({SHARD: folder} if output.is_dir() else files)
 
@@ -154,7 +154,7 @@ def _proposals(config: Config, cache: _Cache) -> tuple[Store, Keys]:
     vocabulary = Vocabulary.read(cache.table("annotations/vocabulary.json"))
     settings = ProposalSettings.checked(cache.settings(lambda: config.proposals(dataset, name)))
     store = cache.store(settings.model_dump(mode="json"), settings.detector.requirements(""))
-    return store, joined(frame_keys(pictures, vocabulary, settings, store))
+    return store, frame_keys(pictures, vocabulary, settings, store)
 
 
 def _grounding(config: Config, cache: _Cache) -> tuple[Store, Keys]:
@@ -175,7 +175,7 @@ def _grounding(config: Config, cache: _Cache) -> tuple[Store, Keys]:
     vocabulary = Vocabulary.read(cache.table("annotations/vocabulary.json"))
     store = cache.store(matcher.model_dump(mode="json"), matcher.requirements(""))
     frames = labelled_frames(labels, pairs, pictures, vocabulary)
-    return store, joined(label_keys(frames, matcher, store))
+    return store, label_keys(frames, matcher, store)
 
 
 def _image_arrays(config: Config, cache: _Cache) -> tuple[Store, Keys]:

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from boxless.config.configuration import STILLS, Config
 from boxless.core.errors import BoxlessError
 from boxless.data.annotations import read_annotations
-from boxless.data.media.extraction import MARKS
-from boxless.data.media.names import frame_file_name
+from boxless.data.media.extraction import source_digest
 from boxless.storage.arrays import MANIFEST, read_manifest
 from boxless.storage.atomic import remove
-from boxless.storage.digests import Digests, digest_of, file_digest
-from boxless.storage.documents import read_document
+from boxless.storage.digests import Digests, file_digest
 from boxless.storage.kept import KEPT, entries
+from boxless.storage.named_rows import name_of
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
 from boxless.tables import FRAME_KEY, FRAMES, PICTURES
@@ -155,24 +154,15 @@ def _can_be_made_again(shard: Path) -> bool:
 
 def _unlisted_pictures(stage: Path, shards: list[str]) -> Iterator[Path]:
     """Yield the unlisted pictures that are as they were decoded, and whose video is still there."""
-    tables = [stage / shard / "pictures.parquet" for shard in shards]
-    if not (receipt := receipt_of(tables[0])):
-        return
-    listed, videos = set(PICTURES.read(tables)["path"]), Digests(DIGESTS).present()
-    for folder in {
-        picture.parent for picture in stage.rglob("*.png") if str(picture) not in listed
-    }:
-        name = digest_of(str(folder.relative_to(stage)), receipt.version)
+    listed = set(PICTURES.read(stage / shard / "pictures.parquet" for shard in shards)["path"])
+    videos = Digests(DIGESTS).present()
+    for entry in entries(stage / KEPT):
         with suppress(BoxlessError):
-            marks = read_document(stage / KEPT / MARKS / f"{name}.json", 1)
-            for frame, (video, _, digest, _) in marks.items():
-                picture = folder / frame_file_name(int(frame))
-                if (
-                    str(picture) not in listed
-                    and video in videos
-                    and file_digest(picture) == digest
-                ):
-                    yield picture
+            decoded = PICTURES.read(entry.folder / "pictures").dropna(subset="source")
+            for row in decoded[~decoded["path"].isin(listed)].to_dict("records"):
+                key = entry.keys.get(name_of(row["video"], row["frame"]), "")
+                if source_digest(key) in videos and file_digest(row["path"]) == row["digest"]:
+                    yield Path(row["path"])
 
 
 def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:

@@ -35,7 +35,7 @@ def label_quality(scenes, thresholds):
     config = Config.load()
     propose = Proposer(config.proposals("demo", "pixels"), VOCABULARY, torch.device("cpu"))
     pictures = [Picture(str(n), 1, scene.picture(MIDDLE)) for n, scene in enumerate(scenes)]
-    pairs = tabulate(list(propose(pictures))).pairs
+    _, pairs = tabulate(list(propose(pictures)))
     truth = pd.DataFrame(
         {"video": str(number), "frame": 1, "label": label, "subject_class": "person"}
         | {"object_class": use.class_name}

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from annotation_files import read, records
+from decoded_frames import extract_frames
 from vidor_stand_ins import GREY, build_vidhoi
 
 from boxless.core.boxes import object_boxes, subject_boxes
 from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES
-from boxless.data.media.extraction import extract_frames
 from boxless.data.media.pictures import read_picture
 
 CATEGORIES = ["adult", "baby", "dog"]

@@ -3,12 +3,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from decoded_frames import extract_frames
 from places import TESTS
 from video_files import grey_ramp, ramp_number, write_video
 
 from boxless.core.errors import BoxlessError
-from boxless.data.media.extraction import extract_frames
+from boxless.data.media import extraction
 from boxless.data.media.pictures import read_picture, write_picture
+from boxless.storage.kept import Store
 from boxless.tables import EXCLUSIONS, FRAMES, PICTURES
 
 GOLDEN = TESTS / "golden/frames"
@@ -105,3 +107,35 @@ def test_no_frames_give_empty_tables(tmp_path):
     pictures, exclusions = extract(FRAMES.from_rows(), tmp_path)
     pd.testing.assert_frame_equal(pictures, PICTURES.from_rows())
     pd.testing.assert_frame_equal(exclusions, EXCLUSIONS.from_rows())
+
+
+def test_only_frames_that_are_new_changed_or_cut_are_decoded_again(tmp_path, monkeypatch):
+    decoded, decode = [], extraction.decode_frames
+    monkeypatch.setattr(
+        extraction, "decode_frames", lambda path, own: decoded.extend(own) or decode(path, own)
+    )
+
+    def job(root, numbers):
+        decoded.clear()
+        store, out = Store(tmp_path / "kept", "all"), tmp_path / "out"
+        options = {"skip_unreadable": False, "threads": 1}
+        frames = listed({"a.mp4": numbers})
+        tables = extraction.extract_frames(frames, root, out, **options, store=store)
+        outputs = {name: tmp_path / name for name in extraction.OUTPUTS}
+        for (name, table), rows in zip(extraction.OUTPUTS.items(), tables, strict=True):
+            table.write(rows, outputs[name])
+        store.keep(outputs)
+        again = sorted(decoded)
+        for table, fresh in zip(tables, extract_frames(frames, root, out, **options), strict=True):
+            pd.testing.assert_frame_equal(table, fresh)
+        assert tables[1].frame.tolist() == [n for n in numbers if n == 6]  # it has a stand-in
+        return again
+
+    write_video(tmp_path / "root/a.mp4", grey_ramp(5))
+    assert job(tmp_path / "root", [1, 2, 6]) == [1, 2, 6]
+    moved = (tmp_path / "root").rename(tmp_path / "moved")
+    assert job(moved, [1, 3, 6]) == [3]
+    (tmp_path / "out/a.mp4/000001.png").write_bytes(b"cut")
+    assert job(moved, [1, 2, 3, 6]) == [1]
+    write_video(moved / "a.mp4", grey_ramp(5)[::-1])
+    assert job(moved, [1, 2]) == [1, 2]

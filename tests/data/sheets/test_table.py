@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 from annotation_files import read, records
+from decoded_frames import extract_frames
 from hypothesis import given
 from hypothesis import strategies as st
 from video_files import grey_ramp, write_video
@@ -10,7 +11,6 @@ from video_files import grey_ramp, write_video
 from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
 from boxless.data.media.decoding import VideoInfo
-from boxless.data.media.extraction import extract_frames
 from boxless.data.media.pictures import write_picture
 from boxless.data.sheets import reading as sheet_cells
 from boxless.data.sheets.triplet_table import MAX_CONTEXT_FRAMES, context_frames

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 import typer
+from decoded_frames import extract_frames
 from tiny_models import save_untrained, scene
 from video_files import write_video
 
@@ -10,7 +11,6 @@ from boxless.cli import check
 from boxless.config.configuration import Config
 from boxless.data.annotations import read_annotations
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.data.media.extraction import extract_frames
 from boxless.detection.detectors import pixels
 from boxless.workflow.checks import disk
 from boxless.workflow.checks.dataset import check_dataset

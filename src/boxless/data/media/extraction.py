@@ -1,48 +1,50 @@
 """A picture on disk for every listed frame."""
 
+import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from boxless.core.errors import BoxlessError
-from boxless.core.progress import log_reuse, tracked
+from boxless.core.progress import tracked
 from boxless.data.media.decoding import StandIn, decode_frames
 from boxless.data.media.names import frame_file_name, path_inside
 from boxless.data.media.pictures import read_picture, write_picture
 from boxless.storage.atomic import NoRoomError, discard_partials
-from boxless.storage.digests import digest_of, file_digest
-from boxless.storage.documents import read_document, write_document
+from boxless.storage.digests import file_digest
 from boxless.storage.kept import Store
-from boxless.tables import EXCLUSIONS, PICTURES
+from boxless.storage.named_rows import joined, layout_of_tables, name_of
+from boxless.tables import EXCLUSIONS, FRAME_KEY, PICTURES
 
 SKIP_ADVICE = "Set the dataset's skip_unreadable to true to list such frames and go on."
 NAMED_AT_MOST = 5
-MARKS = "videos"  # in the stage's kept folder
 STAND_IN = "kept, though one past the video's end: its last picture stands in"
+SECONDS_AN_ENTRY = 1  # an entry for each photograph would cost more than reading it
+OUTPUTS = {"pictures": PICTURES, "skipped": EXCLUSIONS}
+LAYOUT = layout_of_tables(OUTPUTS, FRAME_KEY)
 
 
 @dataclass
 class _Sources:
-    """Where the frames of one video come from."""
+    """The frames of one video come from these files."""
 
     pictures: dict[int, Path] = field(default_factory=dict)
     videos: dict[Path, set[int]] = field(default_factory=lambda: defaultdict(set))
 
 
-class _Mark(NamedTuple):
-    """Of a frame that was read."""
-
-    key: str  # of its source's content
-    size: int  # of its picture, which tells if that is lost or cut
-    digest: str
-    fault: str | None
+class _Frame(NamedTuple):
+    video: str
+    frame: int
+    path: Path
+    source: Path | None  # the video to decode, unless the picture is the user's own
+    digest: str | None = None  # of the picture, once it has been read
+    reason: str | None = None  # what is wrong with it
 
 
 def extract_frames(
@@ -52,7 +54,7 @@ def extract_frames(
     *,
     skip_unreadable: bool,
     threads: int,
-    store: Store | None = None,
+    store: Store,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Find or decode the rows of FRAMES, and return PICTURES and EXCLUSIONS.
 
@@ -60,37 +62,59 @@ def extract_frames(
     written to `folder`/VIDEO/000089.png, in one pass over each video. A frame that
     the `store` has seen come from the same content is not read again.
     """
-    sources = find_sources(frames, root)
-    folders = [path_inside(folder, video) for video in sources]
-    pictures: list[dict[str, Any]] = []
-    exclusions: list[dict[str, Any]] = []
+    listed = _listed(frames, root, folder)
     stops: list[str] = []
-    computed = 0
-    pool = ThreadPoolExecutor(threads)
+    unadded: list[_Frame] = []
+    pool, added_at = ThreadPoolExecutor(threads), time.monotonic()
+
+    def key(frame: _Frame) -> str:
+        """The size tells if the picture is lost or cut. `source_digest` reads the first word."""
+        size = frame.path.stat().st_size if frame.path.is_file() else -1
+        return f"{digests[frame.source or frame.path]} {size} {store.version}"
+
+    def add() -> None:
+        if keys := {name_of(frame.video, frame.frame): key(frame) for frame in unadded}:
+            store.add(keys, [_tables(unadded)], LAYOUT)
+        unadded.clear()
+
     try:
-        extracted = pool.map(partial(_extract_once, store), sources, sources.values(), folders)
-        outcomes = zip(sources, extracted, strict=True)
-        bar = tracked(outcomes, "frames", "video", len(sources))
-        for video, (found, faults, fresh) in bar:
-            computed += fresh
-            if (lost := faults.keys() - found.keys()) and not skip_unreadable:
-                stops.append(faults[min(lost)])
-                if len(stops) == NAMED_AT_MOST:
-                    break
-            pictures += [{"video": video, "frame": n, **found[n]} for n in sorted(found)]
-            exclusions += [
-                {"video": video, "frame": n, "reason": faults[n]} for n in sorted(faults)
-            ]
+        files = {frame.source or frame.path for frame in listed.values()}
+        digests = dict(zip(files, pool.map(store.digest, files), strict=True))
+        missing = store.missing({name: key(own) for name, own in listed.items()}, newest_only=True)
+        videos = [
+            list(own) for _, own in groupby(map(listed.__getitem__, missing), lambda f: f.video)
+        ]
+        for read in tracked(pool.map(_read_video, videos), "frames", "video", len(videos)):
+            listed.update({name_of(frame.video, frame.frame): frame for frame in read})
+            unadded.extend(frame for frame in read if frame.digest)  # the rest are tried next time
+            if time.monotonic() - added_at > SECONDS_AN_ENTRY:
+                add()
+                added_at = time.monotonic()
+            if not skip_unreadable:
+                stops += [str(frame.reason) for frame in read if not frame.digest][:1]
+            if len(stops) == NAMED_AT_MOST:
+                break
     finally:
         pool.shutdown(cancel_futures=True)
+    add()
     if stops:
         raise BoxlessError("\n".join([*stops, SKIP_ADVICE]))
-    log_reuse(computed, len(frames))
-    return PICTURES.from_rows(pictures), EXCLUSIONS.from_rows(exclusions)
+    # The kept paths are left aside, since the user's files may have moved.
+    kept = joined(OUTPUTS.values(), store.read(LAYOUT))
+    for table, column in zip(kept, ("digest", "reason"), strict=True):
+        for video, number, value in table[[*FRAME_KEY, column]].itertuples(index=False):
+            name = name_of(video, int(number))
+            listed[name] = listed[name]._replace(**{column: value})
+    return _tables(listed.values())
+
+
+def source_digest(key: str) -> str:
+    """Return the digest of the file that the frame with this kept key came from."""
+    return key.partition(" ")[0]
 
 
 def on_disk(pictures: pd.DataFrame) -> pd.DataFrame:
-    """These PICTURES, once any that were deleted have been decoded again."""
+    """Return these PICTURES, once any that were deleted have been decoded again."""
     deleted = pictures.loc[[not Path(path).exists() for path in pictures["path"]]]
     for source, rows in deleted.groupby("source"):
         paths = dict(zip(rows["frame"], rows["path"], strict=True))
@@ -100,7 +124,7 @@ def on_disk(pictures: pd.DataFrame) -> pd.DataFrame:
 
 
 def picture_digests(pictures: pd.DataFrame, digest: Callable[[Path], str]) -> list[str]:
-    """Of each row of PICTURES or IMAGES. Release 1's have none, so `digest` reads their files."""
+    """List each row's digest. Format 1 stored none, so `digest` reads its pictures."""
     rows = pictures.reindex(columns=["path", "digest"]).itertuples(index=False)
     return [known if isinstance(known, str) else digest(Path(path)) for path, known in rows]
 
@@ -118,66 +142,48 @@ def find_sources(frames: pd.DataFrame, root: Path) -> dict[str, _Sources]:
     return sources
 
 
-def _extract_once(
-    store: Store | None, video: str, sources: _Sources, folder: Path
-) -> tuple[dict[int, dict[str, str | None]], dict[int, str], int]:
-    """Each readable frame's columns of PICTURES, the faults, and how many were read anew."""
-    origins = {n: file for file, numbers in sources.videos.items() for n in numbers}
-    paths = sources.pictures | {n: folder / frame_file_name(n) for n in origins}
-    digest = cache(store.digest if store else file_digest)
-    keys = {n: digest(origins.get(n, paths[n])) for n in paths}
-    marks: dict[int, _Mark] = {}
-    if store:
-        file = store.folder / MARKS / f"{digest_of(video, store.version)}.json"
-        with suppress(BoxlessError):
-            marks = {int(n): _Mark(*mark) for n, mark in read_document(file, 1).items()}
-
-    def state(n: int) -> tuple[str, int]:
-        return keys[n], paths[n].stat().st_size if paths[n].is_file() else -1
-
-    new = {n for n in paths if n not in marks or marks[n][:2] != state(n)}
-    faults: dict[int, str] = {}
-    if new:
-        discard_partials(folder, {paths[n].name for n in new})
-        unread = _Sources(
-            {n: path for n, path in sources.pictures.items() if n in new},
-            {path: own & new for path, own in sources.videos.items() if own & new},
-        )
-        read, faults = _extract_video(unread, folder)
-        marks = {n: mark for n, mark in marks.items() if n not in new}
-        for n in read:
-            own_digest = file_digest(paths[n]) if n in origins else keys[n]
-            marks[n] = _Mark(*state(n), own_digest, faults.get(n))
-        if store:
-            write_document({str(n): mark for n, mark in marks.items()}, file, 1, indent=None)
-    found = {
-        n: {"path": str(path), "source": str(origins[n]) if n in origins else None}
-        | {"digest": marks[n].digest}
-        for n, path in paths.items()
-        if n in marks
-    }
-    return found, faults | {n: fault for n in found if (fault := marks[n].fault)}, len(new)
+def _listed(frames: pd.DataFrame, root: Path, folder: Path) -> dict[str, _Frame]:
+    """Return the FRAMES by VIDEO/FRAME, with each video's together and in order."""
+    listed = {}
+    for video, sources in find_sources(frames, root).items():
+        decoded = path_inside(folder, video)
+        files = {n: file for file, numbers in sources.videos.items() for n in numbers}
+        paths = sources.pictures | {n: decoded / frame_file_name(n) for n in files}
+        for n in sorted(paths):
+            listed[name_of(video, n)] = _Frame(video, n, paths[n], files.get(n))
+    return listed
 
 
-def _extract_video(sources: _Sources, folder: Path) -> tuple[dict[int, Path], dict[int, str]]:
-    """The path of each frame that could be read, and the fault of each that has one."""
-    paths: dict[int, Path] = {}
-    faults: dict[int, str] = {}
-    for number, path in sources.pictures.items():
+def _read_video(frames: list[_Frame]) -> list[_Frame]:
+    """Give each of one video's frames the digest of its picture, a reason, or both."""
+    read = {frame.frame: frame for frame in frames}
+    for frame in (frame for frame in frames if not frame.source):
         try:
-            read_picture(path)
-            paths[number] = path
+            read_picture(frame.path)
+            read[frame.frame] = frame._replace(digest=file_digest(frame.path))
         except BoxlessError as error:
-            faults[number] = str(error)
-    for path, numbers in sources.videos.items():
+            read[frame.frame] = frame._replace(reason=str(error))
+    for source in {frame.source for frame in frames if frame.source}:
+        paths = {frame.frame: frame.path for frame in frames if frame.source == source}
+        discard_partials(paths[min(paths)].parent, {path.name for path in paths.values()})
         try:
-            for frame in decode_frames(path, numbers):
-                paths[frame.number] = folder / frame_file_name(frame.number)
-                write_picture(frame.rgb, paths[frame.number])
-                if isinstance(frame, StandIn):
-                    faults[frame.number] = STAND_IN
+            for decoded in decode_frames(source, set(paths)):
+                number = decoded.number
+                write_picture(decoded.rgb, paths[number])
+                digest = file_digest(paths.pop(number))
+                reason = STAND_IN if isinstance(decoded, StandIn) else None
+                read[number] = read[number]._replace(digest=digest, reason=reason)
         except NoRoomError:
             raise
         except BoxlessError as error:
-            faults |= dict.fromkeys(numbers - paths.keys(), str(error))
-    return paths, faults
+            read |= {number: read[number]._replace(reason=str(error)) for number in paths}
+    return list(read.values())
+
+
+def _tables(frames: Collection[_Frame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    pictures = PICTURES.from_rows(
+        frame._asdict() | {"path": str(frame.path), "source": frame.source and str(frame.source)}
+        for frame in frames
+        if frame.digest
+    )
+    return pictures, EXCLUSIONS.from_rows(frame._asdict() for frame in frames if frame.reason)

@@ -51,8 +51,9 @@ def _predictions(
     clip: Sequence[Sample], model: RelationNetwork, device: torch.device
 ) -> pd.DataFrame:
     frames = [sample.proposals for sample in clip]
-    joined = tabulate(frames)
-    pairs, unions = joined.pairs, joined.union
+    _, pairs = tabulate(frames)
+    own_unions = [frame.union for frame in frames if frame.union is not None]
+    unions = np.concatenate(own_unions) if own_unions else None
     pairs["position"] = pairs.frame.map({each.proposals.frame: each.position for each in clip})
     subjects = np.concatenate([frame.features[frame.subjects] for frame in frames])
     objects = np.concatenate([frame.features[frame.objects] for frame in frames])

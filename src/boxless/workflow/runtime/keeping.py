@@ -18,15 +18,15 @@ def store_of(
     digest: Callable[[Path], str],
     origins: Mapping[str, str],
 ) -> Store:
-    """For the job whose first `output` this is. A file that it `reads` counts by content alone."""
+    """Open the store of the job with this first `output`. What it `reads` counts by content."""
     digests = {path: digest(Path(path)) for path in reads}
 
-    def placeless(value: Any) -> Any:
+    def by_content(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: placeless(inner) for key, inner in value.items()}
+            return {key: by_content(inner) for key, inner in value.items()}
         return digests.get(str(Path(value)), value) if isinstance(value, str) else value
 
-    used = digest_of(placeless(settings), list(digests.values()))
+    used = digest_of(by_content(settings), list(digests.values()))
     owner = _owner(output)
     return Store(owner.with_name(KEPT), owner.name, version, used, digest, origins)
 
@@ -42,7 +42,7 @@ def forget(output: Path) -> None:
 
 
 def progress_folder(output: Path, key: str) -> Path:
-    """Not among the job's outputs, since Snakemake deletes those when it fails."""
+    """This folder is no output of the job, since Snakemake deletes those when it fails."""
     return output.with_name(f".progress-{output.name}-{key}")
 
 

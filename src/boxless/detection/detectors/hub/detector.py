@@ -11,14 +11,13 @@ from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_im
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
-from boxless.detection.describing import features_of_nearest
 from boxless.detection.detector import BatchDetector, Detections, Picture, Pool
 from boxless.detection.detectors.hub import HubDetector
 from boxless.detection.detectors.hub.checkpoint import load_network
 from boxless.detection.detectors.hub.families import FAMILIES
 from boxless.detection.detectors.hub.queries import image_backbone
 from boxless.detection.folding import fold_frozen_norms
-from boxless.detection.pooling import pool_boxes, pool_regions
+from boxless.detection.pooling import features_of_nearest, pool_boxes, pool_regions
 from boxless.detection.preparing import Preparer
 from boxless.detection.pretrained import read_config
 from boxless.vocabulary import Vocabulary
