@@ -30,7 +30,7 @@ BUILT_IN = {
         "demo_masks": "data.formats.demo",
         "demo_stills": "data.formats.demo",
         "ilsvrc": "data.formats.ilsvrc",
-        "image_table": "data.formats.image_table",
+        "image_table": "data.formats.table",
         "msrc": "data.formats.msrc",
         "pascal_context": "data.formats.pascal_context",
         "table": "data.formats.table",

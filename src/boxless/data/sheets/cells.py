@@ -5,10 +5,10 @@ from typing import Any
 
 from boxless.core.text import plain
 
-REQUIRED_COLUMNS = ("video", "subject", "predicate", "object")
 MAX_CELL_LENGTH = 1000
 CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 SHEET_ERROR = r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|##+)"
+POINT_GROUPED, COMMA_GROUPED = r"[1-9]\d?\.\d{3}", r"[1-9]\d{0,2},\d{3}"  # 1.250 and 1,250
 BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 SPLIT_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
@@ -25,7 +25,7 @@ def filled(text: str) -> str | None:
 def check_cell(column: str, text: str) -> None:
     if len(text) > MAX_CELL_LENGTH:
         raise CellError(f"{column} is longer than the limit of {MAX_CELL_LENGTH} characters.")
-    if "\n" in text:
+    if "\n" in text or "\r" in text:
         raise CellError(f"{column} runs over several lines. Is a quotation mark left open?")
     if re.fullmatch(SHEET_ERROR, text):
         raise CellError(f"{column} is {text}, a spreadsheet's error.")
@@ -73,10 +73,15 @@ def past_the_end(column: str, durations: Any, row: Any) -> str:
     return f"the {column} is {row[column]:g} s, but {row.typed} ends at {end:.2f} s.{hint}"
 
 
+def ambiguous(column: str, text: str) -> str:
+    """The result is the fault of a number whose mark may group thousands or begin decimals."""
+    other = text.replace(",", ".") if "," in text else text.replace(".", ",")
+    return f"{column} '{text}' is ambiguous. Write {re.sub('[.,]', '', text)} or {other}."
+
+
 def parse_number(column: str, text: str, decimal_comma: bool) -> float:
-    if not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        thousands, decimal = text.replace(",", ""), text.replace(",", ".")
-        raise CellError(f"{column} '{text}' is ambiguous. Write {thousands} or {decimal}.")
+    if not decimal_comma and re.fullmatch(COMMA_GROUPED, text):
+        raise CellError(ambiguous(column, text))
     if not re.fullmatch(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][-+]?0?\d)?", text):
         raise CellError(f"{column} '{text}' is not a number such as 1250.5.")
     return float(text.replace(",", "."))
@@ -84,9 +89,8 @@ def parse_number(column: str, text: str, decimal_comma: bool) -> float:
 
 def parse_corner(column: str, text: str, decimal_comma: bool) -> float:
     """Where commas are decimal, 1.250 pixels may be a spreadsheet's 1250."""
-    if decimal_comma and re.fullmatch(r"[1-9]\d?\.\d{3}", text):
-        thousands, decimal = text.replace(".", ""), text.replace(".", ",")
-        raise CellError(f"{column} '{text}' is ambiguous. Write {thousands} or {decimal}.")
+    if decimal_comma and re.fullmatch(POINT_GROUPED, text):
+        raise CellError(ambiguous(column, text))
     return parse_number(column, text, decimal_comma)
 
 

@@ -12,14 +12,7 @@ from boxless.data.reading import Reading
 from boxless.data.sheets.cells import CellError, one_name, parse_split
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
-from boxless.data.sheets.lookalikes import (
-    BOX_NAMES,
-    DENIALS,
-    NUMBER,
-    SECOND_LABEL,
-    Lookalike,
-    acting_columns,
-)
+from boxless.data.sheets.lookalikes import BOX_NAMES, DENIALS, NUMBER, SECOND_LABEL, Lookalike
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
@@ -38,7 +31,11 @@ MAX_NAME_LENGTH = 200
 
 
 def read_class_table(path: Path, root: Path) -> Reading:
-    rows = _typed_rows(path)
+    sheet = read_sheet(path, REQUIRED_COLUMNS)
+    header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
+    sheet = replace(sheet, header=header)
+    check_columns(sheet, COLUMNS, LOOKALIKES)
+    rows = SheetRows(sheet, COLUMNS)
     _parse_cells(rows, root)
     rows.group_by("video")
     table, reading = rows.table.assign(frame=1), Reading()
@@ -57,24 +54,12 @@ def read_class_table(path: Path, root: Path) -> Reading:
     return reading
 
 
-def _typed_rows(path: Path) -> SheetRows:
-    sheet = read_sheet(path, REQUIRED_COLUMNS)
-    header = [CORNER_SPELLINGS.get(name.replace("_", ""), name) for name in sheet.header]
-    sheet = replace(sheet, header=header)
-    check_columns(path, sheet, COLUMNS, acting_columns(sheet, COLUMNS, LOOKALIKES))
-    return SheetRows(path, sheet, COLUMNS)
-
-
 def _parse_cells(rows: SheetRows, root: Path) -> None:
     table = rows.table
     rows.refuse(rows.filled("image").isna(), lambda _: "it has no image.")
     table["video"] = rows.parsed(table.pop("image"), MediaFinder(root).find)
-    split = rows.parsed(rows.filled("split"), parse_split)
-    table["split"] = split.groupby(table["video"]).transform("first").fillna("train")
-    rows.refuse(
-        split.notna() & (split != table["split"]),
-        lambda row: f"{row.video} is in both the train and test splits.",
-    )
+    table["split"] = rows.parsed(rows.filled("split"), parse_split)
+    rows.settle_splits()
     parse_boxes(rows, CORNERS)
     names = rows.filled("class")
     rows.refuse(names.isna() & table["x1"].notna(), lambda _: "it has a box, but no class.")

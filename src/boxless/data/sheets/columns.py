@@ -2,13 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from boxless.core.errors import BoxlessError
 from boxless.core.text import plain
 from boxless.data.sheets.cells import BLANKS
+from boxless.data.sheets.lookalikes import Lookalike, lookalike_fault
 from boxless.data.sheets.reading import Sheet, row_fault
 
 logger = logging.getLogger(__name__)
@@ -17,24 +18,16 @@ SPLIT_NAMES = r"(.*_)?(split|set|subset|fold|partition|phase|train|test|val|hold
 HELD_OUT = {"test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"}
 
 
-def check_columns(
-    path: Path, sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]
-) -> None:
-    """`lookalikes` has patterns of the names that the sheet must not have, each with its reason."""
+def check_columns(sheet: Sheet, known: Sequence[str], lookalikes: Sequence[Lookalike]) -> None:
+    """An unknown column is refused if it would change the labels, and otherwise named in a log."""
     if faults := list(_faults(sheet, known, lookalikes)):
-        raise BoxlessError(row_fault(path, sheet.header_row, " Also, ".join(faults)))
-    name_unused_columns(path, sheet, known)
-
-
-def name_unused_columns(path: Path, sheet: Sheet, known: Sequence[str]) -> None:
-    warn_of_columns(
-        path,
-        [
-            name or f"column {place + 1}"
-            for place, name in enumerate(sheet.header)
-            if name not in known and (name or _words(sheet, place))
-        ],
-    )
+        raise BoxlessError(row_fault(sheet.path, sheet.header_row, " Also, ".join(faults)))
+    unused = [
+        name or f"column {place + 1}"
+        for place, name in enumerate(sheet.header)
+        if name not in known and (name or _words(sheet, place))
+    ]
+    warn_of_columns(sheet.path, unused)
 
 
 def warn_of_columns(path: Path, unused: Sequence[str]) -> None:
@@ -42,7 +35,7 @@ def warn_of_columns(path: Path, unused: Sequence[str]) -> None:
         logger.warning("%s: these columns are not used: %s.", path, ", ".join(unused))
 
 
-def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -> Iterator[str]:
+def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Sequence[Lookalike]) -> Iterator[str]:
     header = sheet.header
     absent = [name for name in known if name not in header]
     has_split = "split" in header and bool(_words(sheet, header.index("split")))
@@ -63,8 +56,8 @@ def _faults(sheet: Sheet, known: Sequence[str], lookalikes: Mapping[str, str]) -
                 f"the column '{name or place + 1}' holds {' and '.join(sorted(words)[::-1][:3])}, "
                 "and as it is, every row would be trained on. Put train or test under 'split'."
             )
-        elif reasons := [why for form, why in lookalikes.items() if re.fullmatch(form, name)]:
-            yield f"the column '{name or place + 1}' {reasons[0]}"
+        elif reason := lookalike_fault(sheet, known, place, lookalikes):
+            yield f"the column '{name or place + 1}' {reason}"
 
 
 def _is_a_split(name: str, words: set[str]) -> bool:

@@ -27,7 +27,7 @@ def corrected_moments(
     found = []
     for path in paths:
         with suppress(BoxlessError):
-            rows = SheetRows(path, read_sheet(path, REQUIRED), MOMENT)
+            rows = SheetRows(read_sheet(path, REQUIRED), MOMENT)
             parse_moments(rows, videos, classes)
             found.append(rows.table[MOMENT].dropna())
     return pd.concat(found) if found else NO_MOMENTS

@@ -102,27 +102,22 @@ IDENTITY = Lookalike(
 BOX_NAMES = r"(.*_)?([xy]_?([12]|min|max|cent(er|re))|b?box(es)?(_[xy].*)?)|x|y|cx|cy|left|top"
 
 
-def acting_columns(
-    sheet: Sheet, known: Sequence[str], lookalikes: Sequence[Lookalike]
-) -> dict[str, str]:
-    """The `lookalikes` for `check_columns`: the name of each column that acts, with its reason."""
-    found = {}
-    for place, name in enumerate(sheet.header):
-        if name in known or re.fullmatch(NOTE, name):
-            continue
-        for each in lookalikes:
-            if re.fullmatch(each.name, name) and _acts(sheet, known, place, each):
-                advice = "If it is a note of your own, start its name with 'note'."
-                found[re.escape(name)] = f"{each.reason} {advice}"
-                break
-    return found
+def lookalike_fault(
+    sheet: Sheet, known: Sequence[str], place: int, lookalikes: Sequence[Lookalike]
+) -> str | None:
+    """The result is the reason of the first of `lookalikes` that the column at `place` acts as."""
+    name = sheet.header[place]
+    for each in () if re.fullmatch(NOTE, name) else lookalikes:
+        if re.fullmatch(each.name, name) and _acts(sheet, known, place, each):
+            return f"{each.reason} If it is a note of your own, start its name with 'note'."
+    return None
 
 
 def _acts(sheet: Sheet, known: Sequence[str], place: int, lookalike: Lookalike) -> bool:
     def fills(names: Sequence[str]) -> pd.Series:
         places = [at for at, name in enumerate(sheet.header) if name in names and name in known]
         filled = {at: ~sheet.column(at).str.lower().isin(BLANKS) for at in places}
-        return pd.DataFrame(filled, sheet.widths.index).any(axis=1)
+        return pd.DataFrame(filled, sheet.rows).any(axis=1)
 
     cells = sheet.column(place).str.lower()
     acts = cells.str.fullmatch(lookalike.cell) & ~cells.isin(BLANKS) & ~fills(lookalike.unless)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,38 +23,32 @@ TYPESET = str.maketrans("‘’‐–—", "''---")  # by a word processor
 
 
 class RowFaults(BoxlessError):  # noqa: N818
-    """Gathers a sheet's faulty rows, so that they can all be mended at once."""
+    """It names a sheet's faulty rows, so that they can all be mended at once."""
 
-    def __init__(self) -> None:
-        self.vocabulary: Vocabulary | None = None  # of the sound rows
-        self.faults: dict[int, str] = {}
-
-    def __str__(self) -> str:
-        rest = ["Later rows were not checked."] if len(self.faults) == MOST_FAULTS else []
-        return "\n".join([*map(self.faults.__getitem__, sorted(self.faults)), *rest])
+    vocabulary: Vocabulary | None = None  # of the sound rows
 
 
 class SheetRows:
     """`table` starts as the sheet's `columns` as typed, by row. A reader parses them in place."""
 
-    def __init__(self, path: Path, sheet: Sheet, columns: Sequence[str]) -> None:
-        if sheet.widths.empty:
-            raise BoxlessError(f"{path} has a header, but no labels under it.")
-        self.path, self.decimal_comma, self.faults = path, sheet.decimal_comma, RowFaults()
+    def __init__(self, sheet: Sheet, columns: Sequence[str]) -> None:
+        if sheet.rows.empty:
+            raise BoxlessError(f"{sheet.path} has a header, but no labels under it.")
+        self.path, self.decimal_comma = sheet.path, sheet.decimal_comma
         typed = {name: sheet.column(i) for i, name in enumerate(sheet.header) if name in columns}
         self.table = pd.DataFrame(typed)
         self.sound = pd.Series(True, self.table.index)
-        self._causes: dict[int, str] = {}
+        self._causes: dict[int, str] = {}  # by row
         self.refuse(
-            sheet.overfull,
+            sheet.overfull > 0,
             lambda row: (
-                f"it has {sheet.widths[row.name]} cells, and the header has {len(sheet.header)}. "
-                "Give each label its own row, and put quotation marks around a cell that holds "
-                "the delimiter."
+                f"it has {sheet.overfull[row.name]} cells, and the header has "
+                f"{len(sheet.header)}. Give each label its own row, and put quotation marks "
+                "around a cell that holds the delimiter."
             ),
         )
         for name, cells in typed.items():
-            odd = cells.str.contains(rf"\n|{CONTROL_CHARACTER}|^#")
+            odd = cells.str.contains(rf"\n|\r|{CONTROL_CHARACTER}|^#")
             self.parsed(cells[odd | (cells.str.len() > MAX_CELL_LENGTH)], partial(check_cell, name))
         again = self.sound  # the header, in joined files
         for name in columns[:2]:
@@ -90,23 +83,44 @@ class SheetRows:
     def refuse(self, wrong: pd.Series, cause: Callable[[Any], str]) -> None:
         """`cause` is given a row of `table`, and completes "labels.csv, row 7: "."""
         for place in np.flatnonzero(wrong & self.sound)[:MOST_FAULTS].tolist():
-            self._causes[place] = cause(self.table.iloc[place])
+            self._causes[self.table.index[place]] = cause(self.table.iloc[place])
         self.sound &= ~wrong
 
+    def require(self, given: pd.DataFrame) -> None:
+        """Each row must be true in every column of `given`, or it is said to lack that cell."""
+        self.refuse(
+            ~given.all(axis=1),
+            lambda row: f"it has no {' and no '.join(given.columns[~given.loc[row.name]])}.",
+        )
+
     def drop_faulty(self) -> None:
-        """Move the refused rows from `table` to `faults`, and stop if there are many."""
-        for place, cause in sorted(self._causes.items()):
-            number = int(self.table.index[place])
-            self.faults.faults[number] = row_fault(self.path, number, cause)
-            if len(self.faults.faults) == MOST_FAULTS:
-                raise self.faults
-        self.table, self.sound, self._causes = self.table[self.sound], self.sound[self.sound], {}
+        """The refused rows leave `table`. If there are many, the reading stops here."""
+        if len(self._causes) >= MOST_FAULTS:
+            self.raise_faults()
+        self.table, self.sound = self.table[self.sound], self.sound[self.sound]
 
     def raise_faults(self, vocabulary: Vocabulary | None = None) -> None:
-        self.drop_faulty()
-        if self.faults.faults:
-            self.faults.vocabulary = vocabulary
-            raise self.faults
+        self.table, self.sound = self.table[self.sound], self.sound[self.sound]
+        lines = [row_fault(self.path, *fault) for fault in sorted(self._causes.items())]
+        if len(lines) >= MOST_FAULTS:
+            lines, vocabulary = [*lines[:MOST_FAULTS], "Later rows were not checked."], None
+        if lines:
+            faults = RowFaults("\n".join(lines))
+            faults.vocabulary = vocabulary
+            raise faults
+
+    def settle_splits(self) -> None:
+        """All rows of a video take its first stated split, or else train."""
+        stated = self.table["split"]
+        first = stated.groupby(self.table["video"]).transform("first").fillna("train")
+        self.refuse(
+            stated.notna() & (stated != first),
+            lambda row: (
+                f"{row.video} is in both splits: in {row.split} here, "
+                f"but in {first[row.name]} further up."
+            ),
+        )
+        self.table["split"] = first
 
     def spell_alike(self, columns: Sequence[str]) -> None:
         """A file with both `sitting_on` and `sitting on`, or two apostrophes, means one word."""

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 
 from boxless.core.errors import BoxlessError
 from boxless.data.media.names import is_video_name
+from boxless.data.reading import parsing
+from boxless.data.sheets.cells import COMMA_GROUPED, POINT_GROUPED
 from boxless.data.sheets.columns import warn_of_columns
 from boxless.data.sheets.reading import column_name, read_sheet
 
@@ -98,9 +100,8 @@ def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = N
 
 def _read_csv(path: Path, columns: Columns) -> tuple[pd.DataFrame, bool]:
     sheet = read_sheet(path, columns.words)
-    refuse(
-        path, sheet.overfull, "it has more cells than the header. Quote a cell with the delimiter."
-    )
+    cause = "it has more cells than the header. Quote a cell with the delimiter."
+    refuse(path, sheet.overfull > 0, cause)
     cells = pd.DataFrame({place: sheet.column(place) for place in range(len(sheet.header))})
     names = [name or f"column {place + 1}" for place, name in enumerate(sheet.header)]
     is_there = [bool(name) or (cells[n] != "").any() for n, name in enumerate(sheet.header)]
@@ -109,14 +110,12 @@ def _read_csv(path: Path, columns: Columns) -> tuple[pd.DataFrame, bool]:
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     """A column of lists, such as features, is large and no number, so it stays empty."""
-    try:
+    with parsing(path, "Parquet", pa.ArrowException):
         file = pq.ParquetFile(path)
         if file.metadata.num_rows > MAX_PARQUET_ROWS:
             raise BoxlessError(f"{path} has more than the limit of {MAX_PARQUET_ROWS:,} rows.")
         stored = file.schema_arrow
         table = file.read([each.name for each in stored if not pa.types.is_nested(each.type)])
-    except (OSError, pa.ArrowException) as error:
-        raise BoxlessError(f"{path} cannot be read as Parquet: {error}") from None
     cells = table.to_pandas(ignore_metadata=True)
     cells = cells.assign(**{name: np.nan for name in stored.names if name not in cells})
     return cells.rename(columns=column_name).set_axis(cells.index + 1)
@@ -193,7 +192,7 @@ def _refuse_thousands(path: Path, numbers: pd.DataFrame) -> None:
     if any(cells.str.contains(",").any() for _, cells in numbers.items()):
         for name, cells in numbers.drop(columns="score", errors="ignore").items():
             cause = f"{name} {{}} is ambiguous. Leave out the point, or make it a comma."
-            refuse(path, cells.str.fullmatch(r"[1-9]\d?\.\d{3}"), cause, cells)
+            refuse(path, cells.str.fullmatch(POINT_GROUPED), cause, cells)
 
 
 def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:
@@ -201,7 +200,7 @@ def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(cells):
         text = cells.astype("str")
         if not decimal_comma or cells.name == "frame":
-            ambiguous = text.str.fullmatch(r"[1-9]\d{0,2},\d{3}")
+            ambiguous = text.str.fullmatch(COMMA_GROUPED)
             refuse(path, ambiguous, f"{cells.name} {{}} is ambiguous. Leave out the comma.", cells)
         values = _loose_numbers(text)
     values = values.astype(np.float64)

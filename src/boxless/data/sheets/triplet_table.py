@@ -18,7 +18,6 @@ from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
 from boxless.data.reading import UNSCORED, Reading
 from boxless.data.sheets.cells import (
-    REQUIRED_COLUMNS,
     one_name,
     parse_frame,
     parse_seconds,
@@ -36,7 +35,6 @@ from boxless.data.sheets.lookalikes import (
     SECOND_LABEL,
     SPANS,
     Lookalike,
-    acting_columns,
 )
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
@@ -56,6 +54,7 @@ from boxless.tables import FRAME_KEY
 from boxless.vocabulary import Vocabulary
 
 WORDS = ["subject", "predicate", "object"]
+REQUIRED_COLUMNS = ("video", *WORDS)
 COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)
 LABEL = [*WORDS, *IDS]
 MOMENTS = ("frame", "time")
@@ -81,7 +80,6 @@ def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ())
     stills = {name for name in names if is_picture(Path(name))}
     unprobed = [name for name in names if name not in stills]
     videos = dict(_probed(root, tracked(unprobed, "annotations", "video")))
-    _settle_splits(rows)
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)
 
@@ -107,7 +105,6 @@ def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dic
         corrected = corrected_moments(corrections, rows.table["video"].unique().tolist(), classes)
         named = set(corrected["video"]).intersection(rows.table["video"])
         videos = dict(_probed(root, (name for name in named if not is_picture(Path(name)))))
-        _settle_splits(rows)
         _settle_frames(rows, set(), videos)
         rows.raise_faults()
     except BoxlessError:
@@ -121,7 +118,7 @@ def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dic
 
 
 def _typed_rows(path: Path, *, check: bool) -> SheetRows:
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, REQUIRED_COLUMNS)
     span = SPAN if set(SPAN) <= set(sheet.header) else ()
     known = [*COLUMNS, *span]
     if span or not set(MOMENTS).isdisjoint(sheet.header):  # any serves, so no other is missed
@@ -129,8 +126,8 @@ def _typed_rows(path: Path, *, check: bool) -> SheetRows:
     if "frame" in sheet.header:
         known += [name for name in RATE_NAMES if name in sheet.header]
     if check:
-        check_columns(path, sheet, known, acting_columns(sheet, known, LOOKALIKES))
-    return SheetRows(path, sheet, known)
+        check_columns(sheet, known, LOOKALIKES)
+    return SheetRows(sheet, known)
 
 
 def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
@@ -142,15 +139,13 @@ def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
     rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
     rows.drop_faulty()
     rows.group_by("video")
+    rows.settle_splits()
     return vocabulary
 
 
 def _parse_cells(rows: SheetRows) -> None:
     given = pd.DataFrame({name: rows.filled(name) for name in REQUIRED_COLUMNS})
-    rows.refuse(
-        given.isna().any(axis=1),
-        lambda row: f"it has no {' and no '.join(given.columns[given.loc[row.name].isna()])}.",
-    )
+    rows.require(given.notna())
     parse_boxes(rows, BOXES)
     table, seconds = rows.table, partial(parse_seconds, "time", decimal_comma=rows.decimal_comma)
     for name in WORDS:
@@ -170,16 +165,6 @@ def _probed(root: Path, videos: Iterable[str]) -> Iterator[tuple[str, VideoInfo]
         # Extraction meets the same fault, and knows whether to stop or to skip.
         with suppress(BoxlessError):
             yield video, probe_video(root / video)
-
-
-def _settle_splits(rows: SheetRows) -> None:
-    table = rows.table
-    first = table.groupby("video")["split"].transform("first").fillna("train")
-    rows.refuse(
-        table["split"].notna() & (table["split"] != first),
-        lambda row: f"{row.video} is in {row.split} here, but in {first[row.name]} further up.",
-    )
-    table["split"] = first
 
 
 def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, VideoInfo]) -> None:

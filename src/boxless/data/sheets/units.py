@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from boxless.data.sheets.cells import parse_number
+from boxless.data.sheets.cells import POINT_GROUPED, ambiguous, parse_number
 from boxless.data.sheets.rows import SheetRows
 
 SECONDS = ["time", "start", "end"]
@@ -16,7 +16,7 @@ MINUTES_A_DAY = 1440  # a spreadsheet takes 1:05 for 65 minutes, where 65 second
 def mark_grouped_digits(rows: SheetRows) -> None:
     """Where commas are decimal, 1.250 may be 1250. This runs while the times are still text."""
     for name in rows.table.columns.intersection(SECONDS) if rows.decimal_comma else ():
-        rows.table[f"{name}_grouped"] = rows.table[name].str.fullmatch(r"[1-9]\d?\.\d{3}")
+        rows.table[f"{name}_grouped"] = rows.table[name].str.fullmatch(POINT_GROUPED)
 
 
 def check_units(rows: SheetRows, rate: pd.Series, duration: pd.Series) -> None:
@@ -43,9 +43,7 @@ def _days(column: str, row: Any) -> str:
 
 
 def _thousands(column: str, row: Any) -> str:
-    typed = f"{row[column]:.3f}"
-    thousands, decimal = typed.replace(".", ""), typed.replace(".", ",")
-    return f"the {column} '{typed}' is ambiguous. Write {thousands} or {decimal}."
+    return ambiguous(f"the {column}", f"{row[column]:.3f}")
 
 
 def _other_rate(column: str, rates: pd.Series, row: Any) -> str:

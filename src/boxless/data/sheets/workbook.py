@@ -1,7 +1,5 @@
 """A workbook's first sheet, with each cell as a spreadsheet shows it."""
 
-import csv
-import io
 import logging
 import re
 from contextlib import closing
@@ -16,15 +14,15 @@ from boxless.core.errors import BoxlessError, some_of
 logger = logging.getLogger(__name__)
 
 
-def first_worksheet(path: Path) -> str:
-    """As the text of a CSV file. A cell that is merged over several rows belongs to each."""
+def first_worksheet(path: Path) -> list[list[str]]:
+    """The result has the cells of each row. A cell merged over several rows belongs to each."""
     # Only the slow way of loading tells of merged cells, and formulas need a second loading.
     has_merges, has_formulas = _has_element(path, b"mergeCell"), _has_element(path, b"f")
     with closing(load_workbook(path, read_only=not has_merges, data_only=True)) as book:
         sheet, *others = book.worksheets
         if not has_merges:
             sheet.reset_dimensions()  # which some programs misstate
-        rows = [list(row) for row in sheet.iter_rows(values_only=True)]
+        rows = [["" if value is None else str(value) for value in row] for row in sheet.values]
         for merged in sheet.merged_cells.ranges if has_merges else ():
             top, *below = rows[merged.min_row - 1 : merged.max_row]
             for row in below:
@@ -34,9 +32,7 @@ def first_worksheet(path: Path) -> str:
     if others:
         names = some_of(each.title for each in others)
         logger.warning("%s: only the first sheet is read, not %s.", path, names)
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
+    return rows
 
 
 def _has_element(path: Path, name: bytes) -> bool:

@@ -12,15 +12,7 @@ from boxless.data.sheets.cells import CellError
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
 from boxless.data.sheets.corrected import REQUIRED, parse_moments, unguarded
-from boxless.data.sheets.lookalikes import (
-    ANY,
-    CLOCK,
-    MOMENT_NAMES,
-    NUMBER,
-    YES,
-    Lookalike,
-    acting_columns,
-)
+from boxless.data.sheets.lookalikes import ANY, CLOCK, MOMENT_NAMES, NUMBER, YES, Lookalike
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.storage.parquet import Table
@@ -68,16 +60,12 @@ CORRECTIONS = Table(
 def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     """Read CORRECTIONS. An unknown name stays as typed, since `limit` may have left it out."""
     sheet = read_sheet(path, REQUIRED)
-    check_columns(path, sheet, COLUMNS, acting_columns(sheet, COLUMNS, LOOKALIKES))
-    if sheet.widths.empty:
+    check_columns(sheet, COLUMNS, LOOKALIKES)
+    if sheet.rows.empty:
         return CORRECTIONS.from_rows()
-    rows = SheetRows(path, sheet, COLUMNS)
+    rows = SheetRows(sheet, COLUMNS)
     table = rows.table
-    given = pd.DataFrame({name: table[name].map(visible) != "" for name in REQUIRED})
-    rows.refuse(
-        ~given.all(axis=1),
-        lambda row: f"it has no {' and no '.join(given.columns[~given.loc[row.name]])}.",
-    )
+    rows.require(pd.DataFrame({name: table[name].map(visible) != "" for name in REQUIRED}))
     parse_boxes(rows, BOXES)
     rows.refuse(
         table[BOXES[0]].isna(), lambda _: f"it has no boxes. Give {BOXES[0]} to {BOXES[-1]}."
