@@ -1,4 +1,4 @@
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import over_seeds
 from boxless.metrics.triplet_map import triplet_map
 from boxless.storage.csv_files import write_csv
 from boxless.tables import PREDICTIONS, TRUTH

@@ -51,7 +51,7 @@ EXCLUSIONS = Table("exclusions", {**_FRAME, "label": _TEXT, "reason": _TEXT})
 
 # `path` starts at the working directory, unless it is absolute. So does `source`, the video that
 # the picture was decoded from, which is null for one that is used where it lies. `digest` is of
-# the picture's file, and null in Release 1.
+# the picture's file, and null in format 1.
 PICTURES = Table("pictures", {**_FRAME, "path": _TEXT, "source": _TEXT, "digest": _TEXT})
 
 DETECTIONS = Table(

@@ -4,8 +4,7 @@ from scored_scenes import ELSEWHERE, RIGHT, pair, random_scenes, table, vocabula
 
 from boxless.core.errors import BoxlessError
 from boxless.metrics import ranking
-from boxless.metrics.recall import evaluate
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import evaluate, over_seeds
 from boxless.tables import PREDICTIONS, TRUTH
 
 

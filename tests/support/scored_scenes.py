@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import over_seeds
 from boxless.reports.summary import ExperimentResult
 from boxless.tables import PREDICTIONS, TRUTH
 from boxless.vocabulary import PredicateGroup, Vocabulary

@@ -1,6 +1,6 @@
 from boxless.localization.evaluation import AVERAGE_PRECISION
 from boxless.localization.tables import CLASSES, DETECTED_BOXES, IMAGES, TRUE_BOXES, boxes_of
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import over_seeds
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.runtime.job import running
 

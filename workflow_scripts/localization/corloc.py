@@ -1,6 +1,6 @@
 from boxless.localization.evaluation import corloc
 from boxless.localization.tables import CHOSEN_BOXES, TRUE_BOXES
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import over_seeds
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.runtime.job import running
 

@@ -88,9 +88,8 @@ class Reading:
         """The weak labels say which classes it shows, and not how many of each."""
         plain = {each.object_class for each in objects if DIFFICULT not in each.predicates}
         classes = sorted({each.object_class for each in objects})
-        self.add_labels(
-            picture, 1, [Label(None, c, [DIFFICULT] * (c not in plain)) for c in classes]
-        )
+        labels = [Label(None, name, [] if name in plain else [DIFFICULT]) for name in classes]
+        self.add_labels(picture, 1, labels)
         self.add_truth(picture, 1, [each for each in objects if each.object_box])
 
     def add_mask(self, picture: str, file: Path, read: Callable[[], Mask]) -> None:

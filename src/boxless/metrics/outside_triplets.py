@@ -14,8 +14,7 @@ from boxless.data.media.names import video_finder
 from boxless.data.sheets.tool_table import Columns, read_tool_table, refuse
 from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.ranking import UNRANKED, true_triplets
-from boxless.metrics.recall import KS, tally
-from boxless.metrics.seeds import over_seeds
+from boxless.metrics.recall import KS, over_seeds, tally
 from boxless.storage.parquet import Table
 from boxless.tables import FRAME_KEY, off_frames, on_frames
 from boxless.vocabulary import Vocabulary

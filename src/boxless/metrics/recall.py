@@ -15,7 +15,6 @@ from boxless.metrics.ranking import (
     has_affinity,
     true_triplets,
 )
-from boxless.metrics.seeds import over_seeds
 from boxless.tables import FRAME_KEY
 from boxless.vocabulary import Vocabulary
 
@@ -46,6 +45,17 @@ def recall_tables(
         "by_predicate": over_seeds([run.by_predicate for run in each], ["recall"]),
         "by_object_class": over_seeds([run.by_object_class for run in each], ["recall"]),
     }
+
+
+def over_seeds(tables: Sequence[pd.DataFrame], values: Sequence[str]) -> pd.DataFrame:
+    """The same rows with each of `values` averaged, its sample deviation, and `seeds`.
+
+    Rows go by position, since a class may be called "mean". `VALUE_std` is empty for one seed.
+    """
+    tables = [table.reset_index(drop=True) for table in tables]
+    rows = pd.concat(tables).groupby(level=0)
+    averaged = tables[0].assign(**{name: rows[name].mean() for name in values})
+    return averaged.join(rows[list(values)].std().add_suffix("_std")).assign(seeds=len(tables))
 
 
 def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:

@@ -8,7 +8,7 @@ from decoded_frames import extract_frames
 from vidor_stand_ins import GREY, build_vidhoi
 
 from boxless.core.boxes import object_boxes, subject_boxes
-from boxless.data.formats.vidhoi_vocabulary import CLASSES, PREDICATES
+from boxless.data.formats.vidhoi import CLASSES, PREDICATES
 from boxless.data.media.pictures import read_picture
 
 CATEGORIES = ["adult", "baby", "dog"]

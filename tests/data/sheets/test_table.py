@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import openpyxl
 import pytest
 from annotation_files import read, records
 from decoded_frames import extract_frames
@@ -309,3 +310,26 @@ def test_real_clips(shared, tmp_path):
     annotations = read("table", tmp_path)
     assert annotations.weak_labels.frame.tolist() == [59, 53, 71, 149]
     assert annotations.frames.groupby("video").size().tolist() == [7, 7, 17, 17]
+
+
+def test_a_workbooks_rows_keep_their_numbers_under_a_title_of_two_lines(read_text, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["My labels\nof May"], [], HEADER.split(","), ["photo", "a", None, "c"]):
+        book.active.append(row)
+    book.save(tmp_path / "labels.xlsx")
+    with pytest.raises(BoxlessError, match="row 4: it has no predicate"):
+        read("table", tmp_path)
+
+
+def test_a_file_that_is_no_workbook_is_named(tmp_path):
+    (tmp_path / "labels.xlsx").write_text(CLEAN, encoding="utf-8")
+    with pytest.raises(BoxlessError, match=r"labels\.xlsx cannot be read as a workbook"):
+        read("table", tmp_path)
+
+
+def test_only_the_first_fifty_faulty_rows_are_listed(read_text):
+    with pytest.raises(BoxlessError) as refusal:
+        read_text(HEADER + "\nphoto,a,,c" * 60)
+    *rows, last = str(refusal.value).splitlines()
+    assert (len(rows), last) == (50, "Later rows were not checked.")
+    assert rows[-1].endswith("row 51: it has no predicate.")

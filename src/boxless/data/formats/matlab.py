@@ -8,18 +8,9 @@ from numpy.typing import NDArray
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from boxless.core.errors import BoxlessError
+from boxless.data.reading import parsing
 
 
 def read_matrix(path: Path, name: str) -> NDArray[np.int64]:
-    try:
+    with parsing(path, "a MATLAB file", NotImplementedError, MatReadError, zlib.error):
         return loadmat(path)[name].astype(np.int64)
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        NotImplementedError,
-        MatReadError,
-        zlib.error,
-    ) as error:
-        raise BoxlessError(f"{path} is not a MATLAB file with '{name}': {error}") from error

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from boxless.core.errors import BoxlessError
 from boxless.core.progress import tracked
 from boxless.core.text import read_text, visible
 from boxless.data.format import DatasetFormat
@@ -48,11 +47,8 @@ def read_xml(reading: Reading, image: str, xml: Path, *, first_pixel: int) -> li
     if not xml.is_file():
         reading.unannotated[image] = str(xml)
         return []
-    try:
+    with parsing(xml, "a VOC annotation", ElementTree.ParseError):
         tree = ElementTree.parse(xml)
-    except ElementTree.ParseError as error:
-        raise BoxlessError(f"{xml} cannot be read as XML: {error}.") from error
-    with parsing(xml, "a VOC annotation"):
         width, height = (float(tree.findtext(f"size/{side}") or 0) for side in ("width", "height"))
         reading.annotated_sizes[image] = width, height
         return list(_objects(tree.getroot(), first_pixel))
@@ -64,7 +60,8 @@ def _objects(annotation: ElementTree.Element, first_pixel: int) -> Iterator[Labe
             float(_text(element, f"bndbox/{edge}")) - first_pixel
             for edge in ("xmin", "ymin", "xmax", "ymax")
         )
-        marks = [DIFFICULT] * flag({"difficult": element.findtext("difficult")}, "difficult")
+        is_difficult = flag({DIFFICULT: element.findtext(DIFFICULT)}, DIFFICULT)
+        marks = [DIFFICULT] if is_difficult else []
         name = visible(_text(element, "name")).lower()
         yield Label(None, name, marks, object_box=(x1, y1, x2 + 1, y2 + 1))
 

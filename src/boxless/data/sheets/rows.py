@@ -96,18 +96,19 @@ class SheetRows:
     def drop_faulty(self) -> None:
         """The refused rows leave `table`. If there are many, the reading stops here."""
         if len(self._causes) >= MOST_FAULTS:
-            self.raise_faults()
+            raise RowFaults(f"{self._faults()}\nLater rows were not checked.")
         self.table, self.sound = self.table[self.sound], self.sound[self.sound]
 
     def raise_faults(self, vocabulary: Vocabulary | None = None) -> None:
-        self.table, self.sound = self.table[self.sound], self.sound[self.sound]
-        lines = [row_fault(self.path, *fault) for fault in sorted(self._causes.items())]
-        if len(lines) >= MOST_FAULTS:
-            lines, vocabulary = [*lines[:MOST_FAULTS], "Later rows were not checked."], None
-        if lines:
-            faults = RowFaults("\n".join(lines))
+        self.drop_faulty()
+        if self._causes:
+            faults = RowFaults(self._faults())
             faults.vocabulary = vocabulary
             raise faults
+
+    def _faults(self) -> str:
+        first = sorted(self._causes.items())[:MOST_FAULTS]
+        return "\n".join(row_fault(self.path, number, cause) for number, cause in first)
 
     def settle_splits(self) -> None:
         """All rows of a video take its first stated split, or else train."""
