@@ -1,4 +1,4 @@
-"""The columns of every stored table. Boxes are corners in the picture's own pixels."""
+"""These are the columns of every stored table. Boxes are corners in the picture's own pixels."""
 
 import pandas as pd
 import pyarrow as pa
@@ -121,21 +121,21 @@ PREDICTIONS = Table(
 
 
 def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
-    """The `rows` whose frame occurs in `frames`, in their order."""
+    """The `rows` whose frame occurs in `frames` are kept, in their order."""
     return rows.merge(frames[FRAME_KEY].drop_duplicates(), on=FRAME_KEY)
 
 
 def off_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
-    """The `rows` whose frame does not occur in `frames`, in their order."""
+    """The `rows` whose frame does not occur in `frames` are kept, in their order."""
     return rows.reset_index(drop=True)[~among(rows, frames, FRAME_KEY)]
 
 
 def among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> Flags:
-    """Whether each row's `key` occurs in `others`."""
+    """It says whether each row's `key` occurs in `others`."""
     found = rows[key].merge(others[key].drop_duplicates(), how="left", on=key, indicator=True)
     return (found["_merge"] == "both").to_numpy()
 
 
 def frame_positions(rows: pd.DataFrame) -> "pd.Series[int]":
-    """Each row's frame, counted from 0 among the frames of its video that `rows` hold."""
+    """Each row's frame is counted from 0 among the frames of its video that `rows` hold."""
     return rows.groupby("video")["frame"].rank(method="dense").astype("int32") - 1

@@ -1,4 +1,4 @@
-"""All that later stages know about a dataset's words."""
+"""The vocabulary is all that later stages know about a dataset's words."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ MAX_SUBJECTS = 8
 
 
 class PredicateGroup(BaseModel):
-    """Predicates that share a head of the model and a direction."""
+    """These predicates share a head of the model and a direction."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -26,7 +26,7 @@ class PredicateGroup(BaseModel):
 
 
 class Phrase(BaseModel):
-    """A predicate as it reads after "is": "holding", "covered by", "in front of"."""
+    """A phrase is a predicate as it reads after "is": "holding", "covered by", "in front of"."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -35,7 +35,7 @@ class Phrase(BaseModel):
 
 
 class Vocabulary(BaseModel):
-    """Class names, predicates, and which pairs of detections are candidates."""
+    """It has the class names and predicates, and says which pairs of detections are candidates."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -60,7 +60,7 @@ class Vocabulary(BaseModel):
     def of_words(
         cls, subjects: Iterable[str], predicates: Iterable[str], objects: Iterable[str]
     ) -> Self:
-        """The distinct words of some labels, with the predicates in one group."""
+        """The result has the distinct words of some labels, with the predicates in one group."""
         subjects, objects = sorted(set(subjects)), sorted(set(objects))
         if not subjects:
             return cls.of_objects(objects)
@@ -75,7 +75,7 @@ class Vocabulary(BaseModel):
         objects: Sequence[str],
         phrases: Mapping[str, str],
     ) -> Self:
-        """With any number of the predicates, which `phrases` word, true of a pair."""
+        """Any number of the predicates, which `phrases` word, may be true of a pair."""
         return cls(
             classes=tuple(classes),
             subject_classes=tuple(subjects),
@@ -88,12 +88,12 @@ class Vocabulary(BaseModel):
 
     @property
     def predicates(self) -> tuple[str, ...]:
-        """Every predicate, group after group: the order of all probability vectors."""
+        """The predicates come group after group, in the order of all probability vectors."""
         return tuple(name for group in self.groups for name in group.predicates)
 
     @property
     def wordings(self) -> dict[str, Phrase]:
-        """A phrase for every predicate, in their order."""
+        """Every predicate has a phrase here, in their order."""
         return {
             name: self.phrases.get(name)
             or Phrase(text=name.replace("_", " "), reversed=group.reversed)
@@ -103,7 +103,7 @@ class Vocabulary(BaseModel):
 
     @property
     def group_columns(self) -> list[tuple[PredicateGroup, slice]]:
-        """Each group with its place in `predicates`."""
+        """Each group comes with its place in `predicates`."""
         ends = np.cumsum([len(group.predicates) for group in self.groups]).tolist()
         return [
             (group, slice(end - len(group.predicates), end))
@@ -111,12 +111,12 @@ class Vocabulary(BaseModel):
         ]
 
     def class_indices(self, names: Sequence[str] | NDArray[np.object_]) -> NDArray[np.int64]:
-        """Positions [N] in `classes`."""
+        """The result has their positions [N] in `classes`."""
         position = {name: index for index, name in enumerate(self.classes)}
         return np.array([position[name] for name in names], dtype=np.int64)
 
     def multi_hot(self, predicate_lists: Sequence[Sequence[str]]) -> NDArray[np.bool_]:
-        """Lists of predicate names as flags [N, predicates]."""
+        """Lists of predicate names become flags [N, predicates]."""
         position = {name: index for index, name in enumerate(self.predicates)}
         flags = np.zeros((len(predicate_lists), len(position)), dtype=bool)
         rows = [row for row, names in enumerate(predicate_lists) for _ in names]

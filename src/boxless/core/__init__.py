@@ -1,1 +1,1 @@
-"""What every floor shares: errors, boxes, devices, settings and components."""
+"""This package has what every floor shares: errors, boxes, devices, settings and components."""

@@ -1,4 +1,4 @@
-"""Giving a network several pictures at once, as many as its device's memory holds."""
+"""A network gets several pictures at once, as many as its device's memory holds."""
 
 import logging
 import os
@@ -30,14 +30,14 @@ def batch_size(device_type: str) -> int:
 
 @dataclass
 class Batcher(Generic[Item, Result]):
-    """Maps items through `compute`, which gets at most `size` at once, all of one `shape`."""
+    """It maps items through `compute`, which gets at most `size` at once, all of one `shape`."""
 
     compute: Callable[[Sequence[Item]], Sequence[Result]]
     size: int  # halved for good whenever memory runs out
     shape: Callable[[Item], Hashable] = lambda _: None
 
     def __call__(self, items: Iterable[Item]) -> Iterator[Result]:
-        """Each item's result, in order. No more than `size` items are read ahead."""
+        """Results come in the items' order. No more than `size` items are read ahead."""
         stream = iter(items)
         while ahead := list(islice(stream, self.size)):
             shapes = list(map(self.shape, ahead))

@@ -1,4 +1,4 @@
-"""Box arithmetic. Boxes are arrays [..., 4] of pixel corners (x1, y1, x2, y2)."""
+"""Boxes are arrays [..., 4] of pixel corners (x1, y1, x2, y2), and this is their arithmetic."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 
 
 def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
-    """IoU [...] of boxes that broadcast against each other.
+    """The result is the IoU [...] of boxes that broadcast against each other.
 
     `inclusive` counts both edge pixels (width = x2 - x1 + 1), as Action Genome's metric does.
     """
@@ -38,7 +38,7 @@ def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
 
 
 def enclosing(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
-    """The smallest boxes [..., 4] that hold both."""
+    """The result has the smallest boxes [..., 4] that hold both."""
     corners = (
         np.minimum(a_xyxy[..., :2], b_xyxy[..., :2]),
         np.maximum(a_xyxy[..., 2:], b_xyxy[..., 2:]),
@@ -47,22 +47,22 @@ def enclosing(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
 
 
 def grown(xyxy: Boxes, factor: float) -> Boxes:
-    """Boxes [..., 4] with the same centres, and sides `factor` times as long."""
+    """The boxes [..., 4] keep their centres, and their sides become `factor` times as long."""
     return xyxy + (xyxy - xyxy[..., [2, 3, 0, 1]]) * (factor - 1) / 2
 
 
 def subject_boxes(pairs: pd.DataFrame) -> Floats:
-    """The subjects' boxes [N, 4] of any table of pairs."""
+    """The result has the subjects' boxes [N, 4] of any table of pairs."""
     return pairs[SUBJECT_BOX].to_numpy(np.float32, copy=True)
 
 
 def object_boxes(pairs: pd.DataFrame) -> Floats:
-    """The objects' boxes [N, 4] of any table of pairs."""
+    """The result has the objects' boxes [N, 4] of any table of pairs."""
     return pairs[OBJECT_BOX].to_numpy(np.float32, copy=True)
 
 
 def unstack(pairs: pd.DataFrame, keep: Sequence[str], roles: Sequence[str] = ROLES) -> pd.DataFrame:
-    """A row for each end of each pair, role after role: the columns to `keep`, `class_name`, and
+    """Each end of each pair gets a row, role after role: the columns to `keep`, `class_name`, and
     whichever of `detection`, the corners and `confidence` the pairs have."""
     import pandas as pd
 

@@ -1,4 +1,4 @@
-"""The parts that settings name, and that a plug-in may add. docs/plugins.md is the guide.
+"""Components are the parts that settings name, and that a plug-in may add (docs/plugins.md).
 
 A component's class holds its settings, and says what it needs and costs. Planning imports it, so
 a built-in one imports torch only within its methods.
@@ -67,7 +67,7 @@ _classes: dict[str, dict[str, Any]] = {heading: {} for heading in BUILT_IN}
 
 
 class Cost(NamedTuple):
-    """An estimate of what a network or a decoder adds to a job."""
+    """This is an estimate of what a network or a decoder adds to a job."""
 
     memory_mb: int = 0
     cpu_seconds: float = 0  # a frame
@@ -113,7 +113,7 @@ class Component(Section):
 
     @classmethod
     def of(cls, values: Any) -> Self:
-        """From a name, or from settings with a `backend`. It imports no plug-in that they name."""
+        """It takes a name, or settings with a `backend`, and imports no plug-in that they name."""
         if isinstance(values, cls):
             return values
         values = dict(values) if isinstance(values, dict) else {"backend": values}
@@ -138,7 +138,7 @@ class Component(Section):
         return Cost()
 
     def requirements(self, setting: str) -> list[Requirement]:
-        """The files and models that it needs. `setting` is its dotted name, for messages."""
+        """The result has the files and models it needs. Messages use its dotted `setting`."""
         return []
 
 

@@ -1,4 +1,4 @@
-"""Where tensors are computed."""
+"""This module chooses the device that computes, and moves tensors to it and back."""
 
 import logging
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 def usable_gpu() -> torch.device:
-    """The GPU, once it has computed something: torch also lists cards that it cannot drive."""
+    """The GPU must first compute something, since torch also lists cards that it cannot drive."""
     device = torch.device("cuda")
     try:
         (torch.ones(1, device=device) + 1).item()
@@ -28,7 +28,7 @@ def usable_gpu() -> torch.device:
 
 
 def best_device() -> torch.device:
-    """A GPU if one can be used. One that cannot is named, so that no run is slow in silence."""
+    """It prefers a GPU. One that cannot be used is named, so that no run is slow in silence."""
     if visible_gpus() or torch.cuda.is_available():
         try:
             return usable_gpu()

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""This module has the one exception that users are meant to read, and helps to word it."""
 
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
@@ -7,11 +7,11 @@ LISTED = 50  # of one kind: a folder that is wholly absent would fill the screen
 
 
 class BoxlessError(Exception):
-    """A fault that the user can mend. It is shown as one message, with no traceback."""
+    """The user can mend this fault. It is shown as one message, with no traceback."""
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `choices`, or all of them if none is near."""
+    """The sentence offers the nearest of `choices`, or all of them if none is near."""
     options = sorted(choices)
     if near := get_close_matches(word.lower(), options, n=1):
         return f"Did you mean '{near[0]}'?"
@@ -19,7 +19,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def some_of(names: Iterable[str], most: int = 5) -> str:
-    """The first few `names`, and how many more there are."""
+    """The result has the first few `names`, and says how many more there are."""
     listed = list(names)
     more = len(listed) - most
     return ", ".join(listed[:most]) + (f" and {more:,} more" if more > 0 else "")

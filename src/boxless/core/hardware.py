@@ -1,4 +1,4 @@
-"""The cores, memory and GPUs at hand, found without importing torch."""
+"""This module finds the cores, memory and GPUs at hand, without importing torch."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ def real_cores() -> int:
 
 
 def memory_mb() -> int:
-    """The machine's, or less within a container or a Slurm allocation."""
+    """The result is the machine's memory, or less within a container or a Slurm allocation."""
     limits = [psutil.virtual_memory().total // 10**6, os.environ.get("SLURM_MEM_PER_NODE")]
     if (container := Path("/sys/fs/cgroup/memory.max")).is_file():
         limits.append(container.read_text().strip()[:-6])  # bytes, or "max"
@@ -24,7 +24,7 @@ def memory_mb() -> int:
 
 
 def gpu_partitions() -> list[str] | None:
-    """Slurm's partitions that are up and have GPUs, its default first. None without Slurm."""
+    """It lists Slurm's live partitions with GPUs, the default first, or is None without Slurm."""
     if (rows := _partition_rows()) is None:
         return None
     names = [name for name, state, gres in rows if state == "up" and "gpu" in gres]
@@ -54,7 +54,7 @@ def _partition_rows() -> list[tuple[str, str, str]] | None:
 
 @cache
 def visible_gpus() -> list[str]:
-    """The cards' names, as CUDA_VISIBLE_DEVICES takes them."""
+    """The result has the cards' names, as CUDA_VISIBLE_DEVICES takes them."""
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [card for card in chosen.split(",") if card and card != "-1"]
     if not shutil.which("nvidia-smi"):

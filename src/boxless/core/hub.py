@@ -1,4 +1,4 @@
-"""Models on the Hugging Face hub: which commit is loaded, and why one could not be fetched."""
+"""This module says which commit of a Hugging Face model is loaded, and why a fetch failed."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,7 +27,7 @@ def pinned(revisions: Mapping[str, str]) -> Iterator[None]:
 
 
 def revision_of(name: str) -> str | None:
-    """The commit that is loaded: the pinned one, else the one that the hub's cache calls main.
+    """The pinned commit is loaded, or else the one that the hub's cache calls main.
 
     Only a model that the cache lacks is asked for. A folder has None, as has a model out of reach.
     """
@@ -43,12 +43,12 @@ def revision_of(name: str) -> str | None:
 
 
 def revisions_of(names: Iterable[str]) -> dict[str, str]:
-    """The commit of each of these models that has one."""
+    """The result has the commit of each of these models that has one."""
     return {name: commit for name in sorted(names) if (commit := revision_of(name))}
 
 
 def config_of(name: str) -> dict[str, Any]:
-    """The model's config.json, read without transformers. It is empty if that cannot be read."""
+    """It reads the model's config.json without transformers, and is empty if that fails."""
     path = Path(name, CONFIG)
     if commit := revision_of(name):
         path = _cached(name) / "snapshots" / commit / CONFIG
@@ -60,12 +60,12 @@ def config_of(name: str) -> dict[str, Any]:
 
 
 def described(name: str) -> str:
-    """The model's name for a message, with its commit if it has one."""
+    """The result is the model's name for a message, with its commit if it has one."""
     return f"'{name}' (commit {commit})" if (commit := revision_of(name)) else f"'{name}'"
 
 
 def hub_fault(error: BaseException) -> str | None:
-    """Why the hub gave no file, and what to do. It is None if the `error` is not the hub's."""
+    """It says why the hub gave no file and what to do, or is None for another kind of `error`."""
     from huggingface_hub import errors
 
     if error.__cause__ and (deeper := hub_fault(error.__cause__)):
@@ -97,7 +97,7 @@ def hub_fault(error: BaseException) -> str | None:
 
 
 def present_refusal(name: str) -> str | None:
-    """Why the hub refuses this model just now, if it does.
+    """It says why the hub refuses this model just now, if it does.
 
     transformers takes a file that was refused for one that does not exist, and fails further on.
     """

@@ -1,4 +1,4 @@
-"""The arithmetic of detection and grounding: true float32, or bfloat16 in the costly parts."""
+"""Detection and grounding compute in true float32, or in bfloat16 in the costly parts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""What a job needs from outside, so that its absence stops the run before any long job."""
+"""A job declares what it needs from outside, so that a lack stops the run before any long job."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -52,7 +52,7 @@ class RequiredModel:
 
     @property
     def revision(self) -> str | None:
-        """The commit to load, as the `revision` of the hub's libraries. A folder has None."""
+        """The hub's libraries take this commit as their `revision`. A folder has None."""
         return revision_of(self.name)
 
     def check(self) -> None:
@@ -66,7 +66,7 @@ class RequiredModel:
             self._find(files, f"has no {files[0]}")
 
     def _find(self, files: Sequence[str], fault: str) -> str:
-        """One of the `files` that the model has. The hub is asked only if none is here."""
+        """It gives one of the `files` that the model has. The hub is asked only if none is here."""
         try:
             found = next(chain(filter(self._is_here, files), filter(self._is_on_hub, files)), None)
         except Exception as error:  # the hub's errors have no common base
@@ -115,12 +115,12 @@ Requirement = RequiredFile | RequiredModel
 
 
 def required_revisions(needed: Iterable[Requirement]) -> dict[str, str]:
-    """The commit of each hub model among them."""
+    """The result has the commit of each hub model among them."""
     return revisions_of(each.name for each in needed if isinstance(each, RequiredModel))
 
 
 def model_versions(needed: Iterable[Requirement]) -> list[int]:
-    """What the keys of work gain from models in MODEL_VERSIONS. Other models leave keys alone."""
+    """The keys of work gain these numbers from models in MODEL_VERSIONS, and none from others."""
     configs = (config_of(each.name) for each in needed if isinstance(each, RequiredModel))
     kinds = (str(config.get("model_type")) for config in configs)
     return [MODEL_VERSIONS[kind] for kind in kinds if kind in MODEL_VERSIONS]

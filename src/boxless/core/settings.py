@@ -1,4 +1,4 @@
-"""What all groups of settings share."""
+"""This module has what all groups of settings share."""
 
 import operator
 import re

@@ -1,4 +1,4 @@
-"""Text as users save and type it."""
+"""This module reads and compares text as users save and type it."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ Finder = Callable[[str], list[str]]  # the names that a typed one may mean
 
 
 def read_text(path: Path) -> str:
-    """By its byte-order mark; without one, as UTF-8 or else Windows-1252."""
+    """A byte-order mark decides the encoding. Without one it is UTF-8, or else Windows-1252."""
     if not (saved := path.read_bytes()):
         return ""  # the decoder would log that some characters were replaced
     decoded = UnicodeDammit(saved, user_encodings=["utf-8", "windows-1252"])
@@ -29,17 +29,17 @@ def visible(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """In lower case, with single spaces, one form of each letter and no closing full stop."""
+    """The result has lower case, single spaces, one form of each letter and no closing stop."""
     return " ".join(unicodedata.normalize("NFKC", visible(text)).lower().split()).rstrip(". ")
 
 
 def letters(text: str) -> str:
-    """Without case or separators: Action Genome spells one word `sitting_on` and `sittingon`."""
+    """Case and separators go, since Action Genome has both `sitting_on` and `sittingon`."""
     return re.sub(r"[\W_]+", "", plain(text).casefold())
 
 
 def finder(names: Iterable[str], *keys: Callable[[str], str]) -> Finder:
-    """Finds a name as typed, or else those that fit under the first of `keys` where any does."""
+    """It finds a name as typed, or else those that fit under the first of `keys` where any does."""
     indexes = [(key, defaultdict[str, list[str]](list)) for key in (str, *keys)]
     for name in names:
         for key, index in indexes:
@@ -48,5 +48,5 @@ def finder(names: Iterable[str], *keys: Callable[[str], str]) -> Finder:
 
 
 def word_finder(words: Iterable[str]) -> Finder:
-    """Of classes or predicates. Forgives letter case, then the kind of separator, then its lack."""
+    """It finds a class or predicate, forgiving case, then the kind of separator, then its lack."""
     return finder(words, plain, lambda word: plain(re.sub("[_-]", " ", word)), letters)

@@ -1,1 +1,1 @@
-"""From any dataset's files to one set of tables, and from videos to pictures."""
+"""This package turns any dataset's files into one set of tables, and videos into pictures."""

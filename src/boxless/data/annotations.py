@@ -1,4 +1,4 @@
-"""A dataset as tables, with the weak labels apart from the truth."""
+"""A dataset becomes tables here, with the weak labels apart from the truth."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Annotations:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """The `videos` and `frames` that each `split` keeps."""
+        """The result has the `videos` and `frames` that each `split` keeps."""
         videos = [self.frames["video"][self.frames["split"] == split] for split in SPLITS]
         counts = {"videos": [v.nunique() for v in videos], "frames": [len(v) for v in videos]}
         return pd.DataFrame({"split": SPLITS, **counts})

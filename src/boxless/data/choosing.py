@@ -1,4 +1,4 @@
-"""What `classes`, `holdout` and `limit` keep of any dataset. All that they drop is listed."""
+"""`classes`, `holdout` and `limit` choose a part of any dataset. All that they drop is listed."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from boxless.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
 
 
 def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
-    """Only the labels whose object is of these classes, and the frames that still have one."""
+    """Only the labels whose object is of these classes stay, and the frames that still have one."""
     words, frames = reading.words(), reading.frames.table
     labels, truth = reading.labels.table, reading.truth.table
     meant = word_finder(words.object_classes)
@@ -53,7 +53,7 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
 
 
 def chosen_splits(reading: Reading, settings: AnnotationSettings) -> dict[str, str]:
-    """The split of each video that is kept."""
+    """The result has the split of each video that is kept."""
     frames = reading.frames.table
     train, test = (_videos(frames[frames["split"] == split]) for split in SPLITS)
     if twice := sorted(train & test | _videos(frames[frames.duplicated(FRAME_KEY)])):
@@ -97,7 +97,7 @@ def _unscorable(reading: Reading, test: set[str]) -> set[str]:
 
 
 def _held_out(videos: set[str], share: float) -> set[str]:
-    """Chosen by name alone, so that no seed or order matters and a larger share only adds."""
+    """Names alone decide, so that no seed or order matters and a larger share only adds."""
     if len(videos) < 2:
         raise BoxlessError(f"holdout needs two training videos or pictures, not {len(videos)}.")
     count = min(max(round(share * len(videos)), 1), len(videos) - 1)

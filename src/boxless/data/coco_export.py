@@ -1,4 +1,4 @@
-"""Any boxes as a COCO detection file."""
+"""This module writes any boxes as a COCO detection file."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version

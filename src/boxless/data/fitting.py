@@ -1,4 +1,4 @@
-"""True boxes and masks in the pixels of the upright pictures, which need not be those annotated."""
+"""True boxes and masks are fitted to the upright pictures, which need not be those annotated."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ MEASURED_AT_ONCE = 10_000  # a video's paths take a kilobyte
 def measured_shapes(
     frames: pd.DataFrame, root: Path, known: Mapping[str, Shape]
 ) -> dict[str, Shape]:
-    """Given one of each video's FRAMES. An unreadable one is left for extraction to report."""
+    """`frames` has one row for each video. An unreadable one is left for extraction to report."""
     shapes = {video: known[video] for video in frames["video"].tolist() if video in known}
     frames = frames[~frames["video"].isin(shapes)]
     parts = (frames[at : at + MEASURED_AT_ONCE] for at in range(0, len(frames), MEASURED_AT_ONCE))
@@ -47,7 +47,7 @@ def measured_shapes(
 def fitted_boxes(
     truth: pd.DataFrame, annotated: Mapping[str, Size], shapes: Mapping[str, Shape]
 ) -> pd.DataFrame:
-    """TRUTH turned and scaled from each video's `annotated` size. What cannot fit is named."""
+    """TRUTH is turned and scaled from each video's `annotated` size. What cannot fit is named."""
     before = _by_row(truth, annotated, 2)
     size, orientation = np.split(_by_row(truth, shapes, 3), [2], axis=1)
     corners = truth[BOXES].to_numpy(np.float64, copy=True).reshape(-1, 2, 2, 2)  # box, corner, axis
@@ -93,7 +93,7 @@ def fitted_boxes(
 def fitted_mask(
     mask: Mask, picture: str, shape: Shape, things: Sequence[str]
 ) -> tuple[Mask, list[Label]]:
-    """The upright mask at MASK_SIDE, and a box for each connected region of each thing."""
+    """It gives the upright mask at MASK_SIDE, and a box for each connected region of a thing."""
     width, height, orientation = shape
     if orientation in SIDEWAYS and mask.shape == (width, height) != (height, width):
         reverse_x, reverse_y = SIDEWAYS[orientation]
@@ -118,6 +118,6 @@ def fitted_mask(
 
 
 def _by_row(truth: pd.DataFrame, values: Mapping[str, Sequence[float]], width: int) -> Floats:
-    """[N, width], and not a number where unknown."""
+    """The result [N, width] has the values of each row's video, or NaN where they are unknown."""
     table = pd.DataFrame(list(values.values()), list(values), range(width), float)
     return table.reindex(truth["video"]).to_numpy(copy=True)

@@ -1,4 +1,4 @@
-"""What a dataset format provides, and the settings that decide what is read."""
+"""This module says what a dataset format provides, and which settings decide what is read."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -42,7 +42,7 @@ class DatasetFormat(Component):
         return {}
 
     def annotation_files(self, root: Path) -> list[list[Path]]:
-        """The files of each pattern, in the first set that is complete, or else the fullest.
+        """It gives each pattern's files, in the first set that is complete, or else the fullest.
 
         A pattern that matches nothing stands for itself, so that it can be reported as missing.
         """
@@ -54,12 +54,12 @@ class DatasetFormat(Component):
         return [files or [root / pattern] for pattern, files in best.items()]
 
     def required_files(self, root: Path, setting: str) -> list[RequiredFile]:
-        """The annotation files that will be read. `setting` names the root: datasets.ag.root."""
+        """It lists the annotation files to be read. `setting` names the root: datasets.ag.root."""
         paths = chain.from_iterable(self.annotation_files(root))
         return [RequiredFile(path, self.annotation_origin, setting) for path in paths]
 
     def found_media(self, root: Path, setting: str = "root") -> list[Path]:
-        """The folders of videos or pictures that exist. There must be one."""
+        """It lists the folders of videos or pictures that exist. There must be one."""
         wanted = [root / name for name in self.media_folders]
         if found := [folder for folder in wanted if folder.is_dir()]:
             return found

@@ -1,4 +1,4 @@
-"""A table that a reader fills with a few rows at a time, or with many at once."""
+"""A reader fills a table with a few rows at a time, or with many at once."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -30,7 +30,7 @@ class GatheredRows:
 
     @property
     def table(self) -> pd.DataFrame:
-        """Every row so far, in the order of adding."""
+        """The result is every row so far, in the order of adding."""
         self._convert_waiting()
         self._parts = [pd.concat(self._parts, ignore_index=True)]
         return self._parts[0]

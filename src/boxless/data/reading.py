@@ -1,4 +1,4 @@
-"""What every reader returns, and the steps that readers share."""
+"""This module has what every reader returns, and the steps that readers share."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ UNSCORED = "no boxes, so its frame is not scored"
 
 
 class Label(NamedTuple):
-    """A related subject and object in one frame, with their boxes if they are known.
+    """A label relates a subject and an object in one frame, with their boxes if they are known.
 
     A label with no subject is an object alone, whose `predicates` may be DIFFICULT and CROWD.
     """
@@ -45,7 +45,7 @@ class Label(NamedTuple):
 
 @dataclass
 class Reading:
-    """A whole dataset, gathered a video at a time. Files are named from the dataset's root."""
+    """It gathers a whole dataset, a video at a time. Files are named from the dataset's root."""
 
     vocabulary: Vocabulary | None = None  # by default, the labels' own words
     frames: GatheredRows = field(default_factory=lambda: _no_rows("FRAMES"))
@@ -158,14 +158,14 @@ def _row(video: str, frame: int, index: int, label: Label) -> dict[str, Any]:
 
 
 def class_places(names_by_id: Mapping[int, str], vocabulary: Vocabulary) -> Mask:
-    """A table from a dataset's own ids to places among its classes."""
+    """The result is a table from a dataset's own ids to places among its classes."""
     place = {name: index for index, name in enumerate(vocabulary.classes)}
     ids = range(max(names_by_id) + 1)
     return np.array([place.get(names_by_id.get(n, ""), UNLABELLED) for n in ids], np.int16)
 
 
 def known_word(word: str, choices: Sequence[str]) -> str:
-    """`word`, if the dataset has it. Raises what `parsing` reports."""
+    """A `word` that the dataset lacks raises an error that `parsing` reports."""
     if word not in choices:
         raise ValueError(f"'{word}' is unknown. {suggestion(str(word), choices)}")
     return word

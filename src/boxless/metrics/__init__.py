@@ -1,1 +1,1 @@
-"""The measures that turn tables of predictions, labels and proposals into figures."""
+"""These measures turn tables of predictions, labels and proposals into figures."""

@@ -1,4 +1,4 @@
-"""How well affinity separates the pairs that interact from the rest."""
+"""This module measures how well affinity separates the pairs that interact from the rest."""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ BINS = 20
 def affinity_histogram(
     predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """Counts of `interacting` and `other` pairs on the truth's frames, from `lower` to `upper`."""
+    """It counts `interacting` and `other` pairs on the truth's frames, from `lower` to `upper`."""
     if len(predictions) and not has_affinity(predictions):
         raise BoxlessError(
             "This model has no affinity to plot, since it was trained without PALS. "

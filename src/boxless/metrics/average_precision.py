@@ -1,4 +1,4 @@
-"""Average precision: COCO's, by pycocotools, and the 11-point kind of VOC 2007 and VidHOI."""
+"""Average precision is COCO's, by pycocotools, or the 11-point kind of VOC 2007 and VidHOI."""
 
 import io
 from contextlib import redirect_stdout
@@ -16,7 +16,7 @@ BOXES_AN_IMAGE = 100
 
 
 def coco_figures(proposed: pd.DataFrame, annotated: pd.DataFrame) -> list[float]:
-    """COCO_FIGURES of one class.
+    """The result has COCO_FIGURES of one class.
 
     pycocotools visits every image for every class and size, so it is given one class at a time,
     one size, and as few images as give the same figures.
@@ -79,7 +79,7 @@ def _as_coco(boxes: pd.DataFrame, images: list[int]) -> COCO:
 
 
 def eleven_point_ap(hit: NDArray[np.bool_], truths: int) -> float:
-    """The mean, at recalls 0, 0.1 … 1, of the best precision at that recall or beyond."""
+    """It averages, over recalls 0, 0.1 … 1, the best precision at that recall or beyond."""
     found = hit.cumsum()
     precision = found / np.arange(1, len(hit) + 1)
     # In whole numbers, since 3/10 < 3 × 0.1 in floating point.

@@ -1,4 +1,4 @@
-"""How good a matcher's pseudo-labels are, by boxes that it never saw."""
+"""This module measures how good a matcher's pseudo-labels are, by boxes that it never saw."""
 
 from collections.abc import Mapping
 from math import nan
@@ -46,7 +46,7 @@ def label_quality(
 
 
 def figures(links: pd.DataFrame, checked: int, truths: int) -> dict[str, float]:
-    """The COLUMNS that need truth, from the `true_pairs` of so many `checked` matches."""
+    """It gives the COLUMNS that need truth, from the `true_pairs` of so many `checked` matches."""
     right, found = links["pair"].nunique(), links["truth"].nunique()
     precision, recall = right / checked if checked else nan, found / truths
     return {

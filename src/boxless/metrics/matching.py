@@ -1,4 +1,4 @@
-"""Which proposed pairs lie on a true pair."""
+"""This module finds the proposed pairs that lie on a true pair."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ MIN_IOU = 0.5
 
 
 def several_subjects(vocabulary: Vocabulary) -> bool:
-    """Whether a pair can have the wrong subject, so that the subject's box counts too.
+    """It says whether a pair can have the wrong subject, so that the subject's box counts too.
 
     A limit of one subject does not rule out a bystander. Only Action Genome's protocol does.
     """
@@ -26,20 +26,20 @@ def judges_subject(truth: pd.DataFrame, vocabulary: Vocabulary) -> bool:
 
 
 def is_true(pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
-    """Whether each of `pairs` lies on any true pair."""
+    """It says whether each of `pairs` lies on any true pair."""
     links = true_pairs(pairs, truth, judges_subject(truth, vocabulary))
     return np.isin(np.arange(len(pairs)), links["pair"])
 
 
 def is_own(rows: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Flags:
-    """Whether each row's pair lies on the true boxes of that row's `label`."""
+    """It says whether each row's pair lies on the true boxes of that row's `label`."""
     links = true_pairs(rows, truth, judges_subject(truth, vocabulary))
     own = rows.label.to_numpy()[links["pair"]] == truth.label.to_numpy()[links["truth"]]
     return np.isin(np.arange(len(rows)), links["pair"][own])
 
 
 def true_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, check_subject: bool) -> pd.DataFrame:
-    """Row positions `pair` and `truth` of every match, in that order. Neither need be unique.
+    """Each match gives the row positions `pair` and `truth`, in order. Neither need be unique.
 
     The object must have the right class and IoU ≥ 0.5, counting both edge pixels; with
     `check_subject`, so must the subject.
@@ -51,7 +51,7 @@ def true_pairs(pairs: pd.DataFrame, truth: pd.DataFrame, check_subject: bool) ->
 def pair_overlaps(
     pairs: pd.DataFrame, truth: pd.DataFrame, *, check_subject: bool, inclusive: bool
 ) -> pd.DataFrame:
-    """Row positions `pair` and `truth` that share a frame and classes, with their lesser `iou`."""
+    """It links row positions `pair` and `truth` of one frame and classes, with the lesser `iou`."""
     key = [*FRAME_KEY, "object_class", *(["subject_class"] if check_subject else [])]
     links = pairs[key].assign(pair=np.arange(len(pairs)))
     links = links.merge(truth[key].assign(truth=np.arange(len(truth))), on=key)

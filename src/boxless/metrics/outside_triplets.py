@@ -1,4 +1,4 @@
-"""Another model's triplets in a dataset's own words, and their recall on its test frames."""
+"""Another model's triplets are put in a dataset's own words, and scored on its test frames."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -40,7 +40,7 @@ OUTSIDE_TRIPLETS = Table(
 def read_triplets(
     paths: Iterable[Path], truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> tuple[pd.DataFrame, list[str]]:
-    """OUTSIDE_TRIPLETS, and notes on all that will not count."""
+    """The result has OUTSIDE_TRIPLETS, and notes on all that will not count."""
     require_truth(truth)
     videos = video_finder(list(truth["video"].unique()), moved=True)
     parts = []
@@ -72,7 +72,7 @@ def read_triplets(
 def listed_recall(
     triplets: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """The rows of recall.csv for OUTSIDE_TRIPLETS. `semi` would need bare probabilities.
+    """OUTSIDE_TRIPLETS give the rows of recall.csv. `semi` would need bare probabilities.
 
     Unlike our own models, another need not score every predicate.
     """
@@ -122,7 +122,7 @@ def _subject_first(rows: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
 
 
 def _meant(typed: "pd.Series[str]", find: Finder) -> "pd.Series[str]":
-    """Null unless exactly one name fits."""
+    """The result is null unless exactly one name fits."""
     return typed.map(lambda name: fits[0] if len(fits := find(name)) == 1 else None).astype("str")
 
 

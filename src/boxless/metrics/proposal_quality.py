@@ -1,4 +1,4 @@
-"""How much recall the detector has already lost before any model is trained."""
+"""This module measures how much recall the detector has lost before any model is trained."""
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ COLUMNS = ["class", "true_boxes", "proposals_per_frame", *COCO_FIGURES, "recall_
 def proposal_quality(
     detections: pd.DataFrame, pairs: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> pd.DataFrame:
-    """A row for each `class` and a last one, `all`, on the frames of `truth`.
+    """The result has a row for each `class` and a last one, `all`, on the frames of `truth`.
 
     `ap`, `ap50`, `ar`, `ar50` and `recall_ceiling` are in percent. Only interacting objects are
     annotated, so a right box on any other counts against AP.

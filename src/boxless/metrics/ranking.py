@@ -1,4 +1,4 @@
-"""Each frame's candidate triplets, scored and put in order."""
+"""Each frame's candidate triplets are scored and put in order."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ CELLS_AT_ONCE = 100_000  # bounds the memory of sorting
 
 @dataclass(frozen=True)
 class Candidates:
-    """Predicted pairs in key order, so that the order of rows never decides a tie."""
+    """The predicted pairs are in key order, so that the order of rows never decides a tie."""
 
     pairs: pd.DataFrame
     probabilities: Floats  # [pairs, predicates]
@@ -42,12 +42,12 @@ class Candidates:
         return cls(pairs, probabilities.reshape(len(pairs), len(vocabulary.predicates)), vocabulary)
 
     def weights(self, affinity: bool) -> Floats:
-        """The factor [pairs] that turns a pair's probabilities into scores."""
+        """The result is the factor [pairs] that turns a pair's probabilities into scores."""
         factors = ["subject_confidence", "object_confidence", *(["affinity"] if affinity else [])]
         return self.pairs[factors].to_numpy(np.float64).prod(axis=1)
 
     def allowed(self, constraint: str) -> NDArray[np.bool_]:
-        """The triplets [pairs, predicates] that may compete under `constraint`."""
+        """The result flags the triplets [pairs, predicates] that may compete under `constraint`."""
         if constraint == "no":
             return np.ones(self.probabilities.shape, bool)
         allowed = self._best_of_groups.copy()
@@ -57,7 +57,7 @@ class Candidates:
         return allowed
 
     def ranks(self, constraint: str, affinity: bool) -> NDArray[np.int32]:
-        """Places [pairs, predicates] within the frame, from 0; UNRANKED where not allowed.
+        """Places [pairs, predicates] count from 0 in the frame, or are UNRANKED if not allowed.
 
         Ties go to the lower subject, then object, then predicate.
         """
@@ -71,7 +71,7 @@ class Candidates:
 
     @cached_property
     def _best_of_groups(self) -> NDArray[np.bool_]:
-        """Flags [pairs, predicates] of each pair's first best predicate in each group."""
+        """The result [pairs, predicates] flags each pair's first best predicate in each group."""
         best = np.zeros(self.probabilities.shape, bool)
         for _, columns in self.vocabulary.group_columns:
             first = self.probabilities[:, columns].argmax(axis=1)
@@ -80,12 +80,12 @@ class Candidates:
 
     @cached_property
     def _frames(self) -> NDArray[np.int64]:
-        """Each pair's frame, from 0."""
+        """The result is each pair's frame, from 0."""
         return np.asarray(self.pairs.groupby(FRAME_KEY, sort=False).ngroup(), np.int64)
 
 
 def _places(costs: Floats, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
-    """Each cost's place in its frame, where frames of these `sizes` lie end to end.
+    """Each cost gets its place in its frame, where frames of these `sizes` lie end to end.
 
     Frames of one size are sorted as one array.
     """
@@ -99,7 +99,7 @@ def _places(costs: Floats, sizes: NDArray[np.int64]) -> NDArray[np.int32]:
 
 
 def _stable_order(costs: Floats) -> NDArray[np.intp]:
-    """Of each row. A stable sort takes thrice as long, and only rows with a tie need it."""
+    """Each row is sorted. A stable sort takes thrice as long, so only rows with a tie get it."""
     order, ordered = costs.argsort(axis=1), np.sort(costs, axis=1)
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
     order[tied] = costs[tied].argsort(axis=1, kind="stable")
@@ -111,7 +111,7 @@ def has_affinity(predictions: pd.DataFrame) -> bool:
 
 
 def true_triplets(truth: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
-    """A row for each predicate of each true pair: `truth` (its row position), `predicate` (its
+    """Each predicate of each true pair gets a row: `truth` (its row position), `predicate` (its
     place in the vocabulary), the frame and the two classes."""
     rows, predicates = vocabulary.multi_hot(truth["predicates"].tolist()).nonzero()
     described = truth[[*FRAME_KEY, "subject_class", "object_class"]].iloc[rows]

@@ -1,4 +1,4 @@
-"""Recall at K and mean recall, as Action Genome's scene graph detection is scored."""
+"""Recall at K and mean recall are scored as in Action Genome's scene graph detection."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ BestRanks = Mapping[tuple[str, bool], NDArray[np.int32]]
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Tables keyed by `constraint`, `affinity` and `k`. Recalls are in percent."""
+    """The tables are keyed by `constraint`, `affinity` and `k`. Recalls are in percent."""
 
     recall: pd.DataFrame  # recall, mean_recall, frames
     by_predicate: pd.DataFrame  # name, truths, recall
@@ -36,7 +36,7 @@ class Evaluation:
 def recall_tables(
     runs: Iterable[tuple[int, pd.DataFrame]], truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> dict[str, pd.DataFrame]:
-    """`recall`, `by_seed`, `by_predicate` and `by_object_class`, of (seed, PREDICTIONS) runs."""
+    """Runs of (seed, PREDICTIONS) give `recall`, `by_seed`, `by_predicate`, `by_object_class`."""
     scored = {seed: evaluate(predictions, truth, vocabulary) for seed, predictions in runs}
     each = scored.values()
     return {
@@ -48,7 +48,7 @@ def recall_tables(
 
 
 def over_seeds(tables: Sequence[pd.DataFrame], values: Sequence[str]) -> pd.DataFrame:
-    """The same rows with each of `values` averaged, its sample deviation, and `seeds`.
+    """Each of `values` is averaged over the tables, and gains its sample deviation and `seeds`.
 
     Rows go by position, since a class may be called "mean". `VALUE_std` is empty for one seed.
     """
@@ -116,7 +116,7 @@ def _protocols(with_affinity: bool) -> list[tuple[str, bool]]:
 def _pooled(
     key: dict[str, object], hit: NDArray[np.bool_], kind: NDArray[np.int64], names: Sequence[str]
 ) -> pd.DataFrame:
-    """Hits over truths for each of `names`, which `kind` indexes; empty where it has no truth."""
+    """Each of `names`, which `kind` indexes, gets its hits over its truths, or NaN without any."""
     truths = np.bincount(kind, minlength=len(names))
     recall = 100 * np.bincount(kind, hit, len(names)) / np.where(truths, truths, np.nan)
     return pd.DataFrame({**key, "name": names, "truths": truths, "recall": recall})

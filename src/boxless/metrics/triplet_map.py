@@ -1,4 +1,4 @@
-"""VidHOI's own metric: 11-point average precision, averaged over triplet classes."""
+"""VidHOI's own metric is 11-point average precision, averaged over triplet classes."""
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ def triplet_map(
     vocabulary: Vocabulary,
     training_truth: pd.DataFrame,
 ) -> pd.DataFrame:
-    """Rows of `affinity`, `subset` (full, rare, non-rare), `map` in percent, `triplet_classes`.
+    """Rows have `affinity`, `subset` (full, rare, non-rare), `map` in percent, `triplet_classes`.
 
     The classes are the (subject class, predicate, object class) that occur in `truth`.
     """
@@ -48,7 +48,7 @@ def triplet_map(
 
 
 def _class_offsets(pairs: pd.DataFrame, vocabulary: Vocabulary) -> NDArray[np.int64]:
-    """Numbers [N] that, plus a predicate's place, name a triplet class."""
+    """Each of these numbers [N], plus a predicate's place, names a triplet class."""
     subjects = vocabulary.class_indices(pairs["subject_class"].tolist())
     objects = vocabulary.class_indices(pairs["object_class"].tolist())
     return (subjects * len(vocabulary.classes) + objects) * len(vocabulary.predicates)
@@ -61,7 +61,7 @@ def _instances(triplets: pd.DataFrame, vocabulary: Vocabulary) -> "pd.Series[int
 def _nearest_truths(
     pairs: pd.DataFrame, truth: pd.DataFrame, triplets: pd.DataFrame
 ) -> pd.DataFrame:
-    """The one `truth` that each `pair` and `predicate` may claim: the one it overlaps most."""
+    """Each `pair` and `predicate` may claim one `truth`: the one that it overlaps most."""
     links = pair_overlaps(pairs, truth, check_subject=True, inclusive=False)
     links = links[links["iou"] >= MIN_IOU].merge(triplets[["truth", "predicate"]])
     links = links.sort_values("iou", ascending=False, kind="stable")
@@ -69,7 +69,7 @@ def _nearest_truths(
 
 
 def _ranked(candidates: Candidates, affinity: bool) -> pd.DataFrame:
-    """The `pair`, `predicate` and `triplet_class` of each frame's best, from the highest score."""
+    """Each frame's best give their `pair`, `predicate` and `triplet_class`, highest score first."""
     pair, predicate = (candidates.ranks("no", affinity) < TRIPLETS_PER_FRAME).nonzero()
     scores = candidates.probabilities[pair, predicate] * candidates.weights(affinity)[pair]
     kind = _class_offsets(candidates.pairs, candidates.vocabulary)[pair] + predicate

@@ -1,1 +1,1 @@
-"""A synthetic dataset that needs no download."""
+"""This package draws a synthetic dataset, which needs no download."""

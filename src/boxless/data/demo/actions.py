@@ -1,4 +1,4 @@
-"""Longer clips of the demo's scenes, in which what the figure does starts and ends."""
+"""In these longer clips of the demo's scenes, what the figure does starts and ends."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Span(NamedTuple):
 
 
 def lasting(scene: Scene, seconds: int, rng: np.random.Generator) -> Scene:
-    """With poses at FRAME_RATE, in which the hand rests 2 to 5 s at each height."""
+    """The scene gets poses at FRAME_RATE, in which the hand rests 2 to 5 s at each height."""
     figure, placed = scene.figure, scene.poses[0]
     facing = 1 if bounds(placed.in_hand.drawing)[::2].sum() > bounds(placed.body)[::2].sum() else -1
     origin = bounds(placed.body)[:2] - bounds(figure.pose(0).moved((0, 0), facing).body)[:2]

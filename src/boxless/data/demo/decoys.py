@@ -1,4 +1,4 @@
-"""Idle twins of the objects in use, so near the figure that boxes alone cannot tell them apart.
+"""Decoys are idle twins of the objects in use, too near the figure for boxes to tell apart.
 
 A person still can: a decoy stands on the floor or on a ledge, and no hand is on it.
 """

@@ -1,4 +1,4 @@
-"""The demo's figure: its pose at each moment, and the relations that follow from the pose."""
+"""The demo's figure has a pose at each moment, and its relations follow from the pose."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,7 +19,7 @@ IN_SIGHT, AT_MOUTH = 0.35, 0.8
 
 @dataclass(frozen=True)
 class Use:
-    """An object in use, and its predicates of each of Action Genome's groups."""
+    """The figure uses this object, with these predicates of each of Action Genome's groups."""
 
     class_name: str
     drawing: Drawing
@@ -50,7 +50,7 @@ class Pose:
 
 @dataclass(frozen=True)
 class Figure:
-    """What a figure does throughout one clip. It moves slowly, so that boxes overlap in time."""
+    """A figure does one thing throughout a clip. It moves slowly, so that boxes overlap in time."""
 
     props: dict[str, Drawing]  # by class
     held: str
@@ -77,7 +77,7 @@ class Figure:
         )
 
     def pose(self, time: float) -> Pose:
-        """The pose at `time` from 0 to 1, facing right from (0, 0) on the floor."""
+        """`time` runs from 0 to 1, and the pose faces right from (0, 0) on the floor."""
         hip = -SEAT_HEIGHT - 7 if self.seat else -66
         shoulder = hip - 48
         hand, in_hand = self._hold(time, shoulder)
@@ -111,7 +111,7 @@ class Figure:
         return legs + [line(HAIR, 4, (x - 3, -4), (x + 10, -4)) for _, (x, _) in knees_and_feet]
 
     def _hold(self, time: float, shoulder: float) -> tuple[Point, Use]:
-        """Where the hand is, and what it does."""
+        """It says where the hand is, and what it does."""
         prop = self.props[self.held]
         if self.held == "broom":
             x = 40 + 5 * np.sin(self.stride + 1.5 * time)

@@ -1,4 +1,4 @@
-"""The demo's colours. They are all that its detector knows of it."""
+"""These colours are all that the demo's detector knows of the demo."""
 
 Colour = tuple[int, int, int]  # RGB
 

@@ -1,4 +1,4 @@
-"""Still pictures of the demo's objects: a target for localization, and a source with masks."""
+"""This module draws still pictures: a target for localization, and a source with masks."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ Regions = list[tuple[str, NDArray[np.bool_]]]  # from back to front
 
 
 def render_target(root: Path, counts: Mapping[str, int], seed: int) -> None:
-    """In VOC's layout. `counts` are of `train` and `test` pictures."""
+    """The folder has VOC's layout. `counts` are of `train` and `test` pictures."""
     with atomic_path(root) as partial:
         for folder in ("JPEGImages", "Annotations", "ImageSets/Main"):
             (partial / folder).mkdir(parents=True)
@@ -41,7 +41,7 @@ def render_target(root: Path, counts: Mapping[str, int], seed: int) -> None:
 
 
 def render_source(root: Path, counts: Mapping[str, int], seed: int) -> None:
-    """In COCO panoptic's layout. A segment's id is its class's."""
+    """The folder has COCO panoptic's layout. A segment's id is its class's."""
     ids = {name: number for number, name in enumerate((*SOURCE_THINGS, *SOURCE_STUFF), 1)}
     categories = [{"id": ids[n], "name": n, "isthing": int(n in SOURCE_THINGS)} for n in ids]
     segments_info = [{"id": number, "category_id": number} for number in ids.values()]
@@ -68,7 +68,7 @@ def render_source(root: Path, counts: Mapping[str, int], seed: int) -> None:
 def _scenes(
     classes: Sequence[str], split: str, count: int, seed: int
 ) -> Iterator[tuple[str, Pixels, Regions]]:
-    """A corner of the room, with two objects of different classes on its floor."""
+    """Each shows a corner of the room, with two objects of different classes on its floor."""
     rows, columns = np.indices((HEIGHT, WIDTH))
     for number in range(count):
         rng = np.random.default_rng([seed, split == "test", number])

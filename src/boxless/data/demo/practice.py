@@ -1,4 +1,4 @@
-"""A folder like a user's own, for the tutorial: drawn clips, and a labels.csv of spans."""
+"""The tutorial uses a folder like a user's own, with drawn clips and a labels.csv of spans."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ COLUMNS = ["video", "subject", "predicate", "object", "start", "end"]
 
 
 def render_practice(folder: Path) -> None:
-    """clip00.mp4 and on, with labels for all but the first, and new.mp4 to predict on."""
+    """It writes clip00.mp4 and on, labels for all but the first, and new.mp4 to predict on."""
     if folder.exists():
         raise BoxlessError(f"{folder} already exists. Name a new folder.")
     names = {number: f"clip{number:02d}.mp4" for number in range(CLIPS)}
@@ -41,7 +41,7 @@ def practice_scene(number: int) -> Scene:
 
 
 def labels_of(scene: Scene) -> Iterator[tuple[str, str, str, float, float]]:
-    """In the words that a person would type."""
+    """The labels are in the words that a person would type."""
     for span in true_spans(scene.poses):
         if span.predicate in PREDICATES:
             thing = scene.poses[0].uses[span.object - 1].class_name.partition("/")[0]

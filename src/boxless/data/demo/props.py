@@ -1,4 +1,4 @@
-"""The demo's objects. Each is drawn standing on (0, 0) and facing right.
+"""Each of the demo's objects is drawn standing on (0, 0) and facing right.
 
 Every side is over 16 pixels, or Action Genome's standard filters would drop the object.
 """
@@ -79,7 +79,7 @@ _DRAWINGS: dict[str, Callable[[Colour], Drawing]] = {
 
 
 def draw_prop(class_name: str, rng: np.random.Generator) -> Drawing:
-    """One object in a tint of its own, which makes the detector more or less sure of it."""
+    """Each object has a tint of its own, which makes the detector more or less sure of it."""
     tint = rng.integers(-LARGEST_TINT, LARGEST_TINT + 1)
     red, green, blue = (min(255, channel + int(tint)) for channel in OBJECT_COLOURS[class_name])
     return _DRAWINGS[class_name]((red, green, blue))

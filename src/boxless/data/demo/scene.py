@@ -1,4 +1,4 @@
-"""A room in which a figure uses some objects while others, of the same classes too, lie about."""
+"""In a scene, a figure uses some objects while others, of the same classes too, lie about."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

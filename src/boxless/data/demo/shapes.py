@@ -1,4 +1,4 @@
-"""Flat drawings, made of one kind of rounded shape. Units are pixels, and y points down."""
+"""Drawings are made of one kind of rounded shape. Units are pixels, and y points down."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ ZOOM = 4  # painting this much larger, then shrinking, smooths edges and slow mo
 
 @dataclass(frozen=True)
 class Shape:
-    """All that lies within `radius` of a path, or of the polygon that it closes if `filled`."""
+    """A shape covers all within `radius` of a path, or of the polygon it closes if `filled`."""
 
     points: Floats  # [N, 2]
     radius: float
@@ -41,18 +41,18 @@ def polygon(colour: Colour, radius: float, *points: Point) -> Shape:
 
 
 def block(colour: Colour, radius: float, x1: float, y1: float, x2: float, y2: float) -> Shape:
-    """A rectangle that reaches these edges, with corners rounded by `radius`."""
+    """The result is a rectangle that reaches these edges, with corners rounded by `radius`."""
     x1, y1, x2, y2 = x1 + radius, y1 + radius, x2 - radius, y2 - radius
     return polygon(colour, radius, (x1, y1), (x2, y1), (x2, y2), (x1, y2))
 
 
 def moved(drawing: Drawing, origin: Point, facing: int = 1) -> Drawing:
-    """The drawing with its (0, 0) at `origin`, mirrored if `facing` is -1."""
+    """The result is the drawing with its (0, 0) at `origin`, mirrored if `facing` is -1."""
     return [replace(shape, points=shape.points * (facing, 1) + origin) for shape in drawing]
 
 
 def bounds(drawing: Sequence[Shape]) -> Floats:
-    """The box [4] around the drawing, as corners."""
+    """The result is the box [4] around the drawing, as corners."""
     low = np.min([shape.points.min(0) - shape.radius for shape in drawing], axis=0)
     high = np.max([shape.points.max(0) + shape.radius for shape in drawing], axis=0)
     return np.concatenate([low, high])

@@ -1,1 +1,1 @@
-"""The built-in dataset formats, a module each."""
+"""This package has the built-in dataset formats."""

@@ -1,4 +1,4 @@
-"""Action Genome's two pickles, with the filters that its literature applies."""
+"""This module reads Action Genome's two pickles, with the filters that its literature applies."""
 
 from collections import defaultdict
 from pathlib import Path

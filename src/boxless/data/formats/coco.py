@@ -1,4 +1,4 @@
-"""COCO's instances: annotations/instances_SET.json, with the pictures in SET/ or images/SET/."""
+"""COCO has annotations/instances_SET.json, with the pictures in SET/ or images/SET/."""
 
 import json
 from collections import defaultdict
@@ -47,7 +47,7 @@ class Coco(DatasetFormat, name="coco"):
         return replace(reading, vocabulary=Vocabulary.of_objects(sorted(classes)))
 
     def splits(self, root: Path) -> Iterator[tuple[str, Path]]:
-        """Each with its JSON file."""
+        """Each split comes with its JSON file."""
         for split, files in zip(("train", "test"), self.annotation_files(root), strict=True):
             if len(files) > 1:
                 raise BoxlessError(

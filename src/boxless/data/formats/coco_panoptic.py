@@ -1,4 +1,4 @@
-"""COCO panoptic: annotations/panoptic_SET.json, its PNGs in [annotations/]panoptic_SET/."""
+"""COCO panoptic has annotations/panoptic_SET.json, and PNGs in [annotations/]panoptic_SET/."""
 
 import json
 from functools import partial

@@ -1,4 +1,4 @@
-"""What every reader of COCO's JSON must get right: ids, and flags as other tools spell them."""
+"""Every reader of COCO's JSON must get these right: ids, and flags as other tools spell them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -34,7 +34,7 @@ def is_crowd(annotation: Record) -> bool:
 
 
 def stated_box(annotation: Record) -> Any:
-    """The `bbox`, unless another key says that it is not x, y, width and height."""
+    """The `bbox` is refused if another key says that it is not x, y, width and height."""
     if annotation.get("bbox_mode", XYWH) != XYWH:
         raise ValueError(f"bbox_mode is {annotation['bbox_mode']!r}. Give x, y, width and height.")
     return annotation["bbox"]
@@ -46,7 +46,7 @@ def require_distinct(values: Iterable[object], owners: str, key: str) -> None:
 
 
 def category_names(content: Record) -> dict[str, str]:
-    """By `id_text`."""
+    """The names are keyed by `id_text`."""
     kinds = [(id_text(kind["id"]), visible(kind["name"])) for kind in content["categories"]]
     require_distinct((number for number, _ in dict.fromkeys(kinds)), "categories", "id")
     return dict(kinds)

@@ -1,4 +1,4 @@
-"""The demo's formats: others, on folders that the workflow renders."""
+"""The demo's formats are other formats, on folders that the workflow renders."""
 
 from collections.abc import Mapping
 from typing import ClassVar

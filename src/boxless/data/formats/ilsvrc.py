@@ -1,4 +1,4 @@
-"""ILSVRC's detection data, in the layout of its 2015 release. `val` is the test split."""
+"""This module reads ILSVRC's detection data, as released in 2015. `val` is the test split."""
 
 import logging
 from pathlib import Path

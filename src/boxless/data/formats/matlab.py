@@ -1,4 +1,4 @@
-"""The MATLAB files in which MSRC and PASCAL-Context keep their masks."""
+"""This module reads the MATLAB files in which MSRC and PASCAL-Context keep their masks."""
 
 import zlib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""MSRC-21, with the masks of Malisiewicz and Efros. Every third image is for validation."""
+"""MSRC-21 is read with the masks of Malisiewicz and Efros. Every third image is for validation."""
 
 from functools import partial
 from pathlib import Path

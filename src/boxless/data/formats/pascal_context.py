@@ -1,4 +1,4 @@
-"""PASCAL-Context's 59 most frequent classes, in VOC 2010's folder. `val` is for validation."""
+"""PASCAL-Context's 59 commonest classes lie in VOC 2010's folder. `val` is for validation."""
 
 from functools import partial
 from pathlib import Path

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 class SheetFormat(DatasetFormat):
-    """A folder of the user's own videos or pictures, with a table of labels."""
+    """This is a folder of the user's own videos or pictures, with a table of labels."""
 
     annotation_sets = tuple([f"labels.{suffix}"] for suffix in ("csv", "xlsx", "tsv", "txt"))
     media_origin = "you: the files that labels.csv names"
@@ -29,7 +29,7 @@ class SheetFormat(DatasetFormat):
         return first
 
     def _label_files(self, root: Path) -> list[Path]:
-        """The best first, in any letter case: Windows programs write Labels.CSV."""
+        """The best comes first. Any letter case counts, since Windows programs write Labels.CSV."""
         found = sorted(root.glob("[Ll][Aa][Bb][Ee][Ll][Ss].*"), reverse=True)
         return [
             path for [name] in self.annotation_sets for path in found if path.name.lower() == name

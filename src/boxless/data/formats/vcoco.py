@@ -1,4 +1,4 @@
-"""V-COCO in the JSON form that UPT and PViC use: photographs, each a clip of one frame."""
+"""V-COCO is read in the JSON form of UPT and PViC. Each photograph is a clip of one frame."""
 
 import json
 from pathlib import Path
@@ -53,7 +53,7 @@ def _vocabulary(content: dict[str, Any]) -> Vocabulary:
 
 
 def _pairs(image: dict[str, Any], content: dict[str, Any], vocabulary: Vocabulary) -> list[Label]:
-    """Triplets merged into pairs, in the file's order. Equal boxes are its only mark of a pair."""
+    """Triplets merge into pairs in the file's order. Equal boxes are its only mark of a pair."""
     pairs: dict[tuple[str, Box, Box], list[str]] = {}
     columns = (image[name] for name in ("boxes_h", "boxes_o", "objects", "actions"))
     for person_box, object_box, object_index, action in zip(*columns, strict=True):

@@ -1,4 +1,4 @@
-"""VidHOI, from its own frame annotations or from the VidOR files that they were made of."""
+"""VidHOI is read from its own frame annotations, or from the VidOR files they were made of."""
 
 import json
 from collections import defaultdict
@@ -106,7 +106,7 @@ def _add_video(reading: Reading, video: _Video, split: str, video_file: str) -> 
 
 
 def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
-    """VidHOI's records, one for each triplet, gathered by video."""
+    """VidHOI has a record for each triplet, and these are gathered by video."""
     videos: dict[str, _Video] = {}
     for record in records:
         file = f"{record['video_folder']}/{record['video_id']}.mp4"
@@ -121,7 +121,7 @@ def _grouped(records: list[dict[str, Any]]) -> Iterator[_Video]:
 
 
 def _from_vidor(content: dict[str, Any], reading: Reading) -> _Video:
-    """The relations of people, on one keyframe a second."""
+    """The result has the relations of people, on one keyframe a second."""
     video = _Video(content["video_path"], _size(content))
     classes = {
         track["tid"]: "person" if track["category"] in PEOPLE else track["category"]

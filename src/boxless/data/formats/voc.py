@@ -1,4 +1,4 @@
-"""PASCAL VOC: trainval is the training split."""
+"""This module reads PASCAL VOC, whose trainval is the training split."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,7 +43,7 @@ def listed_images(path: Path) -> list[str]:
 
 
 def read_xml(reading: Reading, image: str, xml: Path, *, first_pixel: int) -> list[Label]:
-    """Notes its size or its absence. Boxes hold both edge pixels, counted from `first_pixel`."""
+    """`reading` notes its size or absence. Boxes hold both edge pixels, from `first_pixel` on."""
     if not xml.is_file():
         reading.unannotated[image] = str(xml)
         return []

@@ -1,1 +1,1 @@
-"""From videos to pictures."""
+"""This package turns videos into pictures."""

@@ -1,4 +1,4 @@
-"""From a decoded picture to the RGB that a player would show."""
+"""This module turns a decoded picture into the RGB that a player would show."""
 
 import av
 import numpy as np
@@ -9,7 +9,7 @@ HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them
 
 
 class UprightRgb:
-    """Converts one video's pictures: upright, in standard range, and all of its first size."""
+    """It makes one video's pictures upright, in standard range, and all of its first size."""
 
     def __init__(self) -> None:
         self._size: tuple[int, int] | None = None
@@ -20,7 +20,7 @@ class UprightRgb:
         self._size = self._size or (picture.width, picture.height)
 
     def __call__(self, picture: av.VideoFrame) -> NDArray[np.uint8]:
-        """[H, W, 3]."""
+        """The result is RGB [H, W, 3]."""
         assert self._size
         shown = self._tone_mapped(picture) if picture.color_trc in HDR_TRANSFERS else picture
         rgb = shown.reformat(*self._size, "rgb24", threads=1).to_ndarray()
@@ -49,7 +49,7 @@ def is_sideways(picture: av.VideoFrame) -> bool:
 
 
 def _axes(picture: av.VideoFrame) -> NDArray[np.int64]:
-    """[2, 2]: the shown x and y, each as weights of the stored x and y. It may turn and mirror."""
+    """The rows of the result [2, 2] give the shown x and y as weights of the stored x and y."""
     matrix = picture.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return np.eye(2, dtype=np.int64)

@@ -1,4 +1,4 @@
-"""Test videos and pictures that are training ones under another name."""
+"""This module finds test videos and pictures that are training ones under another name."""
 
 import logging
 from collections import defaultdict
@@ -20,7 +20,7 @@ SAMPLE_BYTES = 4096
 def without_copies(
     frames: pd.DataFrame, root: Path, reading: Reading, digest: Callable[[str], str]
 ) -> pd.DataFrame:
-    """These FRAMES, less the test videos that are trained on, which `reading` then lists."""
+    """Test videos that are trained on leave these FRAMES, and `reading` lists them."""
     copies = training_copies(frames, root, digest)
     for video, original in copies.items():
         reading.exclude(f"it is a copy of {original}, which is trained on", video)
@@ -33,7 +33,7 @@ def without_copies(
 def training_copies(
     frames: pd.DataFrame, root: Path, digest: Callable[[str], str] = file_digest
 ) -> dict[str, str]:
-    """Each test video of these FRAMES that is byte for byte a training one, with that one's name.
+    """It maps each test video of these FRAMES to the training one that it equals byte for byte.
 
     Sizes are compared first, then a few bytes, so that little but a true copy is read whole.
     """
@@ -43,7 +43,7 @@ def training_copies(
     files = _files(frames, root)
 
     def parted(videos: list[str], likeness: Callable[[str], Hashable]) -> Iterator[list[str]]:
-        """The groups of those that are alike, if they reach into both splits."""
+        """It groups the videos that are alike, and keeps the groups that are in both splits."""
         alike = defaultdict(list)
         for video in videos:
             with suppress(OSError):  # extraction reports it
@@ -64,7 +64,7 @@ def training_copies(
 
 
 def _files(frames: pd.DataFrame, root: Path) -> dict[str, list[str]]:
-    """Each video's own file, or without one its pictures. A Path for each would take too long."""
+    """A video has its own file, or else its pictures. A Path for each would take too long."""
     whole = frames.dropna(subset="video_file").drop_duplicates("video")
     files = {
         video: [f"{root}/{name}"]
@@ -83,7 +83,7 @@ def _size(file: str) -> int:
 
 
 def _middle(file: str) -> int:
-    """A hash of some bytes from there, since one camera's files all begin alike."""
+    """It hashes bytes from the middle, since one camera's files all begin alike."""
     with Path(file).open("rb") as opened:
         opened.seek(_size(file) // 2)
         return hash(opened.read(SAMPLE_BYTES))

@@ -1,4 +1,4 @@
-"""Frames of a video, one at a time, numbered as Action Genome numbers them.
+"""This module decodes a video's frames, and numbers them as Action Genome does.
 
 Those numbers come from ffmpeg's plain dump to %06d.png: from 1, at a constant rate, with a
 picture repeated across a gap in the timestamps. Counting decoded pictures gives other numbers.
@@ -33,7 +33,7 @@ class Frame(NamedTuple):
 
 
 class StandIn(Frame):
-    """The last picture, for the frame after it."""
+    """The last picture stands in for the frame after it."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def probe_video(path: Path, *, trust_header: bool = True) -> VideoInfo:
 
 
 def decode_frames(path: Path, numbers: Iterable[int]) -> Iterator[Frame]:
-    """The frames with these numbers, in rising order.
+    """The frames with these numbers come in rising order.
 
     One just past the end gets the last picture, marked as a stand-in: the ffmpeg 2.8 that dumped
     Action Genome could repeat a video's first frame. Any later one is an error.
@@ -101,7 +101,7 @@ def check_frame_number(path: Path, number: int, count: int) -> None:
 
 
 def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
-    """Frame 1, then the frame nearest to each multiple of `interval` seconds, none twice."""
+    """It yields frame 1, then the nearest to each multiple of `interval` seconds, none twice."""
     last, rgb_of = 0, UprightRgb()
     with _opened(path) as (container, stream, rate):
         promised = (container.duration or 0) / av.time_base - CUT_SECONDS
@@ -141,7 +141,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream, float]
 
 
 def _end_of_packets(path: Path, *, of_sound_too: bool = False) -> float:
-    """The time at which the last picture ends, from one pass that decodes nothing."""
+    """It finds the time at which the last picture ends, in one pass that decodes nothing."""
     with _opened(path) as (container, stream, rate):
         end = 0.0
         for packet in container.demux() if of_sound_too else container.demux(stream):
@@ -156,7 +156,7 @@ def _end_of_packets(path: Path, *, of_sound_too: bool = False) -> float:
 def _numbered(
     container: InputContainer, stream: av.VideoStream, rate: float
 ) -> Iterator[tuple[int, av.VideoFrame]]:
-    """Each picture with the last frame number that shows it. The tolerances are ffmpeg's."""
+    """Each picture comes with the last frame number that shows it. The tolerances are ffmpeg's."""
     start, last, previous = None, 0, None
     for picture in container.decode(stream):
         if previous is None and picture.pts is not None:  # else pictures are simply counted
@@ -180,7 +180,7 @@ def _numbered(
 
 
 def _start_time(container: InputContainer, first: av.VideoFrame) -> float:
-    """The time of frame 1, which comes before the first picture if the sound starts earlier."""
+    """Frame 1 comes before the first picture if the sound starts earlier."""
     if len(container.streams) == 1 and first.pts is not None:
         return first.time
     return (container.start_time or 0) / av.time_base

@@ -1,4 +1,4 @@
-"""Names of videos and pictures, and names from annotation files, which become paths."""
+"""This module matches names of videos and pictures, and turns annotated names into paths."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -26,7 +26,7 @@ def is_video_name(name: str) -> bool:
 
 
 def path_inside(folder: Path, name: str) -> Path:
-    """`folder / name`, unless the name leads elsewhere. The user's own links are followed."""
+    """The name must not lead outside `folder`. The user's own links are followed."""
     parts = PureWindowsPath(name)  # knows both kinds of separator
     if parts.root or ".." in parts.parts or not parts.parts or "\0" in name:
         raise BoxlessError(f"The name {name!r} does not lead to a file inside {folder}.")
@@ -38,7 +38,7 @@ def frame_file_name(frame: int) -> str:
 
 
 def video_finder(videos: Collection[str], *, moved: bool = False) -> Finder:
-    """Forgives letter case and a missing folder or extension; if `moved`, even a different one."""
+    """It forgives case and a missing folder or extension; if `moved`, even a different one."""
     shortened = defaultdict(list)
     for video in videos:
         path = PurePosixPath(_path_key(video))

@@ -1,4 +1,4 @@
-"""Still pictures, upright and in RGB."""
+"""This module reads still pictures, upright and in RGB."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ def check_pixel_count(path: Path, width: int, height: int) -> None:
 
 
 def read_picture(path: Path) -> NDArray[np.uint8]:
-    """The picture as RGB [H, W, 3], turned as its EXIF data asks."""
+    """The result is the picture as RGB [H, W, 3], turned as its EXIF data asks."""
     with opened_picture(path) as stored:
         stored.load()  # which turns a TIFF, and clears its orientation
         turn = TURNS.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
@@ -46,7 +46,7 @@ def read_picture(path: Path) -> NDArray[np.uint8]:
 
 
 def picture_shape(path: Path) -> tuple[int, int, int]:
-    """The upright width and height, and the EXIF orientation, from the header."""
+    """The header gives the upright width and height, and the EXIF orientation."""
     with opened_picture(path) as stored:
         orientation = stored.getexif().get(ExifTags.Base.Orientation, 1)
         sideways = orientation in (5, 6, 7, 8) and stored.format != "TIFF"  # Pillow turns its size
@@ -69,7 +69,7 @@ def opened_picture(path: Path) -> Iterator[Image.Image]:
 
 
 def read_pictures(paths: Iterable[str], device_type: str) -> Iterator[NDArray[np.uint8]]:
-    """Each picture in turn. For a GPU, threads decode the next few while it works."""
+    """The pictures come in order. For a GPU, threads decode the next few while it works."""
     if not (readers := READERS.get(device_type)):
         yield from map(read_picture, map(Path, paths))
         return

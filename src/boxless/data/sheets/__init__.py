@@ -1,1 +1,1 @@
-"""Tables as people type them and spreadsheets save them."""
+"""This package reads tables as people type them and spreadsheets save them."""

@@ -1,4 +1,4 @@
-"""What one cell of a user's labels.csv may hold."""
+"""This module says what one cell of a user's table may hold."""
 
 import re
 from typing import Any
@@ -14,11 +14,11 @@ SPLIT_WORDS = {"train": "train", "training": "train", "test": "test", "testing":
 
 
 class CellError(Exception):
-    """Completes "labels.csv, row 7: "."""
+    """Its message completes "labels.csv, row 7: "."""
 
 
 def filled(text: str) -> str | None:
-    """In its `plain` form, unless it stands for an empty cell."""
+    """The result is the `plain` text, or None if it stands for an empty cell."""
     return None if (text := plain(text)) in BLANKS else text
 
 
@@ -67,7 +67,7 @@ def parse_seconds(column: str, text: str, decimal_comma: bool) -> float:
 
 
 def past_the_end(column: str, durations: Any, row: Any) -> str:
-    """The fault of a row whose seconds in `column` are past its video's, which are by row."""
+    """It says that a row's `column` is past its video's end. `durations` are by row."""
     hint = " A spreadsheet may have turned m:ss into h:mm:00." if row[column] % 60 == 0 else ""
     end = durations[row.name]
     return f"the {column} is {row[column]:g} s, but {row.typed} ends at {end:.2f} s.{hint}"

@@ -1,4 +1,4 @@
-"""A sheet of the classes that pictures show, as frames, labels and truth."""
+"""A sheet of the classes that pictures show becomes frames, labels and truth."""
 
 from dataclasses import replace
 from itertools import repeat
@@ -75,7 +75,7 @@ def _class_name(text: str) -> str:
 
 
 def _numbered(objects: pd.DataFrame) -> pd.DataFrame:
-    """As labels, which have no subject and no predicate."""
+    """The objects become labels, which have no subject and no predicate."""
     none = np.fromiter(repeat(np.empty(0, object), len(objects)), object)
     label = objects.groupby("video", sort=False).cumcount()
     return objects.assign(label=label, subject_class=None, predicates=none)

@@ -1,4 +1,4 @@
-"""The boxes of a sheet's rows."""
+"""This module reads the boxes of a sheet's rows."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +11,7 @@ from boxless.data.sheets.rows import SheetRows
 
 
 def parse_boxes(rows: SheetRows, columns: Sequence[str]) -> None:
-    """A box for each four of `columns`, or none. They become numbers, or are all null."""
+    """Each four of `columns` are a box. In a row they all become numbers, or are all null."""
     usual, unusual = {}, {}
     for column in columns:
         typed = rows.table.get(column, pd.Series(index=rows.table.index, dtype="str"))

@@ -1,4 +1,4 @@
-"""The moments that a table of corrections speaks of. Its boxes and verdicts are not read here."""
+"""This module reads the moments of a table of corrections, and not its boxes or verdicts."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -45,7 +45,7 @@ def parse_moments(rows: SheetRows, videos: Sequence[str], classes: Sequence[str]
 
 
 def unguarded(cell: str) -> str:
-    """Without the mark that keeps a spreadsheet from running it as a formula."""
+    """It removes the mark that keeps a spreadsheet from running the cell as a formula."""
     return cell[1:] if cell.startswith(tuple(f"'{start}" for start in FORMULA_STARTS)) else cell
 
 

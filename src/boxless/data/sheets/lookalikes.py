@@ -1,4 +1,4 @@
-"""Unknown columns whose cells would change the labels, if only they were read."""
+"""A lookalike is an unknown column whose cells would change the labels, if they were read."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""From a name as typed in labels.csv to the video or picture that it means."""
+"""This module finds the video or picture that a name in labels.csv means."""
 
 import os
 from collections import defaultdict
@@ -18,7 +18,7 @@ SHORTLIST = 30
 
 
 class MediaFinder:
-    """Forgives letter case, backslashes and a missing extension, where only one file fits.
+    """It forgives letter case, backslashes and a missing extension, where only one file fits.
 
     Paths are strings here, since a Path for each of a million pictures takes too long.
     """
@@ -32,7 +32,7 @@ class MediaFinder:
         self._padded: dict[str, str] = {}  # those with leading zeros, by what is left without
 
     def find(self, typed: str) -> str:
-        """The file's path from the root, spelt as on disk."""
+        """The result is the file's path from the root, spelt as on disk."""
         name = typed.replace("\\", "/")
         path_inside(self._root, name)
         *folders, last = [part for part in name.split("/") if part not in ("", ".")]
@@ -87,7 +87,7 @@ class MediaFinder:
 
 
 def _media_stem(name: str) -> str:
-    """Empty unless it is a video or a picture."""
+    """The result is empty unless the name is that of a video or a picture."""
     stem, dot, suffix = name.rpartition(".")
     return stem if dot + suffix.lower() in MEDIA_SUFFIXES else ""
 

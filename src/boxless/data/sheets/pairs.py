@@ -1,4 +1,4 @@
-"""From a triplet a row to a pair a row. Rows come a frame at a time, numbered by `moment`."""
+"""Rows of triplets become rows of pairs. They come a frame at a time, numbered by `moment`."""
 
 from functools import cache
 from itertools import pairwise
@@ -14,12 +14,12 @@ PAIR = ["moment", "subject", "object", *IDS]
 
 
 def weak_pairs(rows: pd.DataFrame) -> pd.DataFrame:
-    """WEAK_LABELS: one pair for all of a frame's rows with the same classes and ids."""
+    """In WEAK_LABELS, all of a frame's rows with the same classes and ids are one pair."""
     return _merged(rows, _groups(rows, PAIR), [])
 
 
 def true_pairs(rows: pd.DataFrame) -> pd.DataFrame:
-    """TRUTH, which alone may tell pairs apart by their boxes.
+    """The result is TRUTH, which alone may tell pairs apart by their boxes.
 
     Those that it finds so come last, so that the others keep the numbers of their weak labels.
     """
@@ -30,7 +30,7 @@ def true_pairs(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _groups(rows: pd.DataFrame, key: list[str]) -> pd.Series:
-    """Numbered in the order of their first rows."""
+    """The groups are numbered in the order of their first rows."""
     return rows.groupby(key, sort=False).ngroup()
 
 

@@ -1,4 +1,4 @@
-"""A sheet's rows, judged a column at a time. Each faulty row is named with its first fault."""
+"""A sheet's rows are judged a column at a time. Each faulty row is named with its first fault."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -56,13 +56,13 @@ class SheetRows:
         self.sound &= (self.table != "").any(axis=1) & ~again
 
     def filled(self, column: str) -> pd.Series:
-        """Its cells in their plain form, and null for those that are empty or absent."""
+        """The cells come in their plain form, and are null if they are empty or absent."""
         if column not in self.table:
             return pd.Series(index=self.table.index, dtype="str")
         return self.parsed(self.table[column], filled)
 
     def parsed(self, cells: pd.Series, parse: Callable[[str], Any], kind: str = "str") -> pd.Series:
-        """`parse` of each distinct cell of the sound rows. Null where it raises, and elsewhere."""
+        """It parses each distinct cell of the sound rows once. Failures and other rows are null."""
         cells = cells[self.sound.reindex(cells.index)]
         codes, distinct = cells.factorize()
         values: list[Any] = [None] * len(distinct)

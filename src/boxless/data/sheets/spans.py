@@ -1,4 +1,4 @@
-"""Labels that hold from a `start` to an `end`, as labels on some of the frames between.
+"""A label that holds from a `start` to an `end` becomes labels on some of the frames between.
 
 The starts and ends of a video's spans cut it into stretches, in each of which the same spans
 hold. Propagation stays within a stretch. So no label leaves its span, and no frame inside a span
@@ -85,7 +85,7 @@ def spread_spans(
     label: Sequence[str],
     corrected: pd.DataFrame,
 ) -> tuple[pd.DataFrame, dict[str, Frames]]:
-    """Rows of one frame each, and the frames at which a new stretch of each video begins.
+    """It gives rows of one frame each, and the frames at which each video's stretches begin.
 
     Rows of a frame that agree in the columns of `label` say the same. A `corrected` moment is a
     labelled frame for as long as it lies within a label of its classes.
@@ -137,7 +137,7 @@ def spread_spans(
 
 
 def _still_labelled(corrected: pd.DataFrame, table: pd.DataFrame) -> dict[str, Frames]:
-    """By video, the corrected frames that a label of the same classes covers."""
+    """The result has, by video, the corrected frames that a label of the same classes covers."""
     key = ["video", *ROLES]
     labels = table[[*key, "first", "last"]].dropna()
     found = corrected.drop_duplicates().merge(labels.drop_duplicates(), on=key)
@@ -146,7 +146,7 @@ def _still_labelled(corrected: pd.DataFrame, table: pd.DataFrame) -> dict[str, F
 
 
 def _same_side(frames: Frames, times: Floats, edges: Floats, video: VideoInfo) -> Frames:
-    """Each time's nearest frame, or its other neighbour if a span's start or end lies between."""
+    """A time keeps its nearest frame, unless a span's start or end lies between the two."""
     marks = np.sort((edges * video.rate).round(6), axis=None)
     exact = (times * video.rate).round(6)
     side = np.sign(marks.searchsorted(exact, "right") - marks.searchsorted(frames - 1, "right"))
@@ -155,7 +155,7 @@ def _same_side(frames: Frames, times: Floats, edges: Floats, video: VideoInfo) -
 
 
 def stretches(frames: pd.DataFrame, cuts: Mapping[str, Frames]) -> NDArray[np.int32]:
-    """Of each row's frame."""
+    """The result has the number of the stretch that each row's frame lies in."""
     found, numbers = np.zeros(len(frames), np.int32), frames["frame"].to_numpy()
     for video, rows in frames.groupby("video").indices.items() if cuts else ():
         if video in cuts:
@@ -164,7 +164,7 @@ def stretches(frames: pd.DataFrame, cuts: Mapping[str, Frames]) -> NDArray[np.in
 
 
 def _labelled_frames(first: Frames, last: Frames, stated: Frames, rate: float) -> Frames:
-    """The `stated` ones, and the middle of each even part of a span's stretches that has none."""
+    """It adds to the `stated` frames the middle of each even part of a stretch that has none."""
     cuts = np.union1d(first, last + 1)
     starts, lengths = cuts[:-1], np.diff(cuts)
     begun, ended = (np.sort(edges).searchsorted(starts, "right") for edges in (first, last + 1))

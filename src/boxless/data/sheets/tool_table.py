@@ -1,4 +1,4 @@
-"""A table of scored boxes that another tool wrote, as CSV or Parquet, with its numbers checked."""
+"""This module reads and checks another tool's table of scored boxes, as CSV or Parquet."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ UNMARKED = ("", "0", "0.0", "false", "no")
 
 
 class Columns(NamedTuple):
-    """Beside `frame` and `score`."""
+    """A table has these columns beside `frame` and `score`."""
 
     words: tuple[str, ...]
     boxes: Mapping[str, Sequence[str]]  # the four corners of each, under its name in messages
@@ -48,7 +48,7 @@ class Columns(NamedTuple):
 
 
 def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
-    """The words as categories, and the numbers, indexed by row."""
+    """The result has the words as categories, and the numbers, indexed by row."""
     if not path.is_file():
         raise BoxlessError(f"There is no file {path}.")
     is_parquet = path.suffix.lower() in (".parquet", ".pq")
@@ -122,7 +122,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _parted(path: Path, cells: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The known columns, and the others."""
+    """The result has the known columns, and the others."""
     score = next((name for name in SCORE_NAMES if name in cells), "score")
     cells, known = cells.rename(columns={score: "score"}), columns.known
     header = list(cells.columns)
@@ -139,7 +139,7 @@ def _parted(path: Path, cells: pd.DataFrame, columns: Columns) -> tuple[pd.DataF
 def _faults(
     rows: pd.DataFrame, others: pd.DataFrame, absent: Collection[str], columns: Columns
 ) -> Iterator[str]:
-    """Of the `others` that would change the boxes, and of an `absent` column that is needed."""
+    """The faults are `others` that would change the boxes, and a needed `absent` column."""
     for label, cells in others.items():
         name = str(label)
         if SIZE_LIKE.fullmatch(name):
@@ -169,7 +169,7 @@ def _faults(
 
 
 def _is_a_side(lengths: pd.Series, rows: pd.DataFrame, columns: Columns) -> bool:
-    """Whether they are only the boxes' own widths or heights, to within rounding."""
+    """It says whether they are only the boxes' own widths or heights, to within rounding."""
     ends = [each for x1, y1, x2, y2 in columns.boxes.values() for each in ((x1, x2), (y1, y2))]
     return any(not ((rows[end] - rows[start] - lengths).abs() > 2).any() for start, end in ends)
 

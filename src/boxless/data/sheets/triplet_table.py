@@ -1,4 +1,4 @@
-"""A sheet of triplets on videos or pictures, as frames, labels and truth."""
+"""A sheet of triplets on videos or pictures becomes frames, labels and truth."""
 
 from bisect import bisect
 from collections import Counter
@@ -237,7 +237,7 @@ def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
 
 
 def context_frames(labelled: Sequence[int], info: VideoInfo, cuts: Sequence[int] = ()) -> list[int]:
-    """Frames at even steps from the labelled ones, the nearest first, none crowding another.
+    """The frames lie at even steps from the labelled ones, nearest first, none crowding another.
 
     No step passes one of the `cuts`, the frames at which a new stretch begins.
     """

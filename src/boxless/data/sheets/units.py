@@ -1,4 +1,4 @@
-"""Times and frames that are well formed, but seem to be counted in another unit."""
+"""This module refuses times and frames that are well formed, but seem to be in another unit."""
 
 from functools import partial
 from typing import Any

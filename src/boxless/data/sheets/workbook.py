@@ -1,4 +1,4 @@
-"""A workbook's first sheet, with each cell as a spreadsheet shows it."""
+"""This module reads a workbook's first sheet, with each cell as a spreadsheet shows it."""
 
 import logging
 import re
