@@ -13,7 +13,7 @@ pytestmark = pytest.mark.workflow
 RULES = ["regions", "feature_maps", "patch_features", "segmenter", "detector_cues", "fast_rcnn"]
 SNAKEFILE = """
 from boxless.config.configuration import Config
-from boxless.workflow.runtime.resources import Resources
+from boxless.workflow.runtime.resources import Resources as Needs  # Snakemake has a Resources too
 from boxless.workflow.stages import localization_data as data, localization_transfer as transfer
 from boxless.workflow.stages.localization_methods import FastRcnn
 
@@ -21,7 +21,7 @@ stages = [data.Regions, data.FeatureMaps, data.PatchFeatures]
 stages += [transfer.Segmenter, transfer.DetectorCues, FastRcnn]
 
 for name, stage in zip(RULES, stages):
-    needs = Resources(Config.load(overrides=config), workflow, stage)
+    needs = Needs(Config.load(overrides=config), workflow, stage)
     rule:
         name: name
         output: "{dataset}." + name
