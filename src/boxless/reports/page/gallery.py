@@ -159,7 +159,8 @@ def _card(account: Account) -> Json:
         }
         for prompt in account.prompts
     ]
-    return vars(account) | {
+    fields = {name: value for name, value in vars(account).items() if name != "drawn_boxes"}
+    return fields | {
         "candidates": [_filled(vars(candidate)) for candidate in account.candidates],
         "marks": [_filled(asdict(box)) for box in account.drawn_boxes],
         "prompts": prompts,
