@@ -14,14 +14,10 @@ import pandas as pd
 from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import letters
+from boxless.data.sheets.corrected import REQUIRED
 from boxless.data.sheets.reading import read_sheet, row_fault
 from boxless.grounding.candidates import CLASS_KEY
-from boxless.scene_graphs.corrections.table import (
-    CORRECTIONS,
-    DOWNLOAD_COLUMNS,
-    REQUIRED,
-    read_corrections,
-)
+from boxless.scene_graphs.corrections.table import CORRECTIONS, DOWNLOAD_COLUMNS, read_corrections
 from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
