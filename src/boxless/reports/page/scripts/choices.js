@@ -24,7 +24,7 @@ function rowOf({ video, frame, subject_class, object_class, predicates }, boxes,
 }
 
 // A change holds only while its row says what it said then, so an edited table wins. So it is in
-// audit/downloads.py. Returns the changes that hold.
+// corrections/downloads.py. Returns the changes that hold.
 function replay() {
   current = new Map(given);
   return changes.filter((change) => {
