@@ -19,7 +19,7 @@ from boxless.core.precision import without_tf32
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.detection.detector import Detections, Picture
 from boxless.detection.detectors.vinvl import VinvlDetector
-from boxless.detection.detectors.vinvl.architecture import Architecture, architecture_of
+from boxless.detection.detectors.vinvl.architecture import Architecture
 from boxless.detection.detectors.vinvl.box_coding import decode
 from boxless.detection.detectors.vinvl.network import Network
 from boxless.detection.detectors.vinvl.preprocessing import network_input
@@ -54,7 +54,7 @@ def seeded_detector(bench: Bench) -> tuple[VinvlDetector, Network]:
         union_grid=1,
         precision="float32",
     )
-    network = seeded_network(architecture_of(settings))
+    network = seeded_network(settings.full_architecture())
     save_file(network.state_dict(), settings.weights)
     labels = range(1, network.architecture.num_classes_with_background)
     settings.label_map.write_text(json.dumps({"idx_to_label": {n: name_of(n) for n in labels}}))

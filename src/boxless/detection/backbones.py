@@ -22,7 +22,6 @@ from boxless.core.boxes import Floats
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
-from boxless.detection.attention import attention_by_head
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 SHORT_SIDE, LONG_SIDE = 480, 1000  # for pooling, the input is as large as both allow, by default
@@ -46,7 +45,7 @@ class Backbone:
         return self
 
     def in_bfloat16(self) -> Self:
-        """For inference alone, once it is on its device."""
+        """Call this for inference alone, once the backbone is on its device."""
         device = next(self.trunk.parameters()).device
         for part in (self.trunk, self.tail):
             compute_in_bfloat16(part, device)
@@ -54,11 +53,15 @@ class Backbone:
                 if isinstance(layer, nn.Linear):
                     layer.bfloat16()  # or each pass would convert its weights again
         if device.type == "cpu" and self.transformer:
-            self.transformer.set_attn_implementation(attention_by_head())
+            from transformers import AttentionInterface
+
+            # In bfloat16 on a CPU, torch's fused kernel takes twice as long.
+            AttentionInterface.register("boxless_by_head", _by_head)
+            self.transformer.set_attn_implementation("boxless_by_head")
         return self
 
     def describe(self, rgb: NDArray[np.uint8], side: int) -> dict[str, Floats]:
-        """Of a picture [H, W, 3], stretched to a square: `trunk`, `map` [g, g, C], `whole` [C]."""
+        """Stretch [H, W, 3] to a square, and return `trunk`, `map` [g, g, C] and `whole` [C]."""
         return self.describe_batch([rgb], side)[0]
 
     @torch.inference_mode()
@@ -66,7 +69,7 @@ class Backbone:
     def describe_batch(
         self, rgbs: Sequence[NDArray[np.uint8]], side: int
     ) -> list[dict[str, Floats]]:
-        """`describe` for pictures of any sizes, in one pass."""
+        """Describe pictures of any sizes in one pass."""
         if side % self.stride or list(self.fixed_hw or [side] * 2) != [side] * 2:
             wanted = self.fixed_hw or f"a multiple of the patch size, {self.stride}"
             raise BoxlessError(f"The backbone's side ({side}) must be {wanted}.")
@@ -86,7 +89,7 @@ class Backbone:
     def pooling(
         self, rgb: NDArray[np.uint8], short_side: int = SHORT_SIDE
     ) -> Callable[[Tensor, int], Tensor]:
-        """`Detections.pool` for a picture [H, W, 3]. The model runs once, if there is a box."""
+        """Make `Detections.pool` for a picture [H, W, 3]. The model runs at most once."""
         feature_map = cache(lambda: self._feature_map(rgb, short_side))
 
         def pool(boxes_xyxy: Tensor, grid: int) -> Tensor:
@@ -103,7 +106,7 @@ class Backbone:
     @torch.no_grad()
     @without_tf32()
     def _feature_map(self, rgb: NDArray[np.uint8], short_side: int) -> Tensor:
-        """[H, W, 3] -> [C, h, w], in the picture's own proportions."""
+        """Turn a picture [H, W, 3] into a map [C, h, w] of the same proportions."""
         long_side = short_side * LONG_SIDE / SHORT_SIDE
         scale = min(short_side / min(rgb.shape[:2]), long_side / max(rgb.shape[:2]))
         cells = [max(1, round(side * scale / self.stride)) for side in rgb.shape[:2]]
@@ -115,6 +118,14 @@ class Backbone:
         mean, deviation = pixels.new_tensor([self.mean, self.deviation])[..., None, None]
         tokens = self.tail(self.trunk((pixels - mean) / deviation))
         return tokens[0, 1:].T.unflatten(1, (size[0] // self.stride, -1))
+
+
+def _by_head(
+    _: Any, query: Tensor, key: Tensor, value: Tensor, *_mask: Any, scaling: float, **_options: Any
+) -> tuple[Tensor, None]:
+    """Attend with no mask, a head at a time: [B, heads, N, D] gives [B, N, heads, D]."""
+    heads = zip(*(each.unbind(1) for each in (query * scaling, key, value)), strict=True)
+    return torch.stack([(q @ k.mT).softmax(-1) @ v for q, k, v in heads], 2), None
 
 
 def _by_area(rgb: NDArray[np.uint8], height: int, width: int) -> NDArray[Any]:
@@ -129,13 +140,13 @@ def _bicubic(rgb: NDArray[np.uint8], height: int, width: int) -> NDArray[Any]:
 
 
 def as_maps(tokens: Tensor) -> Tensor:
-    """[B, 1 + g², C] -> [B, g, g, C]."""
+    """Turn tokens [B, 1 + g², C] into maps [B, g, g, C]."""
     side = round((tokens.shape[1] - 1) ** 0.5)
     return tokens[:, 1:].unflatten(1, (side, side))
 
 
 def load_backbone(name: str | None, tuned_layers: int = 1) -> Backbone:
-    """By hub name or folder; None is random colour filters. Only a DINOv2 has a tail to tune."""
+    """Load by hub name or folder, or None for colour filters. Only a DINOv2 has a tail to tune."""
     if name is None:
         channels = _ColourFilters.CHANNELS
         return Backbone(_ColourFilters(), nn.LayerNorm(channels), _ColourFilters.CELL, channels)
@@ -185,7 +196,7 @@ def _from_siglip(name: str) -> Backbone:
 
 
 class _EachTokenAlone(nn.Module):
-    """SigLIP's pooling head, as if each token were the whole picture: words then fit each."""
+    """SigLIP's pooling head treats each token as the whole picture, so that words fit each."""
 
     def __init__(self, head: Any) -> None:
         super().__init__()
@@ -214,13 +225,13 @@ def _from_timm(name: str, revision: str | None) -> Backbone:
 
 
 def _as_tokens(maps: Tensor) -> Tensor:
-    """[B, C, h, w] -> [B, 1 + h × w, C], with the mean for the whole picture."""
+    """Turn maps [B, C, h, w] into [B, 1 + h × w, C], with the mean for the whole picture."""
     cells = maps.flatten(2).mT
     return torch.cat([cells.mean(1, keepdim=True), cells], 1)
 
 
 class _ColourFilters(nn.Module):
-    """Random waves over colour space, averaged in cells: enough for the demo's flat colours."""
+    """Random waves over colour space, averaged in cells, are enough for the demo's flat colours."""
 
     CELL, CHANNELS = 4, 64
 

@@ -17,7 +17,7 @@ from boxless.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, on_frames
 
 
 def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
-    """PAIRS of all shards, by video, frame, subject and object.
+    """Read the PAIRS of all shards, by video, frame, subject and object.
 
     With `on`, only those on its frames are kept, and one shard at a time is in memory.
     """
@@ -25,7 +25,7 @@ def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.Da
 
 
 def read_detections(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
-    """DETECTIONS of all shards, by video, frame and detection. `on` is as for `read_pairs`."""
+    """Read the DETECTIONS of all shards, in order. `on` is as for `read_pairs`."""
     detections = _rows(DETECTIONS, DETECTIONS_FILE, folders, on)
     return detections.sort_values([*FRAME_KEY, "detection"], ignore_index=True)
 
@@ -46,7 +46,7 @@ class PairFeatures(NamedTuple):
 
 
 class ProposalCache:
-    """Every pair in memory, with its features left on disk until they are asked for."""
+    """The cache holds every pair in memory, and reads features only when they are asked for."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         folders = [Path(folder) for folder in folders]
@@ -71,7 +71,7 @@ class ProposalCache:
         self._object_rows = first_rows + self.pairs["object"].to_numpy()
 
     def features(self, rows: NDArray[np.integer]) -> PairFeatures:
-        """The features of the pairs at these positions [N] in `pairs`."""
+        """Return the features of the pairs at these positions [N] in `pairs`."""
         return PairFeatures(
             self._boxes.take(self._subject_rows[rows]),
             self._boxes.take(self._object_rows[rows]),
@@ -80,7 +80,7 @@ class ProposalCache:
 
 
 class _ShardedArray:
-    """One array of every shard, indexed as if they lay end to end."""
+    """This indexes one array of every shard as if they lay end to end."""
 
     def __init__(self, folders: Sequence[Path], name: str) -> None:
         opened = [open_array(folder, name) for folder in folders]

@@ -40,7 +40,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Detections:
-    """One picture's detections under the detector's own labels, as float32 on the CPU."""
+    """A picture's detections have the detector's own labels, and are float32 on the CPU."""
 
     boxes_xyxy: Tensor  # [N, 4] in the picture's pixels
     confidences: Tensor  # [N]
@@ -54,10 +54,10 @@ class Detections:
 
 
 class BatchDetector:
-    """A loaded detector that also takes several pictures at once."""
+    """This loaded detector also takes several pictures at once."""
 
     def batch(self, pictures: Sequence[Picture]) -> list[Detections]:
-        """Of pictures of one size. All features may stay on the device."""
+        """Detect in pictures of one size. All features may stay on the device."""
         raise NotImplementedError
 
     def __call__(self, picture: Picture) -> Detections:
@@ -80,7 +80,7 @@ class RunDetector:
 
 
 class TypicalOutput(NamedTuple):
-    """For the estimate of disk space. docs/workflow.md says where the figures come from."""
+    """Disk space is estimated from these figures. docs/workflow.md says where they come from."""
 
     detections: float = 15  # a frame, when the dataset has 36 classes or more
     feature_width: int = 2048
@@ -103,12 +103,12 @@ class Detector(Component):
     def load_for(
         self, vocabulary: Vocabulary, device: torch.device, class_map: ClassMap
     ) -> Callable[[Picture], Detections]:
-        """`load`, for a detector that must know which of its labels are wanted."""
+        """Override this in place of `load` if the detector must know which labels are wanted."""
         return self.load(vocabulary, device)
 
     @property
     def learns_with(self) -> str | None:
-        """The localization method whose detector/ folder it needs, as `learned`."""
+        """Name the localization method whose detector/ folder it needs, as `learned`."""
         return None
 
     @property
@@ -116,7 +116,7 @@ class Detector(Component):
         return self._learned
 
     def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
-        """All that it can give. Quick: it loads no weights."""
+        """List all the labels that it can give, without loading any weights."""
         return vocabulary.classes
 
     def warns_of_unreached(self, vocabulary: Vocabulary) -> bool:
@@ -126,7 +126,7 @@ class Detector(Component):
         return map_labels(self.labels(vocabulary), vocabulary, synonyms)
 
     def at_size(self, short_side: int) -> Self:
-        """With the preset's size of pictures, if it takes one and has none."""
+        """Return it with the preset's size of pictures, if it takes one and has none."""
         return self
 
     def described_by(self, features: Features | None) -> Self:
@@ -139,7 +139,7 @@ class Detector(Component):
         return PurePath(network).name
 
     def all_requirements(self) -> list[Requirement]:
-        """Its requirements, with any models that a stored detector's own folder names."""
+        """List its requirements, with any models that a stored detector's own folder names."""
         return self.requirements("")
 
     def run_of(self, frame: int) -> int:
@@ -147,7 +147,7 @@ class Detector(Component):
         return frame
 
     def frame_files(self, video: str, frame: int) -> list[Path]:
-        """What it reads for this frame, beside the picture."""
+        """List the files that it reads for this frame, beside the picture."""
         return []
 
     def check_frames(self, frames: pd.DataFrame) -> None:
@@ -157,7 +157,7 @@ class Detector(Component):
         """Raise, before any is decoded, if it would refuse the pictures of these FRAMES."""
 
     def union_source(self, name: str) -> str | None:
-        """What makes its union features, given its own `name`."""
+        """Name the network that makes its union features, given its own `name`."""
         return name
 
     @property
@@ -173,7 +173,7 @@ AnyDetector = Annotated[SerializeAsAny[Detector], BeforeValidator(Detector.of)]
 
 
 class ProposalSettings(Section):
-    """All that decides a cache of proposals, given the pictures and the vocabulary."""
+    """These settings decide a cache of proposals, given the pictures and the vocabulary."""
 
     detector: AnyDetector
     synonyms: dict[str, list[str]]
@@ -193,7 +193,7 @@ class ProposalSettings(Section):
 
 
 class BackboneSource(Section):
-    """All that decides a backbone's features, given the pictures and the boxes."""
+    """These settings decide a backbone's features, given the pictures and the boxes."""
 
     features: Features
     union_grid: int
@@ -208,7 +208,7 @@ def unreached_classes(
     dataset: str | None,
     labels: pd.DataFrame | None = None,
 ) -> tuple[str, bool]:
-    """What the detector cannot find, with the weak `labels` that costs, and whether all is lost."""
+    """Say what the detector cannot find, how many `labels` that costs, and whether all is lost."""
     reached = {name for classes in class_map.values() for name in classes}
     missed = [name for name in vocabulary.classes if name not in reached]
     if not missed:

@@ -6,7 +6,7 @@ from torchvision.ops import box_iou, roi_align
 
 
 def pool_regions(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
-    """Features [P, C, grid, grid] of boxes [P, 4], given in fractions of the map [C, h, w].
+    """Pool [P, C, grid, grid] from boxes [P, 4], given in fractions of the map [C, h, w].
 
     This equals `roi_align(aligned=True)`, which on a CPU would sample each of the thousands of
     channels apart. Its weights are separable, so they are found once for each axis instead.
@@ -15,7 +15,7 @@ def pool_regions(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
 
 
 def pool_boxes(feature_maps: Tensor, boxes_xyxy: Tensor, counts: list[int]) -> list[Tensor]:
-    """Features [N, C] from each of the maps [B, C, h, w], which owns the next N of the boxes."""
+    """Pool [N, C] from each of the maps [B, C, h, w], which owns the next N of the boxes."""
     weights = _region_weights(boxes_xyxy, feature_maps, 1).split(counts)
     return [_summed(*own).flatten(1) for own in zip(weights, feature_maps, strict=True)]
 
@@ -32,14 +32,14 @@ def _summed(weights: Tensor, feature_map: Tensor) -> Tensor:
 
 
 def _region_weights(boxes_xyxy: Tensor, maps: Tensor, grid: int) -> Tensor:
-    """The share [P, grid, grid, h, w] of each cell of maps [..., h, w] in each bin of each box."""
+    """Return the share [P, grid, grid, h, w] of each cell of the maps in each bin of each box."""
     across = _weights(boxes_xyxy[:, 0::2], maps.shape[-1], grid)
     down = _weights(boxes_xyxy[:, 1::2], maps.shape[-2], grid)
     return torch.einsum("pyi,pxj->pijyx", down, across)
 
 
 def _weights(spans: Tensor, cells: int, grid: int) -> Tensor:
-    """The share [P, cells, grid] of each cell of an axis in each bin of spans [P, 2]."""
+    """Return the share [P, cells, grid] of each cell of an axis in each bin of spans [P, 2]."""
     start, end = (spans * cells).unbind(1)
     zero = torch.zeros_like(start)
     strips = torch.stack([zero, start, zero, end, zero + 1], dim=1)  # the map's index, and corners

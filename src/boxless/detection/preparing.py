@@ -25,7 +25,7 @@ class Preparer:
         processor.rescale_and_normalize = _after(self._send, processor.rescale_and_normalize)
 
     def __call__(self, rgbs: Sequence[NDArray[np.uint8]]) -> dict[str, Tensor]:
-        """Of pictures [H, W, 3] of one size: `pixel_values` [B, 3, H', W'], and any mask."""
+        """Turn pictures [H, W, 3] of one size into `pixel_values` [B, 3, H', W'] and any mask."""
         planes = [torch.from_numpy(np.stack(cv2.split(rgb))) for rgb in rgbs]
         inputs = self.processor(
             planes, input_data_format="channels_first", return_tensors="pt", **self.options
@@ -38,7 +38,7 @@ def _after(first: Callable[[Tensor], Tensor], step: Callable[..., Tensor]) -> Ca
 
 
 def _interleaved(images: Tensor) -> Tensor:
-    """The same [B, 3, H, W]. torch resizes bytes to equal values, and faster, in this layout."""
+    """Interleave the channels of [B, 3, H, W] in memory, where torch resizes bytes faster."""
     if images.dtype != torch.uint8:
         return images
     pictures = np.empty((len(images), *images.shape[2:], 3), np.uint8)

@@ -28,7 +28,7 @@ def loading(role: str, name: str) -> Iterator[str | None]:
 
 
 def stored_config(role: str, name: str) -> dict[str, Any]:
-    """config.json as it stands, even of a model that transformers does not know."""
+    """Read config.json as it stands, even of a model that transformers does not know."""
     with loading(role, name) as revision:
         return PreTrainedConfig.get_config_dict(name, revision=revision)[0]
 
@@ -53,7 +53,7 @@ def load_tokenizer(role: str, name: str) -> Any:
 
 
 def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **options: Any) -> Any:
-    """The model in float32, ready for inference, with every tensor that `needed` matches.
+    """Load the model in float32 for inference, and require every tensor that `needed` matches.
 
     The library would fill those that are missing or misshapen with random numbers.
     """

@@ -94,7 +94,7 @@ class Proposer:
             if not unanswered:
                 raise BoxlessError(fault)
             yield from self._described([unanswered.popleft()], [found])
-        if unanswered or next(run, None):
+        if unanswered or next(run, None) is not None:
             raise BoxlessError(fault)
 
     def _described(

@@ -21,7 +21,7 @@ def map_labels(
     *,
     packaged: bool = True,
 ) -> dict[str, tuple[str, ...]]:
-    """The classes, in the vocabulary's order, of each label that reaches any.
+    """Return the classes, in the vocabulary's order, of each label that reaches any.
 
     A label reaches a class by its name, through the packaged table (unless `packaged` is false),
     or through the user's `extra`, which lists more labels for a class.
@@ -47,7 +47,7 @@ def map_labels(
 def by_class(
     synonyms: Mapping[str, Sequence[str]], classes: Sequence[str], *, strict: bool = True
 ) -> dict[str, list[str]]:
-    """Under the classes that the keys mean. Unless `strict`, any other key is only a warning."""
+    """File synonyms under the classes that their keys mean. Unless `strict`, others only warn."""
     found: dict[str, list[str]] = {}
     meant = word_finder(classes)
     for name, more in synonyms.items():
@@ -64,7 +64,7 @@ def by_class(
 
 
 def _spellings(name: str) -> set[str]:
-    """The whole name and each part between its slashes."""
+    """A name is spelt as a whole, or as any part between its slashes."""
     return {letters(part) for part in [name, *name.split("/")]}
 
 

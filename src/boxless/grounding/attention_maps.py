@@ -17,7 +17,7 @@ EPSILON = 1e-8
 
 
 def fuse(levels: Sequence[Floats]) -> Floats:
-    """One map [h, w] in [0, 1], at stride 16, from the grids of strides 8, 16, 32 and 64."""
+    """Fuse the grids of strides 8, 16, 32 and 64 into one map [h, w] in [0, 1], at stride 16."""
     fine, coarse = (np.asarray(levels[level], np.float64) for level in (FINE_LEVEL, COARSE_LEVEL))
     low, high = min(fine.min(), coarse.min()), max(fine.max(), coarse.max())
     fine, coarse = ((grid - low) / (high - low + 1e-12) for grid in (fine, coarse))
@@ -30,7 +30,7 @@ def fuse(levels: Sequence[Floats]) -> Floats:
 
 
 def reliability(fused: Floats) -> float:
-    """How tightly the map [h, w] gathers in one place: 1 for one cell, about 0.24 for a haze."""
+    """Measure how tightly the map [h, w] gathers: 1 for one cell, and about 0.24 for a haze."""
     peaks = _peaks(fused)
     if not peaks.any():
         return 0.0  # it points nowhere, though the formula would find no spread in it
@@ -43,7 +43,7 @@ def reliability(fused: Floats) -> float:
 
 
 def grounding_scores(fused: Floats, boxes_xyxy: Floats, image_wh: tuple[int, int]) -> Floats:
-    """Each box's share of the map [h, w], discounted where it is spread thin: [N] for [N, 4]."""
+    """Score boxes [N, 4] by their share of the map [h, w], discounted where it is spread thin."""
     peaks = _peaks(fused)
     heat = (peaks - peaks.min()) / (np.ptp(peaks) + EPSILON)
     boxes = np.asarray(boxes_xyxy, np.float64).reshape(-1, 4)
@@ -54,14 +54,14 @@ def grounding_scores(fused: Floats, boxes_xyxy: Floats, image_wh: tuple[int, int
 
 
 def _peaks(fused: Floats) -> Floats:
-    """The map without its faint cells. A constant one has no peaks."""
+    """Set the map's faint cells to 0. A constant map has no peaks."""
     if np.ptp(fused) < EPSILON:
         return np.zeros_like(fused)
     return np.where(fused > RELATIVE_CUTOFF * fused.max(), fused, 0)
 
 
 def _mass_near(heat: Floats, box_xyxy: Floats, image_wh: tuple[int, int]) -> float:
-    """The heat in and around a box, fading with distance from it."""
+    """Sum the heat in and around a box, fading with distance from it."""
     x1, y1, x2, y2 = box_xyxy
     columns, x_gaps = _window(x1, x2, image_wh[0], heat.shape[1])
     rows, y_gaps = _window(y1, y2, image_wh[1], heat.shape[0])
@@ -70,7 +70,7 @@ def _mass_near(heat: Floats, box_xyxy: Floats, image_wh: tuple[int, int]) -> flo
 
 
 def _window(low: float, high: float, pixels: int, cells: int) -> tuple[slice, Floats]:
-    """Along one axis: the cells of the padded box, and how many pixels each lies outside it."""
+    """Return a padded box's cells along one axis, and how many pixels each lies outside the box."""
     padding = BOX_PADDING * (high - low)
     edges = low - padding, high + padding
     start, stop = (min(max(int(edge * cells / pixels), 0), cells) for edge in edges)
@@ -85,13 +85,13 @@ def _enlarging(size: int, source: int, sigma: float) -> Floats:
 
 
 def _resize_matrix(size: int, source: int) -> Floats:
-    """Linear interpolation with half-pixel centres, as a matrix [size, source]."""
+    """Return linear interpolation with half-pixel centres, as a matrix [size, source]."""
     centres = ((np.arange(size) + 0.5) * source / size - 0.5).clip(0, source - 1)
     return (1 - np.abs(centres[:, None] - np.arange(source))).clip(min=0)
 
 
 def _blur_matrix(size: int, sigma: float) -> Floats:
-    """A Gaussian blur that mirrors without repeating the edge, as a matrix [size, size]."""
+    """Return a Gaussian blur [size, size] that mirrors without repeating the edge."""
     radius = int(4 * sigma + 0.5)
     kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     mirrored = np.pad(np.eye(size), ((radius, radius), (0, 0)), mode="reflect")

@@ -27,13 +27,13 @@ ATTENTION = Table(
 
 
 def map_columns(fused: Floats) -> dict[str, Any]:
-    """The columns of ATTENTION that hold a map [h, w] of values in [0, 1]."""
+    """Return the columns of ATTENTION that hold a map [h, w] of values in [0, 1]."""
     height, width = fused.shape
     cells = np.round(fused * 255).astype(np.uint8).tobytes()
     return {"map_height": height, "map_width": width, "map_cells": cells}
 
 
 def attention_map(row: "Mapping[Any, Any] | pd.Series[Any]") -> Floats:
-    """The map [h, w] in [0, 1] of a row of ATTENTION. It spans the whole picture."""
+    """Return the map [h, w] in [0, 1] of a row of ATTENTION. It spans the whole picture."""
     cells = np.frombuffer(row["map_cells"], np.uint8)
     return cells.reshape(row["map_height"], row["map_width"]) / np.float32(255)

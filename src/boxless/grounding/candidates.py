@@ -9,11 +9,11 @@ CLASS_KEY = [*FRAME_KEY, *PAIR_CLASSES]
 
 
 def candidates_of(weak_labels: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """One row for each label and each pair of its classes, label after label."""
+    """Return one row for each label and each pair of its classes, label after label."""
     joined = weak_labels.merge(pairs, on=CLASS_KEY)
     return joined.sort_values([*LABEL_KEY, "subject", "object"], ignore_index=True)
 
 
 def class_evidence(candidates: pd.DataFrame) -> pd.DataFrame:
-    """No reliability and no score, so that every label takes all its candidates."""
+    """This evidence has no reliability and no score, so every label takes all its candidates."""
     return candidates.reindex(columns=EVIDENCE.columns)

@@ -23,7 +23,7 @@ from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.preparing import Preparer
 from boxless.detection.pretrained import load_pretrained, loading, read_config
 from boxless.grounding.fast_layers import FoldedFusion, SummedSampling
-from boxless.grounding.matchers import GroundingDinoMatcher
+from boxless.grounding.settings import GroundingDinoSettings
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
@@ -38,11 +38,11 @@ PICTURE_INPUTS = (
 
 
 class _Finished(Exception):  # noqa: N818
-    """Ends a forward pass whose remainder, the decoder above all, is not needed."""
+    """This ends a forward pass whose remainder, the decoder above all, is not needed."""
 
 
 class _Replay(nn.Module):
-    """Stands in for the image backbone, with what that gave for the current picture."""
+    """This stands in for the image backbone, with what that gave for the current picture."""
 
     features: Any = None
 
@@ -51,7 +51,7 @@ class _Replay(nn.Module):
 
 
 class ClsAttention:
-    def __init__(self, settings: GroundingDinoMatcher, device: torch.device) -> None:
+    def __init__(self, settings: GroundingDinoSettings, device: torch.device) -> None:
         processor, self._model = _load(settings.model)
         self._model.to(device).eval()
         self._device = device
@@ -73,7 +73,7 @@ class ClsAttention:
         self._attention: list[Tensor] = []
 
     def __call__(self, rgb: NDArray[np.uint8], prompts: Sequence[str]) -> list[list[Floats]]:
-        """For each prompt, its head-averaged attention over a picture [H, W, 3].
+        """Return each prompt's attention over a picture [H, W, 3], averaged over the heads.
 
         That is a grid [h, w] for each of strides 8, 16, 32 and 64, which together sum to 1.
         """
@@ -84,7 +84,7 @@ class ClsAttention:
     def batch(
         self, asked: Sequence[tuple[NDArray[np.uint8], Sequence[str]]]
     ) -> list[list[list[Floats]]]:
-        """The same for pictures of one size, each with its prompts. They share a backbone pass."""
+        """Attend to pictures of one size, each with its prompts. They share a backbone pass."""
         pictures = self._prepare([rgb for rgb, _ in asked])
         levels = self._backbone(pictures["pixel_values"], pictures["pixel_mask"])
         self._attention = []
@@ -122,7 +122,7 @@ class ClsAttention:
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    """The processor, and the model without its detection heads."""
+    """Load the processor, and the model without its detection heads."""
     config = read_config("grounding model", name, FAMILY)
     with loading("grounding model", name) as revision:
         processor = AutoProcessor.from_pretrained(name, revision=revision)

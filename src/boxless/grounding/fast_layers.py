@@ -16,7 +16,7 @@ QUERIES_AT_ONCE = {"cpu": 512}  # their taps fit a core's cache; a GPU is best g
 
 
 class FoldedFusion(nn.Module):
-    """Attention between picture and text, with no projection of the picture.
+    """This attends between picture and text with no projection of the picture.
 
     The library widens 20,000 positions fourfold, twice, and narrows them again. All three maps
     are linear, so they can act on the dozen tokens instead.
@@ -67,7 +67,7 @@ class FoldedFusion(nn.Module):
 
 
 class SummedSampling(nn.Module):
-    """Deformable attention as one weighted sum of rows, which never stores what it samples."""
+    """This computes deformable attention as one weighted sum, and never stores what it samples."""
 
     def forward(
         self,
@@ -115,6 +115,6 @@ class SummedSampling(nn.Module):
 
 
 def _cell_and_fraction(location: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
-    """Along one axis of a bordered level: the cell before each point, and how far past it is."""
+    """Return the cell before each point on a bordered level's axis, and how far past it lies."""
     position = (location * cells + 0.5).clamp(min=0).minimum(cells + 1)
     return position.long(), position.frac()

@@ -15,16 +15,16 @@ from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.attention_table import map_columns
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.grounding.matcher import LabelledFrames
-from boxless.grounding.matchers import GroundingDinoMatcher
 from boxless.grounding.prompts import prompt_for
 from boxless.grounding.scoresheet import LabelEnd, Scoresheet
+from boxless.grounding.settings import GroundingDinoSettings
 from boxless.tables import FRAME_KEY
 
 
 def ground_videos(
-    frames: LabelledFrames, settings: GroundingDinoMatcher
+    frames: LabelledFrames, settings: GroundingDinoSettings
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each video's EVIDENCE and ATTENTION. A batch spans videos, as most have one frame."""
+    """Yield each video's EVIDENCE and ATTENTION. A batch spans videos, as most have one frame."""
     sheet, device = Scoresheet(frames.candidates), frames.device()
     paths = frames.pictures.set_index(FRAME_KEY)["path"].to_dict()
     shown = [(video, frame) for video, own in sheet.ends.items() for frame in own]
@@ -55,7 +55,7 @@ def ground_videos(
 def _fused_maps(
     attend: ClsAttention, asked: Sequence[tuple[NDArray[np.uint8], Sequence[str]]]
 ) -> list[tuple[dict[str, Floats], tuple[int, int]]]:
-    """For each picture, a map [h, w] by prompt, and the picture's width and height."""
+    """Return each picture's maps [h, w] by prompt, with its width and height."""
     return [
         (dict(zip(prompts, map(fuse, attention), strict=True)), (rgb.shape[1], rgb.shape[0]))
         for (rgb, prompts), attention in zip(asked, attend.batch(asked), strict=True)

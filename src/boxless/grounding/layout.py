@@ -12,8 +12,8 @@ from torch.nn import functional as F
 
 from boxless.core.boxes import subject_boxes
 from boxless.grounding.candidates import CLASS_KEY, class_evidence
-from boxless.grounding.matchers import LayoutMatcher
 from boxless.grounding.pair_layout import LAYOUT_FEATURES, layout_features
+from boxless.grounding.settings import LayoutSettings
 from boxless.tables import LABEL_KEY
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
@@ -33,12 +33,12 @@ class LayoutScorer(nn.Module):
         self.head = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.GELU(), verdict)
 
     def forward(self, layouts: Tensor, predicates: Tensor) -> Tensor:
-        """Logits [N] of layouts [N, LAYOUT_FEATURES] under predicate flags [N, predicates]."""
+        """Return logits [N] of layouts [N, LAYOUT_FEATURES] under flags [N, predicates]."""
         return self.head(self.layout(layouts) + self.predicates(predicates))[:, 0]
 
 
 def layout_evidence(
-    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutMatcher
+    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutSettings
 ) -> pd.DataFrame:
     """Score `candidates`, which run label after label, against a background of `pairs`."""
     evidence = class_evidence(candidates)
@@ -56,7 +56,7 @@ def layout_evidence(
 
 
 def _fit(
-    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutMatcher
+    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutSettings
 ) -> LayoutScorer:
     torch.manual_seed(settings.seed)
     scorer = LayoutScorer(predicates.shape[1], settings.width)
@@ -80,8 +80,8 @@ def _fit(
     return scorer
 
 
-def _prominence(candidates: pd.DataFrame, settings: LayoutMatcher) -> Tensor:
-    """Penalties [N] of at most 0: people label what is clearly seen, and who is in front.
+def _prominence(candidates: pd.DataFrame, settings: LayoutSettings) -> Tensor:
+    """Return penalties [N] of at most 0: people label what is clearly seen, and who is in front.
 
     Confidence counts against the best of its object class, since detectors doubt whole classes.
     """
@@ -98,14 +98,14 @@ def _prominence(candidates: pd.DataFrame, settings: LayoutMatcher) -> Tensor:
 
 
 def _soft_maxima(logits: Tensor, sizes: Tensor) -> Tensor:
-    """The log-sum-exp of each bag. A hard maximum would lock on to its first, random choice."""
+    """Take each bag's log-sum-exp. A hard maximum would lock on to its first, random choice."""
     peaks = torch.segment_reduce(logits.detach(), "max", lengths=sizes)
     odds = (logits - peaks.repeat_interleave(sizes)).exp()
     return peaks + torch.segment_reduce(odds, "sum", lengths=sizes).log()
 
 
 def _reliability(candidates: pd.DataFrame, logits: Tensor) -> pd.Series:
-    """The share of a bag's odds that its best candidates hold.
+    """Return the share of a bag's odds that its best candidates hold.
 
     A frame with k labels of the same classes has k real pairs in the bag, so the best k count.
     """

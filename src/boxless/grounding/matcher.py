@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LabelledFrames:
-    """All that a matcher may see."""
+    """This is all that a matcher may see."""
 
     candidates: pd.DataFrame  # a row for each label and each pair of its classes, with its boxes
     pairs: pd.DataFrame  # every pair of the labelled frames
@@ -36,13 +36,13 @@ class Matcher(Component):
     has_scores: ClassVar[bool] = True  # otherwise no threshold bears on it
 
     def evidence(self, frames: LabelledFrames) -> pd.DataFrame:
-        """The candidates, each with its `score` and its label's `reliability`, from 0 to 1."""
+        """Return the candidates, each with its `score` and its label's `reliability`, 0 to 1."""
         raise NotImplementedError
 
     def ground_videos(
         self, frames: LabelledFrames
     ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
-        """Each video's `evidence`, in order of name, and any table of ATTENTION behind it.
+        """Yield each video's `evidence`, in order of name, and any table of ATTENTION behind it.
 
         Only if it `opens_pictures`. Each video is kept as it comes.
         """
@@ -51,7 +51,7 @@ class Matcher(Component):
     def question(
         self, subject: str, object_: str, predicates: Sequence[str], vocabulary: Vocabulary
     ) -> Sequence[str] | None:
-        """All that it takes from a label's words, if it judges each label alone.
+        """Return all that it takes from a label's words, if it judges each label alone.
 
         A label is then grounded again only when this changes. Otherwise its whole video is.
         """

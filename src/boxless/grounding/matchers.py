@@ -2,12 +2,10 @@
 
 from typing import Any, ClassVar
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
-from boxless.core.settings import OnByDefault, Precision, Side, ZeroByDefault
 from boxless.grounding.matcher import LabelledFrames, Matcher
 from boxless.grounding.prompts import prompt_for
+from boxless.grounding.settings import GroundingDinoSettings, LayoutSettings
 
 
 class ClassMatcher(Matcher, name="class"):
@@ -19,17 +17,8 @@ class ClassMatcher(Matcher, name="class"):
         return frames.candidates
 
 
-class LayoutMatcher(Matcher, name="layout"):
+class LayoutMatcher(LayoutSettings, name="layout"):
     abstains: ClassVar[bool] = True
-
-    width: PositiveInt
-    steps: PositiveInt
-    bags_per_step: PositiveInt
-    learning_rate: PositiveFloat
-    weight_decay: NonNegativeFloat
-    seed: NonNegativeInt
-    confidence_weight: ZeroByDefault
-    size_weight: ZeroByDefault
 
     def evidence(self, frames: LabelledFrames) -> Any:
         from boxless.grounding.layout import layout_evidence
@@ -37,14 +26,8 @@ class LayoutMatcher(Matcher, name="layout"):
         return layout_evidence(frames.candidates, frames.pairs, frames.vocabulary, self)
 
 
-class GroundingDinoMatcher(Matcher, name="groundingdino"):
+class GroundingDinoMatcher(GroundingDinoSettings, name="groundingdino"):
     opens_pictures: ClassVar[bool] = True
-
-    model: str
-    short_side: Side
-    long_side: Side
-    precision: Precision
-    fast_layers: OnByDefault
 
     def ground_videos(self, frames: LabelledFrames) -> Any:
         from boxless.grounding.groundingdino import ground_videos

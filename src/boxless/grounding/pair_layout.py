@@ -9,7 +9,7 @@ LAYOUT_FEATURES = 22
 
 
 def layout_features(pairs: pd.DataFrame) -> Floats:
-    """Features [N, 22] of a table of pairs, each of order 1 and unchanged by mirroring."""
+    """Return features [N, 22] of a table of pairs, each of order 1 and unchanged by mirroring."""
     subjects, objects = subject_boxes(pairs), object_boxes(pairs)
     picture = pairs[["width", "height"]].to_numpy(np.float32)
     subject_size, object_size = (np.maximum(b[:, 2:] - b[:, :2], 1) for b in (subjects, objects))

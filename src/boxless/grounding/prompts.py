@@ -12,7 +12,7 @@ def prompt_for(
     predicates: Sequence[str],
     vocabulary: Vocabulary,
 ) -> str:
-    """Such as "cup that the person is holding." for the object, and "person that is holding the
+    """A prompt is "cup that the person is holding." for the object, or "person that is holding the
     cup." for the subject. A reversed phrase gives "light that is above the person."."""
     is_subject = role == "subject"
     wanted, other = (subject_class, object_class) if is_subject else (object_class, subject_class)
@@ -28,7 +28,7 @@ def prompt_for(
 
 
 def _best_phrase(predicates: Sequence[str], vocabulary: Vocabulary) -> Phrase | None:
-    """That of the label's first predicate with a phrase, in the best group that has one."""
+    """Take the label's first predicate with a phrase, in the best group that has one."""
     members = {group.name: group.predicates for group in vocabulary.groups}
     for group in vocabulary.prompt_groups:
         for predicate in predicates:

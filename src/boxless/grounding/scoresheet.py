@@ -14,7 +14,7 @@ COLUMNS = {"object": ("reliability", "score"), "subject": ("subject_reliability"
 
 
 class LabelEnd(NamedTuple):
-    """A label's object, or its subject if it has several to choose from."""
+    """An end is a label's object, or its subject if it has several to choose from."""
 
     label: int
     role: str

@@ -25,7 +25,7 @@ _STORED = np.dtype("<f2")
 
 @contextmanager
 def growing_arrays(folder: Path, *names: str) -> Iterator[Callable[[str, NDArray[Any]], None]]:
-    """Gives a function that adds rows to a file of `folder`. `names` exist even with no rows."""
+    """Give a function that adds rows to a file of `folder`. `names` exist even with no rows."""
     shapes: dict[str, tuple[int, ...] | None] = dict.fromkeys(names)
     with ExitStack() as stack:
         file = cache(lambda name: stack.enter_context((folder / name).open("wb")))
@@ -37,7 +37,8 @@ def growing_arrays(folder: Path, *names: str) -> Iterator[Callable[[str, NDArray
             file(name).write(np.ascontiguousarray(rows, _STORED).data)
             shapes[name] = (count + len(rows), *row_shape)
 
-        list(map(file, names))
+        for name in names:
+            file(name)
         yield append
     manifest = {"shapes": shapes, "checksums": {name: _checksum(folder / name) for name in shapes}}
     write_document(manifest, folder / MANIFEST, FORMAT_VERSION)
@@ -65,7 +66,7 @@ def is_damaged(file: Path) -> bool:
 
 
 def open_array(folder: Path, name: str) -> Float16Array | None:
-    """The memory-mapped file, or None if no rows were ever offered to it."""
+    """Map the file into memory, or return None if no rows were ever offered to it."""
     shape = read_manifest(folder)["shapes"][name]
     if shape is None:
         return None

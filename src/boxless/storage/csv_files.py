@@ -29,7 +29,7 @@ def _cell(value: object) -> object:
 
 
 def read_result_csv(path: Path) -> pd.DataFrame:
-    """The rows that `write_csv` was given."""
+    """Read back the rows that `write_csv` was given."""
     text = dict.fromkeys(TEXT_COLUMNS, "str")  # a class may be called "007" or "null"
     rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     for version in rows.pop("format_version").unique():

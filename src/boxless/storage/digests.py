@@ -20,7 +20,7 @@ SETTLING_NS = 2 * 10**9  # a disk's clock is coarse, so a newer file may change 
 
 
 def digest_of(*values: Any) -> str:
-    """Of arrays and of what JSON can hold, whatever the order of its keys."""
+    """Digest arrays and whatever JSON can hold, whatever the order of its keys."""
     text = json.dumps(values, sort_keys=True, default=_of_array)
     return hashlib.sha256(text.encode()).hexdigest()[:LENGTH]
 
@@ -30,14 +30,14 @@ def _of_array(array: Any) -> Any:
 
 
 def file_digest(path: str | Path) -> str:
-    """Empty if it cannot be read, which is for its reader to report."""
+    """The digest is empty if the file cannot be read, which is for its reader to report."""
     with suppress(OSError), Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:LENGTH]
     return ""
 
 
 def content_digest(path: str | Path) -> str:
-    """As `file_digest`, but an array, which is slow to read, counts by its stored checksum."""
+    """Digest a file, but take an array, which is slow to read, by its stored checksum."""
     path = Path(path)
     with suppress(BoxlessError, OSError, KeyError):
         if path.suffix == SUFFIX:
@@ -50,7 +50,7 @@ def content_digest(path: str | Path) -> str:
 
 
 def files_in(path: Path) -> Iterator[Path]:
-    """The file itself, or those within a folder that are not hidden, in order."""
+    """Yield the file itself, or those within a folder that are not hidden, in order."""
     if not path.is_dir():
         yield path
         return
@@ -85,7 +85,7 @@ class Digests:
         return seen
 
     def __call__(self, path: str | Path) -> str:
-        """Of a file, or of the names and content of all in a folder."""
+        """Digest a file, or the names and content of all the files in a folder."""
         digests = {file: self.of_file(str(file)) for file in files_in(Path(path))}
         self.given.update((str(file), digest) for file, digest in digests.items())
         if not Path(path).is_dir():
@@ -93,7 +93,7 @@ class Digests:
         return digest_of([(str(file.relative_to(path)), own) for file, own in digests.items()])
 
     def changes(self, folder: Path) -> dict[str, str]:
-        """The files within `folder`, its results/ aside, that are not as they were first read."""
+        """Find the files within `folder`, its results/ aside, that changed since first read."""
         prefix = f"{folder}/".removeprefix("./")
         return {
             name: digest
@@ -103,7 +103,7 @@ class Digests:
         }
 
     def present(self) -> set[str]:
-        """The digests of the files that were ever read, as they are now."""
+        """Return the present digests of all the files that were ever read."""
         return set(map(self.of_file, list(self._seen))) - {""}
 
     def save(self, *, merging: bool = False) -> None:

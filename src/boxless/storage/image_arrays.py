@@ -37,7 +37,7 @@ def write_image_arrays(images: Sequence[str], arrays: Iterable[Arrays], folder: 
 
 
 class ImageArrays(Mapping[str, Float16Array]):
-    """The arrays called `name` in one folder or in several shards, by image."""
+    """This maps each image to its array called `name`, in one folder or in several shards."""
 
     def __init__(self, folders: Path | Iterable[Path], name: str) -> None:
         self._places: dict[str, tuple[Float16Array, int]] = {}

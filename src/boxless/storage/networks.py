@@ -38,12 +38,12 @@ def read_network_settings(folder: Path, version: int = 1) -> dict[str, Any]:
 
 
 def read_revisions(folder: Path, version: int = 1) -> dict[str, str]:
-    """The commits of the hub models that it rests on. Earlier releases recorded none."""
+    """Read the commits of the hub models that it rests on. Older formats recorded none."""
     return dict(read_document(folder / SETTINGS, version).get(REVISIONS, {}))
 
 
 def load_weights(network: nn.Module, folder: Path) -> None:
-    """Leaves the network on the CPU, ready for inference."""
+    """This leaves the network on the CPU, ready for inference."""
     path = folder / WEIGHTS
     try:
         network.load_state_dict(load_file(path))

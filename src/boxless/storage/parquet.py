@@ -19,7 +19,7 @@ PARTS_A_ROW_GROUP = 256
 
 @dataclass(frozen=True)
 class Table:
-    """One kind of stored table."""
+    """A table names one kind of stored rows, with their columns' types."""
 
     name: str
     types: Mapping[str, pa.DataType]
@@ -35,11 +35,11 @@ class Table:
         return pa.schema(self.types.items(), metadata=stamp)
 
     def from_rows(self, rows: Iterable[Mapping[str, Any]] = ()) -> pd.DataFrame:
-        """A typed frame, even of no rows. Absent keys become nulls."""
+        """Make a typed frame, even of no rows. Absent keys become nulls."""
         return pa.Table.from_pylist(list(rows), schema=self.schema).to_pandas()
 
     def concat(self, parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        """The parts, if any, as one typed frame."""
+        """Join the parts, if any, into one typed frame."""
         return self._joined(parts).to_pandas()
 
     def write(self, rows: pd.DataFrame, path: Path) -> None:
@@ -49,7 +49,7 @@ class Table:
 
     @contextmanager
     def growing(self, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
-        """Gives a function that adds rows. Only one row group is in memory at a time."""
+        """Give a function that adds rows. Only one row group is in memory at a time."""
         waiting: list[pd.DataFrame] = []
         with pq.ParquetWriter(path, self.schema, compression="zstd") as writer:
 

@@ -37,7 +37,7 @@ def load_pickled_array(path: Path) -> NDArray[Any]:
 
 
 class _RefusedError(Exception):
-    """Holds the name of what a pickle asked for."""
+    """This error holds the name of what a pickle asked for."""
 
 
 @contextmanager
@@ -66,7 +66,7 @@ class _ListedUnpickler(pickle.Unpickler):
 
 
 class _StorageUnpickler(_ListedUnpickler):
-    """Reads the header of a tensor's storage, as far as the name of its element type."""
+    """This reads the header of a tensor's storage, as far as the name of its element type."""
 
     allowed: ClassVar[Mapping[str, object]] = {
         "torch.DoubleStorage": "float64",
@@ -86,7 +86,7 @@ class _StorageUnpickler(_ListedUnpickler):
 
 
 def _storage_from_bytes(stored: bytes) -> Any:
-    """Stands in for torch's own function, which would unpickle `stored` with no list at all.
+    """This stands in for torch's own function, which would unpickle `stored` with no list at all.
 
     The bytes are five pickles (magic number, protocol, platform, storage, keys), an 8-byte
     count and the values. The device that they name is ignored.

@@ -9,11 +9,11 @@ def shard_names(count: int) -> list[str]:
 
 
 def in_shard(video: str, shard: str) -> bool:
-    """By name alone, so that adding a video moves no other."""
+    """A video's name alone decides its shard, so that adding a video moves no other."""
     number, count = map(int, shard.split("-of-"))
     return zlib.crc32(video.encode()) % count == number - 1
 
 
 def shard_count(name: str) -> int:
-    """0 if `name` is not a shard's."""
+    """Return the number of shards that `name` tells of, or 0 if it is not a shard's."""
     return int(found[1]) if (found := re.fullmatch(r"\d+-of-(\d+)", name)) else 0

@@ -12,7 +12,8 @@ def disk_bytes(path: Path, counted: set[int] | None = None) -> int:
     counted, total = set() if counted is None else counted, 0
     within = (Path(parent, name) for parent, _, names in os.walk(path) for name in names)
     for found in map(os.lstat, [path] if path.is_file() else within):
-        total += found.st_size * (found.st_ino not in counted)
+        if found.st_ino not in counted:
+            total += found.st_size
         counted.add(found.st_ino)
     return total
 

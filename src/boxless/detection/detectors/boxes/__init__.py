@@ -32,7 +32,7 @@ class BoxesDetector(Detector, name="boxes"):
 
     @classmethod
     def in_place_of(cls, trained_with: Detector, path: Path) -> Self:
-        """For a stored model: the boxes of `path`, chosen and described as in its training."""
+        """Give a stored model the boxes of `path`, chosen and described as in its training."""
         if not trained_with.features:
             raise BoxlessError(
                 f"This model reads the features of its own detector, {trained_with.name}, so it "

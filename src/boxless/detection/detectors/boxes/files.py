@@ -110,7 +110,7 @@ def _read_coco(path: Path, ids: Path | None) -> BoxFile:
 
 
 def _scores(found: Sequence[Record]) -> list[float]:
-    """1 where an annotation has none. CVAT keeps further keys under `attributes`."""
+    """An annotation without a score gets 1. CVAT keeps further keys under `attributes`."""
     found = [
         {**each["attributes"], **each} if isinstance(each.get("attributes"), dict) else each
         for each in found
@@ -179,7 +179,7 @@ def _places(image: Record) -> list[dict[str, Any]]:
 
 
 def _faults(places: pd.DataFrame, files: dict[str, str]) -> dict[str, str]:
-    """Of all the images, since one that has no box shows as well how the frames are numbered."""
+    """Check every image, since even one with no box shows how the frames are numbered."""
     causes = {
         "{file} is frame {frame} of {video}, but frames count from 1. Number them so.": (
             places["frame"] < 1

@@ -53,14 +53,14 @@ class ListedBoxes:
         self._fitted: set[tuple[str, float, float]] = set()
 
     def frames_of(self, video: str) -> dict[int, NDArray[np.intp]]:
-        """The rows of each frame that has any."""
+        """Return the rows of each frame that has any."""
         name = self._name_of(video)
         if name in self._faults:
             raise BoxlessError(f"In {self.path}, {self._faults[name]}")
         return {} if name is None else self._rows[name]
 
     def require_frames(self, video: str) -> list[int]:
-        """Those that have boxes, in order."""
+        """List the frames that have boxes, in order, and raise if there are none."""
         if frames := self.frames_of(video):
             return sorted(frames)
         remedy = f"It names {some_of(self._rows, 3)}."
@@ -72,7 +72,7 @@ class ListedBoxes:
         raise BoxlessError(f"{self.path} has no box on {video}. {remedy}")
 
     def on(self, picture: Picture) -> tuple[Floats, Floats, NDArray[np.object_]]:
-        """Boxes [N, 4] as corners within the picture, their scores [N] and their labels [N]."""
+        """Return corners [N, 4] within the picture, their scores [N] and their labels [N]."""
         rows = self.frames_of(picture.video).get(picture.frame, np.empty(0, np.intp))
         size = np.array(picture.rgb.shape[1::-1], np.float32)
         boxes = self._scaled(rows, picture.video, size).clip(0, np.tile(size, 2))
@@ -86,7 +86,7 @@ class ListedBoxes:
         return boxes[is_seen], self._scores[rows[is_seen]], self._classes[rows[is_seen]]
 
     def check(self, frames: pd.DataFrame) -> None:
-        """That the file is about these frames, and that no name in it fits two of their videos."""
+        """Check that the file is about these frames, and that no name fits two of their videos."""
         owners: dict[str, str] = {}
         used, bare = np.zeros(len(self._table), bool), []
         for video, numbers in frames.groupby("video")["frame"]:
@@ -114,7 +114,7 @@ class ListedBoxes:
             logger.info("%s: %d boxes are on other frames.", self.path, unused)
 
     def check_sizes(self, frames: pd.DataFrame, root: Path) -> None:
-        """That the boxes fit the pictures of these FRAMES, which are measured but not decoded."""
+        """Check that the boxes fit the pictures of these FRAMES, without decoding any."""
         rows: dict[str, NDArray[np.intp]] = {}
         for video, numbers in frames.groupby("video")["frame"]:
             listed = self.frames_of(str(video))
@@ -128,7 +128,7 @@ class ListedBoxes:
             self._require_inside(video, size)
 
     def _scaled(self, rows: NDArray[np.intp], video: str, size: Floats) -> Floats:
-        """Corners [N, 4] in the pixels of a picture of this width and height."""
+        """Return corners [N, 4] in the pixels of a picture of this width and height."""
         scales = np.nan_to_num(size / self._sizes[rows], nan=1)
         for row in rows[abs(scales[:, 0] / scales[:, 1] - 1) > ASPECT_TOLERANCE]:
             raise BoxlessError(
@@ -154,7 +154,7 @@ class ListedBoxes:
         self._fitted.add(key)
 
     def _by_former_stem(self) -> dict[str, list[str]]:
-        """The names that a labelling tool changed, whose folders are then the tool's own."""
+        """Find the names that a labelling tool changed, whose folders are then the tool's own."""
         stems = {name: stem for (stem,), names in self._by_stem.items() for name in names}
         prefixed = [name for name, stem in stems.items() if UPLOAD_PREFIX.match(stem)]
         renamed = defaultdict(list)
@@ -170,7 +170,7 @@ class ListedBoxes:
         return renamed
 
     def _name_of(self, video: str) -> str | None:
-        """The file's name for it."""
+        """Return the name that the file has for this video."""
         wanted = _parts(video)
         fitting = {
             name: len(own) == len(wanted)
@@ -194,6 +194,6 @@ def _path(video: str) -> PurePosixPath:
 
 
 def _parts(video: str) -> tuple[str, ...]:
-    """From the name, without its extension, up through its folders."""
+    """Split a path into its name, without the extension, and then its folders upwards."""
     path = _path(video)
     return (path.stem if path.suffix in MEDIA_SUFFIXES else path.name, *path.parts[-2::-1])

@@ -7,29 +7,38 @@ from typing import Any
 import torch
 from torch import Tensor
 from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_image
+from transformers import (
+    AutoImageProcessor,
+    AutoModelForObjectDetection,
+    AutoModelForZeroShotObjectDetection,
+)
 
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.detector import BatchDetector, Detections, Picture, Pool
-from boxless.detection.detectors.hub import HubDetector
-from boxless.detection.detectors.hub.checkpoint import load_network
 from boxless.detection.detectors.hub.families import FAMILIES
 from boxless.detection.detectors.hub.queries import image_backbone
+from boxless.detection.detectors.hub.settings import HubSettings
 from boxless.detection.folding import fold_frozen_norms
 from boxless.detection.pooling import features_of_nearest, pool_boxes, pool_regions
 from boxless.detection.preparing import Preparer
-from boxless.detection.pretrained import read_config
+from boxless.detection.pretrained import load_pretrained, loading, read_config
 from boxless.vocabulary import Vocabulary
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
 
 
 class LoadedHubDetector(BatchDetector):
-    def __init__(self, settings: HubDetector, vocabulary: Vocabulary, device: torch.device) -> None:
+    def __init__(self, settings: HubSettings, vocabulary: Vocabulary, device: torch.device) -> None:
         config = read_config("detector", settings.model, FAMILIES)
         family = FAMILIES[config.model_type]
-        model, self.processor = load_network(settings.model, config, family.prompted)
+        with loading("detector", settings.model) as revision:
+            self.processor = AutoImageProcessor.from_pretrained(settings.model, revision=revision)
+        auto = (
+            AutoModelForZeroShotObjectDetection if family.prompted else AutoModelForObjectDetection
+        )
+        model = load_pretrained(auto, "detector", settings.model, config=config)
         if settings.fast_layers:
             fold_frozen_norms(model)
         model.to(device, memory_format=torch.channels_last)
@@ -69,27 +78,19 @@ class LoadedHubDetector(BatchDetector):
         pooled = pool_boxes(queries.feature_map, send(boxes / canvas, self.device), counts)
         states = queries.states[send(owner, self.device), send(query, self.device)]
         features = torch.cat([torch.cat(pooled), states], dim=1)
+        labels = [[self.family.labels[index] for index in own.tolist()] for _, own in chosen]
         pools = [partial(self._pool, own, canvas) for own in queries.feature_map]
-        return list(
-            map(
-                Detections,
-                boxes.split(counts),
-                confidences.split(counts),
-                [[self.family.labels[index] for index in own.tolist()] for _, own in chosen],
-                features.split(counts),
-                pools,
-                [
-                    partial(_describe, *own)
-                    for own in zip(pools, offered, queries.states, strict=True)
-                ],
-            )
-        )
+        describers = [
+            partial(_describe, *own) for own in zip(pools, offered, queries.states, strict=True)
+        ]
+        found = boxes.split(counts), confidences.split(counts), labels, features.split(counts)
+        return list(map(Detections, *found, pools, describers))
 
     def _pool(self, feature_map: Tensor, canvas: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
         return pool_regions(feature_map, send(boxes_xyxy.to(canvas) / canvas, self.device), grid)
 
     def _canvas(self, filled: Sequence[Tensor], width: int, height: int) -> list[float]:
-        """Width and height, in the picture's pixels, of the input with its padding."""
+        """Return the width and height of the padded input, in the picture's pixels."""
         if filled:
             return [width / filled[0].item(), height / filled[1].item()]
         if self.processor.do_pad:  # OWLv2 pads to a square, and gives no mask
@@ -97,7 +98,7 @@ class LoadedHubDetector(BatchDetector):
         return [float(width), float(height)]
 
     def _select(self, boxes_xyxy: Tensor, scores: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
-        """Of one picture's `wanted` [Q, labels]: the queries and labels to keep [N], best first."""
+        """Choose the queries [N] and labels [N] among the `wanted` [Q, labels], best first."""
         query, label = torch.where(wanted)
         kept = batched_nms(boxes_xyxy[query], scores[query, label], label, self.settings.nms_iou)
         kept = kept[: self.settings.max_detections]
@@ -105,19 +106,19 @@ class LoadedHubDetector(BatchDetector):
 
 
 def _describe(pool: Pool, offered_xyxy: Tensor, states: Tensor, boxes_xyxy: Tensor) -> Tensor:
-    """Any boxes [P, 4], each with the state [D] of the nearest of all Q queries, kept or not."""
+    """Each of the boxes [P, 4] takes the state [D] of the nearest query, kept or not."""
     borrowed = features_of_nearest(offered_xyxy, states, boxes_xyxy)
     return torch.cat([pool(boxes_xyxy, 1).flatten(1), borrowed], dim=1)
 
 
 def _filled(image: Mapping[str, Tensor]) -> list[Tensor]:
-    """The picture's share of the input's width and of its height, if a mask tells them."""
+    """Return the picture's share of the input's width and of its height, if a mask tells them."""
     mask = image.get("pixel_mask")
     return [] if mask is None else [mask[0, 0].float().mean(), mask[0, :, 0].float().mean()]
 
 
 def _resizing(processor: Any, short_side: int | None) -> dict[str, Any]:
-    """The processor's arguments for `short_side`. A model of one fixed input size keeps it."""
+    """Return the processor's arguments for `short_side`. A model of fixed size keeps that."""
     size = processor.size
     if not (short_side and size.shortest_edge and size.longest_edge) or processor.pad_size:
         return {}

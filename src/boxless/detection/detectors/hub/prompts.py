@@ -31,7 +31,7 @@ class Prompt:
 
 
 def class_prompts(config: Any, name: str, classes: Sequence[str]) -> list[Prompt]:
-    """The prompts that ask the model `name` for the classes. None of its weights are loaded."""
+    """Make the prompts that ask the model `name` for the classes. No weights are loaded."""
     phrases, tokenizer = class_phrases(classes), load_tokenizer("detector", name)
     if hasattr(config, "max_text_len"):  # a Grounding DINO
         return joined_prompts(phrases, tokenizer, config.max_text_len)
@@ -39,7 +39,7 @@ def class_prompts(config: Any, name: str, classes: Sequence[str]) -> list[Prompt
 
 
 def class_phrases(classes: Sequence[str]) -> list[Phrase]:
-    """Plain words for each part of each name: "ball/sports_ball" gives "ball", "sports ball"."""
+    """Each part of a name becomes plain words: "ball/sports_ball" gives "ball", "sports ball"."""
     # A full stop or question mark would end the phrase for Grounding DINO.
     return [
         Phrase(text, owner)
@@ -50,7 +50,7 @@ def class_phrases(classes: Sequence[str]) -> list[Phrase]:
 
 
 def separate_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> Prompt:
-    """A batch [T, tokens] with one phrase a row."""
+    """Make a batch [T, tokens] with one phrase a row."""
     texts = [f"a photo of a {phrase.text}" for phrase in phrases]
     for phrase, ids in zip(phrases, tokenizer(texts, verbose=False)["input_ids"], strict=True):
         _check_length(phrase, len(ids), limit)
@@ -60,7 +60,7 @@ def separate_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> P
 
 
 def joined_prompts(phrases: Sequence[Phrase], tokenizer: Any, limit: int) -> list[Prompt]:
-    """Prompts [1, T] such as "cup. dining table.", as few as keep T within `limit`."""
+    """Make prompts [1, T] such as "cup. dining table.", as few as keep T within `limit`."""
     stop = (tokenizer.convert_tokens_to_ids("."), NO_CLASS)
     first, last = (tokenizer.cls_token_id, NO_CLASS), (tokenizer.sep_token_id, NO_CLASS)
     bodies: list[list[tuple[int, int]]] = [[]]

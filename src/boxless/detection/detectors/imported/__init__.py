@@ -10,10 +10,13 @@ from boxless.core.requirements import RequiredFile, RequiredModel, Requirement
 from boxless.core.settings import UserPath
 from boxless.data.media.names import frame_file_name, path_inside
 from boxless.detection.detector import ClassMap, Detections, Picture, Synonyms, TypicalOutput
+from boxless.detection.detectors.imported.folders import (
+    DETECTIONS_FILE,
+    FEATURES_FILE,
+    FolderReader,
+)
 from boxless.detection.detectors.vinvl.labels import WithVinvlLabels, linked_classes
 from boxless.vocabulary import Vocabulary
-
-DETECTIONS_FILE, FEATURES_FILE = "dets.npy", "feat.npy"
 
 
 class ImportedDetector(WithVinvlLabels, name="imported"):
@@ -24,9 +27,24 @@ class ImportedDetector(WithVinvlLabels, name="imported"):
     union_backbone: str | None
 
     def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
-        from boxless.detection.detectors.imported.folders import FolderReader
+        import torch
 
-        return FolderReader(self, vocabulary, device)
+        from boxless.detection.backbones import load_backbone
+
+        reader, backbone = FolderReader(self.root, self.labels(vocabulary)), None
+        if self.union_backbone and self.union_grid:
+            backbone = load_backbone(self.union_backbone).to(device)
+
+        def detect(picture: Picture) -> Detections:
+            *own, labels, features = reader.read(self._folder(picture.video, picture.frame))
+            boxes, confidences = map(torch.tensor, own)
+            pool = backbone.pooling(picture.rgb) if backbone else None
+            return Detections(boxes, confidences, labels, torch.tensor(features), pool)
+
+        return detect
+
+    def _folder(self, video: str, frame: int) -> Path:
+        return path_inside(self.root, video) / frame_file_name(frame)
 
     def labels(self, vocabulary: Vocabulary) -> Sequence[str]:
         return super().labels(vocabulary) if self.class_space == "vinvl" else vocabulary.classes
@@ -49,7 +67,7 @@ class ImportedDetector(WithVinvlLabels, name="imported"):
         return needed
 
     def frame_files(self, video: str, frame: int) -> list[Path]:
-        folder = frame_folder(self.root, video, frame)
+        folder = self._folder(video, frame)
         return [folder / DETECTIONS_FILE, folder / FEATURES_FILE]
 
     def check_frames(self, frames: Any) -> None:
@@ -68,7 +86,3 @@ class ImportedDetector(WithVinvlLabels, name="imported"):
     @property
     def typical_output(self) -> TypicalOutput:
         return TypicalOutput() if self.union_backbone else TypicalOutput(union_channels=0)
-
-
-def frame_folder(root: Path, video: str, frame: int) -> Path:
-    return path_inside(root, video) / frame_file_name(frame)

@@ -4,34 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from boxless.core.errors import BoxlessError
-from boxless.detection.backbones import load_backbone
-from boxless.detection.detector import Detections, Picture
-from boxless.detection.detectors.imported import (
-    DETECTIONS_FILE,
-    FEATURES_FILE,
-    ImportedDetector,
-    frame_folder,
-)
 from boxless.storage.pickles import load_pickled_array
-from boxless.vocabulary import Vocabulary
+
+DETECTIONS_FILE, FEATURES_FILE = "dets.npy", "feat.npy"
+Array = NDArray[np.float32]
 
 
 class FolderReader:
-    def __init__(
-        self, settings: ImportedDetector, vocabulary: Vocabulary, device: torch.device
-    ) -> None:
-        self.root, self.labels = settings.root, settings.labels(vocabulary)  # numbered from 1
-        self.backbone = None
-        if settings.union_backbone and settings.union_grid:
-            self.backbone = load_backbone(settings.union_backbone).to(device)
-        self.width, self.width_source = _feature_width(self.root)
+    def __init__(self, root: Path, labels: Sequence[str]) -> None:
+        self.labels = labels  # numbered from 1
+        self.width, self.width_source = _feature_width(root)
 
-    def __call__(self, picture: Picture) -> Detections:
-        folder = frame_folder(self.root, picture.video, picture.frame)
+    def read(self, folder: Path) -> tuple[Array, Array, list[str], Array]:
+        """Return a frame's corners [N, 4], confidences [N], labels and features [N, F]."""
         for path in (folder, folder / DETECTIONS_FILE, folder / FEATURES_FILE):
             if not path.exists():
                 raise BoxlessError(
@@ -50,17 +38,11 @@ class FolderReader:
                 f"{folder / FEATURES_FILE} has features of width {features.shape[1]}, and "
                 f"{self.width_source} of width {self.width}. All must come from one detector."
             )
-        return Detections(
-            boxes_xyxy=torch.tensor(boxes),
-            confidences=torch.tensor(confidences),
-            labels=labels,
-            features=torch.tensor(features.reshape(len(boxes), self.width)),
-            pool=self.backbone.pooling(picture.rgb) if self.backbone else None,
-        )
+        return boxes, confidences, labels, features.reshape(len(boxes), self.width)
 
 
 def _feature_width(root: Path) -> tuple[int, Path]:
-    """The width, and the file that shows it. A frame without detections often does not."""
+    """Find the width, and the file that shows it. A frame without detections often does not."""
     for path in root.glob(f"*/*/**/{FEATURES_FILE}"):
         if len(features := _read_features(path)):
             return features.shape[1], path
@@ -70,13 +52,11 @@ def _feature_width(root: Path) -> tuple[int, Path]:
     )
 
 
-def _read_detections(
-    path: Path, labels: Sequence[str]
-) -> tuple[NDArray[np.float32], NDArray[np.float32], list[str]]:
-    """Corners [N, 4], confidences [N] and label names."""
+def _read_detections(path: Path, labels: Sequence[str]) -> tuple[Array, Array, list[str]]:
+    """Return corners [N, 4], confidences [N] and label names."""
     records = load_pickled_array(path).ravel()
 
-    def column(key: str, width: int) -> NDArray[np.float32]:
+    def column(key: str, width: int) -> Array:
         try:
             rows = [np.asarray(record[key], np.float32).reshape(width) for record in records]
         except (LookupError, TypeError, ValueError) as error:
@@ -98,8 +78,8 @@ def _read_detections(
     return boxes, confidences[:, 0], [labels[int(number) - 1] for number in numbers]
 
 
-def _read_features(path: Path) -> NDArray[np.float32]:
-    """[N, F], or [0, 0] for a frame without detections."""
+def _read_features(path: Path) -> Array:
+    """Return [N, F], or [0, 0] for a frame without detections."""
     stored = load_pickled_array(path)
     if stored.size == 0:
         return np.empty((0, 0), np.float32)

@@ -22,7 +22,7 @@ STRIDE, FEATURE_GRID = 3, 3
 
 
 class ColourFinder:
-    """Colour segmentation, then connected components. Truer colours give higher confidences."""
+    """This finds connected patches of each colour. Truer colours give higher confidences."""
 
     def __init__(self) -> None:
         # Each of the 65,536 colours of 16 bits is classified once, here.
@@ -66,7 +66,7 @@ def _square(radius: int) -> NDArray[np.uint8]:
 
 
 def _components(mask: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """The rows and columns of each object's pixels, joined across whatever thin thing hides it."""
+    """Yield the rows and columns of each object's pixels, joined across thin things in front."""
     grown = cv2.dilate(mask.view(np.uint8), _square(REACH))
     outlines, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for outline in outlines:
@@ -79,14 +79,14 @@ def _components(mask: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], NDA
 
 
 def _feature_map(rgb: NDArray[np.uint8], classes: NDArray[np.uint8]) -> Tensor:
-    """Colour, and a mask for each class: [3 + classes, H / STRIDE, W / STRIDE]."""
+    """Stack the colours and a mask for each class: [3 + classes, H / STRIDE, W / STRIDE]."""
     colour = rgb[::STRIDE, ::STRIDE].transpose(2, 0, 1) / np.float32(255)
     masks = classes[::STRIDE, ::STRIDE] == np.arange(len(LABELS))[:, None, None]
     return torch.from_numpy(np.concatenate([colour, masks], dtype=np.float32))
 
 
 def _pool(feature_map: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
-    """The mean of the map [C, h, w] in each cell of each box: [P, C, grid, grid]."""
+    """Average the map [C, h, w] in each cell of each box: [P, C, grid, grid]."""
     pooled = torch.empty(len(boxes_xyxy), len(feature_map), grid, grid)
     last = torch.tensor(feature_map.shape[:0:-1] * 2) - 1  # a true box may pass the edge
     cells = (boxes_xyxy / STRIDE).long().clamp(min=0).minimum(last)

@@ -9,6 +9,7 @@ from boxless.core.components import Cost
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.core.settings import Fraction, Precision, UserPath
 from boxless.detection.detector import Detections, Picture
+from boxless.detection.detectors.vinvl.architecture import Architecture, architecture_of
 from boxless.detection.detectors.vinvl.labels import VINVL_ORIGIN, WithVinvlLabels
 from boxless.vocabulary import Vocabulary
 
@@ -24,7 +25,12 @@ class VinvlDetector(WithVinvlLabels, name="vinvl"):
     def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
         from boxless.detection.detectors.vinvl.detector import load_vinvl
 
-        return load_vinvl(self, device)
+        architecture = self.full_architecture()
+        return load_vinvl(self.weights, self.label_map, architecture, self.precision, device)
+
+    def full_architecture(self) -> Architecture:
+        filters = self.model_dump(include={"score_threshold", "min_detections", "max_detections"})
+        return architecture_of(filters, self.architecture)
 
     def requirements(self, setting: str) -> list[Requirement]:
         weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")

@@ -1,16 +1,13 @@
 """The sizes and constants of a VinVL network. The defaults are those of X152-C4."""
 
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from boxless.core.settings import Fraction, Section
-from boxless.detection.detectors.vinvl import VinvlDetector
 
 logger = logging.getLogger(__name__)
-
-FILTER_SETTINGS = {"score_threshold", "min_detections", "max_detections"}
 
 PositiveFloats = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
 
@@ -47,10 +44,9 @@ class Architecture(Section):
     max_detections: PositiveInt = 100
 
 
-def architecture_of(settings: VinvlDetector) -> Architecture:
-    """X152-C4 with the detector's filter settings, and then its `architecture`, laid over it."""
-    filter_settings = settings.model_dump(include=FILTER_SETTINGS)
-    architecture = Architecture.checked(filter_settings | settings.architecture, "architecture")
+def architecture_of(filter_settings: dict[str, Any], sizes: dict[str, Any]) -> Architecture:
+    """Lay the detector's filter settings over X152-C4, and then the `sizes` that it was given."""
+    architecture = Architecture.checked(filter_settings | sizes, "architecture")
     for key, value in filter_settings.items():
         if getattr(architecture, key) != value:
             logger.warning("VinVL's architecture.%s overrides its %s of %s.", key, key, value)

@@ -39,7 +39,7 @@ def named(**modules: nn.Module) -> nn.Sequential:
 
 
 def stage(architecture: Architecture, number: int) -> nn.Sequential:
-    """The checkpoint's layer1 to layer4. All but the first halve the resolution."""
+    """Build one of the checkpoint's layer1 to layer4. All but the first halve the resolution."""
     channels = (
         architecture.stem_channels,
         architecture.stage1_out_channels,
@@ -58,7 +58,7 @@ def stage(architecture: Architecture, number: int) -> nn.Sequential:
 
 
 def c4_backbone(architecture: Architecture) -> nn.Sequential:
-    """[B, 3, H, W] -> the C4 map [B, C, ceil(H / 16), ceil(W / 16)]."""
+    """The network turns [B, 3, H, W] into the C4 map [B, C, ceil(H / 16), ceil(W / 16)]."""
     stem = named(
         conv1=nn.Conv2d(3, architecture.stem_channels, 7, stride=2, padding=3, bias=False),
         bn1=frozen_norm(architecture.stem_channels),

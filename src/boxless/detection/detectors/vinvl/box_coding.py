@@ -14,7 +14,7 @@ MAX_LOG_GROWTH = math.log(1000 / 16)
 def decode(
     deltas: Tensor, boxes_xyxy: Tensor, weights: Sequence[float], input_wh: tuple[int, int]
 ) -> Tensor:
-    """Boxes [N, 4] moved by deltas [N, 4] (dx, dy, dw, dh) and clipped to the network's input."""
+    """Move boxes [N, 4] by deltas [N, 4] (dx, dy, dw, dh), and clip them to the input."""
     scale, limits = send(torch.tensor([weights, input_wh * 2], dtype=deltas.dtype), deltas.device)
     shift, log_growth = (deltas / scale).split(2, dim=1)
     extent = boxes_xyxy[:, 2:] - boxes_xyxy[:, :2] + 1

@@ -22,7 +22,7 @@ class BoxHead(nn.Module):
         )
 
     def pool(self, c4: Tensor, boxes_xyxy: Tensor, grid: int) -> Tensor:
-        """Features [N, F, grid, grid] of boxes [N, 4] in the input's pixels."""
+        """Return features [N, F, grid, grid] of boxes [N, 4] in the input's pixels."""
         size, sampling = self.architecture.roi_size, self.architecture.roi_sampling_ratio
         pooled = c4.new_empty(len(boxes_xyxy), self.architecture.feature_dim, grid, grid)
         for start in range(0, len(boxes_xyxy), BOXES_PER_CHUNK):
@@ -32,7 +32,7 @@ class BoxHead(nn.Module):
         return pooled
 
     def forward(self, c4: Tensor, boxes_xyxy: Tensor) -> tuple[Tensor, Tensor]:
-        """Probabilities [N, K] and deltas [N, K, 4] for each class, the background first."""
+        """Return probabilities [N, K] and deltas [N, K, 4] by class, the background first."""
         features = self.pool(c4, boxes_xyxy, 1).flatten(1)
         probabilities = torch.softmax(self.predictor["cls_score"](features), dim=1)
         return probabilities, self.predictor["bbox_pred"](features).unflatten(1, (-1, 4))

@@ -21,7 +21,7 @@ BOX_HEAD, ATTRIBUTE_HEAD = "roi_heads.box.feature_extractor.", "attribute.featur
 def read_checkpoint(
     path: Path, required: Mapping[str, Size], optional: Mapping[str, Size]
 ) -> dict[str, Tensor]:
-    """The wanted tensors as float32, each checked against its shape. Others are ignored."""
+    """Read the wanted tensors as float32, and check their shapes. Others are ignored."""
     stored = _stored_tensors(path)
     shapes = {**required, **optional}
     tensors = {name: stored[key].float() for name, key in _stored_keys(shapes, stored).items()}
@@ -72,7 +72,7 @@ def _stored_tensors(path: Path) -> dict[str, Tensor]:
 
 
 def _stored_keys(names: Collection[str], stored: Collection[str]) -> dict[str, str]:
-    """For each name, its longest ending that is a stored key, if that key serves no other name."""
+    """Find each name's longest ending that is a stored key, if that key serves no other name."""
     keys = {}
     for name in names:
         parts = name.split(".")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -10,25 +11,25 @@ from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.detector import BatchDetector, Detections, Picture
-from boxless.detection.detectors.vinvl import VinvlDetector
-from boxless.detection.detectors.vinvl.architecture import architecture_of
+from boxless.detection.detectors.vinvl.architecture import Architecture
 from boxless.detection.detectors.vinvl.labels import read_labels
 from boxless.detection.detectors.vinvl.network import Network, load_network
 from boxless.detection.detectors.vinvl.preprocessing import network_input
 from boxless.detection.detectors.vinvl.selection import Selection, select_detections
 
 
-def load_vinvl(settings: VinvlDetector, device: torch.device) -> "LoadedVinvl":
-    architecture = architecture_of(settings)
-    labels = read_labels(settings.label_map)
+def load_vinvl(
+    weights: Path, label_map: Path, architecture: Architecture, precision: str, device: torch.device
+) -> "LoadedVinvl":
+    labels = read_labels(label_map)
     predicted = architecture.num_classes_with_background - 1
     if len(labels) != predicted:
         raise BoxlessError(
-            f"{settings.label_map} names {len(labels)} labels, and the network has {predicted}. "
+            f"{label_map} names {len(labels)} labels, and the network has {predicted}. "
             "Use the label map that accompanies the checkpoint."
         )
-    network = load_network(settings.weights, architecture)
-    if settings.precision == "bfloat16":
+    network = load_network(weights, architecture)
+    if precision == "bfloat16":
         for convolutions in (network.backbone, network.box_head.feature_extractor):
             convolutions.to(torch.bfloat16, memory_format=torch.channels_last)  # type: ignore[call-overload]
             compute_in_bfloat16(convolutions, device)

@@ -29,7 +29,7 @@ class WithVinvlLabels(Detector):
         return read_labels(self.label_map)
 
     def reached_classes(self, vocabulary: Vocabulary, synonyms: Synonyms) -> ClassMap:
-        """By our synonym table or, in its place, the user's class map. `synonyms` extend either."""
+        """The user's class map takes the place of our synonym table. `synonyms` extend either."""
         labels = self.labels(vocabulary)
         if self.class_map is None:
             return map_labels(labels, vocabulary, synonyms)
@@ -46,7 +46,7 @@ class WithVinvlLabels(Detector):
 def linked_classes(
     links: set[tuple[str, str]], labels: Sequence[str], vocabulary: Vocabulary, synonyms: Synonyms
 ) -> ClassMap:
-    """The class map of exactly these (label, class) links and the user's `synonyms`."""
+    """Make the class map of exactly these (label, class) links and the user's `synonyms`."""
     synonyms = by_class(synonyms, vocabulary.classes)
     by_name = map_labels(labels, vocabulary, {}, packaged=False)
     links = links | {
@@ -64,7 +64,7 @@ def linked_classes(
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    """The names of labels 1, 2, ... in a label map such as VG-SGG-dicts-vgoi6-clipped.json."""
+    """Read the names of labels 1, 2, ... from a file such as VG-SGG-dicts-vgoi6-clipped.json."""
     content = _read_json(path)
     try:
         if "label_to_idx" in content:  # the one that the published code reads
@@ -104,7 +104,7 @@ def _read_links(path: Path, labels: Sequence[str], classes: Sequence[str]) -> se
 
 
 def _name(entry: object, names: Sequence[str], kind: str, path: Path) -> str:
-    """The one of `names` that `entry` spells, or numbers from 1."""
+    """Return the one of `names` that `entry` spells, or numbers from 1."""
     text = str(entry)
     if not text.isdecimal():
         if text not in names:

@@ -31,7 +31,7 @@ class Network(nn.Module):
 
 
 def load_network(weights: Path, architecture: Architecture) -> Network:
-    """The network on the CPU, ready for inference."""
+    """Load the network onto the CPU, ready for inference."""
     with torch.device("meta"):  # spares drawing 146 million values that would be overwritten
         network = Network(architecture)
     anchors = network.rpn.anchors

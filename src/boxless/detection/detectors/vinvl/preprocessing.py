@@ -13,7 +13,7 @@ from boxless.detection.detectors.vinvl.architecture import Architecture
 
 
 def resized_size(width: int, height: int, architecture: Architecture) -> tuple[int, int]:
-    """The input's (width, height). The long side follows from the rounded short side."""
+    """Return the input's (width, height). The long side follows from the rounded short side."""
     short, long = sorted((width, height))
     target = architecture.min_size
     if long / short * target > architecture.max_size:
@@ -23,7 +23,7 @@ def resized_size(width: int, height: int, architecture: Architecture) -> tuple[i
 
 
 def resize(rgb: NDArray[np.uint8], architecture: Architecture) -> NDArray[np.uint8]:
-    """[H, W, 3] -> [H', W', 3]. Only Pillow's 8-bit filter reproduces the published features."""
+    """Resize [H, W, 3]. Only Pillow's 8-bit filter reproduces the published features."""
     image = Image.fromarray(rgb)
     size = resized_size(image.width, image.height, architecture)
     return np.array(image.resize(size, Image.Resampling.BILINEAR))
@@ -32,7 +32,7 @@ def resize(rgb: NDArray[np.uint8], architecture: Architecture) -> NDArray[np.uin
 def network_input(
     rgbs: Sequence[NDArray[np.uint8]], architecture: Architecture, device: torch.device
 ) -> Tensor:
-    """B of [H, W, 3] -> [B, 3, H', W']: resized, BGR, on the 0-255 scale, less the mean."""
+    """Turn pictures [H, W, 3] into [B, 3, H', W']: BGR, on the 0-255 scale, less the mean."""
     resized = torch.from_numpy(np.stack([resize(rgb, architecture) for rgb in rgbs]))
     mean = send(torch.tensor(architecture.pixel_mean_bgr), device)
     return (send(resized, device).flip(-1) - mean).permute(0, 3, 1, 2).contiguous()

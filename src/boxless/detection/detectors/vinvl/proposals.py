@@ -9,7 +9,7 @@ from boxless.detection.detectors.vinvl.box_coding import decode
 
 
 def cell_anchors(architecture: Architecture) -> Tensor:
-    """The first cell's anchors [ratios × sizes, 4], as corners."""
+    """Return the first cell's anchors [ratios × sizes, 4], as corners."""
     stride = architecture.anchor_stride
     anchors = []
     for ratio in architecture.anchor_ratios:
@@ -40,7 +40,7 @@ class ProposalNetwork(nn.Module):
         )
 
     def forward(self, c4: Tensor, input_wh: tuple[int, int]) -> tuple[Tensor, Tensor]:
-        """C4 [1, C, h, w] -> corners [P, 4] in input pixels and objectness [P], best first."""
+        """Turn C4 [1, C, h, w] into corners [P, 4] in pixels and objectness [P], best first."""
         architecture = self.architecture
         hidden = self.head["conv"](c4).relu_()
         objectness = self.head["cls_logits"](hidden)[0].permute(1, 2, 0).sigmoid()  # [h, w, A]

@@ -15,7 +15,7 @@ FLOORS = (1, 1 / 4, 1 / 16, 1 / 256, 0)  # as shares of the score threshold
 
 
 class Selection(NamedTuple):
-    """Detections, best first."""
+    """A selection lists D detections, the best first."""
 
     boxes_xyxy: Tensor  # [D, 4] in the input's pixels
     scores: Tensor  # [D]
@@ -56,7 +56,7 @@ def select_detections(
 
 
 def _first_occurrences(values: Tensor) -> Tensor:
-    """The rising positions at which each distinct entry of `values` [N] first appears."""
+    """Return the rising positions at which each distinct entry of `values` [N] first appears."""
     ordered, positions = values.sort(stable=True)
     first = torch.ones_like(ordered, dtype=torch.bool)
     first[1:] = ordered[1:] != ordered[:-1]
