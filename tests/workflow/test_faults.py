@@ -4,10 +4,9 @@ import shutil
 import signal
 import subprocess
 import time
-from dataclasses import replace
 
 import pytest
-from same_results import differences, digests
+from same_results import differences
 from tiny_grounding_dino import save_tiny_grounding_dino
 from workflow_runs import command, modification_times, planned, run, tiny_project
 
@@ -133,18 +132,14 @@ def test_another_install_with_newer_files_reruns_nothing(project, tmp_path, monk
     assert "Nothing to be done" in plan
 
 
-def test_a_truncated_cache_and_a_newer_table_are_named(project):
+def test_a_truncated_cache_and_a_replaced_table_are_made_again(project, unbroken):
     features = project / "results/tiny/proposals/pixels/1-of-1/features.f16"
     os.truncate(features, features.stat().st_size // 2)
     predictions = project / FULL / "predictions.parquet"
-    replace(PREDICTIONS, version=2).write(PREDICTIONS.read(predictions), predictions)
-    before = digests(project / "results")
+    PREDICTIONS.write(PREDICTIONS.read(predictions).head(3), predictions)
 
-    others = [f"{FULL}/seed_1/teacher", f"{FULL}/triplet_map.csv"]
-    printed = run(project, *others, "--keep-going", succeeds=False)
-    assert f"boxless: {features.relative_to(project)} is missing or damaged" in printed
-    assert f"boxless: {FULL}/predictions.parquet has format version 2" in printed
-    assert digests(project / "results") == before
+    assert "features.f16 is damaged" in run(project, TARGET)
+    assert differences(project / "results", unbroken / "results") == []
 
 
 def test_a_full_disk_is_named_and_loses_nothing_finished(project):

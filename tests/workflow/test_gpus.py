@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from workflow_runs import run, tiny_project
+from workflow_runs import planned, run, tiny_project
 
 from boxless.config.installation import WORKFLOW_ROOT
 
@@ -41,6 +41,7 @@ def test_with_no_gpus_allowed_none_is_asked_for_or_seen(tmp_path):
     (tmp_path / "Snakefile").write_text(WITH_A_PROBE)
     run(tmp_path, "cards.txt", "--snakefile", "Snakefile", "--resources", "gpu=0")
     assert (tmp_path / "cards.txt").read_text() == "\n"
+    assert planned(tmp_path, "cards.txt", "--snakefile", "Snakefile") == set()
 
 
 @pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="its cards would work")
@@ -58,7 +59,7 @@ def test_a_job_whose_gpu_cannot_be_used_fails_and_says_why(tmp_path):
 def test_on_slurm_every_job_with_a_gpu_goes_to_a_partition_that_has_one(
     tmp_path, monkeypatch, settings, wanted
 ):
-    rows = "batch* up (null)\\nold down gpu:2\\nampere up gpu:a100:4(S:0)\\n"
+    rows = "batch* up (null)\\ncpu up (null)\\nold down gpu:2\\nampere up gpu:a100:4(S:0)\\n"
     for program, answer in {"sinfo": rows, "squeue": ""}.items():
         (tmp_path / program).write_text(f"#!/bin/sh\nprintf '{answer}'")
         (tmp_path / program).chmod(0o755)

@@ -5,6 +5,7 @@ Snakemake has no public way to give all rules a directive, which is why its vers
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def plain_errors() -> Iterator[None]:
         raise SystemExit(f"boxless: {error}") from None
 
 
+@cache
 def stage_of(rule: str, rule_file: str | Path) -> type[Stage] | None:
     """Find the class of one of our rules that has a script. A user's own rule has none."""
     file = Path(rule_file).resolve()

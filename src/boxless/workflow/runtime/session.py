@@ -97,9 +97,11 @@ def _judge_by_receipts(config: Config, digests: Digests) -> None:
     """
     inspector = Inspector(digests)
 
-    def params_changed(_: Any, job: Any, file: Any = None) -> ParamsChange:
-        if not job.output:
-            return _Stale()
+    usual_answer = PersistenceBase.params_changed
+
+    def params_changed(persistence: Any, job: Any, file: Any = None) -> ParamsChange:
+        if not _stage_of(job):
+            return usual_answer(persistence, job, file)
         with pinned(config.values.revisions):
             request = request_of(job.params, job.input)
             reason = inspector.why_stale(request, list(map(Path, job.output)))
@@ -108,6 +110,10 @@ def _judge_by_receipts(config: Config, digests: Digests) -> None:
     PersistenceBase.params_changed = params_changed
     PersistenceBase.has_metadata = lambda *_: True
     PersistenceBase.has_outdated_metadata = lambda *_: False
+
+
+def _stage_of(job: Any) -> type[Stage] | None:
+    return stage_of(job.name, job.rule.snakefile) if job.is_script else None
 
 
 def _fit_to_machine(workflow: Any) -> None:
@@ -130,30 +136,27 @@ def _fit_to_machine(workflow: Any) -> None:
 @plain_errors()
 def start(config: Config, workflow: Any, digests: Digests) -> None:
     """Before the first job: find every model that a later one will load, and see to kept work."""
-    jobs = list(workflow.dag.needrun_jobs())  # no public interface lists them
-    needed = {
-        requirement
-        for job in jobs
-        if job.is_script and (stage := stage_of(job.name, job.rule.snakefile))
-        for requirement in stage(config, **job.wildcards).requirements()
-    }
+    # No public interface lists the jobs. Those of a user's own rules have no stage.
+    jobs = {job: stage for job in workflow.dag.needrun_jobs() if (stage := _stage_of(job))}
+    stages = (stage(config, **job.wildcards) for job, stage in jobs.items())
+    needed = {requirement for stage in stages for requirement in stage.requirements()}
     _refuse_to_remake_what_is_read(workflow.dag.jobs, jobs)
     with pinned(config.values.revisions):
         for requirement in sorted(needed, key=lambda requirement: requirement.setting):
             requirement.check()
-        receipts = filter(None, (receipt_of(Path(job.output[0])) for job in jobs if job.output))
+        receipts = filter(None, (receipt_of(Path(job.output[0])) for job in jobs))
         for news in sorted({news for each in receipts for news in news_of(each.origins)}):
             print(f"boxless: {news}", file=sys.stderr)
         # All jobs load the same commits, even if the hub's cache changes while they run.
         models = {each.name for each in needed if isinstance(each, RequiredModel)}
         workflow.config["revisions"] = config.values.revisions | revisions_of(models)
-        for dataset in {job.wildcards.get("dataset") for job in jobs} - {None}:
+        for dataset in {job.wildcards.dataset for job in jobs}:
             record_of = lambda at: workflow.persistence.metadata(IOFile(at))  # noqa: E731
             adopt_caches(config, dataset, record_of, digests)
     note_run(workflow.dag.jobs)
 
     asked = workflow.dag_settings
-    for job in (job for job in jobs if job.output):
+    for job in jobs:
         is_named = not {job.name, *job.output}.isdisjoint(asked.forcerun)
         if asked.forceall or is_named or (asked.forcetargets and job in workflow.dag.targetjobs):
             forget(Path(job.output[0]))
