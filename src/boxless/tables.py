@@ -51,8 +51,11 @@ EXCLUSIONS = Table("exclusions", {**_FRAME, "label": _TEXT, "reason": _TEXT})
 
 # `path` starts at the working directory, unless it is absolute. So does `source`, the video that
 # the picture was decoded from, which is null for one that is used where it lies. `digest` is of
-# the picture's file, and null in format 1.
-PICTURES = Table("pictures", {**_FRAME, "path": _TEXT, "source": _TEXT, "digest": _TEXT})
+# the picture's file, and null in format 1. `shot` counts the video's cuts before the frame, and is
+# null if the frame was not decoded; `data.media.cuts.shots_of` reads it.
+PICTURES = Table(
+    "pictures", {**_FRAME, "path": _TEXT, "source": _TEXT, "digest": _TEXT, "shot": _INT}
+)
 
 DETECTIONS = Table(
     "detections",

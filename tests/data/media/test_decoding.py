@@ -26,7 +26,7 @@ def test_the_probe_agrees_with_decoding(ramp):
 
 
 def test_listed_frames_come_once_each_in_order(ramp):
-    frames = [(n, time, ramp_number(rgb)) for n, time, rgb in decode_frames(ramp, [25, 1, 7, 7])]
+    frames = [(n, time, ramp_number(rgb)) for n, time, rgb, _ in decode_frames(ramp, [25, 1, 7, 7])]
     assert frames == [(1, 0, 1), (7, 0.6, 7), (25, 2.4, 25)]
     assert list(decode_frames(ramp, [])) == []
 

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from boxless.core.errors import BoxlessError
 from boxless.data.media.conversion import UprightRgb, is_sideways
+from boxless.data.media.cuts import ShotCounter
 from boxless.data.media.pictures import check_pixel_count
 
 CUT_SECONDS = 0.5  # by which a whole file may end before its header says
@@ -30,6 +31,7 @@ class Frame(NamedTuple):
     number: int  # from 1
     time: float  # seconds from the start
     rgb: NDArray[np.uint8]  # [H, W, 3], upright
+    shot: int = 0  # the number of cuts before it
 
 
 class StandIn(Frame):
@@ -81,18 +83,19 @@ def decode_frames(path: Path, numbers: Iterable[int]) -> Iterator[Frame]:
         return
     if wanted[-1] < 1:
         raise BoxlessError(f"Frame {wanted[-1]} of {path} is listed, but frames count from 1.")
-    last, rgb_of = 0, UprightRgb()
+    last, rgb_of, cuts = 0, UprightRgb(), ShotCounter()
     with _opened(path) as (container, stream, rate):
         for last, picture in _numbered(container, stream, rate):
             rgb_of.see(picture)
+            cuts.see(picture)
             while wanted and wanted[-1] <= last:
                 number = wanted.pop()
-                yield Frame(number, (number - 1) / rate, rgb_of(picture))
+                yield Frame(number, (number - 1) / rate, rgb_of(picture), cuts.shot)
             if not wanted:
                 return
         for number in reversed(wanted):
             check_frame_number(path, number, last)
-            yield StandIn(number, last / rate, rgb_of(picture))
+            yield StandIn(number, last / rate, rgb_of(picture), cuts.shot)
 
 
 def check_frame_number(path: Path, number: int, count: int) -> None:
@@ -102,7 +105,7 @@ def check_frame_number(path: Path, number: int, count: int) -> None:
 
 def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
     """It yields frame 1, then the nearest to each multiple of `interval` seconds, none twice."""
-    last, rgb_of = 0, UprightRgb()
+    last, rgb_of, cuts = 0, UprightRgb(), ShotCounter()
     with _opened(path) as (container, stream, rate):
         promised = (container.duration or 0) / av.time_base - CUT_SECONDS
         if container.format.name == "avi":  # whose duration ffmpeg fits to the file's size
@@ -111,8 +114,9 @@ def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
         number = next(numbers)
         for last, picture in _numbered(container, stream, rate):
             rgb_of.see(picture)
+            cuts.see(picture)
             while number <= last:
-                yield Frame(number, (number - 1) / rate, rgb_of(picture))
+                yield Frame(number, (number - 1) / rate, rgb_of(picture), cuts.shot)
                 number = next(numbers)
     if not last:
         raise BoxlessError(f"The video {path} has no frames.")

@@ -44,6 +44,7 @@ class _Frame(NamedTuple):
     path: Path
     source: Path | None  # the video to decode, unless the picture is the user's own
     digest: str | None = None  # of the picture, once it has been read
+    shot: int | None = None  # the number of cuts before it, if it was decoded
     reason: str | None = None  # what is wrong with it
 
 
@@ -100,9 +101,9 @@ def extract_frames(
     if stops:
         raise BoxlessError("\n".join([*stops, SKIP_ADVICE]))
     # The kept paths are left aside, since the user's files may have moved.
-    kept = joined(OUTPUTS.values(), store.read(LAYOUT))
-    for table, column in zip(kept, ("digest", "reason"), strict=True):
-        for video, number, value in table[[*FRAME_KEY, column]].itertuples(index=False):
+    pictures, skipped = joined(OUTPUTS.values(), store.read(LAYOUT))
+    for table, column in ((pictures, "digest"), (pictures, "shot"), (skipped, "reason")):
+        for video, number, value in table[[*FRAME_KEY, column]].dropna().itertuples(index=False):
             name = name_of(video, int(number))
             listed[name] = listed[name]._replace(**{column: value})
     return _tables(listed.values())
@@ -118,8 +119,8 @@ def on_disk(pictures: pd.DataFrame) -> pd.DataFrame:
     deleted = pictures.loc[[not Path(path).exists() for path in pictures["path"]]]
     for source, rows in deleted.groupby("source"):
         paths = dict(zip(rows["frame"], rows["path"], strict=True))
-        for number, _, rgb in decode_frames(Path(str(source)), paths):
-            write_picture(rgb, Path(paths[number]))
+        for frame in decode_frames(Path(str(source)), paths):
+            write_picture(frame.rgb, Path(paths[frame.number]))
     return pictures
 
 
@@ -172,7 +173,9 @@ def _read_video(frames: list[_Frame]) -> list[_Frame]:
                 write_picture(decoded.rgb, paths[number])
                 digest = file_digest(paths.pop(number))
                 reason = STAND_IN if isinstance(decoded, StandIn) else None
-                read[number] = read[number]._replace(digest=digest, reason=reason)
+                read[number] = read[number]._replace(
+                    digest=digest, shot=decoded.shot, reason=reason
+                )
         except NoRoomError:
             raise
         except BoxlessError as error:

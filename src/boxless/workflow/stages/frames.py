@@ -18,7 +18,7 @@ def exclusion_tables(stage: Stage, dataset: str) -> list[str]:
 
 
 class Frames(Stage):
-    version = 3
+    version = 4
     memory = Memory(1000, 10)
     is_heavy = True
 
