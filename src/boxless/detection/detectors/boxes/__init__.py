@@ -42,7 +42,7 @@ class BoxesDetector(Detector, name="boxes"):
             raise BoxlessError(f"There is no file of boxes {path}.")
         own = {"backend": "boxes", "path": path, "ids": None}
         usual = {"score_threshold": 0, "max_detections": 100}
-        shared = trained_with.model_dump(include={*usual, "features", "union_grid"})
+        shared = {k: value for k, value in trained_with if k in (*usual, "features", "union_grid")}
         return cls.checked(usual | shared | own)
 
     @cached_property
