@@ -38,7 +38,7 @@ dataset_defaults:
                           # or image_table, and for its sources pascal_context, msrc or coco_panoptic
   root: null              # the folder that holds the dataset
   detector: detr          # a name under `detectors`
-  matcher: layout         # a name under `matchers`
+  matcher: null           # a name under `matchers`; null takes surest for open, and else layout
   preset: paper           # a name under `presets`
   source: null            # the dataset whose masks lend knowledge to localization
   localizer: null         # a name under `localizers`; null takes the preset's
@@ -51,8 +51,23 @@ dataset_defaults:
   skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
   shards: null            # jobs for each of frames, proposals and grounding; null takes the preset's
 
+# What a format changes in those. Your own `dataset_defaults` lie over this.
+format_defaults:
+  table: {detector: open, preset: small}
+  charades: {detector: open, preset: small}
+
 # Named detectors. A new name needs a `backend`, and takes the rest from the first entry with it.
 detectors:
+  open:                   # finds any class by its name
+    backend: open
+    model: google/owlvit-base-patch32  # any OWL-ViT or OWLv2: a hub name or a folder
+    calibration: {slope: 1.2, offset: 3.4}  # from this model's logit to the log-odds of a right box
+    boxes_per_class: 3
+    max_detections: 60
+    second_looks: 2       # subjects round which a frame is searched again
+    reuse_looks: true     # in a video, look again only at what has changed
+    union_grid: 1
+    precision: float32
   detr:
     backend: hub
     model: facebook/detr-resnet-50  # a hub name or a folder: docs/detector-reference.md
@@ -127,6 +142,9 @@ matchers:
     confidence_weight: 0  # against candidates that the detector doubts
     size_weight: 0        # against a label's smaller subjects
   layout_plus: {backend: layout, confidence_weight: 4, size_weight: 3}
+  surest:                 # for a detector whose confidences are calibrated, as open's are
+    distance_weight: 1.2  # against an object that is apart from its subject
+    likeness_weight: 6    # for one that looks like the clip's surest boxes of its class
   tst:                    # things and stuff transfer from the dataset's `source`; needs WordNet
     backend: tst
 

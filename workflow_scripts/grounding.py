@@ -17,6 +17,7 @@ with running(snakemake) as job:
         Vocabulary.read(job.input.vocabulary),
         lambda: job.device,
         job.files(matcher.inputs),
+        job.input.proposals,
     )
     evidence, attention = gather_evidence(frames, matcher, job.store)
     EVIDENCE.write(evidence, job.output.evidence)

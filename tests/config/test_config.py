@@ -140,7 +140,7 @@ def test_the_advice_of_another_detector_can_be_pasted(tmp_path, dataset):
     own = f"datasets:\n  '{dataset}':\n    format: table\n    root: data\n"
     (tmp_path / "config.yaml").write_text(own + another_detector(dataset).partition(": ")[2])
     entry = Config.load().dataset(dataset)
-    assert (entry.detector, entry.root.name) == ("owlv2", "data")
+    assert (entry.detector, entry.root.name) == ("open", "data")
 
 
 def test_the_sample_overlay_is_valid(shared):
@@ -220,3 +220,36 @@ def test_a_dataset_with_no_source_is_led_to_patches():
 def test_pictures_cannot_be_told_to_compare_scene_graphs():
     with pytest.raises(BoxlessError, match=r"'voc07' .* holds no scene graphs"):
         compared(load(datasets={"voc07": {"compare": ["mil", "sttran_full"]}}), "voc07")
+
+
+@pytest.mark.parametrize(
+    ("entry", "defaults", "expected"),
+    [
+        ({}, {}, ("open", "surest", "small")),
+        ({"detector": "detr"}, {}, ("detr", "layout", "small")),
+        ({"matcher": "layout"}, {}, ("open", "layout", "small")),
+        ({}, {"detector": "detr", "preset": "paper"}, ("detr", "layout", "paper")),
+        ({"format": "vcoco"}, {}, ("detr", "layout", "paper")),
+    ],
+)
+def test_a_format_and_a_detector_choose_what_the_user_does_not(entry, defaults, expected):
+    config = load(
+        datasets={"k": {"format": "table", "root": "k"} | entry}, dataset_defaults=defaults
+    )
+    full = config.experiment("k", "sttran_full")
+    assert (full.detector, full.matcher, config.dataset("k").preset) == expected
+
+
+@pytest.mark.parametrize(
+    ("detectors", "warned"),
+    [
+        ({"mine": {"backend": "hub", "model": "a/b"}}, "takes its score_threshold, 0.2"),
+        ({"owlv2": {"model": "a/b"}}, "takes its score_threshold, 0.1"),
+        ({"open": {"model": "a/b"}}, "takes its calibration"),
+        ({"mine": {"backend": "hub", "model": "a/b", "score_threshold": 0.3}}, ""),
+        ({"mine": {"backend": "hub", "short_side": 640}, "detr": None}, ""),
+    ],
+)
+def test_no_model_takes_anothers_threshold_in_silence(detectors, warned, caplog):
+    load(detectors=detectors)
+    assert warned in caplog.text if warned else not caplog.text

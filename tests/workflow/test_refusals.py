@@ -32,7 +32,7 @@ def project(tmp_path_factory):
                 "vinvl_vg_x152c4.pth",
                 "VinVL/issues/32",
                 "detectors.vinvl.weights",
-                "datasets: {'tiny': {detector: owlv2}}",
+                "datasets: {'tiny': {detector: open}}",
             ],
         ),
         (

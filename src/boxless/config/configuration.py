@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from boxless.config.consistency import check_settings
+from boxless.config.consistency import check_settings, warn_of_inherited_thresholds
 from boxless.config.experiments import (
     METHOD_SECTIONS,
     PAPER_EXPERIMENTS,
@@ -28,7 +28,7 @@ from boxless.core.errors import BoxlessError, require
 from boxless.core.requirements import Requirement
 from boxless.core.settings import Section
 from boxless.data.format import AnnotationSettings, DatasetFormat
-from boxless.detection.detector import OPEN_VOCABULARY, Detector, ProposalSettings, another_detector
+from boxless.detection.detector import Detector, ProposalSettings, another_detector
 from boxless.detection.features import Features
 from boxless.grounding.matcher import Matcher
 from boxless.localization.method import Method
@@ -49,7 +49,7 @@ class Config:
     def __init__(self, defaults: Mapping[str, Any], own: Mapping[str, Any]) -> None:
         values = merged(defaults, own)
         load_plugins(Plugins.named_in(values))
-        self.values = Schema.checked(with_inherited_keys(values))
+        self.values = Schema.checked(with_inherited_keys(values, own))
         # Each relation model with each variant: sttran_full.
         self.variants = {
             f"{model}_{variant}": (model, variant)
@@ -71,6 +71,7 @@ class Config:
                     self.methods[name + FIRST] = first
         typed_datasets = own.get("datasets") or {}
         check_settings(self.values, self.variants, self.methods, self.experiments, typed_datasets)
+        warn_of_inherited_thresholds(defaults["detectors"], own.get("detectors") or {})
         for dataset in self.values.datasets:  # a section is checked once its layers are merged
             for name in ("sttran_full", "sttran_plus", *self.experiments):
                 resolve = self.method if name in self.methods else self.resolved
@@ -175,7 +176,7 @@ class Config:
 
     def requirements(self, kind: type[Component], name: str, dataset: str) -> list[Requirement]:
         needed = self.component(kind, name).requirements(f"{kind.heading}.{name}")
-        if kind is not Detector or name in OPEN_VOCABULARY:
+        if kind is not Detector or name == "open":
             return needed
         return [replace(each, instead=another_detector(dataset)) for each in needed]
 
@@ -255,7 +256,8 @@ class Config:
         features = own.features or component.features
         if not (features or component.has_features):
             raise BoxlessError(f"detectors.{detector}.features is needed: it has none of its own.")
-        matcher = own.matcher or plus.matchers.get(entry.matcher, entry.matcher)
+        usual_matcher = entry.matcher or component.default_matcher
+        matcher = own.matcher or plus.matchers.get(usual_matcher, usual_matcher)
         return SceneGraphExperiment(
             name=name,
             seeds=own.seeds or entry.seeds or self.values.seeds,

@@ -1,5 +1,6 @@
 """What the schema cannot check: that each name leads somewhere, and that each setting acts."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from boxless.data.format import DatasetFormat
 from boxless.detection.detector import Detector
 from boxless.grounding.matcher import Matcher
 from boxless.localization.method import Method
+
+logger = logging.getLogger(__name__)
 
 # Folders of a dataset's results, whose names an experiment cannot take.
 STAGE_FOLDERS = (
@@ -60,6 +63,21 @@ def check_settings(
             _refuse(place, typed, ["matcher", "ram"], unused)
         if entry.matcher and not values.component(Matcher, entry.matcher).has_scores:
             _refuse(place, typed, ["ram"], "its matcher gives no scores")
+
+
+def warn_of_inherited_thresholds(built_in: Mapping[str, Any], typed: Mapping[str, Any]) -> None:
+    """Scores differ so much between models that one's threshold may leave another no box."""
+    for name, entry in typed.items():
+        entry = entry or {}
+        backend = entry.get("backend") or built_in.get(name, {}).get("backend", name)
+        alike = [each for key, each in built_in.items() if each.get("backend", key) == backend]
+        inherited = {**next(iter(alike), {}), **built_in.get(name, {})}
+        if "model" in inherited and entry.get("model", inherited["model"]) != inherited["model"]:
+            for key in inherited.keys() & {"score_threshold", "calibration"} - entry.keys():
+                logger.warning(
+                    "boxless: detectors.%s takes its %s, %s, from %s. Set one that suits %s.",
+                    *(name, key, inherited[key], inherited["model"], entry["model"]),
+                )
 
 
 def _check_names(

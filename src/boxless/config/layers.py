@@ -48,7 +48,7 @@ def typed_layer(values: Iterable[str]) -> dict[str, Any]:
         raise BoxlessError(f"--config takes values such as 'ram={{tau_r: 0.4}}'. {error}") from None
 
 
-def with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+def with_inherited_keys(values: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """Fill each dataset, preset and component from the entry that it builds on."""
     result = dict(values)
     for heading in ("datasets", "presets", "localizers", *BUILT_IN):
@@ -60,14 +60,22 @@ def with_inherited_keys(values: Mapping[str, Any]) -> dict[str, Any]:
             if isinstance(entry, dict) and heading in BUILT_IN:
                 entry = {"backend": name} | entry
                 entry = merged(firsts.setdefault(str(entry["backend"]), entry), entry)
+            elif isinstance(entry, dict) and heading == "datasets":
+                entry = _dataset(entry, values, own.get("dataset_defaults") or {})
             elif isinstance(entry, dict):
-                base = values["dataset_defaults"] if heading == "datasets" else entries["paper"]
-                entry = merged(base, entry)
+                entry = merged(entries["paper"], entry)
             result[heading][name] = entry
     result["detectors"] = {
         name: _with_base(name, result["detectors"]) for name in result["detectors"]
     }
     return result
+
+
+def _dataset(entry: Mapping[str, Any], values: Mapping[str, Any], own_defaults: Any) -> Any:
+    """A format's defaults lie over boxless's own, and under the user's."""
+    plain, by_format = merged(values["dataset_defaults"], entry), values["format_defaults"]
+    of_format = by_format.get(str(plain.get("format"))) if isinstance(by_format, dict) else None
+    return merged(plain, of_format if isinstance(of_format, dict) else {}, own_defaults, entry)
 
 
 def _with_base(name: str, detectors: Mapping[str, Any]) -> Any:

@@ -52,7 +52,7 @@ class DatasetEntry(Overrides):
     format: str | None
     root: UserPath | None
     detector: str
-    matcher: str
+    matcher: str | None
     preset: str
     source: str | None
     localizer: str | None
@@ -99,6 +99,7 @@ class Plugins(Section):
 
 class Schema(Plugins):
     dataset_defaults: DatasetEntry
+    format_defaults: dict[Name, Partial]
     datasets: dict[Name, DatasetEntry]
     formats: dict[Name, AnyFormat]
     detectors: dict[Name, AnyDetector]

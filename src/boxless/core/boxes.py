@@ -37,6 +37,14 @@ def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
     return shared / np.maximum(area_a + area_b - shared, 1e-12)
 
 
+def distances(subjects_xyxy: Floats, objects_xyxy: Floats) -> Floats:
+    """Return the gaps [...] between boxes that broadcast, in tenths of the subject's diagonal."""
+    starts = np.maximum(subjects_xyxy[..., :2], objects_xyxy[..., :2])
+    ends = np.minimum(subjects_xyxy[..., 2:], objects_xyxy[..., 2:])
+    diagonals = np.linalg.norm(subjects_xyxy[..., 2:] - subjects_xyxy[..., :2], axis=-1)
+    return 10 * np.linalg.norm((starts - ends).clip(min=0), axis=-1) / diagonals.clip(min=1)
+
+
 def enclosing(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
     """The result has the smallest boxes [..., 4] that hold both."""
     corners = (

@@ -44,6 +44,7 @@ BUILT_IN = {
         "imported": "detection.detectors.imported",
         "learned": "localization.learned",
         "located": "localization.located",
+        "open": "detection.detectors.open",
         "pixels": "detection.detectors.pixels",
         "vinvl": "detection.detectors.vinvl",
     },
@@ -51,6 +52,7 @@ BUILT_IN = {
         "class": "grounding.matchers",
         "groundingdino": "grounding.matchers",
         "layout": "grounding.matchers",
+        "surest": "grounding.matchers",
         "tst": "localization.matcher",
     },
     "relation_models": {

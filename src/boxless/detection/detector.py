@@ -28,8 +28,6 @@ Synonyms = Mapping[str, Sequence[str]]  # a class -> more labels for it
 
 Pool = Callable[["Tensor", int], "Tensor"]  # (boxes_xyxy [P, 4], grid) -> [P, C, grid, grid]
 
-OPEN_VOCABULARY = ("owlv2", "groundingdino")  # their names in config.yaml
-
 
 @dataclass(frozen=True)
 class Picture:
@@ -91,6 +89,7 @@ class Detector(Component):
     heading: ClassVar[str] = "detectors"
     sees_new_videos: ClassVar[bool] = True
     has_features: ClassVar[bool] = True  # of its own
+    default_matcher: ClassVar[str] = "layout"  # of a dataset that names none
 
     union_grid: Annotated[int, Field(ge=0, le=7)] = 1
     # Left out of a job's settings while it is null, so that it reruns nothing.
@@ -234,7 +233,7 @@ def unreached_classes(
 def another_detector(dataset: str) -> str:
     return (
         "The detector learned finds from your labels the classes that its base lacks. "
-        f"The detectors {' and '.join(OPEN_VOCABULARY)} look for any class by its name. "
-        "To use one, take any detector of this dataset out of config.yaml, and add this line: "
-        f"datasets: {{'{dataset}': {{detector: owlv2}}}}"
+        "The detector open looks for any class by its name. "
+        "To use it, take any detector of this dataset out of config.yaml, and add this line: "
+        f"datasets: {{'{dataset}': {{detector: open}}}}"
     )

@@ -1,7 +1,8 @@
 """A matcher's evidence for every candidate. What came from pictures is kept, label by label."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -30,10 +31,11 @@ def labelled_frames(
     vocabulary: Vocabulary,
     device: Any = None,
     files: Mapping[str, Any] | None = None,
+    proposals: Sequence[Path] = (),
 ) -> LabelledFrames:
     pairs, pictures = on_frames(pairs, weak_labels), on_frames(pictures, weak_labels)
     candidates = candidates_of(weak_labels, pairs)
-    return LabelledFrames(candidates, pairs, pictures, vocabulary, device, files or {})
+    return LabelledFrames(candidates, pairs, pictures, vocabulary, device, files or {}, proposals)
 
 
 def gather_evidence(frames: LabelledFrames, matcher: Matcher, store: Store) -> Grounding:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, SerializeAsAny
@@ -26,6 +27,7 @@ class LabelledFrames:
     vocabulary: Vocabulary
     device: Callable[[], torch.device]
     files: Mapping[str, Any]  # the path or paths of each of its `inputs`
+    proposals: Sequence[Path] = ()  # the folders that `ProposalCache` opens, for the features
 
 
 class Matcher(Component):

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+from pydantic import NonNegativeFloat
+
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
 from boxless.grounding.matcher import LabelledFrames, Matcher
 from boxless.grounding.prompts import prompt_for
@@ -24,6 +26,20 @@ class LayoutMatcher(LayoutSettings, name="layout"):
         from boxless.grounding.layout import layout_evidence
 
         return layout_evidence(frames.candidates, frames.pairs, frames.vocabulary, self)
+
+
+class SurestMatcher(Matcher, name="surest"):
+    abstains: ClassVar[bool] = True
+
+    distance_weight: NonNegativeFloat
+    likeness_weight: NonNegativeFloat
+
+    def evidence(self, frames: LabelledFrames) -> Any:
+        from boxless.detection.cache import ProposalCache
+        from boxless.grounding.surest import surest_evidence
+
+        weights = self.distance_weight, self.likeness_weight
+        return surest_evidence(frames.candidates, ProposalCache(frames.proposals), *weights)
 
 
 class GroundingDinoMatcher(GroundingDinoSettings, name="groundingdino"):

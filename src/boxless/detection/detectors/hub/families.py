@@ -5,6 +5,7 @@ Each is called with the image processor's output for pictures of one size. A fam
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import torch
@@ -83,6 +84,11 @@ class Owl:
             self.phrases = towers.get_text_features(**self.prompt.inputs).pooler_output[None]
 
     def __call__(self, image: Mapping[str, Tensor]) -> Queries:
+        queries = self.every_class(image)
+        return replace(queries, scores=best_only(queries.scores))
+
+    def every_class(self, image: Mapping[str, Tensor]) -> Queries:
+        """Each query keeps its score for every class, and not only for its best."""
         grid = self.model.image_embedder(pixel_values=image["pixel_values"])[0]  # [B, h, w, C]
         patches = grid.flatten(1, 2)
         phrases = self.phrases.expand(len(grid), -1, -1)
@@ -114,15 +120,15 @@ class GroundingDino:
         output = self.model(
             **image, **{key: t.repeat(count, 1) for key, t in prompt.inputs.items()}
         )
-        scores = _class_scores(output.logits, prompt, len(self.labels))
+        scores = best_only(_class_scores(output.logits, prompt, len(self.labels)))
         return output.pred_boxes, scores, output.last_hidden_state
 
 
 def _class_scores(logits: Tensor, prompt: Prompt, classes: int) -> Tensor:
-    """Turn logits [B, Q, T] into scores [B, Q, classes]. Each query takes its best class."""
+    """Turn logits [B, Q, T] into scores [B, Q, classes], each of its best phrase."""
     scores = logits[..., prompt.columns].sigmoid()
     by_class = scores.new_zeros(*scores.shape[:2], classes)
-    return best_only(by_class.scatter_reduce(2, prompt.owners.expand_as(scores), scores, "amax"))
+    return by_class.scatter_reduce(2, prompt.owners.expand_as(scores), scores, "amax")
 
 
 FAMILIES: dict[str, type[SoftmaxDetr | Owl | GroundingDino]] = {

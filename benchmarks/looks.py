@@ -1,0 +1,75 @@
+"""The detector `open` as it is by default, beside a new look at every frame, on real clips.
+
+It takes the frames and labels of a dataset on which `exclusions.csv` has been made.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+import torch
+
+from benchmarks.harness import timed
+from boxless.config.configuration import Config
+from boxless.core.boxes import iou, object_boxes
+from boxless.detection.cache import read_pairs
+from boxless.detection.detector import ProposalSettings
+from boxless.detection.detectors.open.looks import Looker
+from boxless.detection.kept_proposals import write_shard
+from boxless.grounding.evidence import labelled_frames
+from boxless.storage.kept import Store
+from boxless.tables import LABEL_KEY, PICTURES, WEAK_LABELS, on_frames
+from boxless.vocabulary import Vocabulary
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.looks", description=__doc__)
+    parser.add_argument("dataset")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth video")
+    parser.add_argument("--last-frame", type=int, default=300, help="of each video")
+    options = parser.parse_args()
+    config, folder = Config.load(), Path("results", options.dataset)
+    pictures = PICTURES.read(folder.glob("frames/*-of-*/pictures.parquet"))
+    videos = sorted(set(pictures.video))[:: options.every]
+    pictures = pictures[pictures.video.isin(videos) & (pictures.frame <= options.last_frame)]
+    labels = on_frames(WEAK_LABELS.read(folder / "annotations/weak_labels.parquet"), pictures)
+    vocabulary = Vocabulary.read(folder / "annotations/vocabulary.json")
+    usual = config.proposals(options.dataset, "open")
+
+    seconds, best = {}, {}
+    for reuses in (False, True):
+        detector = usual.detector.model_copy(update={"reuse_looks": reuses})
+        settings = ProposalSettings(detector=detector, synonyms=usual.synonyms)
+        with tempfile.TemporaryDirectory() as scratch:
+            shard = Path(scratch, "shard")
+            seconds[reuses], passes = detect(pictures, vocabulary, settings, shard)
+            pairs = read_pairs([shard])
+            frames = labelled_frames(labels, pairs, pictures, vocabulary, proposals=[shard])
+            evidence = config.matcher("surest").evidence(frames)
+        best[reuses] = evidence.loc[evidence.groupby(LABEL_KEY).score.idxmax()].set_index(LABEL_KEY)
+        print(f"reuse_looks: {reuses}: {passes} passes in {seconds[reuses]:.0f} s of CPU")
+
+    fresh, reused = best[False], best[True].reindex(best[False].index)
+    is_same = iou(object_boxes(fresh), object_boxes(reused), inclusive=False) >= 0.5
+    is_kept = (fresh.reliability >= config.values.ram.tau_r).to_numpy()
+    print(f"{len(pictures)} frames of {len(videos)} videos: {seconds[False] / seconds[True]:.2f} ×")
+    print(f"The same best box for {is_same.mean():.0%} of {len(fresh)} labels,")
+    print(f"and for {is_same[is_kept].mean():.0%} of the {is_kept.sum()} that reach tau_r.")
+
+
+def detect(
+    pictures: pd.DataFrame, vocabulary: Vocabulary, settings: ProposalSettings, shard: Path
+) -> tuple[float, int]:
+    """Write the shard, and return its seconds, the model's loading included, and its passes."""
+    store, device = Store(shard.with_name("kept"), shard.name), torch.device("cpu")
+    with mock.patch.object(Looker, "__call__", autospec=True, side_effect=Looker.__call__) as look:
+        seconds, _ = timed(
+            lambda: write_shard(pictures, vocabulary, settings, lambda: device, shard, store)
+        )
+    return seconds, look.call_count
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
+from boxless.grounding.surest import surest_evidence
+
+PERSON, IN_HAND = (0, 0, 60, 80), (50, 30, 70, 50)  # the person's diagonal is 100
+MUG, VASE = (1, 0), (0, 1)  # what two cups look like
+
+
+def evidence(*cups, likeness_weight=6):
+    """Each cup is its frame, its confidence, its looks, and other values of its row."""
+    rows = [
+        {"video": "a", "frame": frame, "label": 0, "subject": 0, "object": place}
+        | {"object_class": "cup", "subject_confidence": 0.9, "object_confidence": confidence}
+        | dict(zip([*SUBJECT_BOX, *OBJECT_BOX], [*PERSON, *IN_HAND], strict=True))
+        | dict(*others)
+        for place, (frame, confidence, _, *others) in enumerate(cups)
+    ]
+    candidates, looks = pd.DataFrame(rows), np.array([cup[2] for cup in cups], np.float16)
+    cache = SimpleNamespace(pairs=candidates, features=lambda at: SimpleNamespace(object=looks[at]))
+    return surest_evidence(candidates, cache, 1.2, likeness_weight)
+
+
+def test_a_lone_candidate_is_as_reliable_as_the_detector_is_sure():
+    found = evidence((1, 0.05, MUG), (2, 0.9, MUG))
+    assert found.reliability.tolist() == pytest.approx([0.05, 0.9])
+    assert found.score.tolist() == pytest.approx([0.05, 0.9])
+
+
+def test_a_gap_of_a_tenth_of_the_subject_costs_the_distance_weight():
+    found = evidence((1, 0.5, MUG, {"object_x1": 70, "object_x2": 90}))
+    assert found.reliability.item() == pytest.approx(1 / (1 + np.exp(1.2)))
+
+
+def test_the_surer_subject_wins():
+    found = evidence((1, 0.5, MUG, {"subject": 9, "subject_confidence": 0.45}), (1, 0.5, MUG))
+    assert found.score.tolist() == pytest.approx([0.25, 0.5])
+
+
+def test_a_clips_surest_boxes_decide_its_doubtful_frame_and_no_other_clips():
+    sure = [(frame, 0.95, MUG) for frame in (1, 2, 3)]
+    doubtful = [(4, 0.4, MUG), (4, 0.5, VASE)]
+    assert evidence(*sure, *doubtful).score[3:].idxmax() == 3
+    assert evidence(*sure, *doubtful, likeness_weight=0).score[3:].idxmax() == 4
+    elsewhere = [(*cup, {"video": "b"}) for cup in sure]
+    assert evidence(*elsewhere, *doubtful).score[3:].idxmax() == 4
