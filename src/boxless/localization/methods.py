@@ -13,6 +13,7 @@ ABLATION = ("mil", *(f"tst_app_plain_{part}" for part in _PARTS), "tst_app_plain
 
 class BasicMil(CuedMethod, name="mil"):
     sections: ClassVar[tuple[str, ...]] = ("mil", "weights")
+    cost: ClassVar[Cost] = Cost(2000, 0.5, 0.2)
 
     learns: bool = True  # otherwise the cues alone choose
 
@@ -23,10 +24,6 @@ class BasicMil(CuedMethod, name="mil"):
     @property
     def needs_negatives(self) -> bool:
         return self.learns
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(2000, 0.5, 0.2)
 
     def boxes(self, task: LabelledImages) -> Any:
         from boxless.localization.learning.choices import choose
@@ -44,6 +41,8 @@ class BasicMil(CuedMethod, name="mil"):
 class DeepMil(CuedMethod, name="deep_mil"):
     sections: ClassVar[tuple[str, ...]] = ("backbone", "fast_rcnn", "weights")
     trains_detector: ClassVar[bool] = True
+    cost: ClassVar[Cost] = FAST_RCNN_COST
+    needs_negatives: ClassVar[bool] = True
 
     starts_from: str = "mil_objectness"
 
@@ -54,14 +53,6 @@ class DeepMil(CuedMethod, name="deep_mil"):
     @property
     def first_method(self) -> str:
         return self.starts_from
-
-    @property
-    def needs_negatives(self) -> bool:
-        return True
-
-    @property
-    def cost(self) -> Cost:
-        return FAST_RCNN_COST
 
     def locate(self, task: LabelledImages) -> Any:
         from boxless.localization.learning.deep_mil import DetectorTrainer
@@ -76,14 +67,8 @@ class Patches(PatchTraining, Method, name="patches"):
     sections: ClassVar[tuple[str, ...]] = ("patches",)
     trains_detector: ClassVar[bool] = True
     detector_inputs: ClassVar[tuple[str, ...]] = ("test_patches",)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("train_patches",)
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(3000, 1, 0.2)
+    cost: ClassVar[Cost] = Cost(3000, 1, 0.2)
+    inputs: ClassVar[tuple[str, ...]] = ("train_patches",)
 
     def locate(self, task: LabelledImages) -> Any:
         from boxless.localization.patches.training import PatchTrainer

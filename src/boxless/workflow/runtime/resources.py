@@ -53,7 +53,7 @@ class Resources:
 
     def minutes(self, wildcards: Wildcards, **job: Any) -> int:
         stage = self.stage(self.config, **wildcards)
-        cost = stage.cost()
+        cost = stage.cost
         seconds = (self._uses_a_gpu(wildcards, job) and cost.gpu_seconds) or cost.cpu_seconds
         shards = max(shard_count(wildcards.get("shard", "")), 1)
         needed = LEAST_MINUTES + MINUTES_PER_INPUT_MB * tables_mb(job["input"])
@@ -91,7 +91,7 @@ class Resources:
         overridden = self._overrides(job["rulename"])
         if "gpu" in overridden:
             return bool(self._given("gpu", names, job))
-        if self.stage(self.config, **names).cost().gpu_seconds is None:
+        if self.stage(self.config, **names).cost.gpu_seconds is None:
             return False
         if not self.workflow.non_local_exec:
             return bool(visible_gpus())

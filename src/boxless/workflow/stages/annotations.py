@@ -38,6 +38,7 @@ class Annotations(Stage):
         own, setting = self.config.annotations(self.dataset), f"datasets.{self.dataset}.root"
         return () if own.format.rendered_to else own.format.found_media(own.root, setting)
 
+    @property
     def cost(self) -> Cost:
         return self.config.format(self.dataset).cost
 

@@ -21,6 +21,7 @@ class Frames(Stage):
     version = 4
     memory = Memory(1000, 10)
     is_heavy = True
+    cost = Cost(0, 0.2)
 
     def settings(self) -> Settings:
         own = self.config.annotations(self.dataset)
@@ -28,9 +29,6 @@ class Frames(Stage):
 
     def media_folders(self) -> Sequence[Path]:
         return Annotations(self.config, self.dataset).media_folders()
-
-    def cost(self) -> Cost:
-        return Cost(0, 0.2)
 
 
 class Exclusions(Stage):

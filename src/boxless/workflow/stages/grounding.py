@@ -44,5 +44,6 @@ class Grounding(Stage):
     def requirements(self) -> list[Requirement]:
         return self.config.requirements(Matcher, self.wildcards["matcher"], self.dataset)
 
+    @property
     def cost(self) -> Cost:
         return self.matcher.cost

@@ -30,34 +30,26 @@ class ImageAnnotations(Stage):
 
 class Windows(LocalizationStage):
     reads, sections = ("images",), ("windows",)
-
-    def cost(self) -> Cost:
-        return Cost(0, 2)
+    cost = Cost(0, 2)
 
 
 class FeatureMaps(LocalizationStage):
     reads, sections = ("images",), ("backbone",)
     is_heavy = True
+    cost = Cost(2000, 6, 0.1)
 
     def requirements(self) -> list[Requirement]:
         (section,) = self.sections
         networks = getattr(self.config.localizer(self.localizer), section)
         return networks.requirements(f"localizers.{self.localizer}.{section}")
 
-    def cost(self) -> Cost:
-        return Cost(2000, 6, 0.1)
-
 
 class PatchFeatures(FeatureMaps):
     sections = ("patches",)
-
-    def cost(self) -> Cost:
-        return Cost(2500, 2, 0.1)
+    cost = Cost(2500, 2, 0.1)
 
 
 class Regions(LocalizationStage):
     reads = ("images",)
     is_heavy = True
-
-    def cost(self) -> Cost:
-        return Cost(1000, 1)
+    cost = Cost(1000, 1)

@@ -38,6 +38,7 @@ class BasicMil(LocalizationStage):
     def requirements(self) -> list[Requirement]:
         return self.config.requirements(Method, self.config.methods[self.method.name], self.dataset)
 
+    @property
     def cost(self) -> Cost:
         return self.method.method.cost
 
@@ -52,12 +53,10 @@ class FastRcnn(SourceDetector):
 
 class DetectedBoxes(LocalizationStage):
     is_heavy = True
+    cost = Cost(3000, 10, 0.2)
 
     def inputs(self) -> Files:
         return self.component_files(["images", *self.method.method.detector_inputs])
-
-    def cost(self) -> Cost:
-        return Cost(3000, 10, 0.2)
 
 
 class ChosenBoxesCoco(LocalizationStage):

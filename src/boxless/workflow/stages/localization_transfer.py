@@ -12,9 +12,7 @@ class Segmenter(LocalizationStage):
     reads = ("classes", "images", "masks", "feature_maps")
     sections = ("backbone", "segmenter", "seed")
     is_heavy = True
-
-    def cost(self) -> Cost:
-        return Cost(2000, 3, 0.3)
+    cost = Cost(2000, 3, 0.3)
 
 
 class Cooccurrence(LocalizationStage):
@@ -39,18 +37,14 @@ class ScoreParameters(_ComparingClasses):
         *("windows", "feature_maps", "segmenter", "cooccurrence"),
     )
     sections = ("transfer",)
-
-    def cost(self) -> Cost:
-        return Cost(3000, 0.5)
+    cost = Cost(3000, 0.5)
 
 
 class SourceDetector(LocalizationStage):
     reads = ("classes", "images", "labels", "windows", "feature_maps")
     sections = ("backbone", "fast_rcnn", "seed")
     is_heavy = True
-
-    def cost(self) -> Cost:
-        return FAST_RCNN_COST
+    cost = FAST_RCNN_COST
 
 
 class VocabularySimilarity(_ComparingClasses):
@@ -72,9 +66,7 @@ class Similarity(VocabularySimilarity):
 class TransferCues(LocalizationStage):
     version = 2
     reads = ("labels", "windows", "feature_maps", "similarity", *source_model_stages(""))
-
-    def cost(self) -> Cost:
-        return Cost(1000, 0.3)
+    cost = Cost(1000, 0.3)
 
 
 class DetectorCues(LocalizationStage):
@@ -83,6 +75,4 @@ class DetectorCues(LocalizationStage):
         *("source_classes", "source_detector", "source_cooccurrence"),
     )
     is_heavy = True
-
-    def cost(self) -> Cost:
-        return Cost(3000, 10, 0.2)
+    cost = Cost(3000, 10, 0.2)

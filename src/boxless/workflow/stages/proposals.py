@@ -41,6 +41,7 @@ class Proposals(Stage):
     def requirements(self) -> list[Requirement]:
         return self.config.requirements(Detector, self.detector, self.dataset)
 
+    @property
     def cost(self) -> Cost:
         return self.config.component(Detector, self.detector).cost
 
@@ -60,8 +61,9 @@ class Features(Proposals):
     def requirements(self) -> list[Requirement]:
         return self.features.requirements("features") if self.features else super().requirements()
 
+    @property
     def cost(self) -> Cost:
-        return Cost(2000, 3, 0.1) if self.features else super().cost()
+        return Cost(2000, 3, 0.1) if self.features else super().cost
 
 
 class TrueBoxes(Features):

@@ -52,6 +52,7 @@ class PrecisionBreakdown(Stage):
 
 class ReportPage(Stage):
     version = 3
+    cost = Cost(1000)
 
     @property
     def experiments(self) -> list[SceneGraphExperiment]:
@@ -102,9 +103,6 @@ class ReportPage(Stage):
         if self.methods:
             settings |= {"shown": self._shown_method()[0].name, "metric": format.metric}
         return settings
-
-    def cost(self) -> Cost:
-        return Cost(1000)
 
     def _scene_graph_files(self) -> Files:
         compared, folder = self.experiments, self.folder

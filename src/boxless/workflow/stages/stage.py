@@ -56,14 +56,15 @@ class Stage:
         """List the folders whose videos and pictures the job opens."""
         return ()
 
+    @property
     def cost(self) -> Cost:
-        """Estimate what a network or a decoder adds to the job."""
+        """Estimate what a network or a decoder adds to the job. A constant will do."""
         return Cost()
 
     def memory_mb(self, inputs: Any) -> float:
         """Estimate the job's memory, given the files that Snakemake hands it."""
         base_mb, mb_per_input_mb = self.memory
-        return base_mb + mb_per_input_mb * tables_mb(inputs) + self.cost().memory_mb
+        return base_mb + mb_per_input_mb * tables_mb(inputs) + self.cost.memory_mb
 
     def frames_seen(self, size: DatasetSize) -> float:
         """Count the frames on which all shards together spend their `cost`."""

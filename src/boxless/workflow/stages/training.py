@@ -42,6 +42,7 @@ class _ModelStage(Stage):
             RelationModel, self.experiment.relation_model_name, self.dataset
         )
 
+    @property
     def cost(self) -> Cost:
         return self.experiment.relation_model.cost_at(self.experiment.model)
 

@@ -24,6 +24,8 @@ class BoxesDetector(Detector, name="boxes"):
     version: ClassVar[int] = 2
     sees_new_videos: ClassVar[bool] = False
     has_features: ClassVar[bool] = False
+    cost: ClassVar[Cost] = Cost(1000, 0.05)
+    typical_output: ClassVar[TypicalOutput] = TypicalOutput(feature_width=0, union_channels=0)
 
     path: UserPath
     ids: UserPath | None
@@ -79,11 +81,3 @@ class BoxesDetector(Detector, name="boxes"):
             for key, origin in files.items()
             if (path := getattr(self, key))
         ]
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(1000, 0.05)
-
-    @property
-    def typical_output(self) -> TypicalOutput:
-        return TypicalOutput(feature_width=0, union_channels=0)

@@ -1,7 +1,7 @@
 """VinVL X152-C4, in plain PyTorch and torchvision's operators."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import JsonValue, NonNegativeInt, PositiveInt
 
@@ -15,6 +15,8 @@ from boxless.vocabulary import Vocabulary
 
 
 class VinvlDetector(WithVinvlLabels, name="vinvl"):
+    cost: ClassVar[Cost] = Cost(5000, 60, 1)
+
     weights: UserPath
     architecture: dict[str, JsonValue]
     score_threshold: Fraction
@@ -35,7 +37,3 @@ class VinvlDetector(WithVinvlLabels, name="vinvl"):
     def requirements(self, setting: str) -> list[Requirement]:
         weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")
         return [weights, *super().requirements(setting)]
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(5000, 60, 1)
