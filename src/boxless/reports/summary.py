@@ -82,10 +82,6 @@ def format_comparison(summary: pd.DataFrame) -> str:
         recalls = map(mean_and_spread, shown["recall"], shown["recall_std"])
         precision = mean_and_spread(rows["label_precision"].iloc[0], digits=2)
         lines.append([str(experiment), precision, *recalls])
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    table = [
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines
-    ]
     legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
     counts = summary.filter(["experiment", "corrections"]).drop_duplicates().to_dict("records")
     helped = [
@@ -93,7 +89,13 @@ def format_comparison(summary: pd.DataFrame) -> str:
         for row in counts
         if row.get("corrections", 0) > 0
     ]
-    return "\n".join([*table, "", legend, *helped])
+    return "\n".join([*aligned(lines), "", legend, *helped])
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
+    """Pad a table's cells, so that names stand to the left and figures to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines]
 
 
 def mean_and_spread(mean: float, spread: float = nan, digits: int = 1) -> str:

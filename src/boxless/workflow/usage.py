@@ -20,8 +20,7 @@ from boxless.storage.named_rows import name_of
 from boxless.storage.shards import shard_count, shard_names
 from boxless.storage.sizes import disk_bytes
 from boxless.tables import FRAME_KEY, FRAMES, PICTURES
-from boxless.workflow.runtime.last_use import last_used
-from boxless.workflow.runtime.receipts import DIGESTS, receipt_of
+from boxless.workflow.runtime.receipts import DIGESTS, last_used, receipt_of
 from boxless.workflow.stages import localization_stage
 
 DESCRIBED = ("features", "true_boxes")  # within a detector's folder, by backbone

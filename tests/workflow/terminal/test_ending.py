@@ -5,8 +5,8 @@ import pytest
 
 from boxless.storage.csv_files import write_csv
 from boxless.workflow.terminal import TYPED_COMMAND
+from boxless.workflow.terminal.ending import next_steps
 from boxless.workflow.terminal.figures import headline_figures
-from boxless.workflow.terminal.next_steps import next_steps
 from boxless.workflow.terminal.progress import PlannedJob, Run
 
 QUALITY = Path("results/own/a/pseudo_label_quality.csv")

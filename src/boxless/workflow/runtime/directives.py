@@ -45,36 +45,30 @@ def stage_of(rule: str, rule_file: str | Path) -> type[Stage] | None:
         ) from error
 
 
-class Directives:
-    def __init__(self, config: Config, workflow: Any, user_files: UserFiles) -> None:
-        self.config, self.workflow, self.user_files = config, workflow, user_files
+def inputs_of(config: Config, stage: type[Stage]) -> Callable[[Any], Any]:
+    return _asking(config, stage, stage.inputs)
 
-    def inputs_of(self, stage: type[Stage]) -> Callable[[Any], Any]:
-        return self._asking(stage, stage.inputs)
 
-    def add_to_each_rule(self) -> None:
-        """Give each rule from here on its environment, params and resources."""
-        define = self.workflow.rule
+def add_to_each_rule(config: Config, workflow: Any, user_files: UserFiles) -> None:
+    """Give each rule from here on its environment, params and resources."""
+    define = workflow.rule
 
-        @plain_errors()
-        def complete(info: Any, **place: Any) -> Any:
-            if info.script and (stage := stage_of(place["name"], place["snakefile"])):
-                for directive in self._directives(stage):
-                    directive(info)
-            return define(**place)(info)
+    @plain_errors()
+    def complete(info: Any, **place: Any) -> Any:
+        if info.script and (stage := stage_of(place["name"], place["snakefile"])):
+            resources = Resources(config, workflow, stage)
+            workflow.conda(ENVIRONMENT)(info)
+            workflow.threads(resources.threads if stage.is_heavy else 1)(info)
+            workflow.resources(**resources.by_name())(info)
+            workflow.params(
+                version=stage.version,
+                settings=_asking(config, stage, stage.settings),
+                user_files=_asking(config, stage, user_files.state),
+            )(info)
+        return define(**place)(info)
 
-        self.workflow.rule = lambda **place: lambda info: complete(info, **place)
+    workflow.rule = lambda **place: lambda info: complete(info, **place)
 
-    def _directives(self, stage: type[Stage]) -> Iterator[Callable[[Any], Any]]:
-        workflow, resources = self.workflow, Resources(self.config, self.workflow, stage)
-        yield workflow.conda(ENVIRONMENT)
-        yield workflow.threads(resources.threads if stage.is_heavy else 1)
-        yield workflow.resources(**resources.by_name())
-        yield workflow.params(
-            version=stage.version,
-            settings=self._asking(stage, stage.settings),
-            user_files=self._asking(stage, self.user_files.state),
-        )
 
-    def _asking(self, stage: type[Stage], question: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        return plain_errors()(lambda wildcards: question(stage(self.config, **wildcards)))
+def _asking(config: Config, stage: type[Stage], ask: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return plain_errors()(lambda wildcards: ask(stage(config, **wildcards)))

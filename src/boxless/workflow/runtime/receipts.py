@@ -4,6 +4,7 @@ A result is up to date only while its receipt holds. Snakemake's own records can
 they stay behind in .snakemake, and know nothing of files that a job reads undeclared.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -70,3 +71,30 @@ class Inspector:
             if (self._deleted.get(name) or self.digests.of_file(name)) != then:
                 return f"{name} changed"
         return ""
+
+
+def note_run(jobs: Iterable[Any]) -> None:
+    """Record the outputs of Snakemake's jobs, in place of their rules' earlier ones."""
+    used: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for job in jobs:
+        if dataset := job.wildcards.get("dataset"):
+            used[dataset][job.name] += map(str, job.output)
+    for dataset, outputs in used.items():
+        if Path("results", dataset).is_dir():
+            with suppress(BoxlessError, OSError):  # the note is not worth a run
+                write_document(_by_rule(dataset) | outputs, _last_use_of(dataset), FORMAT_VERSION)
+
+
+def last_used(dataset: str) -> set[Path]:
+    """List the outputs that each rule was last asked for. A run's --config is in no other file."""
+    return {Path(output) for outputs in _by_rule(dataset).values() for output in outputs}
+
+
+def _by_rule(dataset: str) -> dict[str, list[str]]:
+    with suppress(BoxlessError):
+        return read_document(_last_use_of(dataset), FORMAT_VERSION)
+    return {}
+
+
+def _last_use_of(dataset: str) -> Path:
+    return Path("results", dataset, RECORDS, "last_used.json")

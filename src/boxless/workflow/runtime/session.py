@@ -21,12 +21,11 @@ from boxless.core.requirements import RequiredModel
 from boxless.core.settings import without_braces
 from boxless.storage.digests import Digests
 from boxless.workflow.migrations import adopt_caches, restore_snakemakes_records
-from boxless.workflow.runtime.directives import Directives, plain_errors, stage_of
+from boxless.workflow.runtime.directives import add_to_each_rule, inputs_of, plain_errors, stage_of
 from boxless.workflow.runtime.keeping import forget
-from boxless.workflow.runtime.last_use import note_run
 from boxless.workflow.runtime.locks import claim_folder, failures
 from boxless.workflow.runtime.origins import news_of
-from boxless.workflow.runtime.receipts import DIGESTS, Inspector, receipt_of, request_of
+from boxless.workflow.runtime.receipts import DIGESTS, Inspector, note_run, receipt_of, request_of
 from boxless.workflow.runtime.user_files import UserFiles
 from boxless.workflow.stages.stage import Stage
 from boxless.workflow.terminal.handler import LogHandler
@@ -43,9 +42,8 @@ def set_up(workflow: Any) -> tuple[Config, Digests, Callable[[type[Stage]], Any]
     # Snakemake tells a logger of no job that is up to date, and of no target.
     if terminal := _terminal(workflow):
         terminal.outline = partial(outline_of, config, workflow)
-    directives = Directives(config, workflow, user_files)
-    directives.add_to_each_rule()
-    return config, user_files.digests, directives.inputs_of
+    add_to_each_rule(config, workflow, user_files)
+    return config, user_files.digests, partial(inputs_of, config)
 
 
 def _load_config(workflow: Any) -> Config:

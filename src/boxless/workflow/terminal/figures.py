@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from boxless.core.errors import BoxlessError
-from boxless.reports.summary import headline, mean_and_spread
+from boxless.reports.summary import aligned, headline, mean_and_spread
 from boxless.storage.csv_files import read_result_csv
 
 Cells = dict[str, str]  # by heading
@@ -91,6 +91,4 @@ def _table(rows: dict[str, Cells], corner: str = "") -> str:
     headings = list(dict.fromkeys(heading for cells in rows.values() for heading in cells))
     lines = [[corner, *headings]]
     lines += [[name, *(cells.get(h, "-") for h in headings)] for name, cells in rows.items()]
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    table = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines]
-    return "\n".join([*table, *(LEGENDS[heading] for heading in headings if heading in LEGENDS)])
+    return "\n".join([*aligned(lines), *(LEGENDS[name] for name in headings if name in LEGENDS)])
