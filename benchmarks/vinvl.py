@@ -20,9 +20,9 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.detection.detector import Detections, Picture
 from boxless.detection.detectors.vinvl import VinvlDetector
 from boxless.detection.detectors.vinvl.architecture import Architecture
-from boxless.detection.detectors.vinvl.box_coding import decode
+from boxless.detection.detectors.vinvl.detector import network_input
 from boxless.detection.detectors.vinvl.network import Network
-from boxless.detection.detectors.vinvl.preprocessing import network_input
+from boxless.detection.detectors.vinvl.selection import decode
 
 DETECTIONS = 20  # seeded scores mean nothing, so the count is fixed at a typical one
 SMALL = {"min_size": 120, "max_size": 200, "stage_blocks": [1, 1, 2], "rpn_post_nms_top_n": 30}

@@ -14,9 +14,8 @@ from safetensors.torch import load_file
 from boxless.detection.detector import Picture
 from boxless.detection.detectors.vinvl.architecture import Architecture
 from boxless.detection.detectors.vinvl.checkpoint import ATTRIBUTE_HEAD, BOX_HEAD
-from boxless.detection.detectors.vinvl.detector import LoadedVinvl
+from boxless.detection.detectors.vinvl.detector import LoadedVinvl, resize, resized_size
 from boxless.detection.detectors.vinvl.network import STORED_ANCHORS, Network, load_network
-from boxless.detection.detectors.vinvl.preprocessing import resize, resized_size
 from boxless.detection.detectors.vinvl.selection import select_detections
 
 pytestmark = pytest.mark.golden

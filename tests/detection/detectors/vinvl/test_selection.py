@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from torchvision.ops import nms
 
 from boxless.detection.detectors.vinvl.architecture import Architecture
-from boxless.detection.detectors.vinvl.box_coding import decode
-from boxless.detection.detectors.vinvl.selection import select_detections
+from boxless.detection.detectors.vinvl.selection import decode, select_detections
 
 INPUT_WH = (120, 90)
 

@@ -1,17 +1,21 @@
-"""Which of a picture's (proposal, class) pairs become detections."""
+"""From predicted deltas to boxes, and from those to detections. Widths count both edge pixels."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torchvision.ops import batched_nms
 
+from boxless.core.devices import send
 from boxless.detection.detectors.vinvl.architecture import Architecture
-from boxless.detection.detectors.vinvl.box_coding import decode
 
 # Whether a pair survives depends only on the pairs that outscore it. So leaving out all pairs
 # below a floor is exact for those above it, and the floor need only drop until enough are found.
 FLOORS = (1, 1 / 4, 1 / 16, 1 / 256, 0)  # as shares of the score threshold
+
+MAX_LOG_GROWTH = math.log(1000 / 16)
 
 
 class Selection(NamedTuple):
@@ -61,3 +65,16 @@ def _first_occurrences(values: Tensor) -> Tensor:
     first = torch.ones_like(ordered, dtype=torch.bool)
     first[1:] = ordered[1:] != ordered[:-1]
     return positions[first].sort().values
+
+
+def decode(
+    deltas: Tensor, boxes_xyxy: Tensor, weights: Sequence[float], input_wh: tuple[int, int]
+) -> Tensor:
+    """Move boxes [N, 4] by deltas [N, 4] (dx, dy, dw, dh), and clip them to the input."""
+    scale, limits = send(torch.tensor([weights, input_wh * 2], dtype=deltas.dtype), deltas.device)
+    shift, log_growth = (deltas / scale).split(2, dim=1)
+    extent = boxes_xyxy[:, 2:] - boxes_xyxy[:, :2] + 1
+    centre = boxes_xyxy[:, :2] + extent / 2 + shift * extent
+    half = extent * log_growth.clamp(max=MAX_LOG_GROWTH).exp() / 2
+    corners = torch.cat([centre - half, centre + half - 1], dim=1)
+    return corners.clamp(min=0).minimum(limits - 1)
