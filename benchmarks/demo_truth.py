@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from boxless.data.demo.actions import Span, lasting, true_spans
 from boxless.data.demo.dataset import FRAME_RATE, FRAMES_PER_VIDEO, write_video
 from boxless.data.demo.figure import Pose
+from boxless.data.demo.practice import Span, lasting, true_spans
 from boxless.data.demo.scene import HEIGHT, WIDTH, Scene, random_scene
 from boxless.data.demo.shapes import bounds
 from boxless.detection.detector import Picture

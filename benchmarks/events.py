@@ -19,7 +19,7 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.demo_truth import VIDEOS, Things, Video, demo_video, long_video
 from boxless import Predictor
 from boxless.core.boxes import iou
-from boxless.data.demo.actions import Span
+from boxless.data.demo.practice import Span
 from boxless.data.media.decoding import probe_video
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
