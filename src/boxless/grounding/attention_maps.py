@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, zoom
 
 from boxless.core.boxes import Floats
 
@@ -81,20 +82,6 @@ def _window(low: float, high: float, pixels: int, cells: int) -> tuple[slice, Fl
 
 @lru_cache(64)  # a dataset has few sizes of picture
 def _enlarging(size: int, source: int, sigma: float) -> Floats:
-    return _blur_matrix(size, sigma) @ _resize_matrix(size, source)
-
-
-def _resize_matrix(size: int, source: int) -> Floats:
-    """Return linear interpolation with half-pixel centres, as a matrix [size, source]."""
-    centres = ((np.arange(size) + 0.5) * source / size - 0.5).clip(0, source - 1)
-    return (1 - np.abs(centres[:, None] - np.arange(source))).clip(min=0)
-
-
-def _blur_matrix(size: int, sigma: float) -> Floats:
-    """Return a Gaussian blur [size, size] that mirrors without repeating the edge."""
-    radius = int(4 * sigma + 0.5)
-    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    mirrored = np.pad(np.eye(size), ((radius, radius), (0, 0)), mode="reflect")
-    return (
-        np.lib.stride_tricks.sliding_window_view(mirrored, len(kernel), 0) @ kernel / kernel.sum()
-    )
+    """Return linear interpolation and then a Gaussian blur, as one matrix [size, source]."""
+    resizing = zoom(np.eye(source), (size / source, 1), order=1, mode="nearest", grid_mode=True)
+    return gaussian_filter1d(resizing, sigma, axis=0, mode="mirror")
