@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from boxless.storage.documents import read_document, write_document
 
@@ -14,10 +14,8 @@ FORMAT_VERSION = 1
 MAX_SUBJECTS = 8
 
 
-class PredicateGroup(BaseModel):
+class PredicateGroup(BaseModel, frozen=True):
     """These predicates share a head of the model and a direction."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     predicates: tuple[str, ...]
@@ -25,19 +23,15 @@ class PredicateGroup(BaseModel):
     reversed: bool = False  # the triplet runs from the object to the subject
 
 
-class Phrase(BaseModel):
+class Phrase(BaseModel, frozen=True):
     """A phrase is a predicate as it reads after "is": "holding", "covered by", "in front of"."""
-
-    model_config = ConfigDict(frozen=True)
 
     text: str
     reversed: bool = False  # "the object is TEXT the subject"
 
 
-class Vocabulary(BaseModel):
+class Vocabulary(BaseModel, frozen=True):
     """It has the class names and predicates, and says which pairs of detections are candidates."""
-
-    model_config = ConfigDict(frozen=True)
 
     classes: tuple[str, ...]  # no background class
     subject_classes: tuple[str, ...]

@@ -1,5 +1,6 @@
 """VinVL X152-C4, in plain PyTorch and torchvision's operators."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -9,9 +10,11 @@ from boxless.core.components import Cost
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.core.settings import Fraction, Precision, UserPath
 from boxless.detection.detector import Detections, Picture
-from boxless.detection.detectors.vinvl.architecture import Architecture, architecture_of
+from boxless.detection.detectors.vinvl.architecture import Architecture
 from boxless.detection.detectors.vinvl.labels import VINVL_ORIGIN, WithVinvlLabels
 from boxless.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
 
 
 class VinvlDetector(WithVinvlLabels, name="vinvl"):
@@ -31,8 +34,13 @@ class VinvlDetector(WithVinvlLabels, name="vinvl"):
         return load_vinvl(self.weights, self.label_map, architecture, self.precision, device)
 
     def full_architecture(self) -> Architecture:
+        """Lay the filter settings over X152-C4, and then the sizes under `architecture`."""
         filters = self.model_dump(include={"score_threshold", "min_detections", "max_detections"})
-        return architecture_of(filters, self.architecture)
+        architecture = Architecture.checked(filters | self.architecture, "architecture")
+        for key, value in filters.items():
+            if getattr(architecture, key) != value:
+                logger.warning("VinVL's architecture.%s overrides its %s of %s.", key, key, value)
+        return architecture
 
     def requirements(self, setting: str) -> list[Requirement]:
         weights = RequiredFile(self.weights, VINVL_ORIGIN, f"{setting}.weights")

@@ -1,13 +1,10 @@
 """The sizes and constants of a VinVL network. The defaults are those of X152-C4."""
 
-import logging
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from boxless.core.settings import Fraction, Section
-
-logger = logging.getLogger(__name__)
 
 PositiveFloats = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
 
@@ -42,12 +39,3 @@ class Architecture(Section):
     score_threshold: Fraction = 0.2
     min_detections: NonNegativeInt = 10
     max_detections: PositiveInt = 100
-
-
-def architecture_of(filter_settings: dict[str, Any], sizes: dict[str, Any]) -> Architecture:
-    """Lay the detector's filter settings over X152-C4, and then the `sizes` that it was given."""
-    architecture = Architecture.checked(filter_settings | sizes, "architecture")
-    for key, value in filter_settings.items():
-        if getattr(architecture, key) != value:
-            logger.warning("VinVL's architecture.%s overrides its %s of %s.", key, key, value)
-    return architecture
