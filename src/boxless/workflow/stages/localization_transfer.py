@@ -1,5 +1,7 @@
 """The stages that learn from a source with masks, and carry that knowledge to a target."""
 
+from typing import ClassVar
+
 from boxless.core.components import Cost
 from boxless.core.requirements import Requirement
 from boxless.localization.methods import FAST_RCNN_COST
@@ -48,7 +50,7 @@ class SourceDetector(LocalizationStage):
 
 
 class VocabularySimilarity(_ComparingClasses):
-    reads: tuple[str, ...] = ("source_labels",)
+    reads: ClassVar[tuple[str, ...]] = ("source_labels",)
 
     def settings(self) -> Settings:
         return {"synonyms": self.config.dataset(self.dataset).synonyms}
