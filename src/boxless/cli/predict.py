@@ -52,15 +52,23 @@ def predict(
     from boxless.reports.page.video import write_video_page
     from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import write_results
+    from boxless.workflow.runtime.origins import origins_of
 
     settings = merged(user_layers(configfile or ()), typed_layer(values or ()))
     load_plugins(Plugins.named_in(settings))
     predictor = Predictor(model, boxes=boxes)
+    plugins = origins_of(predictor.settings, ())
     total = len(sources) + len(faults)
     for source in sources:
         try:
             outcome = write_results(
-                predictor, source, interval=interval, threshold=threshold, top=top, overlay=overlay
+                predictor,
+                source,
+                interval=interval,
+                threshold=threshold,
+                top=top,
+                overlay=overlay,
+                plugins=plugins,
             )
             if source.page in source.results:
                 write_video_page(source, outcome, source.overlay if overlay else source.file)
@@ -77,6 +85,8 @@ def predict(
                 found += (
                     ", 1 event" if len(outcome.events) == 1 else f", {len(outcome.events)} events"
                 )
+            if outcome.is_reused:
+                found += " (from its earlier detections)"
             print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
     if faults:
         heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []

@@ -30,6 +30,13 @@ def test_each_cut_counts_even_between_wanted_frames(tmp_path):
     assert [frame.shot for frame in decode_frames(video, [2, 9, 11])] == [0, 2, 2]
 
 
+def test_sampling_adds_the_first_frame_of_each_shot(tmp_path):
+    video = write_video(tmp_path / "a.mp4", rooms(5, 3, 4, 3))
+    expected = [(1, 0), (6, 1), (9, 2), (11, 2), (13, 3)]
+    for frames in (sample_frames(video, 0.5), decode_frames(video, [1, 6, 11], at_cuts=True)):
+        assert [(frame.number, frame.shot) for frame in frames] == expected
+
+
 @pytest.mark.parametrize("ticks", [None, [0, 1, 2, 3, 8, 9, 10, 11]])
 def test_a_fast_pan_is_no_cut_even_where_pictures_were_dropped(tmp_path, ticks):
     pan = [np.roll(room(0), 8 * step, axis=1) for step in range(8)]

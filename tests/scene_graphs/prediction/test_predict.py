@@ -1,9 +1,11 @@
 import json
+import shutil
 import subprocess
 import sys
 from itertools import count, islice
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from tiny_models import save_untrained, scene
@@ -17,6 +19,7 @@ from boxless.scene_graphs.models import windows
 from boxless.scene_graphs.prediction import predictor
 from boxless.scene_graphs.prediction.highlights import headlines
 from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
+from boxless.workflow.runtime import origins
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +84,75 @@ def test_chunks_change_nothing_in_sttran(model, tmp_path, monkeypatch):
     for one, other in zip(whole, parts, strict=True):
         expected = [triplet.score for triplet in one.triplets]
         assert [triplet.score for triplet in other.triplets] == pytest.approx(expected, rel=1e-3)
+
+
+def in_a_darker_room(rgb):
+    return np.where((rgb == 235).all(axis=2, keepdims=True), 150, rgb).astype(np.uint8)
+
+
+def test_nothing_crosses_a_cut(model, tmp_path):
+    later = [in_a_darker_room(scene(5))] * 17
+    found = boxless.Predictor(model)
+    video = write_video(tmp_path / "a.mp4", [scene()] * 13 + later)
+    graphs = list(found.predict(video))
+    assert [(graph.frame, graph.shot) for graph in graphs[2:5]] == [(11, 0), (14, 1), (16, 1)]
+    before, after = (
+        {e.track for g in part for e in g.entities} for part in (graphs[:3], graphs[3:])
+    )
+    assert len(before) == len(after) == len(graphs[0].entities)
+    assert before.isdisjoint(after)
+    spans = {(event.start, event.end) for event in found.events(video, threshold=0.001)}
+    assert spans == {(0, 1.3), (1.3, 3)}
+
+    # What came before the cut has no bearing on the scores after it.
+    other = write_video(tmp_path / "b.mp4", [scene(12)] * 13 + later)
+    ours, theirs = graphs[3], list(found.predict(other))[3]
+    assert [t.score for t in ours.triplets] == pytest.approx(
+        [t.score for t in theirs.triplets], rel=1e-3
+    )
+
+
+@pytest.fixture
+def detected(monkeypatch):
+    """The files in which anything was detected."""
+    files, samples = [], predictor.Predictor._samples
+    monkeypatch.setattr(
+        predictor.Predictor,
+        "_samples",
+        lambda self, file, interval: files.append(file) or samples(self, file, interval),
+    )
+    return files
+
+
+def test_another_threshold_detects_nothing_and_equals_a_fresh_run(model, tmp_path, detected):
+    video = write_video(tmp_path / "a.mp4", [scene()] * 13 + [in_a_darker_room(scene())] * 9)
+    predict([video], model, tmp_path / "again", threshold=1, overlay=False)
+    assert pd.read_csv(tmp_path / "again/a.events.csv").empty
+    predict([video], model, tmp_path / "again", threshold=0.001)
+    assert detected == [video]
+    predict([video], model, tmp_path / "fresh", threshold=0.001)
+    assert len(pd.read_csv(tmp_path / "again/a.events.csv"))
+    for name in ("a.json", "a.parquet", "a.events.csv", "a.html", "a.mp4"):
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "fresh" / name).read_bytes()
+
+
+@pytest.mark.parametrize("change", ["video", "model", "interval", "plug-in", "edited", "cut short"])
+def test_stale_graphs_are_never_reused(model, tmp_path, detected, monkeypatch, change):
+    video, document = clip(tmp_path / "a.mp4", 12), tmp_path / "out/a.json"
+    own = shutil.copytree(model, tmp_path / "model")
+    predict([video], own, tmp_path / "out", overlay=False)
+    if change == "video":
+        clip(video, 13)
+    elif change == "model":
+        save_untrained(own, "sttran_baseline")
+    elif change == "plug-in":
+        monkeypatch.setattr(origins, "origins_of", lambda *_: {"plug-in mine": "other code"})
+    elif change == "edited":
+        document.write_text(document.read_text().replace('"book"', '"cup"'))
+    elif change == "cut short":
+        document.write_text("".join(document.read_text().splitlines(keepends=True)[:2]))
+    predict([video], own, tmp_path / "out", 1 if change == "interval" else 0.5, overlay=False)
+    assert detected == [video, video]
 
 
 def test_graphs_arrive_before_the_video_ends(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -103,20 +103,27 @@ def test_colours_follow_tracks_and_faint_pairs_are_left_out():
         assert len({shown.colours[n] for n in (1, 2, track)}) == 3
 
 
-def test_a_box_moves_evenly_between_samples(tmp_path):
+@pytest.mark.parametrize(
+    ("shot", "expected"), [(0, [200, 260, 320, 380, 440, 500, 500]), (1, [200] * 5 + [500] * 2)]
+)
+def test_a_box_moves_evenly_between_samples_of_one_shot(tmp_path, shot, expected):
     source = write_video(tmp_path / "a.mp4", [np.zeros((360, 640, 3), np.uint8)] * 7)
     graphs = [graph_of(frame, ("holding", "book", 2, x, 0.9)) for frame, x in [(1, 200), (6, 500)]]
+    graphs[1] = replace(graphs[1], shot=shot)
     highlighter = Highlighter(VOCABULARY)
     write_video_overlay(source, (highlighter(each, None) for each in graphs), tmp_path / "b.mp4")
     rows = (frame.rgb[285, 150:].max(axis=1) for frame in sample_frames(tmp_path / "b.mp4", 0))
     lefts = [150 + np.flatnonzero(row > 100)[0] for row in rows]
-    assert lefts == pytest.approx([200, 260, 320, 380, 440, 500, 500], abs=2)
+    assert lefts == pytest.approx(expected, abs=2)
 
 
 class Scripted:
     """In place of a Predictor: the person sits throughout, and holds a thing from 1.25 s on."""
 
     vocabulary = Vocabulary.of_words(["person"], ["holding", "sitting_on"], ["chair", HOSTILE])
+
+    def key(self, *_):
+        return ""
 
     def predict(self, *_):
         for frame in range(1, 30, 5):

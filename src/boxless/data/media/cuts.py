@@ -34,16 +34,19 @@ class ShotCounter:
             self._graph.add("buffersink"),
         ).configure()
 
-    def see(self, picture: av.VideoFrame) -> None:
+    def see(self, picture: av.VideoFrame) -> bool:
+        """It says whether this picture is the first after a cut."""
         if picture is self._last:  # after a repeat, any movement would look sudden
-            return
+            return False
         self._last, self._seen = picture, self._seen + 1
         small = self._scaler.reformat(picture, SIDE, SIDE, "rgb24", interpolation="AREA", threads=1)
         self._graph.vpush(small)
         score = float(self._graph.vpull().metadata["lavfi.scd.score"])
         # The first change has no earlier one to be compared with.
-        if self._seen > 2 and score >= THRESHOLD:
+        is_cut = self._seen > 2 and score >= THRESHOLD
+        if is_cut:
             self.shot += 1
+        return is_cut
 
 
 def shots_of(rows: pd.DataFrame, pictures: pd.DataFrame) -> NDArray[np.int64]:

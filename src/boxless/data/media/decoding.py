@@ -72,8 +72,8 @@ def probe_video(path: Path, *, trust_header: bool = True) -> VideoInfo:
         return VideoInfo(rate, max(count, 1), *shape)
 
 
-def decode_frames(path: Path, numbers: Iterable[int]) -> Iterator[Frame]:
-    """The frames with these numbers come in rising order.
+def decode_frames(path: Path, numbers: Iterable[int], *, at_cuts: bool = False) -> Iterator[Frame]:
+    """The frames with these numbers come in rising order, with the first after each cut if asked.
 
     One just past the end gets the last picture, marked as a stand-in: the ffmpeg 2.8 that dumped
     Action Genome could repeat a video's first frame. Any later one is an error.
@@ -85,13 +85,14 @@ def decode_frames(path: Path, numbers: Iterable[int]) -> Iterator[Frame]:
         raise BoxlessError(f"Frame {wanted[-1]} of {path} is listed, but frames count from 1.")
     last, rgb_of, cuts = 0, UprightRgb(), ShotCounter()
     with _opened(path) as (container, stream, rate):
-        for last, picture in _numbered(container, stream, rate):
+        for first, last, picture in _spanned(container, stream, rate):
             rgb_of.see(picture)
-            cuts.see(picture)
+            if cuts.see(picture) and at_cuts and first not in wanted:
+                wanted.append(first)
             while wanted and wanted[-1] <= last:
                 number = wanted.pop()
                 yield Frame(number, (number - 1) / rate, rgb_of(picture), cuts.shot)
-            if not wanted:
+            if not wanted and not at_cuts:
                 return
         for number in reversed(wanted):
             check_frame_number(path, number, last)
@@ -104,7 +105,7 @@ def check_frame_number(path: Path, number: int, count: int) -> None:
 
 
 def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
-    """It yields frame 1, then the nearest to each multiple of `interval` seconds, none twice."""
+    """It yields each shot's first frame, and the nearest to each multiple of `interval` seconds."""
     last, rgb_of, cuts = 0, UprightRgb(), ShotCounter()
     with _opened(path) as (container, stream, rate):
         promised = (container.duration or 0) / av.time_base - CUT_SECONDS
@@ -112,9 +113,10 @@ def sample_frames(path: Path, interval: float) -> Iterator[Frame]:
             promised = float(stream.frames * (stream.time_base or 0)) - CUT_SECONDS
         numbers = (1 + round(step * max(interval * rate, 1)) for step in itertools.count())
         number = next(numbers)
-        for last, picture in _numbered(container, stream, rate):
+        for first, last, picture in _spanned(container, stream, rate):
             rgb_of.see(picture)
-            cuts.see(picture)
+            if cuts.see(picture) and first < number:
+                yield Frame(first, (first - 1) / rate, rgb_of(picture), cuts.shot)
             while number <= last:
                 yield Frame(number, (number - 1) / rate, rgb_of(picture), cuts.shot)
                 number = next(numbers)
@@ -155,6 +157,16 @@ def _end_of_packets(path: Path, *, of_sound_too: bool = False) -> float:
             elif packet.size and packet.stream.index == stream.index:
                 end += 1 / rate
         return end
+
+
+def _spanned(
+    container: InputContainer, stream: av.VideoStream, rate: float
+) -> Iterator[tuple[int, int, av.VideoFrame]]:
+    """Each picture comes with the first and the last frame number that show it."""
+    first = 1
+    for last, picture in _numbered(container, stream, rate):
+        yield first, last, picture
+        first = last + 1
 
 
 def _numbered(

@@ -158,12 +158,14 @@ function drawGraph({ time, nodes, edges }) {
   byId("sampled").textContent = `at ${clock(time)}`;
 }
 
-// An event starts halfway between two samples, and there the later one wins.
+// An event starts halfway between two samples, or at a cut, and there the later one wins.
 function nearest(time) {
   let [low, high] = [0, moments.length - 1];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (time + 0.002 < (moments[middle].time + moments[middle + 1].time) / 2) high = middle;
+    const [before, after] = [moments[middle], moments[middle + 1]];
+    const change = before.shot === after.shot ? (before.time + after.time) / 2 : after.time;
+    if (time + 0.002 < change) high = middle;
     else low = middle + 1;
   }
   return moments[low];

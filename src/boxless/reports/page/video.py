@@ -62,4 +62,4 @@ def _moment(
     if not places:  # a detector alone
         nodes = [entity for entity in graph.entities[:GRAPH_PAIRS] if entity.confidence >= SURE]
     names = {entity.track: entity.name for entity in nodes}
-    return {"time": graph.time, "nodes": list(names.items()), "edges": edges}
+    return {"time": graph.time, "shot": graph.shot, "nodes": list(names.items()), "edges": edges}

@@ -1,6 +1,7 @@
 """A video of any length as short clips that overlap, so that memory does not grow with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -26,13 +27,22 @@ class Sample(NamedTuple):
     position: int  # among the sampled frames, from 0
     time: float
     proposals: FrameProposals
+    shot: int = 0  # the number of cuts before it
 
 
 def scene_graphs(
     samples: Iterable[Sample], model: RelationNetwork | None, device: torch.device
 ) -> Iterator[SceneGraph]:
-    context: list[Sample] = []
+    """Yield each sample's graph. Neither the model nor the tracker looks across a cut."""
     tracker = Tracker()
+    for _, shot in groupby(samples, lambda sample: sample.shot):
+        yield from _graphs_of_shot(shot, tracker, model, device)
+
+
+def _graphs_of_shot(
+    samples: Iterable[Sample], tracker: Tracker, model: RelationNetwork | None, device: torch.device
+) -> Iterator[SceneGraph]:
+    context: list[Sample] = []
     for chunk in runs(samples, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
         paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
@@ -40,11 +50,11 @@ def scene_graphs(
             clip = [*context, *paired]
             ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
             context = clip[-CONTEXT_FRAMES:]
-        for _, time, found in chunk:
-            entities = entities_of(found, tracker.follow(time, found))
+        for _, time, found, shot in chunk:
+            entities = entities_of(found, tracker.follow(time, found, shot))
             triplets = ranked.of_frame(found.frame, entities) if ranked else ()
             size = found.width, found.height
-            yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets)
+            yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets, shot)
 
 
 def _predictions(

@@ -62,6 +62,7 @@ class EventFinder:
     shortest: float = 0.75  # seconds, or a fifth of a video that is very short
     patience: float = PATIENCE
 
+    _shot: int = field(default=0, init=False)
     _behind: deque[_Moment] = field(default_factory=deque, init=False)
     _ahead: deque[_Moment] = field(default_factory=deque, init=False)
     _runs: dict[tuple[Pair, str], _Run] = field(default_factory=dict, init=False)
@@ -72,7 +73,11 @@ class EventFinder:
             raise BoxlessError(f"The threshold is {self.threshold}. Give a score above 0, up to 1.")
 
     def add(self, graph: SceneGraph) -> None:
+        """Read the next graph. The first of a new shot is taken to be at the cut."""
         moment = _Moment(graph.time, 0.0, graph.time, {})
+        if graph.shot != self._shot:
+            self._end_shot(graph.time)
+            self._shot, moment.start = graph.shot, graph.time
         for triplet in graph.triplets:
             pair = triplet.subject.track, triplet.object.track
             moment.pairs.setdefault(pair, {})[triplet.predicate] = triplet
@@ -84,14 +89,18 @@ class EventFinder:
 
     def finish(self, duration: float) -> list[Event]:
         """Give the events of a video of this many seconds, by start and then by score."""
+        self._end_shot(duration)
+        kept = (event for event in self._events if self._is_long(event, duration))
+        return sorted(kept, key=lambda event: (event.start, -event.score))
+
+    def _end_shot(self, time: float) -> None:
         if self._ahead:
-            self._ahead[-1].end = max(duration, self._ahead[-1].time)
+            self._ahead[-1].end = max(time, self._ahead[-1].time)
         while self._ahead:
             self._judge_next()
         for key in list(self._runs):
             self._end(key)
-        kept = (event for event in self._events if self._is_long(event, duration))
-        return sorted(kept, key=lambda event: (event.start, -event.score))
+        self._behind.clear()
 
     def _judge_next(self) -> None:
         now = self._ahead.popleft()

@@ -45,6 +45,7 @@ class SceneGraph:
     height: int
     entities: tuple[Entity, ...]
     triplets: tuple[Triplet, ...]  # the best first
+    shot: int = 0  # the number of cuts before it
 
 
 def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, ...]:

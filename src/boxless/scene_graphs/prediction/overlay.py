@@ -97,7 +97,7 @@ def _between_samples(
     for frame in frames:
         while following and following[0].graph.frame <= frame.number:
             (before, starts), following = following, next(later, None)
-        if not following:
+        if not following or following[0].graph.shot != before.graph.shot:
             yield frame, before, starts
             continue
         after, ends = following

@@ -2,13 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned
+from boxless.core.requirements import RequiredFile, required_revisions
 from boxless.data.media.decoding import Frame, decode_frames, probe_video, sample_frames
 from boxless.data.media.names import is_picture
 from boxless.data.media.pictures import read_picture
@@ -27,6 +31,7 @@ from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.sampling import frames_around_boxes
 from boxless.scene_graphs.prediction.sources import printable, require_file
+from boxless.storage.digests import digest_of, file_digest, files_in
 from boxless.storage.networks import SETTINGS, read_network_settings, read_revisions
 from boxless.vocabulary import Vocabulary
 
@@ -60,6 +65,7 @@ class Predictor:
             )
         self._device = torch.device(device) if device else best_device()
         setting = f"(in {folder}/settings.json) detector"
+        self._folder, self._proposals = folder, proposals
         with pinned(read_revisions(folder, FORMAT_VERSION)):
             for requirement in requirements_with_features(proposals.detector, setting):
                 requirement.check()
@@ -85,21 +91,46 @@ class Predictor:
             finder.add(graph)
         return [] if is_picture(file) else finder.finish(probe_video(file).duration)
 
+    def key(self, file: Path, interval: float) -> str:
+        """Digest all that the graphs of `file` depend on, except the code of plug-ins."""
+        name = printable(str(file)) if self._given else None  # by which its boxes are found
+        return digest_of(self._digest, file_digest(file), name, float(interval))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """These are the settings of the detector and of the relation model, with their versions."""
+        blueprint = self._model.blueprint.model_dump(mode="json") if self._model else None
+        return {"proposals": self._proposals.model_dump(mode="json"), "blueprint": blueprint}
+
+    @cached_property
+    def _digest(self) -> str:
+        detector = self._proposals.detector
+        with pinned(read_revisions(self._folder, FORMAT_VERSION)):
+            needed = [*requirements_with_features(detector, ""), *detector.all_requirements()]
+            revisions = required_revisions(needed)
+        # A model's name may be a folder. If it is not, it has a revision instead.
+        paths = (
+            each.path if isinstance(each, RequiredFile) else Path(each.name) for each in needed
+        )
+        files = (file for path in dict.fromkeys([self._folder, *paths]) for file in files_in(path))
+        return digest_of(version("boxless"), self.settings, revisions, *map(file_digest, files))
+
     def _frames(self, file: Path, interval: float) -> Iterable[Frame]:
         listed = self._given.listed.require_frames(printable(str(file))) if self._given else None
         if is_picture(file):
             return [Frame(1, 0.0, read_picture(file))]
         if listed is None:
             return sample_frames(file, interval)
-        return decode_frames(file, frames_around_boxes(listed, interval, probe_video(file)))
+        numbers = frames_around_boxes(listed, interval, probe_video(file))
+        return decode_frames(file, numbers, at_cuts=True)
 
     def _samples(self, file: Path, interval: float) -> Iterator[Sample]:
         frames = self._frames(file, interval)
-        times: deque[float] = deque()  # of the pictures that the detector has read ahead
+        ahead: deque[tuple[float, int]] = deque()  # the times and shots that the detector has read
 
         def pictures() -> Iterator[Picture]:
-            for number, time, rgb in frames:
-                times.append(time)
+            for number, time, rgb, shot in frames:
+                ahead.append((time, shot))
                 yield Picture(printable(str(file)), number, rgb)
 
         for position, proposals in enumerate(self._propose(pictures())):
@@ -109,7 +140,8 @@ class Predictor:
                     f"model was trained on {self._model.blueprint.feature_width}. Restore the "
                     "detector that its settings.json names."
                 )
-            yield Sample(position, times.popleft(), proposals)
+            time, shot = ahead.popleft()
+            yield Sample(position, time, proposals, shot)
 
 
 def _open(folder: Path) -> tuple[RelationNetwork | None, ProposalSettings, Vocabulary]:

@@ -1,9 +1,10 @@
 """The files of one input, written side by side. docs/prediction-files.md describes them."""
 
+import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, fields
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
@@ -24,6 +25,7 @@ from boxless.scene_graphs.prediction.predictor import Predictor
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
 from boxless.storage.atomic import atomic_path, cleaning_partials
 from boxless.storage.csv_files import write_csv
+from boxless.storage.digests import digest_of
 from boxless.storage.parquet import Table
 
 FORMAT_VERSION = 1
@@ -63,6 +65,7 @@ class Outcome(NamedTuple):
     threshold: float
     events: list[Event]
     highlighter: Highlighter  # with each track's colour
+    is_reused: bool = False  # its graphs came from the earlier results, so nothing was detected
 
 
 def write_results(
@@ -73,10 +76,18 @@ def write_results(
     threshold: float,
     top: int | None,
     overlay: bool,
+    plugins: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """Write all the results of one input, except its page."""
-    name = printable(source.file.name)
-    graphs, finder = predictor.predict(source.file, interval), EventFinder(threshold)
+    """Write all the results of one input, except its page.
+
+    The graphs of an earlier NAME.json are reused if all that they depend on is the same. That
+    includes `plugins`, the digest of the code of each plug-in that the model uses.
+    """
+    name, document = printable(source.file.name), source.result(".json")
+    key = digest_of(predictor.key(source.file, interval), plugins)
+    is_reused = _holds_graphs_of(document, key)
+    graphs = read_graphs(document) if is_reused else predictor.predict(source.file, interval)
+    finder = EventFinder(threshold)
     highlighter = Highlighter(predictor.vocabulary, min(FAINT, threshold))
     info = None if is_picture(source.file) else probe_video(source.file)
     expected = 1 + int((info.frame_count - 1) / max(interval * info.rate, 1)) if info else 1
@@ -90,7 +101,7 @@ def write_results(
         overlay_file = stack.enter_context(atomic_path(source.overlay)) if overlay else None
         table_file = stack.enter_context(atomic_path(source.result(".parquet")))
         add_to_table = stack.enter_context(table.growing(table_file))
-        add_to_json = stack.enter_context(_growing_json(source.result(".json"), header))
+        add_to_json = stack.enter_context(_growing_json(document, header, key))
 
         def stored() -> Iterator[Highlights]:
             for graph in tracked(graphs, name, "frame", expected):
@@ -116,7 +127,8 @@ def write_results(
         columns = [field.name for field in fields(Event)]
         with cleaning_partials([source.events]):
             write_csv(pd.DataFrame(map(asdict, events), columns=columns), source.events)
-    return Outcome(related.total(), related[True], duration, threshold, events, highlighter)
+    counts = related.total(), related[True]
+    return Outcome(*counts, duration, threshold, events, highlighter, is_reused)
 
 
 def read_graphs(path: Path) -> Iterator[SceneGraph]:
@@ -132,12 +144,30 @@ def read_graphs(path: Path) -> Iterator[SceneGraph]:
             yield SceneGraph(**frame | {"entities": tuple(entities), "triplets": tuple(triplets)})
 
 
+def _holds_graphs_of(path: Path, key: str) -> bool:
+    """Say whether a NAME.json was made under this key, and still has every frame as written."""
+    checksum = hashlib.sha256(key.encode())
+    with suppress(OSError), path.open("rb") as lines:
+        for line in islice(lines, 1, None):
+            if not line.startswith(b"{"):
+                return line == _ending(checksum.hexdigest()).encode()
+            checksum.update(line.rstrip(b",\n"))
+    return False
+
+
+def _ending(checksum: str) -> str:
+    return f'], "checksum": "{checksum}"}}\n'
+
+
 @contextmanager
-def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[SceneGraph], None]]:
+def _growing_json(
+    path: Path, header: dict[str, Any], key: str
+) -> Iterator[Callable[[SceneGraph], None]]:
     """The given function adds a frame to the document, on a line of its own."""
     with atomic_path(path) as file, file.open("w", encoding="utf-8", newline="\n") as text:
         text.write(json.dumps(header).removesuffix("}") + HEADER_END)
         separators = chain([""], repeat(",\n"))
+        checksum = hashlib.sha256(key.encode())
 
         def add(graph: SceneGraph) -> None:
             triplets = [
@@ -145,11 +175,12 @@ def _growing_json(path: Path, header: dict[str, Any]) -> Iterator[Callable[[Scen
                 for triplet in graph.triplets
             ]
             entities = [vars(entity) for entity in graph.entities]
-            frame = vars(graph) | {"entities": entities, "triplets": triplets}
-            text.write(next(separators) + json.dumps(frame))
+            line = json.dumps(vars(graph) | {"entities": entities, "triplets": triplets})
+            checksum.update(line.encode())
+            text.write(next(separators) + line)
 
         yield add
-        text.write("\n]}\n")
+        text.write("\n" + _ending(checksum.hexdigest()))
 
 
 def _row(found: Triplet | Entity) -> dict[str, Any]:

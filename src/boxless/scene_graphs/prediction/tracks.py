@@ -39,10 +39,13 @@ class Tracker:
     patience: float = PATIENCE
 
     _last: dict[int, _Sighting] = field(default_factory=dict, init=False)
+    _shot: int = field(default=0, init=False)
     _unused: Iterator[int] = field(default_factory=lambda: count(1), init=False)
 
-    def follow(self, time: float, found: FrameProposals) -> list[int]:
-        """Give the track of each detection. Frames come in order."""
+    def follow(self, time: float, found: FrameProposals, shot: int = 0) -> list[int]:
+        """Give the track of each detection. Frames come in order, and no track leaves its shot."""
+        if shot != self._shot:
+            self._shot, self._last = shot, {}
         boxes, looks = found.boxes_xyxy.astype(np.float64), found.features.astype(np.float32)
         looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(min=1e-6)
         known, continued = list(self._last), {}
