@@ -34,8 +34,8 @@ datasets:
 # What a dataset has unless it says otherwise. It may also hold `ram`, `model`, `training`,
 # `seeds` and `compare`.
 dataset_defaults:
-  format: null            # action_genome, vcoco, vidhoi or table; for localization voc, coco, ilsvrc
-                          # or image_table, and for its sources pascal_context, msrc or coco_panoptic
+  format: null            # action_genome, charades, vcoco, vidhoi or table; for localization voc, coco,
+                          # ilsvrc or image_table, and for its sources pascal_context, msrc or coco_panoptic
   root: null              # the folder that holds the dataset
   detector: detr          # a name under `detectors`
   matcher: null           # a name under `matchers`; null takes surest for open, and else layout
@@ -48,6 +48,7 @@ dataset_defaults:
   subjects: null          # most subjects a frame; null leaves it to the format
   synonyms: {}            # more detector labels for a class: {sofa/couch: [bench]}
   corrections: null       # a table of right and wrong pairs, from the report: docs/audit.md
+  partly_labelled: false  # true if the time outside training spans must not teach "not happening"
   skip_unreadable: false  # list corrupt videos and missing frames instead of stopping
   shards: null            # jobs for each of frames, proposals and grounding; null takes the preset's
 

@@ -11,6 +11,7 @@ rule annotations:
         weak_labels="results/{dataset}/annotations/weak_labels.parquet",
         truth_train="results/{dataset}/annotations/truth_train.parquet",
         truth_test="results/{dataset}/annotations/truth_test.parquet",
+        true_spans="results/{dataset}/annotations/true_spans.parquet",
         exclusions="results/{dataset}/annotations/exclusions.parquet",
         summary="results/{dataset}/annotations/summary.csv",
         masks=directory("results/{dataset}/localization/annotations/masks"),

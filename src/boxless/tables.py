@@ -12,7 +12,7 @@ BOX_KEY = [*FRAME_KEY, "detection"]
 PAIR_KEY = [*FRAME_KEY, "subject", "object"]
 
 _TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float32()
-_NAMES = pa.list_(_TEXT)
+_NAMES, _SECONDS = pa.list_(_TEXT), pa.float64()
 
 _FRAME = {"video": _TEXT, "frame": _INT}  # frames count from 1; a photograph is frame 1
 _CLASSES = {"subject_class": _TEXT, "object_class": _TEXT}
@@ -37,6 +37,11 @@ FRAMES = Table(
         # The part of its video between starts and ends of spans, which no label leaves. It is 0
         # in a video without spans, and null in a table from before there were any.
         "stretch": _INT,
+        # Both are in seconds, and null unless the video is fully labelled with spans. Such a test
+        # video is listed evenly from end to end, and its TRUE_SPANS, if any, are all that it shows.
+        "time": _SECONDS,
+        "duration": _SECONDS,  # of the whole video
+        "outside_spans": pa.bool_(),  # no label holds, so it teaches "not happening"; may be null
     },
 )
 
@@ -46,7 +51,20 @@ WEAK_LABELS = Table("weak_labels", {**_FRAME, "label": _INT, **_CLASSES, "predic
 
 TRUTH = Table("truth", {**WEAK_LABELS.types, **_BOXES})
 
-# A null `frame` drops the whole video, and a null `label` the whole frame.
+# When each triplet holds in the test videos: from `start`, and up to `end`. Spans may overlap.
+TRUE_SPANS = Table(
+    "true_spans",
+    {
+        "video": _TEXT,
+        "subject_class": _TEXT,
+        "predicate": _TEXT,
+        "object_class": _TEXT,
+        "start": _SECONDS,
+        "end": _SECONDS,
+    },
+)
+
+# A null `label` drops the whole frame, or the whole video if `frame` is null too.
 EXCLUSIONS = Table("exclusions", {**_FRAME, "label": _TEXT, "reason": _TEXT})
 
 # `path` starts at the working directory, unless it is absolute. So does `source`, the video that

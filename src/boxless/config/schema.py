@@ -62,6 +62,7 @@ class DatasetEntry(Overrides):
     subjects: PositiveInt | None
     synonyms: dict[str, Names]
     corrections: UserPath | None
+    partly_labelled: bool
     skip_unreadable: bool
     shards: Shards | None
     compare: Names | None = None

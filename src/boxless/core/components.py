@@ -23,6 +23,7 @@ ENTRY_POINTS = "boxless.plugins"
 BUILT_IN = {
     "formats": {
         "action_genome": "data.formats.action_genome",
+        "charades": "data.formats.charades",
         "coco": "data.formats.coco",
         "coco_panoptic": "data.formats.coco_panoptic",
         "demo": "data.formats.demo",

@@ -14,6 +14,7 @@ from boxless.data.format import AnnotationSettings
 from boxless.data.media.copies import without_copies
 from boxless.data.media.extraction import SKIP_ADVICE
 from boxless.data.reading import SPLITS, Mask, Reading
+from boxless.data.timeline import list_whole_videos
 from boxless.storage.csv_files import write_csv
 from boxless.storage.digests import file_digest
 from boxless.storage.image_arrays import write_image_arrays
@@ -22,6 +23,7 @@ from boxless.tables import (
     FRAME_KEY,
     FRAMES,
     LABEL_KEY,
+    TRUE_SPANS,
     TRUTH,
     WEAK_LABELS,
     on_frames,
@@ -40,6 +42,8 @@ class Annotations:
     truth_test: pd.DataFrame  # TRUTH
     exclusions: pd.DataFrame  # EXCLUSIONS
     masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by picture, of a source
+    true_spans: pd.DataFrame  # TRUE_SPANS
+    seconds_outside_spans: float  # of the training videos, which teach "not happening"
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -86,6 +90,8 @@ def read_annotations(
 
     frames = frames[~frames["video"].isin(faults)]
     frames["labelled"] &= frames["split"] == "train"
+    timeline = list_whole_videos(frames, reading, partly_labelled=settings.partly_labelled)
+    frames = timeline.frames
     truth = on_frames(reading.truth.table, frames)
     truth = fitted_boxes(truth, reading.annotated_sizes, shapes)
     truth_splits = truth["video"].map(splits)
@@ -97,6 +103,8 @@ def read_annotations(
         _sorted(truth[truth_splits == "test"], LABEL_KEY),
         _sorted(reading.exclusions.table, FRAME_KEY),
         masks,
+        _sorted(timeline.true_spans, ["video", "start"]),
+        timeline.seconds_outside_spans,
     )
 
 
@@ -106,6 +114,7 @@ def write_annotations(annotations: Annotations, folder: Path) -> None:
     WEAK_LABELS.write(annotations.weak_labels, folder / "weak_labels.parquet")
     TRUTH.write(annotations.truth_train, folder / "truth_train.parquet")
     TRUTH.write(annotations.truth_test, folder / "truth_test.parquet")
+    TRUE_SPANS.write(annotations.true_spans, folder / "true_spans.parquet")
     EXCLUSIONS.write(annotations.exclusions, folder / "exclusions.parquet")
     write_csv(annotations.summary, folder / "summary.csv")
 

@@ -50,6 +50,7 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     )
     reading.labels.replace(labels[labels["object_class"].isin(chosen)])
     reading.truth.replace(truth[truth["object_class"].isin(chosen)])
+    reading.spans.replace(reading.spans.table[reading.spans.table["object_class"].isin(chosen)])
 
 
 def chosen_splits(reading: Reading, settings: AnnotationSettings) -> dict[str, str]:

@@ -79,6 +79,7 @@ class AnnotationSettings(Section):
     holdout: Annotated[float, Field(ge=0, lt=1)] = 0
     subjects: PositiveInt | None = None
     classes: list[str] | None = None
+    partly_labelled: bool = False
     skip_unreadable: bool = False
     # It is not dumped, since naming corrections must not rerun the annotations.
     correction_files: list[Path] = Field(default=[], exclude=True)

@@ -19,6 +19,7 @@ from boxless.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from boxless.data.gathering import GatheredRows
+    from boxless.data.media.decoding import VideoInfo
 
 Box = tuple[float, ...]  # x1, y1, x2, y2
 Size = tuple[float, float]  # width, height
@@ -27,6 +28,8 @@ Mask = NDArray[np.int16]  # [H, W] of places among the vocabulary's classes, or 
 UNLABELLED = -1
 SPLITS = ("train", "test")
 DIFFICULT, CROWD = "difficult", "crowd"
+FRAME_INTERVAL = 0.5  # seconds between a video's listed frames, as `predict` samples them
+NO_SPANS: dict[str, Any] = {"stretch": 0, "time": nan, "duration": nan, "outside_spans": False}
 UNSCORED = "no boxes, so its frame is not scored"
 
 
@@ -57,6 +60,11 @@ class Reading:
     annotated_sizes: dict[str, Size] = field(default_factory=dict)
     masks: dict[str, Callable[[], Mask]] = field(default_factory=dict)
     unannotated: dict[str, str] = field(default_factory=dict)
+    # The videos whose labels are spans, those spans in both splits, and the videos that lack some.
+    timed_videos: dict[str, VideoInfo] = field(default_factory=dict)
+    spans: GatheredRows = field(default_factory=lambda: _no_rows("TRUE_SPANS"))
+    partly_labelled: set[str] = field(default_factory=set)
+    frame_interval: float = FRAME_INTERVAL
 
     def add_clip(
         self,
@@ -109,7 +117,7 @@ class Reading:
     ) -> None:
         row = {"video": video, "frame": frame, "split": split, "labelled": labelled}
         files = {"picture_file": picture_file, "video_file": video_file}
-        self.frames.add([row | files | {"stretch": 0}])
+        self.frames.add([row | files | NO_SPANS])
 
     def add_labels(self, video: str, frame: int, labels: Sequence[Label]) -> None:
         self.labels.add(_row(video, frame, index, label) for index, label in enumerate(labels))

@@ -70,7 +70,7 @@ def test_overlapping_spans_share_frames(read_text):
         (58, 0, ["holding", "drinking from"]),
         (80, 0, ["drinking from"]),
     ]
-    assert found.frames.frame.between(11, 90).all()
+    assert (found.frames.frame.between(11, 90) != found.frames.outside_spans).all()
     assert len(found.frames) > 3 * len(found.weak_labels)
 
 
@@ -84,7 +84,8 @@ def test_each_frame_is_taught_the_spans_that_it_is_in_and_no_others(read_text, d
         frame: {name for name, (start, end) in spans.items() if start <= frame - 1 < end}
         for frame in found.frames.frame
     }
-    assert taught(found) == expected
+    assert taught(found) == {frame: names for frame, names in expected.items() if names}
+    assert found.frames.outside_spans.tolist() == [not names for names in expected.values()]
     assert set().union(*expected.values()) == set(spans)
 
 

@@ -9,6 +9,7 @@ MAX_CELL_LENGTH = 1000
 CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 SHEET_ERROR = r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|##+)"
 POINT_GROUPED, COMMA_GROUPED = r"[1-9]\d?\.\d{3}", r"[1-9]\d{0,2},\d{3}"  # 1.250 and 1,250
+YES, NO = r"1([.,]0+)?|y|yes|t|true|x|✓", r"-1|0([.,]0+)?|n|no|f|false|absent|negative|wrong"
 BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 SPLIT_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 
@@ -92,6 +93,12 @@ def parse_corner(column: str, text: str, decimal_comma: bool) -> float:
     if decimal_comma and re.fullmatch(POINT_GROUPED, text):
         raise CellError(ambiguous(column, text))
     return parse_number(column, text, decimal_comma)
+
+
+def parse_yes(column: str, text: str) -> bool:
+    if not re.fullmatch(f"{YES}|{NO}", text):
+        raise CellError(f"{column} is '{text}'. Write yes or no, or leave it empty.")
+    return bool(re.fullmatch(YES, text))
 
 
 def parse_split(text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import CORNERS, OBJECT_BOX, SUBJECT_BOX
-from boxless.data.reading import Reading
+from boxless.data.reading import NO_SPANS, Reading
 from boxless.data.sheets.cells import CellError, one_name, parse_split
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
@@ -41,7 +41,7 @@ def read_class_table(path: Path, root: Path) -> Reading:
     table, reading = rows.table.assign(frame=1), Reading()
     frames = table.drop_duplicates("video")
     labelled, file = frames["split"] == "train", frames["video"]
-    frames = frames.assign(labelled=labelled, picture_file=file, video_file=None, stretch=0)
+    frames = frames.assign(labelled=labelled, picture_file=file, video_file=None, **NO_SPANS)
     reading.frames.add_table(frames)
     # A picture whose rows have no class is a negative for every class.
     named = table.dropna(subset="object_class")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boxless.data.sheets.cells import BLANKS
+from boxless.data.sheets.cells import BLANKS, NO, YES
 from boxless.data.sheets.reading import Sheet
 
 
@@ -23,7 +23,6 @@ NOTE = r"(note|comment|remark).*"
 ANY, NUMBER = r".+", r".*\d.*"
 CLOCK = r"(\d+:\d\d([:;.,]\d+)*|[\d.,]+ ?(ms|s|secs?|seconds))"
 RANGE = r"\W?[\d.,:]+ ?s? ?(-+>?|–|to|[,;] |[;/]) ?[\d.,:]+ ?s?\W?"
-YES, NO = r"1([.,]0+)?|y|yes|t|true|x|✓", r"-1|0([.,]0+)?|n|no|f|false|absent|negative|wrong"
 
 UNIT = r"(t|tc|time|timecode|frame|point|mark|ms|s|secs?|seconds)"
 EDGES = "start|begin|beginning|onset|end|stop|finish|offset|until|anfang|beginn|ende|d[ée]but|fin"

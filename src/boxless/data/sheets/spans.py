@@ -50,10 +50,7 @@ def parse_spans(rows: SheetRows) -> None:
 
 
 def settle_spans(rows: SheetRows, stills: set[str], rate: pd.Series, count: pd.Series) -> None:
-    """Give each span its `first` and `last` frame, given the `rate` and `count` of its video.
-
-    A frame at the very end is left out, so that spans that merely meet share none.
-    """
+    """Give each span its `first` and `last` frame, given the `rate` and `count` of its video."""
     table, duration = rows.table, count / rate
     start, end = table["start"], table["end"]
     rows.refuse(
@@ -72,11 +69,30 @@ def settle_spans(rows: SheetRows, stills: set[str], rate: pd.Series, count: pd.S
     )
     is_point = start == end
     table["time"] = table["time"].fillna(start.where(is_point))
-    table["start"], table["end"] = start, end = start.mask(is_point), end.mask(is_point)
+    table["start"], table["end"] = start.mask(is_point), end.mask(is_point)
+    table["first"], table["last"] = span_frames(table, rate, count)
+
+
+def span_frames(
+    spans: pd.DataFrame, rate: pd.Series, count: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """It gives each span's first and last frame, given the `rate` and `count` of its video.
+
+    A frame at the very end is left out, so that spans that merely meet share none.
+    """
     # 1.1 × 50 is a little over 55.
-    first, last = (np.ceil((seconds * rate).round(6)) for seconds in (start, end))
-    table["last"] = pd.Series(last).clip(1, count)
-    table["first"] = pd.Series(first + 1).clip(upper=table["last"])
+    first, last = (pd.Series(np.ceil((spans[name] * rate).round(6))) for name in SPAN)
+    last = last.clip(1, count)
+    return (first + 1).clip(upper=last), last
+
+
+def rates_and_counts(
+    rows: pd.DataFrame, videos: Mapping[str, VideoInfo]
+) -> tuple[pd.Series, pd.Series]:
+    """It gives the rate and frame count of each row's video, or nulls if that is not known."""
+    rates = {name: info.rate for name, info in videos.items()}
+    counts = {name: info.frame_count for name, info in videos.items()}
+    return rows["video"].map(rates).astype(float), rows["video"].map(counts).astype(float)
 
 
 def spread_spans(
@@ -98,8 +114,8 @@ def spread_spans(
     table["stated"] = ~has_span | table["has_moment"]
     is_trained = (table["split"] == "train") & table["video"].isin(videos)
     throughout = is_trained & ~has_span & ~table["has_moment"]
-    counts = table["video"][throughout].map({name: v.frame_count for name, v in videos.items()})
-    table.loc[throughout, "first"], table.loc[throughout, "last"] = 1, counts.astype(float)
+    _, counts = rates_and_counts(table[throughout], videos)
+    table.loc[throughout, "first"], table.loc[throughout, "last"] = 1, counts
 
     kept = _still_labelled(corrected, table[is_trained])
     has_others = (has_span | table["has_moment"]).groupby(table["video"]).transform("any")
@@ -172,11 +188,16 @@ def _labelled_frames(first: Frames, last: Frames, stated: Frames, rate: float) -
     step = max(MATCHING_INTERVAL * rate, lengths.sum() / MOST_MATCHED, 1)
     labelled, stated = [stated], np.sort(stated)
     for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
-        parts = max(round(length / step), 1)
-        edges = start + np.arange(parts + 1) * length // parts
-        middles = (edges[:-1] + edges[1:] - 1) // 2
+        edges, middles = even_parts(start, length, step)
         labelled.append(middles[np.diff(stated.searchsorted(edges)) == 0])
     return np.unique(np.concatenate(labelled))
+
+
+def even_parts(start: int, length: int, step: float) -> tuple[Frames, Frames]:
+    """It cuts frames into P parts of about `step`, and gives the edges [P + 1] and middles [P]."""
+    parts = max(round(length / step), 1)
+    edges = start + np.arange(parts + 1) * length // parts
+    return edges, (edges[:-1] + edges[1:] - 1) // 2
 
 
 def has_moment(table: pd.DataFrame) -> pd.Series:

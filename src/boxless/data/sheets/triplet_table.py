@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -16,12 +16,13 @@ from boxless.core.errors import BoxlessError
 from boxless.core.progress import tracked
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
-from boxless.data.reading import UNSCORED, Reading
+from boxless.data.reading import FRAME_INTERVAL, NO_SPANS, UNSCORED, Reading
 from boxless.data.sheets.cells import (
     one_name,
     parse_frame,
     parse_seconds,
     parse_split,
+    parse_yes,
     past_the_end,
 )
 from boxless.data.sheets.columns import check_columns
@@ -45,6 +46,7 @@ from boxless.data.sheets.spans import (
     Frames,
     has_moment,
     parse_spans,
+    rates_and_counts,
     settle_spans,
     spread_spans,
     stretches,
@@ -55,7 +57,7 @@ from boxless.vocabulary import Vocabulary
 
 WORDS = ["subject", "predicate", "object"]
 REQUIRED_COLUMNS = ("video", *WORDS)
-COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", *IDS, *BOXES)
+COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "partly_labelled", *IDS, *BOXES)
 LABEL = [*WORDS, *IDS]
 MOMENTS = ("frame", "time")
 AS_BOXES = f"looks like a box. Give the corners of both boxes, as {BOXES[0]} to {BOXES[-1]}."
@@ -68,7 +70,6 @@ LOOKALIKES = (
 )
 
 # The unlabelled frames that propagation walks.
-CONTEXT_INTERVAL = 0.5  # seconds
 CONTEXT_REACH = 8  # frames to either side of a labelled one
 MAX_CONTEXT_FRAMES = 64  # in each minute of a video
 
@@ -79,19 +80,34 @@ def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ())
     names = rows.table["video"].unique().tolist()
     stills = {name for name in names if is_picture(Path(name))}
     unprobed = [name for name in names if name not in stills]
-    videos = dict(_probed(root, tracked(unprobed, "annotations", "video")))
+    videos = dict(probed(root, tracked(unprobed, "annotations", "video")))
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)
 
     corrected = corrected_moments(corrections, names, vocabulary.classes)
-    rows.table = rows.table.drop(columns="typed")
-    rows.table, cuts = spread_spans(rows.table, videos, LABEL, corrected)
-    rows.table["moment"] = rows.table.groupby(FRAME_KEY, sort=False).ngroup()
-    rows.table = rows.table.sort_values("moment", kind="stable")
-    reading = Reading(vocabulary, shapes={name: (*videos[name].size, 1) for name in videos})
-    _add_frames(reading, rows.table, stills, videos, cuts)
-    _add_labels(reading, rows.table)
+    partly = set(rows.table.loc[rows.table["partly_labelled"].eq(True), "video"])
+    reading = Reading(vocabulary, partly_labelled=partly)
+    rows.table = rows.table.drop(columns=["typed", "partly_labelled"])
+    add_triplets(reading, rows.table, videos, stills, corrected)
     return reading
+
+
+def add_triplets(
+    reading: Reading,
+    table: pd.DataFrame,
+    videos: Mapping[str, VideoInfo],
+    stills: Collection[str] = (),
+    corrected: pd.DataFrame = NO_MOMENTS,
+) -> None:
+    """The rows are parsed, and each has its `frame`, `has_moment`, and any `first` and `last`."""
+    reading.shapes |= {name: (*info.size, 1) for name, info in videos.items()}
+    if "first" in table:
+        _add_spans(reading, table, videos)
+    table, cuts = spread_spans(table, videos, LABEL, corrected)
+    table["moment"] = table.groupby(FRAME_KEY, sort=False).ngroup()
+    table = table.sort_values("moment", kind="stable")
+    _add_frames(reading, table, stills, videos, cuts)
+    _add_labels(reading, table)
 
 
 def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dict[str, list[int]]:
@@ -104,7 +120,7 @@ def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dic
         classes = _parse_rows(rows, root).classes
         corrected = corrected_moments(corrections, rows.table["video"].unique().tolist(), classes)
         named = set(corrected["video"]).intersection(rows.table["video"])
-        videos = dict(_probed(root, (name for name in named if not is_picture(Path(name)))))
+        videos = dict(probed(root, (name for name in named if not is_picture(Path(name)))))
         _settle_frames(rows, set(), videos)
         rows.raise_faults()
     except BoxlessError:
@@ -155,12 +171,14 @@ def _parse_cells(rows: SheetRows) -> None:
     table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
     table["time"] = rows.parsed(rows.filled("time"), seconds, "float")
     table["split"] = rows.parsed(rows.filled("split"), parse_split)
+    yes = partial(parse_yes, "partly_labelled")
+    table["partly_labelled"] = rows.parsed(rows.filled("partly_labelled"), yes, "object")
     if "start" in table:
         parse_spans(rows)
     rows.drop_faulty()
 
 
-def _probed(root: Path, videos: Iterable[str]) -> Iterator[tuple[str, VideoInfo]]:
+def probed(root: Path, videos: Iterable[str]) -> Iterator[tuple[str, VideoInfo]]:
     for video in videos:
         # Extraction meets the same fault, and knows whether to stop or to skip.
         with suppress(BoxlessError):
@@ -174,8 +192,7 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
         lambda row: f"{row.video} is a picture, so leave its frame and time empty.",
     )
     # Null, and so never at fault, for a picture or a video that cannot be read.
-    rate = table["video"].map({name: info.rate for name, info in videos.items()}).astype(float)
-    count = table["video"].map({name: v.frame_count for name, v in videos.items()}).astype(float)
+    rate, count = rates_and_counts(table, videos)
     end, shown_at = count / rate, (frame - 1) / rate
     check_units(rows, rate, end)
     rows.refuse(time > end + 1 / rate, partial(past_the_end, "time", end))
@@ -198,10 +215,27 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
     table["frame"] = frame.fillna((1 + position).clip(upper=count)).fillna(1).astype(np.int32)
 
 
+def _add_spans(reading: Reading, table: pd.DataFrame, videos: Mapping[str, VideoInfo]) -> None:
+    """In a video with spans, a row with no span and no moment is a span of the whole clip."""
+    has_span = table["first"].notna()
+    timed = {name: videos[name] for name in table.loc[has_span, "video"].unique()}
+    spans = table[table["video"].isin(timed) & (has_span | ~table["has_moment"])]
+    rate, count = rates_and_counts(spans, timed)
+    reading.timed_videos |= timed
+    reading.spans.add_table(
+        spans.assign(
+            subject_class=spans["subject"],
+            object_class=spans["object"],
+            start=spans["start"].fillna(0),
+            end=np.fmin(spans["end"], count / rate),
+        )
+    )
+
+
 def _add_frames(
     reading: Reading,
     table: pd.DataFrame,
-    stills: set[str],
+    stills: Collection[str],
     videos: Mapping[str, VideoInfo],
     cuts: Mapping[str, Frames],
 ) -> None:
@@ -209,7 +243,12 @@ def _add_frames(
     frames["labelled"] = frames["split"] == "train"
     walked = frames[frames["labelled"] & frames["video"].isin(videos)].groupby("video")["frame"]
     context = {
-        name: context_frames(sorted(own.tolist()), videos[str(name)], [*cuts.get(str(name), ())])
+        name: context_frames(
+            sorted(own.tolist()),
+            videos[str(name)],
+            [*cuts.get(str(name), ())],
+            reading.frame_interval,
+        )
         for name, own in walked
     }
     unlabelled = pd.Series(context, dtype=object).explode().dropna().astype(np.int32)
@@ -217,7 +256,7 @@ def _add_frames(
     frames = pd.concat(
         [frames, pd.DataFrame(added).assign(split="train", labelled=False)], ignore_index=True
     )
-    frames["stretch"] = stretches(frames, cuts)
+    frames = frames.assign(**NO_SPANS | {"stretch": stretches(frames, cuts)})
     name, is_still = frames["video"], frames["video"].isin(stills)
     reading.frames.add_table(
         frames.assign(picture_file=name.where(is_still), video_file=name.mask(is_still))
@@ -229,19 +268,27 @@ def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
     unboxed_share = unboxed.groupby(table["moment"]).transform("mean")
     reading.labels.add_table(weak_pairs(table))
     reading.truth.add_table(true_pairs(table[unboxed_share == 0]))
-    lost = table.loc[
-        unboxed & ((unboxed_share < 1) | (table["split"] == "test")), [*FRAME_KEY, *WORDS]
-    ]
+    # A span needs no box to be scored.
+    is_span = table["video"].isin(reading.timed_videos) & (
+        table["first"].notna() | ~table["has_moment"]
+    )
+    is_lost = unboxed & ((unboxed_share < 1) | ((table["split"] == "test") & ~is_span))
+    lost = table.loc[is_lost, [*FRAME_KEY, *WORDS]]
     words = lost["subject"] + " " + lost["predicate"] + " " + lost["object"]
     reading.exclusions.add_table(lost.assign(label=words, reason=UNSCORED))
 
 
-def context_frames(labelled: Sequence[int], info: VideoInfo, cuts: Sequence[int] = ()) -> list[int]:
+def context_frames(
+    labelled: Sequence[int],
+    info: VideoInfo,
+    cuts: Sequence[int] = (),
+    interval: float = FRAME_INTERVAL,
+) -> list[int]:
     """The frames lie at even steps from the labelled ones, nearest first, none crowding another.
 
     No step passes one of the `cuts`, the frames at which a new stretch begins.
     """
-    step = max(round(CONTEXT_INTERVAL * info.rate), 1)
+    step = max(round(interval * info.rate), 1)
     last = info.frame_count - 2  # the count can be a little high
     vicinity = range(-(step // 2), step // 2 + 1)
     crowded = {frame + offset for frame in labelled for offset in vicinity}
