@@ -26,7 +26,7 @@ from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
 from boxless.detection.cache import read_pairs
 from boxless.detection.frame_proposals import FrameProposals, candidate_pairs
 from boxless.detection.shard import write_proposals
-from boxless.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS
+from boxless.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS, WEAK_LABELS
 from boxless.workflow.stages.training import Predictions, Student, Teacher
 
 SCRIPTS = Path(__file__).parents[1] / "workflow_scripts"
@@ -137,6 +137,7 @@ def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
         "pairs": (TRAINING_PAIRS, pairs),
         "partition": (PARTITION, pairs[pairs.offset == 0]),
         "frames": (FRAMES, frames),
+        "weak_labels": (WEAK_LABELS, WEAK_LABELS.from_rows()),
     }
     files = {name: folder / f"{name}.parquet" for name in tables}
     for name, (table, rows) in tables.items():
@@ -146,7 +147,8 @@ def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
     training = {"proposals": [shard], "vocabulary": folder / "vocabulary.json"}
     training |= {"learned": [], "holdout": [], "embeddings": []}
     return {
-        "teacher": training | {"partition": files["partition"]},
+        "teacher": training
+        | {name: files[name] for name in ("partition", "frames", "weak_labels")},
         "student": training | {"pairs": files["pairs"], "teacher": [folder / "teacher"]},
         "predictions": {
             "proposals": [shard],

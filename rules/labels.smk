@@ -42,6 +42,7 @@ rule propagation:
         unpack(inputs_of(Propagation)),
         partition=rules.partition.output.partition,
         frames=rules.annotations.output.frames,
+        weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         pairs="results/{dataset}/{experiment}/training_pairs.parquet",

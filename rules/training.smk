@@ -20,6 +20,8 @@ rule teacher:
     input:
         unpack(inputs_of(Teacher)),
         partition=rules.partition.output.partition,
+        frames=rules.annotations.output.frames,
+        weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         model=directory("results/{dataset}/{experiment}{repeat}/teacher"),

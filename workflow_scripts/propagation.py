@@ -1,7 +1,16 @@
 from boxless.detection.cache import read_detections, read_pairs
 from boxless.scene_graphs.labels.propagation import propagate
 from boxless.scene_graphs.labels.supervised import supervised_training_pairs
-from boxless.tables import EXCLUSIONS, FRAMES, PARTITION, TRAINING_PAIRS, TRUTH, off_frames
+from boxless.tables import (
+    EXCLUSIONS,
+    FRAMES,
+    PARTITION,
+    PICTURES,
+    TRAINING_PAIRS,
+    TRUTH,
+    WEAK_LABELS,
+    off_frames,
+)
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.job import running
 
@@ -12,6 +21,8 @@ with running(snakemake) as job:
         result = supervised_training_pairs(TRUTH.read(job.input.truth), pairs, frames, vocabulary)
     else:
         unpaired = read_detections(job.input.proposals, on=off_frames(frames, pairs))
-        result = propagate(PARTITION.read(job.input.partition), pairs, unpaired, frames, vocabulary)
+        partition, pictures = PARTITION.read(job.input.partition), PICTURES.read(job.input.pictures)
+        labels = WEAK_LABELS.read(job.input.weak_labels)
+        result = propagate(partition, pairs, unpaired, frames, vocabulary, labels, pictures)
     TRAINING_PAIRS.write(result.pairs, job.output.pairs)
     EXCLUSIONS.write(result.exclusions, job.output.exclusions)

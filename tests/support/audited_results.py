@@ -146,7 +146,9 @@ def _write_labels(made, records, matching, files):
     frames = pd.concat([frames, *(rows[rows.video == "empty.mp4"] for rows in later)])
     frames = frames[[*FRAME_KEY, "split", "labelled"]].astype({"frame": "int32"}).assign(stretch=0)
     frames = frames.assign(time=None, duration=None, outside_spans=False)
-    trained_on, dropped = propagate(partition, made.pairs, detections, frames, WORDS)
+    trained_on, dropped = propagate(
+        partition, made.pairs, detections, frames, WORDS, made.labels, PICTURES.from_rows()
+    )
     counts = counted(records.applied.rows.effect)
     quality = quality_beside_class(partition, made.labels, truth, WORDS, "m", counts)
     for name in matching["experiments"]:

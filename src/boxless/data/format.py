@@ -27,6 +27,7 @@ class DatasetFormat(Component):
     media_folders: ClassVar[Sequence[str]] = (".",)  # at least one must exist
     media_origin: ClassVar[str] = "you"
     metric: ClassVar[Literal["voc", "coco"]] = "voc"  # of a detector's average precision
+    has_cuts: ClassVar[bool] = True  # false if every video is known to be one take
     rendered_to: ClassVar[str | None] = None  # under results/DATASET, if the workflow draws it
     stills: ClassVar[str | None] = None  # the format of other pictures for localization
 

@@ -23,7 +23,7 @@ from boxless.data.media.pictures import write_picture
 from boxless.data.sheets.spans import MOST_MATCHED
 from boxless.scene_graphs.labels.partition import partition_by_class
 from boxless.scene_graphs.labels.propagation import propagate
-from boxless.tables import DETECTIONS, PAIRS
+from boxless.tables import DETECTIONS, PAIRS, PICTURES
 from boxless.workflow.stages.annotations import Annotations
 
 WORDS = "video,subject,predicate,object"
@@ -57,7 +57,15 @@ def taught(found):
     )
     pairs = table(PAIRS, *rows)
     partition = partition_by_class(pairs, found.weak_labels).pairs
-    result = propagate(partition, pairs, DETECTIONS.from_rows(), found.frames, found.vocabulary)
+    result = propagate(
+        partition,
+        pairs,
+        DETECTIONS.from_rows(),
+        found.frames,
+        found.vocabulary,
+        found.weak_labels,
+        PICTURES.from_rows(),
+    )
     positive = result.pairs[result.pairs.positive].explode("predicates")
     return positive.groupby("frame").predicates.agg(set).to_dict()
 

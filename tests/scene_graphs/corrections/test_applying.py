@@ -12,7 +12,7 @@ from boxless.grounding.candidates import candidates_of
 from boxless.reports.summary import COLUMNS, format_comparison, summary
 from boxless.scene_graphs.audit.accounts import accounts_of
 from boxless.scene_graphs.labels.propagation import propagate
-from boxless.tables import DETECTIONS, EVIDENCE, FRAMES, PAIRS, TRUTH, WEAK_LABELS
+from boxless.tables import DETECTIONS, EVIDENCE, FRAMES, PAIRS, PICTURES, TRUTH, WEAK_LABELS
 
 A, B, C, NOWHERE = ((x, 40, x + 20, 60) for x in (60, 100, 140, 300))
 NEAR_B = (103, 41, 122, 62)
@@ -103,7 +103,15 @@ def test_propagation_does_not_bring_back_what_was_ruled_out_of_a_class():
     frames = FRAMES.from_rows(
         {"video": "v", "frame": n, "split": "train", "labelled": n == 1} for n in (1, 2)
     )
-    kept, _ = propagate(partition, pairs, DETECTIONS.from_rows(), frames, WORDS)
+    kept, _ = propagate(
+        partition,
+        pairs,
+        DETECTIONS.from_rows(),
+        frames,
+        WORDS,
+        WEAK_LABELS.from_rows(),
+        PICTURES.from_rows(),
+    )
     assert kept.positive.tolist() == [True, False, True] * 2
 
 

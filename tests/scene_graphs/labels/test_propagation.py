@@ -3,7 +3,7 @@ from scored_scenes import ELSEWHERE, LEFT, RIGHT, pair, table, vocabulary
 
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs, propagate
-from boxless.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION
+from boxless.tables import DETECTIONS, FRAMES, PAIR_KEY, PAIRS, PARTITION, PICTURES, WEAK_LABELS
 
 
 def cup_at(x, frame, **changes):
@@ -23,7 +23,15 @@ def walk(rows, labelled=(3,), frames=range(1, 6), words=None, lone_cups=()):
         for frame, x in lone_cups
     )
     matches = partition[partition.frame.isin(labelled)]
-    return propagate(matches, pairs, detections, listed, words or vocabulary())
+    return propagate(
+        matches,
+        pairs,
+        detections,
+        listed,
+        words or vocabulary(),
+        WEAK_LABELS.from_rows(),
+        PICTURES.from_rows(),
+    )
 
 
 def positives(result):

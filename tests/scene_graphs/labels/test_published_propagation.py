@@ -14,7 +14,7 @@ from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
 from boxless.scene_graphs.labels.propagation import propagate
 from boxless.scene_graphs.settings import Thresholds
-from boxless.tables import DETECTIONS, FRAMES, PAIRS, WEAK_LABELS
+from boxless.tables import DETECTIONS, FRAMES, PAIRS, PICTURES, WEAK_LABELS
 
 pytestmark = pytest.mark.golden
 
@@ -56,7 +56,15 @@ def training_pairs(frames, labelled, labels, *, ram):
         for frame in range(len(frames))
     )
     found = DETECTIONS.from_rows(row for rows in detections for row in rows)
-    return propagate(partition.pairs, pairs, found, listed, VOCABULARY).pairs
+    return propagate(
+        partition.pairs,
+        pairs,
+        found,
+        listed,
+        VOCABULARY,
+        WEAK_LABELS.from_rows(),
+        PICTURES.from_rows(),
+    ).pairs
 
 
 def end(role, row):

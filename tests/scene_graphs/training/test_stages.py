@@ -34,7 +34,7 @@ def trainer(cache, name="sttran_full", device="cpu", progress=None, **settings):
 
 def partition(cache):
     pairs = small.training_pairs(cache).query("offset == 0")
-    return pairs.assign(partition=np.where(pairs.positive, "P+", "P-"))
+    return pairs.assign(partition=np.where(pairs.positive, "P+", "P-"), reason="grounded")
 
 
 def same_weights(a, b):
@@ -57,6 +57,25 @@ def test_a_student_learns_predicates_and_affinity(name, device):
     assert (probabilities[used].round() == torch.tensor([1, 0, 1, 0, 0])).all()
     assert losses.notna().all(axis=None)
     assert losses.step.tolist() == list(range(2, 41, 2))
+
+
+@pytest.mark.parametrize("name", ["sttran_full", "dsgdetr_full"])
+def test_videos_with_no_positive_teach_the_teacher_and_the_student_what_is_unrelated(name):
+    """Each frame has one pair, so no negative ever shares a frame or a clip with a positive."""
+    cache = small.cache([[1, 1, 1]] * 6)
+    idle = cache.pairs.video.isin(["v3", "v4", "v5"]).to_numpy()
+    cache.stored.object[:] += np.where(idle, 3, -3)[:, None]
+    pairs = small.training_pairs(cache)
+    pairs = pairs.assign(positive=~idle, offset=pairs.offset.mask(idle, 0), trust=1.0)
+    labelled = pairs.assign(
+        partition=np.where(idle, "P-", "P+"), reason=np.where(idle, "outside_spans", "grounded")
+    )
+    stages = trainer(cache, name, epochs=10, learning_rate=0.01, clips_per_step=1)
+    teacher = stages.teacher(labelled[labelled.offset == 0])
+    for model, losses in (teacher, stages.student(pairs, teacher.model)):
+        affinity = model.infer(small.batch(cache))[1].numpy()
+        assert affinity[~idle].min() > 0.5 > affinity[idle].max()
+        assert np.isfinite(losses[["total", "relation", "affinity"]]).all(axis=None)
 
 
 def test_the_seed_alone_decides_the_weights():

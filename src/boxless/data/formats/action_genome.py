@@ -59,6 +59,7 @@ class ActionGenome(DatasetFormat, name="action_genome"):
         ("annotations/object_bbox_and_relationship.pkl", "annotations/person_bbox.pkl"),
     )
     annotation_origin = "Action Genome's annotations, at https://github.com/JingweiJ/ActionGenome"
+    has_cuts = False  # so no false cut changes the published propagation
     media_folders = ("frames", "videos")
     media_origin = "the 480p videos of Charades, at https://prior.allenai.org/projects/charades"
 

@@ -29,6 +29,7 @@ class Reason(StrEnum):
     # Of pairs only.
     OUTSCORED = "outscored"
     UNLABELLED = "classes_not_labelled"
+    OUTSIDE_SPANS = "outside_spans"  # in the teacher's partition, which is not stored
 
 
 BY_CORRECTION = [Reason.CORRECTED, Reason.RULED_OUT, Reason.LEFT_BY_CORRECTIONS, Reason.NONE_FITS]

@@ -8,9 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.boxes import CORNERS, OBJECT_BOX, iou, object_boxes, subject_boxes
+from boxless.data.media.cuts import shots_of
 from boxless.grounding.candidates import CLASS_KEY, PAIR_CLASSES
 from boxless.metrics.matching import several_subjects
 from boxless.scene_graphs.labels.decision import Reason
+from boxless.scene_graphs.labels.spans import (
+    frames_outside_spans,
+    may_hold_a_lost_label,
+    negatives_outside_spans,
+)
 from boxless.tables import (
     EXCLUSIONS,
     FRAME_KEY,
@@ -35,10 +41,11 @@ class Propagation(NamedTuple):
 
 
 def labelled_training_pairs(partition: pd.DataFrame) -> pd.DataFrame:
-    """Turn a partition into TRAINING_PAIRS. Only frames with a match give negatives."""
+    """Turn a partition into TRAINING_PAIRS. A labelled frame with no match teaches nothing."""
     pairs = partition.assign(positive=partition.partition == POSITIVE, offset=0, trust=1.0)
     has_match = pairs.groupby(FRAME_KEY).positive.transform("any")
-    kept = pairs[has_match & (pairs.partition != IGNORED)]
+    is_outside = pairs.reason == Reason.OUTSIDE_SPANS
+    kept = pairs[(has_match | is_outside) & (pairs.partition != IGNORED)]
     return TRAINING_PAIRS.concat([kept.assign(position=frame_positions(kept))])
 
 
@@ -48,13 +55,17 @@ def propagate(
     detections: pd.DataFrame,
     frames: pd.DataFrame,
     vocabulary: Vocabulary,
+    weak_labels: pd.DataFrame,
+    pictures: pd.DataFrame,
 ) -> Propagation:
-    """`pairs` are sorted by their key. Each frame hears from its stretch's nearest labelled one.
+    """Each frame hears from the nearest labelled one of its stretch, and of its shot in `pictures`.
 
-    Only the `detections` of frames without a pair are read. A label passes through such a frame,
-    which then keeps its place in the clip.
+    `pairs` are sorted by their key. Only the `detections` of frames without a pair are read. A
+    label passes through such a frame, which then keeps its place in the clip.
     """
-    listed = _with_origins(frames[frames.split == "train"])
+    outside = frames_outside_spans(frames)[FRAME_KEY]
+    inside = off_frames(frames[frames.split == "train"], outside)
+    listed = _with_origins(inside.assign(shot=shots_of(inside, pictures)))
     decided = partition[[*PAIR_KEY, "partition", "predicates", "reason"]]
     table = pd.concat([pairs, _lone_objects(off_frames(detections, pairs))])
     table = table.merge(listed.dropna(subset="origin")).merge(decided, how="left", on=PAIR_KEY)
@@ -65,15 +76,19 @@ def propagate(
     doubt_key = ["video", "origin", *PAIR_CLASSES]
     doubted = table.assign(ignored=table.partition == IGNORED).groupby(doubt_key).ignored
     doubtful = (doubted.transform("any") & (table.offset != 0)) | (table.partition == IGNORED)
+    doubtful |= may_hold_a_lost_label(table, weak_labels, frames)
 
     reached = table.loc[table.positive, [*FRAME_KEY, "origin", "offset"]].drop_duplicates()
     clips = reached[reached.groupby("video").frame.transform("size") >= vocabulary.min_clip_frames]
-    clips = clips[FRAME_KEY].assign(position=frame_positions(clips), trust=_trust(clips))
+    clips = clips[FRAME_KEY].assign(trust=_trust(clips))
     kept = table[(table.subject != NO_SUBJECT) & (table.positive | ~doubtful)].merge(clips)
 
     predicates = table.predicates.to_numpy()
     carried: list[object] = [predicates[row] if row != UNMATCHED else [] for row in kept.source]
     kept = kept.assign(predicates=pd.Series(carried, kept.index, object))
+    kept = pd.concat([kept, negatives_outside_spans(pairs, frames)])
+    clips = pd.concat([clips[FRAME_KEY], outside], ignore_index=True)
+    kept = kept.merge(clips.assign(position=frame_positions(clips))).sort_values(PAIR_KEY)
     # Each stage holds a part of the frames of the one before it.
     too_few = f"labels reached fewer than {vocabulary.min_clip_frames} frames of the video"
     losses = {
@@ -111,7 +126,8 @@ def _with_origins(frames: pd.DataFrame) -> pd.DataFrame:
     """Find each frame's nearest labelled one (`origin`), and its `offset` in listed frames."""
     ordered = frames.sort_values(FRAME_KEY, ignore_index=True)
     rank = ordered.groupby("video").cumcount()
-    anchors = rank.where(ordered.labelled).groupby([ordered.video, ordered.stretch.fillna(0)])
+    parts = [ordered.video, ordered.stretch.fillna(0), ordered.shot]
+    anchors = rank.where(ordered.labelled).groupby(parts)
     before, after = anchors.ffill(), anchors.bfill()
     origin = before.where(after.isna() | (rank - before <= after - rank), after)
     return ordered[FRAME_KEY].assign(origin=origin, offset=rank - origin)

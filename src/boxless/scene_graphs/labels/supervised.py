@@ -8,10 +8,12 @@ from boxless.metrics.matching import is_own
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.scene_graphs.labels.partition import Partition, assemble
 from boxless.scene_graphs.labels.propagation import Propagation, labelled_training_pairs
+from boxless.scene_graphs.labels.spans import negatives_outside_spans
 from boxless.tables import (
     EXCLUSIONS,
     FRAME_KEY,
     PAIR_KEY,
+    PARTITION,
     WEAK_LABELS,
     frame_positions,
     off_frames,
@@ -39,7 +41,9 @@ def supervised_training_pairs(
     truth: pd.DataFrame, pairs: pd.DataFrame, frames: pd.DataFrame, vocabulary: Vocabulary
 ) -> Propagation:
     """Each training frame has its own labels, so nothing is carried. One with no pair is a gap."""
-    kept = labelled_training_pairs(partition_by_truth(pairs, truth, vocabulary).pairs)
+    matched = partition_by_truth(pairs, truth, vocabulary).pairs
+    outside = negatives_outside_spans(pairs, frames)
+    kept = labelled_training_pairs(PARTITION.concat([matched, outside]))
     listed = frames[frames.split == "train"]
     clips = pd.concat([on_frames(listed, kept), off_frames(listed, pairs)], ignore_index=True)
     positions = clips[FRAME_KEY].assign(position=frame_positions(clips))

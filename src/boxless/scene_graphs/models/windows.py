@@ -42,7 +42,9 @@ def most_uncut_pairs(training_pairs: Path, training: TrainingSettings) -> int:
     drawn = frames["sum"] + (frames["size"] - frames["sum"]).clip(0, training.negatives_per_frame)
     videos = (sizes.to_numpy() for _, sizes in drawn.groupby("video"))
     whole = sorted(int(sizes.sum()) for sizes in videos if stays_whole(sizes))
-    return sum(whole[-training.clips_per_step :])
+    # Each clip may be joined by one that has no positive.
+    at_once = training.clips_per_step * (1 if frames["sum"].all() else 2)
+    return sum(whole[-at_once:])
 
 
 def windows(

@@ -51,12 +51,16 @@ class TrainingClips:
         groups = table.groupby(FRAME_KEY if single_frames else "video").indices
         self._videos, self._frames = table.video.array, table.frame.to_numpy()
         positive, counted = table.positive.to_numpy(), _as_many_as_drawn(table, negatives_per_frame)
-        self._clips = [
+        is_all_related = table.groupby(FRAME_KEY).positive.any().all()
+        at_once = clips_per_step if is_all_related else 2 * clips_per_step
+        clips = [
             window.rows
             for rows in map(np.asarray, groups.values())
-            for window in windows(rows, self._frames[rows], counted[rows], clips_per_step)
-            if positive[window.rows].any()  # the relation loss is a mean over these
+            for window in windows(rows, self._frames[rows], counted[rows], at_once)
         ]
+        # Every loss needs a positive, so a clip with none only ever joins the step of another.
+        self._clips = [rows for rows in clips if positive[rows].any()]
+        self._idle_clips = [rows for rows in clips if not positive[rows].any()]
         self._negatives_per_frame = negatives_per_frame
         self._labels = PseudoLabels(
             positive=torch.tensor(positive),
@@ -80,10 +84,18 @@ class TrainingClips:
         self, indices: Sequence[int], device: torch.device, seed: int = 0
     ) -> tuple[PairBatch, PseudoLabels]:
         random = np.random.default_rng(seed)
-        clips = [self._thinned(self._clips[index], random) for index in indices]
+        chosen = [self._clips[index] for index in indices] + self._idle(len(indices), random)
+        clips = [self._thinned(rows, random) for rows in chosen]
         rows = torch.from_numpy(np.concatenate(clips))
         labels = PseudoLabels._make(column[rows] for column in self._labels)
         return self._source.batch(clips, device), labels
+
+    def _idle(self, most: int, random: np.random.Generator) -> list[Rows]:
+        """Draw up to `most` clips with no positive, so that each comes about once an epoch."""
+        if not self._idle_clips:
+            return []
+        places = random.choice(max(len(self._idle_clips), len(self._clips)), most)
+        return [self._idle_clips[place] for place in places if place < len(self._idle_clips)]
 
     def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
         """Keep every positive of a clip, and a random few of each frame's negatives."""

@@ -52,6 +52,12 @@ def check_scene_graphs(
                 detector.check_sizes(annotations.frames, config.annotations(dataset).root)
     if annotations is None:
         return
+    if seconds := annotations.seconds_outside_spans:
+        findings.facts.append(
+            f'{seconds:,.1f} seconds of training video lie outside every span, and teach "not '
+            'happening". If a video is only partly labelled, write yes in a column partly_labelled '
+            f"of labels.csv. For all videos, set datasets.{dataset}.partly_labelled to true."
+        )
     if annotations.truth_test.empty:
         findings.warnings.append(
             "No test frame has boxes: training and prediction work, but there will be no recall."

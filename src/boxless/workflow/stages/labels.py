@@ -3,6 +3,7 @@
 from boxless.config.experiments import SceneGraphExperiment
 from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredFile
+from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.grounding import grounding_tables
 from boxless.workflow.stages.proposals import proposal_shards
 from boxless.workflow.stages.stage import Files, Memory, Settings, Stage
@@ -54,11 +55,15 @@ class Partition(Stage):
 
 
 class Propagation(Stage):
-    version = 3
+    version = 4
     memory = Memory(500, 13)
 
     def inputs(self) -> Files:
-        return {"proposals": proposal_shards(self), "truth": _truth_if_supervised(self)}
+        return {
+            "proposals": proposal_shards(self),
+            "truth": _truth_if_supervised(self),
+            "pictures": picture_tables(self) if self.config.format(self.dataset).has_cuts else [],
+        }
 
 
 class CorrectionsAudit(Partition):
