@@ -8,6 +8,7 @@ from boxless.data.annotations import Annotations
 from boxless.detection.detector import unreached_classes
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.checks.disk import estimate_parts
+from boxless.workflow.checks.duration import estimate_duration
 from boxless.workflow.checks.findings import Findings
 from boxless.workflow.stages.grounding import Grounding
 from boxless.workflow.stages.proposals import Features, Proposals
@@ -65,3 +66,5 @@ def check_scene_graphs(
     splits, own = annotations.frames["split"], {n: p.detector for n, p in detectors.items()}
     counts = len(splits), int((splits == "test").sum())
     findings.disk.update(estimate_parts(experiments, own, vocabulary, *counts))
+    if not findings.errors:
+        findings.facts.append(estimate_duration(config, dataset, experiments, annotations))
