@@ -145,7 +145,7 @@ def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
     VOCABULARY.write(folder / "vocabulary.json")
 
     training = {"proposals": [shard], "vocabulary": folder / "vocabulary.json"}
-    training |= {"learned": [], "holdout": [], "embeddings": []}
+    training |= {"learned": [], "holdout": [], "embeddings": [], "pictures": []}
     return {
         "teacher": training
         | {name: files[name] for name in ("partition", "frames", "weak_labels")},
@@ -154,6 +154,7 @@ def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
             "proposals": [shard],
             "model": folder / "student",
             "frames": files["frames"],
+            "pictures": [],
         },
     }
 

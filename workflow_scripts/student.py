@@ -1,11 +1,15 @@
+from boxless.data.media.cuts import shots_of
 from boxless.scene_graphs.models.storage import load_model
-from boxless.tables import TRAINING_PAIRS
+from boxless.storage.digests import digest_of
+from boxless.tables import PICTURES, TRAINING_PAIRS
 from boxless.workflow.runtime.job import running
 from boxless.workflow.runtime.training_job import save_outputs, trainer_of
 
 with running(snakemake) as job:
-    job.skip_if_kept()
-    trainer, pairs = trainer_of(job), TRAINING_PAIRS.read(job.input.pairs)
+    pairs = TRAINING_PAIRS.read(job.input.pairs)
+    pairs["shot"] = shots_of(pairs, PICTURES.read(job.input.pictures))
+    job.skip_if_kept(pictures=digest_of(pairs["shot"].to_numpy()))
+    trainer = trainer_of(job)
     if job.input.teacher:
         save_outputs(job, trainer.student(pairs, load_model(*job.input.teacher).model))
     else:

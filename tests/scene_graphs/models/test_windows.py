@@ -75,6 +75,20 @@ def test_windows_change_no_prediction_of_sttran(sizes, window_frames, monkeypatc
         np.testing.assert_allclose(cut[column].tolist(), whole[column].tolist(), atol=1e-6)
 
 
+def test_no_clip_crosses_a_cut():
+    cache, model = small.cache([[2] * 6]), small.model()
+    frames = cache.pairs[FRAME_KEY].drop_duplicates().assign(split="test", shot=[0, 0, 0, 1, 1, 1])
+    cut = predict_test_split(model, cache, frames, small.CPU)
+    apart = [predict_test_split(model, cache, own, small.CPU) for _, own in frames.groupby("shot")]
+    whole = predict_test_split(model, cache, frames.drop(columns="shot"), small.CPU)
+    np.testing.assert_allclose(cut.probabilities.tolist(), pd.concat(apart).probabilities.tolist())
+    assert not np.allclose(cut.probabilities.tolist(), whole.probabilities.tolist())
+
+    clips = training_clips(cache, small.training_pairs(cache).merge(frames[[*FRAME_KEY, "shot"]]))
+    positions = [clips.batch([n], small.CPU)[0].position.tolist() for n in range(len(clips))]
+    assert positions == [[0, 0, 1, 1, 2, 2]] * 2
+
+
 def test_an_epoch_takes_all_of_a_long_video_in_short_clips():
     cache = small.cache([[2] * 200])
     clips = training_clips(cache)

@@ -90,7 +90,7 @@ def in_a_darker_room(rgb):
     return np.where((rgb == 235).all(axis=2, keepdims=True), 150, rgb).astype(np.uint8)
 
 
-def test_nothing_crosses_a_cut(model, tmp_path):
+def test_nothing_crosses_a_cut(model, tmp_path, monkeypatch):
     later = [in_a_darker_room(scene(5))] * 17
     found = boxless.Predictor(model)
     video = write_video(tmp_path / "a.mp4", [scene()] * 13 + later)
@@ -104,9 +104,10 @@ def test_nothing_crosses_a_cut(model, tmp_path):
     spans = {(event.start, event.end) for event in found.events(video, threshold=0.001)}
     assert spans == {(0, 1.3), (1.3, 3)}
 
-    # What came before the cut has no bearing on the scores after it.
-    other = write_video(tmp_path / "b.mp4", [scene(12)] * 13 + later)
-    ours, theirs = graphs[3], list(found.predict(other))[3]
+    # The first frame after the cut is scored as if the video began there.
+    rest = [frame._replace(shot=0) for frame in sample_frames(video, 0.5) if frame.shot]
+    monkeypatch.setattr(predictor, "sample_frames", lambda *_: rest)
+    ours, theirs = graphs[3], next(found.predict(video))
     assert [t.score for t in ours.triplets] == pytest.approx(
         [t.score for t in theirs.triplets], rel=1e-3
     )

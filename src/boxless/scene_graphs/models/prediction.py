@@ -12,17 +12,17 @@ from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.windows import windows
-from boxless.tables import FRAME_KEY, PREDICTIONS, frame_positions
+from boxless.tables import FRAME_KEY, PREDICTIONS
 
 
 def predict_test_split(
     model: RelationNetwork, cache: ProposalCache, frames: pd.DataFrame, device: torch.device
 ) -> pd.DataFrame:
-    """Make PREDICTIONS for every pair on the test frames."""
-    test = frames.loc[frames.split == "test", FRAME_KEY]
-    test = test.assign(position=frame_positions(test))
+    """Make PREDICTIONS for every pair on the test frames. Each `shot`, if given, is a clip."""
+    test = frames[frames.split == "test"].reindex(columns=[*FRAME_KEY, "shot"], fill_value=0)
+    test = test.assign(position=test.sort_values("frame").groupby(["video", "shot"]).cumcount())
     source = cached_pairs(cache, test, FRAME_KEY, model.vocabulary)
-    clips = [np.asarray(rows) for rows in source.pairs.groupby("video").indices.values()]
+    clips = [np.asarray(rows) for rows in source.pairs.groupby(["video", "shot"]).indices.values()]
     return score_clips(model, source, tracked(clips, "predicting", "clip"), device)
 
 

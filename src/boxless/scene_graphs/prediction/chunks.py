@@ -24,7 +24,7 @@ CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran 
 class Sample(NamedTuple):
     """A sample is what remains of a frame once its picture has been let go."""
 
-    position: int  # among the sampled frames, from 0
+    position: int  # among the sampled frames of its shot, from 0
     time: float
     proposals: FrameProposals
     shot: int = 0  # the number of cuts before it

@@ -1,6 +1,6 @@
 """A trained model with its detector, or the detector of a localization method alone."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from importlib.metadata import version
@@ -133,7 +133,8 @@ class Predictor:
                 ahead.append((time, shot))
                 yield Picture(printable(str(file)), number, rgb)
 
-        for position, proposals in enumerate(self._propose(pictures())):
+        seen: Counter[int] = Counter()  # samples, by shot
+        for proposals in self._propose(pictures()):
             if self._model and proposals.features.shape[1] != self._model.blueprint.feature_width:
                 raise BoxlessError(
                     f"The detector gives features of width {proposals.features.shape[1]}, and the "
@@ -141,7 +142,8 @@ class Predictor:
                     "detector that its settings.json names."
                 )
             time, shot = ahead.popleft()
-            yield Sample(position, time, proposals, shot)
+            yield Sample(seen[shot], time, proposals, shot)
+            seen[shot] += 1
 
 
 def _open(folder: Path) -> tuple[RelationNetwork | None, ProposalSettings, Vocabulary]:

@@ -37,7 +37,10 @@ class TrainingClips:
         single_frames: bool,
         clips_per_step: int = 1,
     ) -> None:
-        """`negatives_per_frame` is 0 for the positives alone, and None for every pair."""
+        """`negatives_per_frame` is 0 for the positives alone, and None for every pair.
+
+        If the pairs have a `shot`, no clip crosses a cut.
+        """
         if not training_pairs.positive.any():
             raise BoxlessError(
                 "No label was matched to a detected pair, so there is nothing to learn from. "
@@ -46,9 +49,10 @@ class TrainingClips:
             )
         used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
         used = used.assign(position=used.position.fillna(frame_positions(used)))  # none in format 1
+        used = _restarted_at_cuts(used) if "shot" in used else used.assign(shot=0)
         self._source = cached_pairs(cache, used, PAIR_KEY, vocabulary)
         table = self._source.pairs
-        groups = table.groupby(FRAME_KEY if single_frames else "video").indices
+        groups = table.groupby(FRAME_KEY if single_frames else ["video", "shot"]).indices
         self._videos, self._frames = table.video.array, table.frame.to_numpy()
         positive, counted = table.positive.to_numpy(), _as_many_as_drawn(table, negatives_per_frame)
         is_all_related = table.groupby(FRAME_KEY).positive.any().all()
@@ -107,6 +111,12 @@ class TrainingClips:
         frames = self._frames[negatives]
         rank = np.arange(len(frames)) - frames.searchsorted(frames)
         return np.union1d(rows[positive], negatives[rank < self._negatives_per_frame])
+
+
+def _restarted_at_cuts(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Positions count from 0 again after a cut, so that the model expects no earlier frame."""
+    firsts = pairs.groupby(["video", "shot"]).position.transform("min")
+    return pairs.assign(position=pairs.position - firsts.where(pairs.shot > 0, 0))
 
 
 def _as_many_as_drawn(pairs: pd.DataFrame, negatives_per_frame: int | None) -> Flags:

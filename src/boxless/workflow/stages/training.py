@@ -6,6 +6,7 @@ from typing import Any
 from boxless.core.components import Cost
 from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
 from boxless.scene_graphs.settings import RelationModel
+from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.proposals import learned_folder, proposal_shards
 from boxless.workflow.stages.stage import DatasetSize, Files, Memory, Settings, Stage
 
@@ -91,12 +92,15 @@ class Teacher(_ModelStage):
 
 
 class Student(Teacher):
-    version = 4
+    version = 5
     memory = Memory(1200, 8)
 
     def inputs(self) -> Files:
         teacher = f"{self.folder}/{self.experiment.name}{self.wildcards['repeat']}/teacher"
-        return super().inputs() | {"teacher": [] if self.experiment.supervised else [teacher]}
+        return super().inputs() | {
+            "teacher": [] if self.experiment.supervised else [teacher],
+            "pictures": picture_tables(self),
+        }
 
     def memory_mb(self, inputs: Any) -> float:
         """A step takes the whole of short videos. The windows of long ones fit in the base."""
@@ -112,7 +116,7 @@ class Student(Teacher):
 
 
 class Predictions(_ModelStage):
-    version = 3
+    version = 4
     memory = Memory(1700, 8)  # for the largest video that is not cut into windows
 
     def inputs(self) -> Files:
@@ -120,6 +124,7 @@ class Predictions(_ModelStage):
         return {
             "proposals": self.feature_shards(of_true_boxes=bool(given)),
             "detections": proposal_shards(self) if given == "/sgcls" else [],
+            "pictures": picture_tables(self),
         }
 
     def settings(self) -> Settings:
