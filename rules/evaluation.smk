@@ -1,4 +1,4 @@
-from boxless.workflow.stages.evaluation import Recall, TripletMap
+from boxless.workflow.stages.evaluation import Recall, Timing, TripletMap
 
 
 rule recall:
@@ -6,6 +6,7 @@ rule recall:
     input:
         unpack(inputs_of(Recall)),
         truth_test=rules.annotations.output.truth_test,
+        true_spans=rules.annotations.output.true_spans,
         vocabulary=rules.annotations.output.vocabulary,
     output:
         recall="results/{dataset}/{experiment}{given}/recall.csv",
@@ -33,6 +34,22 @@ rule triplet_map:
         "results/{dataset}/logs/{experiment}/triplet_map.log",
     script:
         "../workflow_scripts/triplet_map.py"
+
+
+rule timing:
+    """How well each triplet's frames and events agree with the test videos' spans."""
+    input:
+        unpack(inputs_of(Timing)),
+        frames=rules.annotations.output.frames,
+        true_spans=rules.annotations.output.true_spans,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/{experiment}/timing.csv",
+        events="results/{dataset}/{experiment}/found_events.parquet",
+    log:
+        "results/{dataset}/logs/{experiment}/timing.log",
+    script:
+        "../workflow_scripts/timing.py"
 
 
 rule affinity_histogram:

@@ -140,6 +140,11 @@ PREDICTIONS = Table(
     },
 )
 
+# The events on the test videos with spans, in seconds. `matched` says that one took a true span.
+FOUND_EVENTS = Table(
+    "found_events", {**TRUE_SPANS.types, "score": pa.float64(), "matched": pa.bool_()}
+)
+
 
 def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
     """The `rows` whose frame occurs in `frames` are kept, in their order."""

@@ -9,12 +9,14 @@ import pandas as pd
 import yaml
 from PIL import Image
 from scored_scenes import pair, vocabulary
+from timed_scenes import events, spans
 
 from boxless.config.configuration import Config
 from boxless.core.boxes import unstack
 from boxless.detection.shard import DETECTIONS_FILE
 from boxless.grounding.attention_table import ATTENTION, map_columns
 from boxless.grounding.candidates import candidates_of, class_evidence
+from boxless.metrics.timing import match_events, timed_frames, timing, timing_over_seeds
 from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
 from boxless.reports.page.writing import write_report
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
@@ -31,10 +33,13 @@ from boxless.tables import (
     DETECTIONS,
     EVIDENCE,
     EXCLUSIONS,
+    FOUND_EVENTS,
     FRAME_KEY,
+    FRAMES,
     PAIRS,
     PICTURES,
     PREDICTIONS,
+    TRUE_SPANS,
     TRUTH,
     WEAK_LABELS,
 )
@@ -119,6 +124,7 @@ def write_results(boxes=True, corrections=(), made=None, **settings):
         _write_labels(own, records_of(own, corrections=corrections), matching, files)
     _write_sweep(made, files)
     _write_models(made, files)
+    write_timing(files, FRAMES.from_rows(), spans(), events())
     _write_pictures(made, paths_of(settings["matchings"][0]["files"]))
     return files, settings
 
@@ -128,6 +134,17 @@ def write_page(files, settings, page=Path("report.html")):
     content = scene_graph_content(own, settings)
     write_report("mine", settings, files["splits"], files["exclusions"], content, page)
     return page.resolve()
+
+
+def write_timing(files, frames, true, found):
+    """Every experiment finds the same events, and scores all frames alike."""
+    FRAMES.write(frames, files["frames"])
+    TRUE_SPANS.write(true, files["true_spans"])
+    found = match_events(found, true)
+    table = timing(PREDICTIONS.from_rows(), found, timed_frames(frames), true, WORDS)
+    for figures, listed in zip(files["timing"], files["found_events"], strict=True):
+        write_csv(timing_over_seeds([table]), figures)
+        FOUND_EVENTS.write(found, listed)
 
 
 def _write_labels(made, records, matching, files):

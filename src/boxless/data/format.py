@@ -22,6 +22,7 @@ class DatasetFormat(Component):
     heading: ClassVar[str] = "formats"
     # Triplets serve both tasks. Objects make a target of localization, and masks a source.
     holds: ClassVar[Holdings] = "triplets"
+    may_have_spans: ClassVar[bool] = False  # then the summary and the report score timing
     annotation_sets: ClassVar[Sequence[Sequence[str]]]  # alternatives, best first; `*` is allowed
     annotation_origin: ClassVar[str] = "you"  # completes "It comes from ..."
     media_folders: ClassVar[Sequence[str]] = (".",)  # at least one must exist

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from boxless.metrics.timing import FIGURES
 from boxless.storage.csv_files import read_result_csv
 
 DESCRIPTION = ["experiment", "backbone", "variant", "detector", "matcher", "union_features"]
@@ -14,6 +15,7 @@ RECALL = ["constraint", "affinity", "k", "recall", "mean_recall", "frames"]
 SPREAD = ["recall_std", "mean_recall_std", "seeds"]
 LABELS = ["precision", "recall", "f1"]
 COLUMNS = [*DESCRIPTION, *RECALL, *SPREAD, *(f"label_{name}" for name in LABELS)]
+TIMING = [*FIGURES, "frame_ap_std", "event_precision_std", "event_recall_std"]
 COMPARED = [("with", 10), ("with", 50), ("no", 10), ("no", 50)]
 
 
@@ -50,14 +52,26 @@ def read_results(
     ]
 
 
-def summary(results: Sequence[ExperimentResult], corloc_files: Sequence[Path] = ()) -> pd.DataFrame:
-    """List every experiment's recall rows with its set-up, and then each method's mean CorLoc."""
-    parts = [result.recall.assign(**result.set_up, **_label_figures(result)) for result in results]
+def summary(
+    results: Sequence[ExperimentResult],
+    corloc_files: Sequence[Path] = (),
+    timing_files: Sequence[Path] = (),
+) -> pd.DataFrame:
+    """List each experiment's recall rows with its set-up and timing, then each method's CorLoc."""
+    means = {file.parent.name: read_result_csv(file).iloc[-1] for file in timing_files}
+    timings = {name: mean[[*TIMING, "seeds"]] for name, mean in means.items() if mean["spans"]}
+    parts = []
+    for result in results:
+        own = result.recall if len(result.recall) else pd.DataFrame(index=[0])
+        if result.name in timings and result.variant != "outside":
+            own = own.assign(**timings[result.name])
+        parts.append(own.assign(**result.set_up, **_label_figures(result)))
     for file in corloc_files:
         mean = read_result_csv(file).tail(1)
         parts.append(mean.assign(experiment=file.parent.name, variant="localization"))
     rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
     more = ["corloc", "corloc_std"] if corloc_files else []
+    more += TIMING if timings else []
     if any(result.corrections for result in results):
         rows["corrections"] = (
             rows.experiment.map({r.name: r.corrections for r in results}).fillna(0).astype(int)

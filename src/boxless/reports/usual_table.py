@@ -12,6 +12,12 @@ from boxless.reports.summary import headline, mean_and_spread
 TASKS = {"predcls": "PredCls", "sgcls": "SGCls", "sgdet": "SGDet"}
 CONSTRAINTS = {"with": "with constraint", "no": "no constraint"}
 KS = (10, 20, 50)
+TIMING = {
+    "frame_ap": "frame AP",
+    "chance": "chance",
+    "event_precision": "event precision",
+    "event_recall": "event recall",
+}
 CAPTION = (
     "In percent, as the mean over seeds ± their standard deviation. Models that learn an affinity "
     "are ranked with it. The best of each column is bold."
@@ -34,7 +40,8 @@ class Column(NamedTuple):
         if experiment not in self.figures:
             return "-"
         text, best = mean_and_spread(*self.figures[experiment]), max(self.figures.values())[0]
-        is_best = len(self.figures) > 1 and f"{self.figures[experiment][0]:.1f}" == f"{best:.1f}"
+        has_rivals = len(self.figures) > 1 and self.heading != "chance"
+        is_best = has_rivals and f"{self.figures[experiment][0]:.1f}" == f"{best:.1f}"
         return bold.replace("{}", text) if is_best else text
 
 
@@ -56,10 +63,12 @@ class UsualTable:
             for constraint, rule in CONSTRAINTS.items()
             for k in KS
         ]
-        if "corloc" in summary:
-            rows = summary.dropna(subset="corloc")[["experiment", "corloc", "corloc_std"]]
-            figures = {str(name): (mean, spread) for name, mean, spread in rows.to_numpy()}
-            self.columns.append(Column("Localization", "CorLoc", figures))
+        for group, headings in {"Timing": TIMING, "Localization": {"corloc": "CorLoc"}}.items():
+            self.columns += [
+                Column(group, heading, _figures(summary, name))
+                for name, heading in headings.items()
+                if name in summary
+            ]
 
     def markdown(self) -> str:
         headings = ["Experiment", *(f"{each.group}: {each.heading}" for each in self.columns)]
@@ -87,6 +96,11 @@ class UsualTable:
         for name in self.experiments:
             marked = f"{name}†" if name in self.corrected else name
             yield [escape(marked), *(column.cell(name, bold) for column in self.columns)]
+
+
+def _figures(summary: pd.DataFrame, name: str) -> dict[str, tuple[float, float]]:
+    rows = summary.dropna(subset=name).reindex(columns=["experiment", name, f"{name}_std"])
+    return {str(experiment): (mean, spread) for experiment, mean, spread in rows.to_numpy()}
 
 
 def _recalls(

@@ -13,6 +13,7 @@ class Charades(DatasetFormat, name="charades"):
         [f"{folder}Charades_v1_{split}.csv" for split in SPLITS] for folder in ("Charades/", "")
     )
     annotation_origin = f"Charades' annotations, at {RELEASE}"
+    may_have_spans = True
     media_folders = ("Charades_v1_480", "Charades_v1")
     media_origin = f"the videos of Charades, at {RELEASE}"
 

@@ -38,6 +38,7 @@ class SheetFormat(DatasetFormat):
 
 class LabelTable(SheetFormat, name="table"):
     annotation_origin = "you: a table with the columns video, subject, predicate and object"
+    may_have_spans = True
 
     def read(self, root: Path) -> Reading:
         return self.read_corrected(root, [])

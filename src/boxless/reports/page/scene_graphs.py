@@ -16,7 +16,9 @@ from boxless.metrics.affinity import affinity_histogram
 from boxless.metrics.matching import several_subjects
 from boxless.metrics.ranking import has_affinity
 from boxless.metrics.recall import recall_tables
+from boxless.metrics.timing import timed_frames
 from boxless.reports.page.gallery import Matching
+from boxless.reports.page.timeline import timelines
 from boxless.reports.summary import headline, standing
 from boxless.scene_graphs.audit.causes import left_out, left_out_by_truth
 from boxless.scene_graphs.audit.records import LabelRecords
@@ -26,7 +28,7 @@ from boxless.scene_graphs.corrections.applying import IN_WORDS
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
-from boxless.tables import EXCLUSIONS, PREDICTIONS, TRUTH
+from boxless.tables import EXCLUSIONS, FOUND_EVENTS, FRAMES, PREDICTIONS, TRUE_SPANS, TRUTH
 from boxless.vocabulary import Vocabulary
 
 
@@ -38,6 +40,10 @@ class SceneGraphFiles:
     sweep: Path
     baselines: Path
     truth_test: Path
+    frames: Path
+    true_spans: Path
+    timing: list[Path]
+    found_events: list[Path]
     outside: list[Path]
     predictions: list[Path]
     quality: list[Path]
@@ -74,6 +80,7 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
         "experiments": views,
         "outside": outside,
         "standings": _standings(views, outside),
+        "timing": _timing(files),
         "verdicts": [_verdict_counts(each.records.labels) for each in matchings],
         "labels": len(records.labels),
         "several_subjects": several_subjects(records.vocabulary),
@@ -96,6 +103,16 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
             key: read_result_csv(getattr(files, key)) for key in ("sweep", "baselines", "breakdown")
         },
     }
+
+
+def _timing(files: SceneGraphFiles) -> dict[str, Any] | None:
+    spans = TRUE_SPANS.read(files.true_spans)
+    if spans.empty or not files.timing:
+        return None
+    events = {file.parent.name: FOUND_EVENTS.read(file) for file in files.found_events}
+    shown, is_whole = timelines(timed_frames(FRAMES.read(files.frames)), spans, events)
+    tables = {file.parent.name: read_result_csv(file) for file in files.timing}
+    return {"spans": len(spans), "tables": tables, "timelines": shown, "is_whole": is_whole}
 
 
 def _matching(planned: Mapping[str, Any]) -> Matching:

@@ -4,6 +4,7 @@ from boxless.config.experiments import LocalizationExperiment, SceneGraphExperim
 from boxless.core.components import Cost
 from boxless.core.settings import as_list, distinct
 from boxless.localization.settings import source_model_stages
+from boxless.workflow.stages.evaluation import timing_files
 from boxless.workflow.stages.exchange import outside_recalls
 from boxless.workflow.stages.frames import exclusion_tables, picture_tables
 from boxless.workflow.stages.grounding import grounding_tables
@@ -51,7 +52,7 @@ class PrecisionBreakdown(Stage):
 
 
 class ReportPage(Stage):
-    version = 3
+    version = 4
     cost = Cost(1000)
 
     @property
@@ -124,6 +125,10 @@ class ReportPage(Stage):
             "sweep": f"{folder}/threshold_sweep.csv",
             "baselines": f"{folder}/matching_baselines.csv",
             "truth_test": f"{folder}/annotations/truth_test.parquet",
+            "frames": f"{folder}/annotations/frames.parquet",
+            "true_spans": f"{folder}/annotations/true_spans.parquet",
+            "timing": timing_files(self, "timing.csv"),
+            "found_events": timing_files(self, "found_events.parquet"),
             "outside": outside_recalls(self),
             "predictions": [f"{run}/predictions.parquet" for run in runs],
             "quality": [f"{own}/pseudo_label_quality.csv" for own in folders],

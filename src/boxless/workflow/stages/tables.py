@@ -5,6 +5,7 @@ from typing import get_args
 from boxless.config.experiments import PAPER_EXPERIMENTS, SceneGraphExperiment
 from boxless.config.schema import GivenTask
 from boxless.detection.detector import Detector
+from boxless.workflow.stages.evaluation import timing_files
 from boxless.workflow.stages.exchange import outside_recalls
 from boxless.workflow.stages.proposals import proposal_shards
 from boxless.workflow.stages.stage import Files, Settings, Stage
@@ -41,13 +42,18 @@ class PaperTables(_Comparison):
 
 
 class Summary(_Comparison):
+    version = 2
+
     def inputs(self) -> Files:
         methods = self.config.compared_methods(self.dataset)
         corloc = [f"{self.folder}/{method.name}/corloc.csv" for method in methods]
-        return super().inputs() | {"outside": outside_recalls(self), "corloc": corloc}
+        files = {"outside": outside_recalls(self), "timing": timing_files(self, "timing.csv")}
+        return super().inputs() | files | {"corloc": corloc}
 
 
 class SummaryTables(Stage):
+    version = 2
+
     def inputs(self) -> Files:
         folders = [f"{self.folder}/{each.name}" for each in self.config.compared(self.dataset)]
         wanted = self.config.values.compare_given

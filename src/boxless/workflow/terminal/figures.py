@@ -8,6 +8,7 @@ import pandas as pd
 
 from boxless.core.errors import BoxlessError
 from boxless.reports.summary import aligned, headline, mean_and_spread
+from boxless.reports.usual_table import TIMING
 from boxless.storage.csv_files import read_result_csv
 
 Cells = dict[str, str]  # by heading
@@ -22,12 +23,19 @@ def _labels(table: pd.DataFrame) -> Cells:
 
 
 def _recall(table: pd.DataFrame) -> Cells:
+    if table.empty:
+        return {"R@10": "no boxes"}
     rows = headline(table).loc[[("with", 10), ("no", 10)]].droplevel("k")
     return {f"{name} R@10": _spread(row, "recall") for name, row in rows.iterrows()}
 
 
 def _triplet_map(table: pd.DataFrame) -> Cells:
     return {"triplet mAP": _spread(table[table["subset"] == "full"].iloc[-1], "map")}
+
+
+def _timing(table: pd.DataFrame) -> Cells:
+    mean = table.iloc[-1]
+    return {heading: _spread(mean, name) for name, heading in TIMING.items() if mean["spans"]}
 
 
 def _spread(row: pd.Series, name: str) -> str:
@@ -40,12 +48,14 @@ SCENE_GRAPHS: dict[str, Callable[[pd.DataFrame], Cells]] = {
     "recall.csv": _recall,
     "triplet_map.csv": _triplet_map,
 }
+SPANS: dict[str, Callable[[pd.DataFrame], Cells]] = {"timing.csv": _timing}
 LOCALIZATION: dict[str, Callable[[pd.DataFrame], Cells]] = {
     "corloc.csv": lambda table: {"CorLoc": _spread(table.iloc[-1], "corloc")},
     "map.csv": lambda table: {"mAP": _spread(table.iloc[-1], "ap")},
 }
 LEGENDS = {
     "no R@10": "R@10: percent of true triplets in a frame's best 10, with or with no constraint",
+    "frame AP": "frame AP: average precision of the test frames. All four are means, in percent",
     "CorLoc": "CorLoc: percent of training labels whose box is right",
 }
 
@@ -54,7 +64,7 @@ def headline_figures(files: Iterable[Path]) -> list[str]:
     """Return a table for each task, and one for each sweep in which tau_r matters."""
     present, paragraphs = sorted(filter(Path.is_file, files)), []
     try:
-        for readers in (SCENE_GRAPHS, LOCALIZATION):
+        for readers in (SCENE_GRAPHS, SPANS, LOCALIZATION):
             rows: dict[str, Cells] = defaultdict(dict)
             for name, cells_of in readers.items():
                 for file in (file for file in present if file.name == name):
@@ -86,7 +96,7 @@ def _owner(file: Path) -> str:
 
 
 def _table(rows: dict[str, Cells], corner: str = "") -> str:
-    if not rows:
+    if not any(rows.values()):
         return ""
     headings = list(dict.fromkeys(heading for cells in rows.values() for heading in cells))
     lines = [[corner, *headings]]
