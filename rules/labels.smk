@@ -1,4 +1,5 @@
 from boxless.workflow.stages.labels import (
+    AddedBoxes,
     Corrections,
     CorrectionsAudit,
     Partition,
@@ -19,6 +20,21 @@ rule corrections:
         "results/{dataset}/logs/corrections.log",
     script:
         "../workflow_scripts/corrections.py"
+
+
+rule added_boxes:
+    """Describe the pairs that corrections call right, and that the detector did not propose."""
+    input:
+        unpack(inputs_of(AddedBoxes)),
+        corrections=rules.corrections.output.table,
+        weak_labels=rules.annotations.output.weak_labels,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        shard=directory("results/{dataset}/proposals/{detector}/added_boxes/{backbone}/all"),
+    log:
+        "results/{dataset}/logs/proposals/{detector}/added_boxes/{backbone}.log",
+    script:
+        "../workflow_scripts/added_boxes.py"
 
 
 rule partition:

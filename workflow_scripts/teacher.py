@@ -4,7 +4,7 @@ from boxless.scene_graphs.labels.spans import frames_outside_spans, partition_wi
 from boxless.storage.digests import digest_of
 from boxless.tables import FRAMES, PARTITION, WEAK_LABELS
 from boxless.workflow.runtime.job import running
-from boxless.workflow.runtime.training_job import save_outputs, trainer_of
+from boxless.workflow.runtime.training_job import added_digest, save_outputs, trainer_of
 
 with running(snakemake) as job:
     frames, labels = FRAMES.read(job.input.frames), WEAK_LABELS.read(job.input.weak_labels)
@@ -12,5 +12,5 @@ with running(snakemake) as job:
     partition = partition_with_spans(PARTITION.read(job.input.partition), outside, labels, frames)
     # A threshold may change why a pair is matched, and not which are.
     taught = digest_of(labelled_training_pairs(partition).to_json())
-    job.skip_if_kept(partition=taught, frames=taught, weak_labels=taught)
+    job.skip_if_kept(partition=taught, frames=taught, weak_labels=taught, added=added_digest(job))
     save_outputs(job, trainer_of(job).teacher(partition))

@@ -6,4 +6,5 @@ from boxless.workflow.runtime.proposals_job import describe
 
 with running(snakemake) as job:
     require_truth(truth := TRUTH.read(job.input.truth_test))
-    describe(job, true_boxes(on_frames(truth, PICTURES.read(job.input.pictures))))
+    pictures = PICTURES.read(job.input.pictures)
+    describe(job, true_boxes(on_frames(truth, pictures)), pictures)

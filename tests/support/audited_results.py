@@ -12,7 +12,7 @@ from scored_scenes import pair, vocabulary
 from timed_scenes import events, spans
 
 from boxless.config.configuration import Config
-from boxless.core.boxes import unstack
+from boxless.core.boxes import CORNERS, unstack
 from boxless.detection.shard import DETECTIONS_FILE
 from boxless.grounding.attention_table import ATTENTION, map_columns
 from boxless.grounding.candidates import candidates_of, class_evidence
@@ -51,6 +51,7 @@ THRESHOLDS = Thresholds(tau_r=0.3, tau_gs=0.2)
 WIDTH, HEIGHT = 400, 120
 LATER_FRAMES = range(2, 12)  # of empty.mp4
 TRUE, FALSE = (60, 40, 80, 60), (300, 40, 320, 60)
+LONE_PERSON = (5, 10, 45, 110)  # all that is detected in empty.mp4
 
 # A video's class, predicate, reliability, and each candidate's box and score.
 CASES = {
@@ -154,9 +155,10 @@ def _write_labels(made, records, matching, files):
         for path in as_paths(getattr(own, name)):
             table.write(getattr(records, name), path)
     detections = unstack(made.pairs, FRAME_KEY).assign(detector_label="")
-    lone = {"video": "empty.mp4", "frame": 1, "class_name": "person"}
+    lone = {"video": "empty.mp4", "frame": 1, "class_name": "person", "detection": 0}
+    lone |= dict(zip(CORNERS, LONE_PERSON, strict=True))
     detections = DETECTIONS.concat([detections, DETECTIONS.from_rows([lone])])
-    DETECTIONS.write(detections, Path(*matching["proposals"], DETECTIONS_FILE))
+    DETECTIONS.write(detections, Path(*own.proposals, DETECTIONS_FILE))
 
     frames = made.labels.drop_duplicates(FRAME_KEY).assign(split="train", labelled=True)
     later = [frames.assign(frame=frame, labelled=False) for frame in LATER_FRAMES]

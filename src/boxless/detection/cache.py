@@ -46,27 +46,33 @@ class PairFeatures(NamedTuple):
 
 
 class ProposalCache:
-    """The cache holds every pair in memory, and reads features only when they are asked for."""
+    """The cache holds every pair in memory, and reads features only when they are asked for.
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    An `added` shard has further pairs on the others' frames, with its own copy of their boxes.
+    """
+
+    def __init__(self, folders: Sequence[Path], added: Sequence[Path] = ()) -> None:
         folders = [Path(folder) for folder in folders]
-        self._boxes = _ShardedArray(folders, FEATURES_FILE)
-        self._unions = _ShardedArray(folders, UNION_FILE)
+        self._boxes = _ShardedArray([*folders, *added], FEATURES_FILE)
+        self._unions = _ShardedArray([*folders, *added], UNION_FILE)
         if self._unions.row_shape and self._unions.present != self._boxes.present:
             raise _mixed(folders)
         self.feature_width: int = self._boxes.row_shape[0] if self._boxes.row_shape else 0
         self.union_shape = cast("tuple[int, int, int] | None", self._unions.row_shape)
 
-        stored = PAIRS.read(folder / PAIRS_FILE for folder in folders).sort_values(PAIR_KEY)
+        stored = _stacked(PAIRS, PAIRS_FILE, folders, added).sort_values(PAIR_KEY)
         self._union_rows = stored.index.to_numpy()
-        self.pairs = stored.reset_index(drop=True)
+        self.pairs = stored[PAIRS.columns].reset_index(drop=True)
 
         # A frame's detections are stored together and in order, so its first one places them all.
-        detections = DETECTIONS.read(folder / DETECTIONS_FILE for folder in folders)
-        firsts = detections.loc[detections["detection"] == 0, FRAME_KEY].reset_index(names="row")
-        if firsts.duplicated(FRAME_KEY).any():
+        detections, key = (
+            _stacked(DETECTIONS, DETECTIONS_FILE, folders, added),
+            [*FRAME_KEY, "added"],
+        )
+        firsts = detections.loc[detections["detection"] == 0, key].reset_index(names="row")
+        if firsts.duplicated(key).any():
             raise _mixed(folders)
-        first_rows = self.pairs[FRAME_KEY].merge(firsts, how="left")["row"].to_numpy(np.int64)
+        first_rows = stored[key].merge(firsts, how="left")["row"].to_numpy(np.int64)
         self._subject_rows = first_rows + self.pairs["subject"].to_numpy()
         self._object_rows = first_rows + self.pairs["object"].to_numpy()
 
@@ -77,6 +83,15 @@ class ProposalCache:
             self._boxes.take(self._object_rows[rows]),
             self._unions.take(self._union_rows[rows]) if self.union_shape else None,
         )
+
+
+def _stacked(
+    table: Table, name: str, folders: Sequence[Path], added: Sequence[Path]
+) -> pd.DataFrame:
+    """Read the rows of all shards end to end, and flag those that are `added`."""
+    rows = table.read(Path(folder, name) for folder in (*folders, *added))
+    extra = len(table.read(Path(folder, name) for folder in added))
+    return rows.assign(added=rows.index >= len(rows) - extra)
 
 
 class _ShardedArray:

@@ -23,7 +23,7 @@ from boxless.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow.runtime.receipts import DIGESTS, last_used, receipt_of
 from boxless.workflow.stages import localization_stage
 
-DESCRIBED = ("features", "true_boxes")  # within a detector's folder, by backbone
+DESCRIBED = ("features", "true_boxes", "added_boxes")  # within a detector's folder, by backbone
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),

@@ -117,7 +117,8 @@ def test_photographs_are_not_called_videos(unboxed_page, tmp_path):
 
 def test_exclusions_name_every_frame_with_its_cause_and_lead_to_its_card(browser, page):
     browser.open(page)
-    cause = f"11 left out of training sttran_full: no {DOLLARS} was detected"
+    missing = f"the object is missing, since no {DOLLARS} was detected"
+    cause = f"11 left out of training sttran_full: {missing}"
     frames = ", ".join(map(str, [1, *LATER_FRAMES]))
     assert f"{cause} empty.mp4, frames {frames}" in browser.texts("#exclusions details")
     assert "the matcher rejected every candidate" in browser.texts("#exclusions b")
@@ -133,7 +134,9 @@ def test_a_label_that_took_nothing_is_listed_though_its_frame_is_trained_on(brow
     lost = made.labels.head(1).assign(label=1, object_class=SCRIPT)
     made.labels = WEAK_LABELS.concat([made.labels, lost])
     browser.open(write_page(*write_results(made=made, compare=[compare])))
-    cause = f"1 left out of training {compare}: no {SCRIPT} was detected"
+    cause = (
+        f"1 left out of training {compare}: the object is missing, since no {SCRIPT} was detected"
+    )
     listed = f"{cause} right.mp4, frame 1: person hold {SCRIPT}"
     assert listed in browser.texts("#exclusions details")
 

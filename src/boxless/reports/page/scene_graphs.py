@@ -10,7 +10,6 @@ import pandas as pd
 
 from boxless.core.boxes import BOXES
 from boxless.data.media.names import is_picture
-from boxless.detection.cache import read_detections
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.affinity import affinity_histogram
 from boxless.metrics.matching import several_subjects
@@ -98,7 +97,7 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
             ],
         },
         "unreviewed": queue.iloc[int(estimate["reviewed"]) :],
-        "untrained": dict(_untrained(matchings, settings["matchings"], views)),
+        "untrained": dict(_untrained(matchings, views)),
         **{
             key: read_result_csv(getattr(files, key)) for key in ("sweep", "baselines", "breakdown")
         },
@@ -152,18 +151,17 @@ def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame])
 
 
 def _untrained(
-    matchings: list[Matching], planned: list[Mapping[str, Any]], views: list[ExperimentView]
+    matchings: list[Matching], views: list[ExperimentView]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield what training left out, once for all experiments with the same pseudo-labels."""
     labels = matchings[0].records.decisions
-    for matching, plan in zip(matchings, planned, strict=True):
+    for matching in matchings:
         if own := [view for view in views if view.name in matching.experiments]:
             rows, decisions = own[0].exclusions, matching.records.decisions
             if own[0].settings["variant"] == "supervised":
                 rows = left_out_by_truth(rows, decisions, labels)
             else:
-                folders, unmatched = map(Path, plan["proposals"]), decisions.matches == 0
-                rows = left_out(rows, decisions, read_detections(folders, on=decisions[unmatched]))
+                rows = left_out(rows, decisions, matching.records.detections)
             names = ", ".join(view.name for view in own)
             yield f"training {names}", rows.assign(experiment=own[0].name)
 

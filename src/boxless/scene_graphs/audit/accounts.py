@@ -15,7 +15,7 @@ from boxless.data.media.extraction import on_disk
 from boxless.grounding.attention_table import attention_map
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.matching import several_subjects
-from boxless.scene_graphs.audit.drawn_boxes import DrawnBox, boxes_to_draw
+from boxless.scene_graphs.audit.drawn_boxes import DrawnBox, boxes_to_draw, unpaired_boxes
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.wording import (
     correction_in_words,
@@ -81,9 +81,11 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
     truths_of = _lookup(CLASS_KEY, records.truth_train, labels)
     pictures_of = _lookup(FRAME_KEY, on_disk(on_frames(records.pictures, labels)), labels)
     corrections_of = _lookup(CLASS_KEY, records.applied.rows, labels)
+    detections_of = _lookup(FRAME_KEY, records.detections, labels)
     label: Any
     for label in labels.itertuples():
         rows, truths = candidates_of(label), truths_of(label)
+        detections = [] if rows else detections_of(label)
         said = [row for row in corrections_of(label) if label.label in row.labels]
         yield Account(
             video=label.video,
@@ -94,14 +96,15 @@ def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account
             predicates=list(label.predicates),
             reason=label.reason,
             verdict=label.verdict,
-            decision=decision_in_words(label, rows, records.thresholds),
+            decision=decision_in_words(label, rows, detections, records.thresholds),
             judgement=verdict_in_words(label, rows),
             corrections=list(map(correction_in_words, said)),
             doubt=round(label.doubt, 4),
             candidates=[_candidate(row, said, records) for row in rows],
-            drawn_boxes=boxes_to_draw(
-                rows, truths, true_subjects=several_subjects(records.vocabulary)
-            ),
+            drawn_boxes=[
+                *unpaired_boxes(label, detections),
+                *boxes_to_draw(rows, truths, true_subjects=several_subjects(records.vocabulary)),
+            ],
             prompts=[
                 Prompt(row.role, row.prompt, attention_map(row._asdict()))
                 for row in attention_of(label)

@@ -1,5 +1,8 @@
 """What was left out of training, traced back to the labels that took nothing."""
 
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,12 +11,52 @@ from boxless.grounding.candidates import CLASS_KEY
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.tables import FRAME_KEY, among, off_frames
 
+logger = logging.getLogger(__name__)
+
+MANY_LOST = 0.25  # of the labels
+MOST_CAUSES = 5
 CAUSES = {
     Reason.ABSTAINED: "the matcher abstained, since its reliability was below τ_r",
     Reason.REJECTED: "the matcher rejected every candidate",
     Reason.RULED_OUT: "corrections ruled out every candidate",
-    Reason.NONE_FITS: "no candidate fits the pair that a correction says is right",
+    Reason.NONE_FITS: "the pair that a correction says is right is not in the picture",
 }
+
+
+def missing_box(label: Any, detected: Sequence[str]) -> str:
+    """Say which box a label with no candidate lacks, given the classes of its frame's boxes."""
+    subject, object_ = label.subject_class, label.object_class
+    if subject not in detected and object_ not in detected:
+        names = " and no ".join(dict.fromkeys([subject, object_]))
+        return f"both boxes are missing, since no {names} was detected"
+    if subject not in detected:
+        return f"the subject is missing, since no {subject} was detected"
+    if object_ not in detected:
+        return f"the object is missing, since no {object_} was detected"
+    if subject == object_ and detected.count(subject) == 1:
+        return f"one box is missing, since only one {subject} was detected"
+    return f"the subject is missing, since no {subject} is among the frame's surest subjects"
+
+
+def log_lost_labels(decisions: pd.DataFrame, detections: pd.DataFrame) -> None:
+    """Count the labels that took nothing by their cause, as a warning if they are many.
+
+    `detections` need cover only the frames of those labels.
+    """
+    lost = decisions[decisions.matches == 0]
+    if lost.empty:
+        return
+    causes = Counter(_causes(lost, detections)).most_common()
+    lines = [f"{len(lost):,} of {len(decisions):,} labels took no pair, and so teach nothing:"]
+    lines += [f"  {count:,}: {cause}" for cause, count in causes[:MOST_CAUSES]]
+    if rest := sum(count for _, count in causes[MOST_CAUSES:]):
+        lines.append(f"  {rest:,}: other causes, which the report lists")
+    if (lost.reason == Reason.NO_CANDIDATE).any():
+        lines.append("Draw the missing boxes in the report, or use a detector that finds them.")
+    if lost.reason.isin([Reason.ABSTAINED, Reason.REJECTED]).any():
+        lines.append("Mark the right pairs in the report, or lower ram.tau_r or ram.tau_gs.")
+    is_many = len(lost) >= MANY_LOST * len(decisions)
+    logger.log(logging.WARNING if is_many else logging.INFO, "%s", "\n".join(lines))
 
 
 def left_out(
@@ -25,11 +68,7 @@ def left_out(
     `detections` need cover only the frames of labels that took nothing.
     """
     labels = decisions[decisions.matches == 0]
-    for role in ("subject", "object"):
-        classes = labels[FRAME_KEY].assign(class_name=labels[f"{role}_class"])
-        is_detected = among(classes, detections, [*FRAME_KEY, "class_name"])
-        labels = labels.assign(**{f"has_{role}": is_detected})
-    labels = labels.assign(cause=list(map(_cause, labels.itertuples())), origin=labels.frame)
+    labels = labels.assign(cause=_causes(labels, detections), origin=labels.frame)
     barren = off_frames(labels, decisions[decisions.matches > 0])
     causes = barren.groupby(["video", "origin"]).cause.agg(lambda own: "; ".join(sorted(set(own))))
 
@@ -59,10 +98,13 @@ def _with_labels(frames: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([frames, rows]).sort_values(FRAME_KEY, ignore_index=True)
 
 
-def _cause(label: Any) -> str:
-    if label.reason != Reason.NO_CANDIDATE:
-        return CAUSES.get(label.reason, "it took no pair")
-    found = {label.subject_class: label.has_subject, label.object_class: label.has_object}
-    if missing := [name for name, is_found in found.items() if not is_found]:
-        return f"no {' and no '.join(missing)} was detected"
-    return f"no detected {label.subject_class} was paired with a {label.object_class}"
+def _causes(labels: pd.DataFrame, detections: pd.DataFrame) -> list[str]:
+    """Say why each of these DECISIONS took nothing."""
+    found = detections.groupby(FRAME_KEY).class_name.agg(list).to_dict()
+    rows: Iterable[Any] = labels.itertuples()
+    return [
+        missing_box(label, found.get((label.video, label.frame), []))
+        if label.reason == Reason.NO_CANDIDATE
+        else CAUSES.get(label.reason, "it took no pair")
+        for label in rows
+    ]

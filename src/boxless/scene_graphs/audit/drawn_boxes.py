@@ -57,6 +57,16 @@ def boxes_to_draw(
     return sorted(drawn_boxes, key=lambda box: list(STYLES).index(box.style))
 
 
+def unpaired_boxes(label: Any, detections: Sequence[Any]) -> list[DrawnBox]:
+    """A label with no candidate shows those of its frame's DETECTIONS that have its classes."""
+    styles = {label.object_class: "other_object", label.subject_class: "other_subject"}
+    return [
+        DrawnBox(style, tuple(round(getattr(row, corner), 1) for corner in CORNERS), row.detection)
+        for row in detections
+        if (style := styles.get(row.class_name))
+    ]
+
+
 def attention_layer(attention: Floats) -> Image.Image:
     """Colour a map [h, w] in [0, 1] as RGBA, dimming what the model ignores."""
     stops = [0, 0.35, 0.7, 1]

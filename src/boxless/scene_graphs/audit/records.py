@@ -11,6 +11,7 @@ import pandas as pd
 
 from boxless.core.boxes import Floats
 from boxless.core.settings import as_list
+from boxless.detection.cache import read_detections
 from boxless.grounding.attention_table import ATTENTION
 from boxless.metrics.matching import MIN_IOU, pair_overlaps
 from boxless.scene_graphs.audit.verdicts import judged_candidates, judged_labels
@@ -21,6 +22,7 @@ from boxless.scene_graphs.labels.partition import Partition, partition_by_eviden
 from boxless.scene_graphs.settings import Thresholds
 from boxless.tables import (
     DECISIONS,
+    DETECTIONS,
     EVIDENCE,
     LABEL_KEY,
     PAIR_KEY,
@@ -42,7 +44,7 @@ TABLES = {
     "pictures": PICTURES,
     "corrections": CORRECTIONS,
 }
-SETTLED = [Reason.CORRECTED, Reason.NONE_FITS, Reason.RULED_OUT, Reason.TRUE_BOX]
+SETTLED = [Reason.CORRECTED, Reason.ADDED, Reason.NONE_FITS, Reason.RULED_OUT, Reason.TRUE_BOX]
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,15 @@ class LabelRecords:
     vocabulary: Vocabulary
     thresholds: Thresholds
     corrections: pd.DataFrame = field(default_factory=CORRECTIONS.from_rows)
+    # Those of the frames on which a label took nothing.
+    detections: pd.DataFrame = field(default_factory=DETECTIONS.from_rows)
 
     @classmethod
     def read(cls, files: Mapping[str, Any], thresholds: Thresholds) -> Self:
-        """`files` has the name of the vocabulary's file, and one or a list for each of TABLES."""
+        """`files` names the `vocabulary`, the `proposals`, and one or more of each of TABLES."""
         tables = {key: table.read(map(Path, as_list(files[key]))) for key, table in TABLES.items()}
+        lost = tables["decisions"].query("matches == 0")
+        tables["detections"] = read_detections(files["proposals"], on=lost)
         return cls(
             **tables, vocabulary=Vocabulary.read(Path(files["vocabulary"])), thresholds=thresholds
         )
@@ -85,7 +91,9 @@ class LabelRecords:
     def candidates(self) -> pd.DataFrame:
         """These are the `judged_candidates`, with their evidence."""
         rows = judged_candidates(self.decisions, self.partition, self.truth_train, self.vocabulary)
-        return rows.merge(self.applied.evidence, how="left", on=[*PAIR_KEY, "label"])
+        # A pair that a correction added is a candidate of that correction's label alone.
+        evidence, said = self.applied
+        return rows.merge(evidence, how="inner" if len(said) else "left", on=[*PAIR_KEY, "label"])
 
     @cached_property
     def labels(self) -> pd.DataFrame:

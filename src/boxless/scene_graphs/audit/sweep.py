@@ -9,7 +9,7 @@ import pandas as pd
 from boxless.grounding.candidates import candidates_of, class_evidence
 from boxless.metrics.label_quality import COLUMNS, figures, label_quality
 from boxless.metrics.matching import judges_subject, true_pairs
-from boxless.scene_graphs.labels.decision import Assignment
+from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
 from boxless.scene_graphs.settings import Thresholds
 from boxless.tables import PAIR_KEY, PAIRS, on_frames
@@ -78,7 +78,8 @@ def quality_beside_class(
     corrections: Mapping[str, int] | None = None,
 ) -> pd.DataFrame:
     """Score matching by class, and then a PARTITION. Its counts of `corrections` become columns."""
-    by_class = partition_by_class(partition[PAIRS.columns], weak_labels).pairs
+    detected = partition.loc[partition.reason != Reason.ADDED, PAIRS.columns]
+    by_class = partition_by_class(detected, weak_labels).pairs
     rows = label_quality({"class": by_class, matcher: partition}, weak_labels, truth, vocabulary)
     counts = {name: [0] * (len(rows) - 1) + [n] for name, n in (corrections or {}).items()}
     return rows.assign(**counts)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from boxless.core.boxes import BOXES, distances
+from boxless.scene_graphs.audit.causes import missing_box
 from boxless.scene_graphs.audit.verdicts import Verdict
 from boxless.scene_graphs.corrections.applying import IN_WORDS
 from boxless.scene_graphs.labels.decision import BY_CORRECTION, Reason
@@ -27,15 +29,19 @@ REASON_MEANINGS = {
     Reason.BY_CLASS: "Matching by class takes every pair of the label's classes.",
     Reason.TRUE_BOX: "It took the pairs that lie on its true boxes.",
     Reason.CORRECTED: "It took what a correction says is right.",
+    Reason.ADDED: "It took a pair that the detector missed, and a correction added.",
     Reason.RULED_OUT: "Corrections say that all its candidates are wrong.",
     Reason.LEFT_BY_CORRECTIONS: "It took every pair of its classes that the corrections left.",
-    Reason.NONE_FITS: "No candidate lies on the pair that a correction says is right.",
+    Reason.NONE_FITS: "The pair that a correction says is right is not in its picture.",
 }
 
 
-def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresholds) -> str:
+def decision_in_words(
+    label: Any, candidates: Sequence[Any], detections: Sequence[Any], thresholds: Thresholds
+) -> str:
+    """The `candidates` taken come first, then the best. Without any, the `detections` say why."""
     if not candidates:
-        return f"The detector proposed no pair of {label.subject_class} and {label.object_class}."
+        return f"It has no pair: {missing_box(label, [row.class_name for row in detections])}."
     if label.reason in (Reason.BY_CLASS, Reason.TRUE_BOX, *BY_CORRECTION):
         return REASON_MEANINGS[label.reason]
     best = next(row for row in candidates if not _is_ruled_out(row))
@@ -47,7 +53,7 @@ def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresho
     reliability = f"Reliability {_against(best.reliability, 'τ_r', thresholds.tau_r)}"
     score = _against(best.score, "τ_gs", thresholds.tau_gs)
     if label.reason == Reason.GROUNDED:
-        return f"{reliability}, and its match's score {score}."
+        return f"{reliability}, and its match's score {score}. {_why_won(candidates, thresholds)}"
     if label.reason == Reason.ABSTAINED:
         return f"{reliability}, so the matcher abstained: its candidates teach nothing."
     if label.reason == Reason.FELL_BACK:
@@ -57,9 +63,57 @@ def decision_in_words(label: Any, candidates: Sequence[Any], thresholds: Thresho
     return f"{reliability}, but other labels or the subject's score ruled out every pair it wanted."
 
 
+def _why_won(candidates: Sequence[Any], thresholds: Thresholds) -> str:
+    """Compare the first candidate with its best rival, by what holds for every matcher."""
+    won, rival = candidates[0], next((row for row in candidates if not row.taken), None)
+    if rival is None:
+        alone = len(candidates) == 1
+        return "No other pair has its classes." if alone else "All its candidates score alike."
+    ours, theirs = (f"{row.subject} → {row.object}" for row in (won, rival))
+    if rival.score < won.score:
+        scores = " against ".join(_told_apart(won.score, rival.score))
+        return f"{ours} outscored {theirs}, by {scores}.{_differences(won, rival)}"
+    lead = f"{theirs} scored {'higher' if rival.score > won.score else 'the same'}, but"
+    if _is_ruled_out(rival):
+        return f"{lead} a correction ruled it out."
+    if len(rival.labels):
+        return f"{lead} went to label {rival.labels[0]}."
+    if rival.subject != won.subject and _reaches(won.subject_reliability, thresholds.tau_r):
+        if rival.subject_score < won.subject_score:
+            scores = " against ".join(_told_apart(won.subject_score, rival.subject_score))
+            return f"{lead} subject {won.subject} fits the label better, by {scores}."
+        if rival.subject_score > won.subject_score:
+            return f"{lead} its subject was left for another label of the same words."
+    return f"{lead} a tie goes to the lower numbers."
+
+
+def _differences(won: Any, rival: Any) -> str:
+    """State how two pairs differ. A matcher need not have weighed any of it."""
+    facts = []
+    for role in ("subject", "object"):
+        ours, theirs = (round(getattr(row, f"{role}_confidence"), 2) for row in (won, rival))
+        if ours != theirs:
+            degree = "more" if ours > theirs else "less"
+            facts.append(
+                f"The detector is {degree} sure of its {role} ({ours:.2f} against {theirs:.2f})."
+            )
+    boxes = np.array([[getattr(row, corner) for corner in BOXES] for row in (won, rival)])
+    ours, theirs = distances(boxes[:, :4], boxes[:, 4:]).round(1)
+    if ours != theirs:
+        facts.append(f"Its boxes lie {'closer together' if ours < theirs else 'further apart'}.")
+    return "".join(f" {fact}" for fact in facts)
+
+
+def _told_apart(first: float, second: float) -> tuple[str, str]:
+    digits = next((n for n in range(2, 9) if round(first, n) != round(second, n)), 9)
+    return f"{first:.{digits}f}", f"{second:.{digits}f}"
+
+
 def fate_in_words(candidate: Any, thresholds: Thresholds) -> str:
     if candidate.taken:
-        return "pinned" if candidate.reason == Reason.CORRECTED else "taken"
+        if getattr(candidate, "pinned", False):
+            return "added" if candidate.added else "pinned"
+        return "taken"
     if _is_ruled_out(candidate):
         return "ruled out"
     if len(candidate.labels):

@@ -18,12 +18,13 @@ from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.matching import MIN_IOU, pair_overlaps, several_subjects
 from boxless.scene_graphs.labels.decision import leading_subjects
 from boxless.storage.csv_files import read_result_csv, write_csv
-from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, among, on_frames
+from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY, PAIR_KEY, among, on_frames
 from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 LISTED = ["row", *CLASS_KEY, "verdict", "effect", "labels", "subject", "object", "iou"]
+SAME_PAIR_IOU = 0.9  # a row has the very boxes of such a pair, however a sheet rounds them
 
 Pair = tuple[int, int]
 Claims = Mapping[tuple[int, Pair], tuple[bool, float]]  # a label's claim to a pair; more is better
@@ -31,6 +32,7 @@ Claims = Mapping[tuple[int, Pair], tuple[bool, float]]  # a label's claim to a p
 
 class Effect(StrEnum):
     PINNED = "pinned"
+    ADDED = "added"
     RULED_OUT = "ruled_out"
     EMPTIED = "label_emptied"
     NO_CANDIDATE = "no_candidate"
@@ -38,11 +40,13 @@ class Effect(StrEnum):
     OVERRULED = "overruled"
 
 
-ACTING = [Effect.PINNED, Effect.RULED_OUT, Effect.EMPTIED]
+FITTING = [Effect.PINNED, Effect.ADDED, Effect.RULED_OUT]
+ACTING = [*FITTING, Effect.EMPTIED]
 IN_WORDS = {
     Effect.PINNED: "pins its pair",
+    Effect.ADDED: "adds its pair, which the detector missed",
     Effect.RULED_OUT: "rules its pair out",
-    Effect.EMPTIED: "fits no candidate, so its label takes nothing",
+    Effect.EMPTIED: "lies outside the picture or has none, so its label takes nothing",
     Effect.NO_CANDIDATE: "fits no candidate, and changes nothing",
     Effect.NO_LABEL: "names no training label: check its video, frame and classes",
     Effect.OVERRULED: "is overruled by a later row, or by one that fits the pair better",
@@ -71,7 +75,10 @@ def apply_corrections(
     weak_labels: pd.DataFrame,
     vocabulary: Vocabulary,
 ) -> Applied:
-    """The answers of a review are left out. No threshold bears on the result."""
+    """The `pairs` include the added ones, which have no evidence until a correction pins them.
+
+    The answers of a review are left out. No threshold bears on the result.
+    """
     corrections = corrections[~corrections.review].reset_index(drop=True)
     if corrections.empty:
         return Applied(evidence, pd.DataFrame(columns=LISTED))
@@ -117,7 +124,7 @@ def best_fits(
 
 
 def warn_of_misfits(rows: pd.DataFrame) -> None:
-    for effect, own in rows[~rows.effect.isin([Effect.PINNED, Effect.RULED_OUT])].groupby("effect"):
+    for effect, own in rows[~rows.effect.isin(FITTING)].groupby("effect"):
         words = IN_WORDS[Effect(str(effect))]
         logger.warning("Corrections, row %s: it %s.", some_of(map(str, own.row)), words)
 
@@ -186,7 +193,6 @@ def _settle(group: list[_Correction], claims: Claims) -> None:
         if each.pair:
             each.effect = Effect.RULED_OUT
         elif each.right and (options := free.intersection(each.labels)):
-            # The label that the matcher is least sure of is the likeliest to lack a candidate.
             weakest = min(options, key=lambda label: (_best_score(label, claims), -label))
             each.effect, each.labels = Effect.EMPTIED, [weakest]
             free.remove(weakest)
@@ -196,8 +202,13 @@ def _settle(group: list[_Correction], claims: Claims) -> None:
 
 def _pin(rights: list[_Correction], claims: Claims) -> set[tuple[int, Pair]]:
     """Pin the strongest claims first. A label gets a second pair only if no other is free."""
+
+    def claim(label: int, pair: Pair) -> tuple[bool, float]:
+        # The label that the matcher is least sure of is the likeliest to have lacked its pair.
+        return claims.get((label, pair)) or (False, -1 - _best_score(label, claims))
+
     offers = [(c, label, c.pair) for c in rights for label in c.labels if c.pair]
-    offers.sort(key=lambda offer: (-len(offer[0].labels), claims[offer[1:]]), reverse=True)
+    offers.sort(key=lambda offer: (-len(offer[0].labels), claim(*offer[1:])), reverse=True)
     pins: set[tuple[int, Pair]] = set()
     for may_share in (False, True):
         for each, label, pair in offers:
@@ -205,7 +216,8 @@ def _pin(rights: list[_Correction], claims: Claims) -> set[tuple[int, Pair]]:
                 continue
             holders = [other for other in each.labels if (other, pair) in pins]
             if holders or may_share or all(label != other for other, _ in pins):
-                each.effect, each.labels = Effect.PINNED, holders[:1] or [label]
+                each.effect = Effect.PINNED if (label, pair) in claims else Effect.ADDED
+                each.labels = holders[:1] or [label]
                 pins.add((each.labels[0], pair))
     return pins
 
@@ -218,8 +230,11 @@ def _flagged(evidence: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     each = rows[rows.effect.isin(ACTING)].explode("labels")
     each = each.assign(label=each["labels"].astype("int32"))
     candidate = [*PAIR_KEY, "label"]
+    added = each.loc[each.effect == Effect.ADDED, candidate].drop_duplicates()
+    evidence = EVIDENCE.concat([evidence, added.reindex(columns=EVIDENCE.columns)])
     return evidence.assign(
-        pinned=among(evidence, each[each.effect == Effect.PINNED], candidate),
+        added=among(evidence, added, candidate),
+        pinned=among(evidence, each[each.effect.isin([Effect.PINNED, Effect.ADDED])], candidate),
         ruled_out=among(evidence, each[each.effect == Effect.RULED_OUT], candidate),
         settled=among(evidence, each[each.effect != Effect.RULED_OUT], LABEL_KEY),
     )

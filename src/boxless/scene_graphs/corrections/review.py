@@ -11,13 +11,12 @@ import pandas as pd
 
 from boxless.core.boxes import BOXES
 from boxless.grounding.candidates import CLASS_KEY
-from boxless.scene_graphs.corrections.applying import best_fits
+from boxless.scene_graphs.corrections.applying import SAME_PAIR_IOU, best_fits
 from boxless.tables import FRAME_KEY, PAIR_KEY, POSITIVE
 from boxless.vocabulary import Vocabulary
 
 CONFIDENCE, Z = 0.95, 1.959964
-SAME_PAIR_IOU = 0.9  # an answer is about the boxes that were shown, however a sheet rounds them
-AS_SHOWN = [*CLASS_KEY, *BOXES]  # so it holds for every pair that has them
+AS_SHOWN = [*CLASS_KEY, *BOXES]  # an answer holds for every pair that has the boxes it was shown
 
 
 def review_queue(

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     REJECTED = "rejected"
     TRUE_BOX = "true_box"
     CORRECTED = "corrected"
+    ADDED = "added_by_correction"
     RULED_OUT = "ruled_out"
     LEFT_BY_CORRECTIONS = "left_by_corrections"
     NONE_FITS = "no_candidate_fits"
@@ -32,9 +33,15 @@ class Reason(StrEnum):
     OUTSIDE_SPANS = "outside_spans"  # in the teacher's partition, which is not stored
 
 
-BY_CORRECTION = [Reason.CORRECTED, Reason.RULED_OUT, Reason.LEFT_BY_CORRECTIONS, Reason.NONE_FITS]
+BY_CORRECTION = [
+    Reason.CORRECTED,
+    Reason.ADDED,
+    Reason.RULED_OUT,
+    Reason.LEFT_BY_CORRECTIONS,
+    Reason.NONE_FITS,
+]
 # Flags that corrections add to the rows of the evidence. A settled label takes its pins alone.
-CORRECTION_FLAGS = ["pinned", "ruled_out", "settled"]
+CORRECTION_FLAGS = ["pinned", "ruled_out", "settled", "added"]
 
 
 class RowFlags(NamedTuple):
@@ -65,7 +72,7 @@ class Assignment:
             for name in ("reliability", "score", "subject_reliability", "subject_score")
         )
         self._best_subject, self._own_subject = leading_subjects(ranked)
-        self._pinned, ruled_out, settled = (ranked[n].to_numpy(bool) for n in CORRECTION_FLAGS)
+        self._pinned, ruled_out, settled, _ = (ranked[n].to_numpy(bool) for n in CORRECTION_FLAGS)
         self._open = ~(ruled_out | settled | self._any_of(self._pair, self._pinned))
 
     def decide(self, thresholds: Thresholds) -> RowFlags:

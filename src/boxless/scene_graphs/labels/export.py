@@ -8,7 +8,7 @@ import pandas as pd
 from boxless.core.boxes import unstack
 from boxless.data.coco_export import write_coco
 from boxless.data.media.extraction import on_disk
-from boxless.scene_graphs.labels.decision import BY_CORRECTION
+from boxless.scene_graphs.labels.decision import BY_CORRECTION, Reason
 from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY, POSITIVE, on_frames
 from boxless.vocabulary import Vocabulary
 
@@ -36,7 +36,9 @@ def write_pseudo_labels(
             "reason": matches["reason"],
         }
     )
-    description = "Pseudo-labels: a detector's boxes, chosen by boxless. No person drew them."
+    description = "Pseudo-labels: a detector's boxes, chosen by boxless. "
+    is_drawn = (partition["reason"] == Reason.ADDED).any()
+    description += "A person added some that it missed." if is_drawn else "No person drew them."
     if partition["reason"].isin(BY_CORRECTION).any():
         description += " A person's corrections changed the choice."
     write_coco(

@@ -42,6 +42,7 @@ def partition_by_evidence(
     by_class = taken & rows.reliability.isna().to_numpy()
     unpinned = ~among(rows, rows[rows.pinned], LABEL_KEY)
     reasons = {
+        Reason.ADDED: rows.added.to_numpy(),
         Reason.CORRECTED: rows.pinned.to_numpy(),
         Reason.NONE_FITS: rows.settled.to_numpy() & unpinned,
         Reason.RULED_OUT: rows.ruled_out.to_numpy(),

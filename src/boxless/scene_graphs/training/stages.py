@@ -176,7 +176,8 @@ def _warn_if_few(pairs: pd.DataFrame) -> None:
     if 0 < frames < FEW_FRAMES:
         logger.warning(
             "Only %d frames have a matched label, too few for a model that holds on new videos. "
-            "Label %d or more, or start from a trained model with training.init.",
+            "It takes %d: win back any labels that took no pair, add more, "
+            "or start from a trained model with training.init.",
             frames,
             FEW_FRAMES,
         )

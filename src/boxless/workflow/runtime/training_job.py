@@ -2,17 +2,24 @@
 
 from pathlib import Path
 
-from boxless.detection.cache import ProposalCache
+from boxless.detection.cache import ProposalCache, read_pairs
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.fine_tuning import stored_start
 from boxless.scene_graphs.training.stages import Holdout, Trained, Trainer
 from boxless.storage.csv_files import write_csv
+from boxless.storage.digests import digest_of
 from boxless.tables import FRAMES, TRUTH
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.job import Job
 from boxless.workflow.runtime.proposals_job import proposal_settings
+
+
+def added_digest(job: Job) -> str:
+    """An empty shard counts as none, so that corrections which change nothing train nothing."""
+    filled = [shard for shard in job.input.added if len(read_pairs([shard]))]
+    return digest_of(*map(job.store.digest, filled))
 
 
 def trainer_of(job: Job) -> Trainer:
@@ -22,7 +29,7 @@ def trainer_of(job: Job) -> Trainer:
         require_same_revisions(init, proposals.detector)
     return Trainer(
         recipe=recipe,
-        cache=ProposalCache(job.input.proposals),
+        cache=ProposalCache(job.input.proposals, job.input.added),
         vocabulary=Vocabulary.read(job.input.vocabulary),
         class_embeddings=CLASS_EMBEDDINGS.read(embeddings) if embeddings else None,
         device=job.device,

@@ -5,8 +5,8 @@ from boxless.core.errors import BoxlessError
 from boxless.core.requirements import RequiredFile
 from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.grounding import grounding_tables
-from boxless.workflow.stages.proposals import proposal_shards
-from boxless.workflow.stages.stage import Files, Memory, Settings, Stage
+from boxless.workflow.stages.proposals import Features, learned_folder, proposal_shards
+from boxless.workflow.stages.stage import DatasetSize, Files, Memory, Settings, Stage
 
 
 def corrections_table(stage: Stage, experiment: SceneGraphExperiment) -> list[str]:
@@ -17,6 +17,13 @@ def corrections_table(stage: Stage, experiment: SceneGraphExperiment) -> list[st
 def applied_corrections(stage: Stage) -> list[str]:
     listing = f"{stage.folder}/{stage.experiment.name}/applied_corrections.csv"
     return [listing] if corrections_table(stage, stage.experiment) else []
+
+
+def added_shard(stage: Stage) -> list[str]:
+    """List the shard of the pairs that corrections add, if the experiment takes corrections."""
+    own = stage.experiment
+    shard = f"{stage.folder}/proposals/{own.detector}/added_boxes/{own.features_folder}/all"
+    return [shard] if corrections_table(stage, own) else []
 
 
 def _truth_if_supervised(stage: Stage) -> list[str]:
@@ -36,6 +43,18 @@ class Corrections(Stage):
         return {"sheet": files[0], "downloads": files[1:]}
 
 
+class AddedBoxes(Features):
+    def inputs(self) -> Files:
+        return {
+            "proposals": proposal_shards(self),
+            "pictures": picture_tables(self),
+            "learned": learned_folder(self, self.detector),
+        }
+
+    def frames_seen(self, size: DatasetSize) -> float:
+        return size.training_videos
+
+
 class Partition(Stage):
     version = 2
     memory = Memory(400, 1)
@@ -43,6 +62,7 @@ class Partition(Stage):
     def inputs(self) -> Files:
         return {
             "proposals": proposal_shards(self),
+            "added": added_shard(self),
             "evidence": grounding_tables(self, self.experiment, "evidence"),
             "corrections": corrections_table(self, self.experiment),
             "truth": _truth_if_supervised(self),
@@ -60,7 +80,7 @@ class Propagation(Stage):
 
     def inputs(self) -> Files:
         return {
-            "proposals": proposal_shards(self),
+            "proposals": [*proposal_shards(self), *added_shard(self)],
             "truth": _truth_if_supervised(self),
             "pictures": picture_tables(self) if self.config.format(self.dataset).has_cuts else [],
         }

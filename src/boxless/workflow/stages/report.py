@@ -8,7 +8,7 @@ from boxless.workflow.stages.evaluation import timing_files
 from boxless.workflow.stages.exchange import outside_recalls
 from boxless.workflow.stages.frames import exclusion_tables, picture_tables
 from boxless.workflow.stages.grounding import grounding_tables
-from boxless.workflow.stages.labels import corrections_table
+from boxless.workflow.stages.labels import added_shard, corrections_table
 from boxless.workflow.stages.localization_stage import LocalizationStage
 from boxless.workflow.stages.proposals import proposal_shards
 from boxless.workflow.stages.stage import Files, Memory, Settings, Stage
@@ -24,6 +24,7 @@ def record_files(stage: Stage, experiment: SceneGraphExperiment) -> Files:
         "evidence": grounding_tables(stage, experiment, "evidence"),
         "attention": grounding_tables(stage, experiment, "attention"),
         "pictures": picture_tables(stage),
+        "proposals": proposal_shards(stage, experiment.detector),
         "corrections": corrections_table(stage, experiment),
     }
 
@@ -48,7 +49,7 @@ class PrecisionBreakdown(Stage):
     memory = Memory(500, 9)
 
     def inputs(self) -> Files:
-        return {"proposals": proposal_shards(self)}
+        return {"proposals": [*proposal_shards(self), *added_shard(self)]}
 
 
 class ReportPage(Stage):
@@ -114,7 +115,7 @@ class ReportPage(Stage):
         records = [
             path
             for matching in self._matchings()
-            for paths in (*matching["files"].values(), matching["proposals"])
+            for paths in matching["files"].values()
             for path in as_list(paths)
         ]
         if self.config.dataset(self.dataset).corrections:
@@ -172,7 +173,6 @@ class ReportPage(Stage):
                     "ram": dict(each.ram),
                     "correctable": not each.supervised,
                     "files": record_files(self, each),
-                    "proposals": proposal_shards(self, each.detector),
                 },
             )
             own["experiments"] = distinct([*own["experiments"], each.name])

@@ -7,6 +7,7 @@ from boxless.core.components import Cost
 from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
 from boxless.scene_graphs.settings import RelationModel
 from boxless.workflow.stages.frames import picture_tables
+from boxless.workflow.stages.labels import added_shard
 from boxless.workflow.stages.proposals import learned_folder, proposal_shards
 from boxless.workflow.stages.stage import DatasetSize, Files, Memory, Settings, Stage
 
@@ -65,6 +66,7 @@ class Teacher(_ModelStage):
         holdout = [f"{self.folder}/annotations/{name}.parquet" for name in ("frames", "truth_test")]
         return {
             "proposals": self.feature_shards(),
+            "added": added_shard(self),
             "learned": learned_folder(self, self.experiment.detector),
             "holdout": holdout if self.config.dataset(self.dataset).holdout else [],
             "embeddings": [] if kind == "random" else [f"{self.folder}/embeddings/{kind}.parquet"],
