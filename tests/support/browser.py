@@ -28,7 +28,9 @@ addEventListener("error", (event) => incidents.push(event.message));
 addEventListener("securitypolicyviolation", (event) => incidents.push(event.blockedURI));
 window.$$ = (selector) => [...document.querySelectorAll(selector)];
 """
-KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
+KEY_CODES |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+SHIFT = 8
 DESKTOP, PHONE = (1400, 900), (390, 800)
 PATIENCE = 120  # seconds
 
@@ -107,11 +109,12 @@ class Browser:
     def texts(self, selector):
         return self.each(selector, r"node.textContent.replace(/\s+/g, ' ').trim()")
 
-    def press(self, *keys, repeats=0, flagged=True):
+    def press(self, *keys, repeats=0, flagged=True, modifiers=0):
         """A held key `repeats`, which not every system has `flagged`."""
         for key in keys:
             text = {"Enter": "\r"}.get(key, "" if key in KEY_CODES else key)
             named = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key) or ord(key.upper())}
+            named["modifiers"] = modifiers
             self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **named)
             for _ in range(repeats):
                 again = named | {"autoRepeat": flagged}
@@ -143,6 +146,23 @@ class Browser:
         self.send("Input.dispatchTouchEvent", type="touchStart", touchPoints=[point])
         self.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
         self.run("return tapped")
+
+    def drag(self, selector, *points, by_touch=False):
+        """Through these points, which are in the units of the SVG that `selector` finds."""
+        first, *later = self.run(f"""
+            const matrix = document.querySelector({json.dumps(selector)}).getScreenCTM();
+            return {json.dumps(points)}
+                .map((point) => new DOMPoint(...point).matrixTransform(matrix))
+                .map(({{ x, y }}) => ({{ x, y }}));
+        """)
+        if by_touch:
+            steps = [("touchStart", [first]), *(("touchMove", [at]) for at in later)]
+            for kind, touched in [*steps, ("touchEnd", [])]:
+                self.send("Input.dispatchTouchEvent", type=kind, touchPoints=touched)
+        else:
+            steps = [("mousePressed", first), *(("mouseMoved", at) for at in later)]
+            for kind, at in [*steps, ("mouseReleased", later[-1])]:
+                self.send("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
 
     def choose(self, **values):
         """Set the controls of these names."""

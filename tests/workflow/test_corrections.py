@@ -5,7 +5,10 @@ import os
 import pandas as pd
 import pytest
 from browser import chromium
+from PIL import Image
 from workflow_runs import configure, planned, run, tiny_project
+
+from boxless.data.demo.palette import CLASS_COLOURS
 
 pytestmark = [pytest.mark.workflow, pytest.mark.long]
 
@@ -68,3 +71,61 @@ def test_a_label_corrected_in_the_page_takes_the_right_pair_and_nothing_is_detec
     configure(folder, SETTINGS)
     run(folder, f"{OWN}/partition.parquet")
     assert (folder / OWN / "partition.parquet").read_bytes() == uncorrected
+
+
+def test_a_box_drawn_in_the_page_is_trained_on_and_only_its_frame_is_described(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    grey = (120, 120, 120)  # which the detector does not know
+    for name, colour in {"a": grey, "b": CLASS_COLOURS["book"][0], "c": grey}.items():
+        picture = Image.new("RGB", (128, 64), (235, 235, 235))
+        picture.paste(tuple(CLASS_COLOURS["person"][0]), (8, 8, 28, 56))
+        picture.paste(tuple(colour), (32, 20, 48, 36))
+        picture.save(data / f"{name}.png")
+    rows = [f"{name}.png,person,holding,book" for name in "abc"]
+    (data / "labels.csv").write_text("\n".join(["video,subject,predicate,object", *rows]))
+    table = {"datasets": {"tiny": {"format": "table", "root": "data"}}}
+    few_steps = {"compare": ["sttran_full"], "training": {"epochs": 1}}
+    configure(tmp_path, SETTINGS, table, few_steps)
+    own, page = tmp_path / "results/tiny", TARGETS[0]
+    printed = run(tmp_path, page)
+    assert "2: the object is missing, since no book was detected" in printed
+    assert "added_boxes" not in printed
+
+    def weights():
+        return (own / "sttran_full/model/weights.safetensors").read_bytes()
+
+    def log(pattern):
+        return next(own.glob(f"logs/{pattern}.log")).read_text()
+
+    def draw(video):
+        browser.open(tmp_path / page, f"?video={video}").click("#cards .draw")
+        browser.drag("dialog .frame", (32, 20), (48, 36))
+        browser.press("Enter")
+        browser.download("#download", tmp_path)
+
+    with chromium(tmp_path) as browser:
+        # An answer adds no box, so nothing is described or trained.
+        before = weights()
+        browser.open(tmp_path / page).click("#yes")
+        browser.download("#download", tmp_path)
+        configure(tmp_path, SETTINGS, table, few_steps, CORRECTED)
+        run(tmp_path, "results/tiny/sttran_full/teacher")
+        assert "Computing on" not in log("proposals/*/added_boxes/*") + log("*/teacher")
+
+        draw("a.png")
+        run(tmp_path, page)
+        assert "Computed 1 and reused 0" in log("proposals/*/added_boxes/*")
+        assert weights() != before
+        trained = pd.read_parquet(own / "sttran_full/training_pairs.parquet")
+        assert trained[trained.positive].video.tolist() == ["a.png", "b.png"]
+        browser.open(tmp_path / page, "?video=a.png")
+        assert browser.texts("#cards .reason, #cards .taken small") == [
+            "added by correction",
+            "added",
+        ]
+        assert browser.texts("#cards .remove") == []
+
+        draw("c.png")
+    assert planned(tmp_path, page).isdisjoint(BEFORE_THE_PARTITION)
+    run(tmp_path, "results/tiny/sttran_full/partition.parquet")
+    assert "Computed 1 and reused 1" in log("proposals/*/added_boxes/*")

@@ -34,11 +34,9 @@ function mark(card, candidates, verdict) {
   })));
 }
 
-// A second right pair replaces the first, unless the frame has the same label twice.
 function toggle(card, candidate, verdict) {
   if (saidOf(card, candidate)?.verdict === verdict) return mark(card, [candidate], null);
-  const rights = card.candidates.filter((other) => saidOf(card, other)?.verdict === "right");
-  if (verdict === "right" && rights.length >= card.twins) mark(card, rights.slice(0, 1), null);
+  if (verdict === "right") makeRoomForRight(card);
   return mark(card, [candidate], verdict);
 }
 
@@ -158,4 +156,4 @@ function drawCandidates(card, frame, enlarged) {
   return node;
 }
 
-addEventListener("choices", () => document.querySelectorAll(".candidates").forEach((node) => node.showChoices()));
+addEventListener("choices", () => document.querySelectorAll(".candidates, .drawn").forEach((node) => node.showChoices()));

@@ -38,5 +38,6 @@ function drawCard(card, experiment, enlarged = false) {
       badged("reason", inWords(card.reason), card.decision),
       ...card.corrections.map((words) => badged("correction", "correction", words)),
       card.candidates.length > 0 && drawCandidates(card, frame, enlarged),
+      graphs.matchings[card.matching].correctable && card.picture !== null && drawDrawn(card, frame),
       enlarged && card.candidates.length > 1 && html("p", { class: "note" }, "Click or tap a box to list only its pairs.")));
 }

@@ -45,13 +45,13 @@ function drawPicture(frame, drawLarge) {
   return html("button", { class: "picture", "aria-label": name, click: () => enlarge(drawLarge()) }, frame);
 }
 
-function enlarge(card) {
+// On a phone a card is already as wide as the screen, so only a zoom can enlarge it.
+function enlarge(card, closer = matchMedia("(max-width: 700px)").matches) {
   const dialog = byId("enlarged");
   dialog.querySelector(".card").replaceWith(card);
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  // On a phone a card is already as wide as the screen, so only a zoom can enlarge it.
-  zoom(matchMedia("(max-width: 700px)").matches);
+  zoom(closer);
 }
 
 function zoom(closer) {
