@@ -47,6 +47,16 @@ def test_a_sound_dataset_passes_with_no_detector_loaded(monkeypatch, capsys):
     assert not Path("results").exists()
 
 
+def test_the_seconds_outside_spans_are_counted_unless_the_videos_are_partly_labelled():
+    def said(**settings):
+        return str(check_dataset(Config.load(overrides={"datasets": {"own": settings}}), "own"))
+
+    rows = "video,subject,predicate,object,start,end", "a.mp4,person,sitting on,chair,0,1"
+    Path("own/labels.csv").write_text("\n".join(rows))
+    assert '2.0 seconds of training video lie outside every span, and teach "not' in said()
+    assert "not happening" not in said(partly_labelled=True)
+
+
 def test_missing_corloc_is_a_warning_only_where_a_method_is_compared():
     rows = GOOD, "a.mp4,person,feeding,llama,2"
     assert "no CorLoc" in str(checked(*rows, compare=["patches"]))

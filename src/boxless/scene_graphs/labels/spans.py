@@ -22,7 +22,7 @@ def negatives_outside_spans(pairs: pd.DataFrame, frames: pd.DataFrame) -> pd.Dat
     That one is `position`, which depends on the other frames of the clip.
     """
     rows = on_frames(pairs, frames_outside_spans(frames))
-    nothing = pd.Series([[]] * len(rows), rows.index, object)
+    nothing: pd.Series = pd.Series([[]] * len(rows), rows.index, object)
     return rows.assign(
         partition=NEGATIVE,
         reason=Reason.OUTSIDE_SPANS.value,
