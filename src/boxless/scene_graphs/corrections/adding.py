@@ -47,7 +47,8 @@ def added_pairs(
     New boxes are numbered on from the frame's detections. A row is left out if its frame has no
     picture, or if most of a box lies outside it.
     """
-    proposed, added = TabulatedFrames(detections, pairs.head(0)), {}
+    proposed = TabulatedFrames(detections, pairs.head(0))
+    added: dict[str, FrameProposals] = {}
     known = set(pairs[PAIR_KEY].itertuples(index=False, name=None))
     row: Any
     for row in rows.merge(on_disk(on_frames(pictures, rows)), on=FRAME_KEY).itertuples():
