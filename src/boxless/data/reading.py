@@ -182,8 +182,10 @@ def known_word(word: str, choices: Sequence[str]) -> str:
 @contextmanager
 def parsing(source: Path | str, format_name: str, *more: type[Exception]) -> Iterator[None]:
     """The block blames the file for a missing field, a wrong value, or `more` kinds of error."""
+    faults: tuple[type[Exception], ...] = (OSError, LookupError, TypeError, ValueError)
+    faults += (AttributeError, *more)
     try:
         yield
-    except (OSError, LookupError, TypeError, ValueError, AttributeError, *more) as error:
+    except faults as error:
         cause = f"{error} is missing." if isinstance(error, KeyError) else error
         raise BoxlessError(f"{source} cannot be read as {format_name}: {cause}") from error

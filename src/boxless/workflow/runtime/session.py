@@ -78,7 +78,7 @@ def _leave_notes(workflow: Any, digests: Digests) -> None:
 
 
 @dataclass
-class _Stale(ParamsChange):
+class _Stale(ParamsChange):  # type: ignore[misc]
     reason: str = ""
 
     def __bool__(self) -> bool:

@@ -15,6 +15,7 @@ RUN_FRAMES = 300  # ten seconds of most videos: no look is reused for longer
 
 class OpenDetector(OpenSettings, name="open"):
     default_matcher: ClassVar[str] = "surest"
+    cost: ClassVar[Cost] = Cost(2000, 3, 0.2)
 
     def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
         from boxless.detection.detectors.open.detector import LoadedOpenDetector
@@ -33,10 +34,6 @@ class OpenDetector(OpenSettings, name="open"):
 
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, f"{setting}.model", (IMAGE_PROCESSOR, TOKENIZER))]
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(2000, 4, 0.2)
 
     @property
     def typical_output(self) -> TypicalOutput:
