@@ -272,7 +272,7 @@ presets:
       class_prior: 0      # the weight of how often labels give a predicate to the object's class
     training:
       epochs: 5
-      least_steps: 100    # with few labels, more epochs run, unless you set `epochs` yourself
+      least_steps: 100    # few labels get up to this many, if held-out ones agree; 0 if you set `epochs`
       init: null          # a model's folder to start from
       clips_per_step: 1
       negatives_per_frame: null  # drawn anew at each step; null takes them all

@@ -14,6 +14,7 @@ class Schedule:
     epochs: int
     decay: Literal["constant", "cosine", "linear"]
     run_seed: int = 0
+    stop: int | None = None  # training ends after this many steps, with the rate not yet decayed
 
     @property
     def steps_per_epoch(self) -> int:
@@ -21,7 +22,7 @@ class Schedule:
 
     @property
     def steps(self) -> int:
-        return self.epochs * self.steps_per_epoch
+        return self.stop or self.epochs * self.steps_per_epoch
 
     def lasting(self, least_steps: int) -> Self:
         """Add epochs until the schedule has at least `least_steps` steps."""
@@ -36,8 +37,9 @@ class Schedule:
         return order[within * size : (within + 1) * size].tolist()
 
     def rate_factor(self, step: int) -> float:
-        cosine = (1 + math.cos(math.pi * step / self.steps)) / 2
-        return {"constant": 1, "cosine": cosine, "linear": 1 - step / self.steps}[self.decay]
+        whole = self.epochs * self.steps_per_epoch
+        cosine = (1 + math.cos(math.pi * step / whole)) / 2
+        return {"constant": 1, "cosine": cosine, "linear": 1 - step / whole}[self.decay]
 
     def seed(self, step: int) -> int:
         return int(np.random.SeedSequence([self.run_seed, step]).generate_state(1)[0])

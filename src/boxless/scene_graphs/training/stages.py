@@ -1,9 +1,11 @@
 """The stages of training: a teacher, then its student; or one model on true labels."""
 
 import logging
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from torch.optim.swa_utils import update_bn
 
 from boxless.core.devices import seed_device
 from boxless.core.errors import some_of
+from boxless.core.progress import tracked
 from boxless.detection.cache import ProposalCache
 from boxless.metrics.ranking import has_affinity
 from boxless.metrics.recall import evaluate
@@ -25,6 +28,7 @@ from boxless.scene_graphs.settings import Blueprint, Recipe
 from boxless.scene_graphs.training.clips import PseudoLabels, TrainingClips
 from boxless.scene_graphs.training.fine_tuning import start_from
 from boxless.scene_graphs.training.objectives import Objective
+from boxless.scene_graphs.training.stopping import steps_by_evidence
 from boxless.tables import FRAME_KEY
 from boxless.training.loop import Losses, fit
 from boxless.training.schedule import Schedule
@@ -38,6 +42,8 @@ STEPS_TO_SETTLE_NORMS = 460
 FEW_FRAMES, FEW_OF_A_PREDICATE = 30, 3
 STUDENT_SEED_OFFSET = 2**31  # torch reads only the low 32 bits of a seed on a CPU
 HOLDOUT_FIGURES = {f"holdout_{rule}_r{k}": (rule, k) for rule in ("with", "no") for k in (10, 50)}
+
+Batch = tuple[PairBatch, PseudoLabels]
 
 
 class Trained(NamedTuple):
@@ -96,26 +102,55 @@ class Trainer:
     def _train(
         self, pairs: pd.DataFrame, teacher: RelationNetwork | None, *, single_frames: bool
     ) -> Trained:
-        recipe, cache = self.recipe, self.cache
-        negatives = recipe.training.negatives_per_frame if recipe.pals else 0
-        clips = TrainingClips(
-            pairs,
-            cache,
-            self.vocabulary,
-            negatives_per_frame=negatives,
-            single_frames=single_frames,
-            clips_per_step=recipe.training.clips_per_step,
+        settings, clips = self.recipe.training, self._clips(pairs, single_frames)
+        # With its teacher's seed, a student would start from the weights that its teacher did.
+        seed = self.recipe.seed + (0 if teacher is None else STUDENT_SEED_OFFSET)
+        usual = Schedule(
+            len(clips), settings.clips_per_step, settings.epochs, settings.schedule, seed
         )
+        schedule = usual.lasting(settings.least_steps)
+
+        def trial(kept: pd.DataFrame, stops: Sequence[int]) -> Iterator[RelationNetwork]:
+            """Train on the `kept` pairs alone, and yield a copy of the model at each stop."""
+            fewer = self._clips(kept, single_frames)
+            objective = Objective(self._new_model(fewer, single_frames, seed), teacher)
+            stepper, order = objective.stepper(self.device), replace(schedule, examples=len(fewer))
+            batch = partial(self._batch, fewer, order)
+            for step in tracked(range(stops[-1]), "trying out", "step"):
+                seed_device(order.seed(step), self.device)
+                stepper(objective(*batch(step)), schedule.rate_factor(step))
+                if step + 1 in stops:
+                    yield _settled(deepcopy(objective.model).eval(), step + 1, order, batch)
+
+        if schedule.steps > usual.steps:
+            stop = steps_by_evidence(
+                pairs, usual.steps, schedule.steps, trial, self.cache, self.device
+            )
+            schedule = replace(schedule, stop=stop)
+        model = self._new_model(clips, single_frames, seed)
+        return Trained(model, self._fit(Objective(model, teacher), clips, schedule))
+
+    def _clips(self, pairs: pd.DataFrame, single_frames: bool) -> TrainingClips:
+        settings = self.recipe.training
+        return TrainingClips(
+            pairs,
+            self.cache,
+            self.vocabulary,
+            negatives_per_frame=settings.negatives_per_frame if self.recipe.pals else 0,
+            single_frames=single_frames,
+            clips_per_step=settings.clips_per_step,
+        )
+
+    def _new_model(self, clips: TrainingClips, single_frames: bool, seed: int) -> RelationNetwork:
+        recipe, cache = self.recipe, self.cache
         blueprint = Blueprint(
             recipe=recipe,
             feature_width=cache.feature_width,
             union_channels=cache.union_shape[0] if cache.union_shape else 0,
             single_frames=single_frames,
         )
-        # With its teacher's seed, a student would start from the weights that its teacher did.
-        seed = recipe.seed if teacher is None else recipe.seed + STUDENT_SEED_OFFSET
         torch.manual_seed(seed)
-        model = blueprint.network(self.vocabulary)
+        model: RelationNetwork = blueprint.network(self.vocabulary)
         if self.class_embeddings is not None:
             vectors = fitted_to_width(self.class_embeddings, recipe.model.class_width)
             model.encoder.start_from(torch.tensor(vectors))
@@ -123,33 +158,23 @@ class Trainer:
             start_from(model, self.start)
         if model.prior is not None:
             model.prior.count(clips.matched)
-        return Trained(model, self._fit(Objective(model, teacher), clips, seed))
+        return model
 
-    def _fit(self, objective: Objective, clips: TrainingClips, seed: int) -> pd.DataFrame:
-        settings, device = self.recipe.training, self.device
-        schedule = Schedule(
-            len(clips), settings.clips_per_step, settings.epochs, settings.schedule, seed
-        ).lasting(settings.least_steps)
-        if schedule.epochs > settings.epochs:
-            logger.info("Running %d epochs, to reach training.least_steps.", schedule.epochs)
+    def _batch(self, clips: TrainingClips, schedule: Schedule, step: int) -> Batch:
+        return clips.batch(schedule.chosen(step), self.device, schedule.seed(step))
 
-        def batch(step: int) -> tuple[PairBatch, PseudoLabels]:
-            return clips.batch(schedule.chosen(step), device, schedule.seed(step))
+    def _fit(self, objective: Objective, clips: TrainingClips, schedule: Schedule) -> pd.DataFrame:
+        device, batch = self.device, partial(self._batch, clips, schedule)
 
         def advice(step: int) -> str:
             videos = ", ".join(dict.fromkeys(clips.videos(schedule.chosen(step))))
             return f"Lower training.learning_rate, or check the features of {videos}."
 
-        def settled(model: RelationNetwork, steps: int) -> RelationNetwork:
-            if steps < STEPS_TO_SETTLE_NORMS:
-                update_bn(map(batch, range(schedule.steps_per_epoch)), model.encoder)
-            return model
-
         def judge(steps: int) -> dict[str, float]:
             """Score a copy with borrowed random numbers, so that training is not affected."""
             assert self.holdout is not None
             with torch.random.fork_rng([device] if device.type == "cuda" else []):
-                model = settled(deepcopy(objective.model).eval(), steps)
+                model = _settled(deepcopy(objective.model).eval(), steps, schedule, batch)
             return self.holdout.recall(model, self.cache, device)
 
         with ThreadPoolExecutor(1) as loader:
@@ -163,8 +188,17 @@ class Trainer:
 
             stepper, judging = objective.stepper(device), judge if self.holdout else None
             losses = fit(stepper, schedule, losses_at, advice, self.progress, judge=judging)
-        settled(objective.model, schedule.steps)
+        _settled(objective.model, schedule.steps, schedule, batch)
         return losses.reindex(columns=[*LOSS_COLUMNS, *(HOLDOUT_FIGURES if self.holdout else ())])
+
+
+def _settled(
+    model: RelationNetwork, steps: int, schedule: Schedule, batch: Callable[[int], Batch]
+) -> RelationNetwork:
+    """After few steps, the batch norms' statistics are measured anew on the first epoch."""
+    if steps < STEPS_TO_SETTLE_NORMS:
+        update_bn(map(batch, range(schedule.steps_per_epoch)), model.encoder)
+    return model
 
 
 def _warn_if_few(pairs: pd.DataFrame) -> None:

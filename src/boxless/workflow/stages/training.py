@@ -57,7 +57,7 @@ class _ModelStage(Stage):
 
 
 class Teacher(_ModelStage):
-    version = 4
+    version = 5
     memory = Memory(1000, 6)
 
     def inputs(self) -> Files:
@@ -94,7 +94,7 @@ class Teacher(_ModelStage):
 
 
 class Student(Teacher):
-    version = 5
+    version = 6
     memory = Memory(1200, 8)
 
     def inputs(self) -> Files:
