@@ -28,7 +28,7 @@ def pictures(tmp_path):
     for step, path in enumerate(paths):
         write_picture(scene(step), path)
     rows = {"video": ["a", "a", "b"], "frame": [1, 2, 1], "path": map(str, paths)}
-    return PICTURES.concat([pd.DataFrame(rows).assign(source=None, digest=None)])
+    return PICTURES.from_rows(rows)
 
 
 @pytest.fixture

@@ -186,7 +186,7 @@ def test_shards_of_different_runs_are_refused(pictures, tmp_path, start, grid):
 
 def test_the_registry_gives_back_ends_by_name():
     kinds = {name: Detector.named(name) for name in BUILT_IN["detectors"]}
-    expected = ["boxes", "hub", "imported", "learned", "located", "pixels", "vinvl"]
+    expected = ["boxes", "hub", "imported", "learned", "located", "open", "pixels", "vinvl"]
     assert [kind.name for kind in kinds.values()] == expected
     assert kinds.pop("learned").load_for is not Detector.load_for
     assert all(kind.load is not Detector.load for kind in kinds.values())

@@ -231,7 +231,7 @@ def test_only_a_siglips_earlier_work_is_done_again(
     save(cached.old)
     write_picture(RGB, tmp_path / "a.png")
     row = {"video": "a", "frame": 1, "path": str(tmp_path / "a.png")}
-    pictures = PICTURES.concat([pd.DataFrame([row]).assign(source=None, digest=None)])
+    pictures = PICTURES.from_rows([row])
     store = Store(tmp_path / "kept", "shard")
     now = keys_of(pictures, store, tmp_path / "now")
     monkeypatch.setattr(requirements, "MODEL_VERSIONS", {})
