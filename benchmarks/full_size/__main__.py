@@ -79,7 +79,8 @@ def measure(lists: Path, folder: Path, every: int) -> Iterator[Usage]:
         *(f"{FULL}/{name}" for name in own),
     )
     quality = f"{FULL}/pseudo_label_quality.csv"
-    yield replace(watched_run(folder, quality, "--config", "ram={tau_r: 0.6}")[-1], job="new tau_r")
+    stricter = ["--forcerun", f"{FULL}/partition.parquet", "--config", "ram={tau_r: 0.6}"]
+    yield replace(watched_run(folder, quality, *stricter)[-1], job="new tau_r")
 
 
 def _stand_in_for_student(experiment: Path) -> None:

@@ -66,6 +66,7 @@ def write_cache(results: Path, detector: str, shards: int) -> None:
         videos = [video for video in truth.video.unique() if in_shard(video, shard)]
         own = truth[truth.video.isin(videos)].sort_values(FRAME_KEY)
         frames = own[FRAME_KEY].drop_duplicates().assign(path=str(picture))
+        frames = frames.reindex(columns=PICTURES.columns)
         PICTURES.write(frames, results / "frames" / shard / "pictures.parquet")
         EXCLUSIONS.write(EXCLUSIONS.from_rows(), results / "frames" / shard / "skipped.parquet")
         write_proposals(_proposals(own, random), results / "proposals" / detector / shard)

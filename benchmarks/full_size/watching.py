@@ -24,6 +24,7 @@ class Usage:
 def watched_run(folder: Path, *arguments: str, stop_after: float | None = None) -> list[Usage]:
     """The jobs of `boxless run`, then the whole. `stop_after` ends a job at that CPU time."""
     command = [Path(sys.executable).with_name("boxless"), "run", "--cores=1", *arguments]
+    command += ["--rerun-triggers", "mtime"]  # what stands in for a job's work has no receipt
     jobs: dict[int, Usage] = {}
     started, stopped = time.monotonic(), False
     with (folder / "run.log").open("w") as log:
