@@ -15,14 +15,16 @@ def evidence(*cups, likeness_weight=6):
     """Each cup is its frame, its confidence, its looks, and other values of its row."""
     rows = [
         {"video": "a", "frame": frame, "label": 0, "subject": 0, "object": place}
-        | {"object_class": "cup", "subject_confidence": 0.9, "object_confidence": confidence}
+        | {"object_class": "cup", "subject_confidence": 1.0, "object_confidence": confidence}
         | dict(zip([*SUBJECT_BOX, *OBJECT_BOX], [*PERSON, *IN_HAND], strict=True))
         | dict(*others)
         for place, (frame, confidence, _, *others) in enumerate(cups)
     ]
     candidates, looks = pd.DataFrame(rows), np.array([cup[2] for cup in cups], np.float16)
     cache = SimpleNamespace(pairs=candidates, features=lambda at: SimpleNamespace(object=looks[at]))
-    return surest_evidence(candidates, cache, 1.2, likeness_weight)
+    return surest_evidence(
+        candidates[candidates.object_class == "cup"], cache, 1.2, likeness_weight
+    )
 
 
 def test_a_lone_candidate_is_as_reliable_as_the_detector_is_sure():
@@ -36,14 +38,29 @@ def test_a_gap_of_a_tenth_of_the_subject_costs_the_distance_weight():
     assert found.reliability.item() == pytest.approx(1 / (1 + np.exp(1.2)))
 
 
+def test_a_doubtful_subject_or_a_box_that_is_surer_as_something_else_is_less_reliable():
+    assert evidence((1, 0.5, MUG, {"subject_confidence": 0.5})).reliability.item() == 0.25
+    for confidence, others, reliability in (
+        (0.8, {}, 0.2),
+        (0.3, {}, 0.5),
+        (0.8, {"object_y2": 99}, 0.5),
+    ):
+        found = evidence((1, 0.5, MUG), (1, confidence, VASE, {"object_class": "vase"} | others))
+        assert found.reliability.item() == pytest.approx(reliability)
+
+
+def test_no_candidate_gives_no_evidence():
+    assert evidence((1, 0.5, MUG, {"object_class": "vase"})).empty
+
+
 def test_the_surer_subject_wins():
-    found = evidence((1, 0.5, MUG, {"subject": 9, "subject_confidence": 0.45}), (1, 0.5, MUG))
+    found = evidence((1, 0.5, MUG, {"subject": 9, "subject_confidence": 0.5}), (1, 0.5, MUG))
     assert found.score.tolist() == pytest.approx([0.25, 0.5])
 
 
 def test_a_clips_surest_boxes_decide_its_doubtful_frame_and_no_other_clips():
     sure = [(frame, 0.95, MUG) for frame in (1, 2, 3)]
-    doubtful = [(4, 0.4, MUG), (4, 0.5, VASE)]
+    doubtful = [(4, 0.4, MUG), (4, 0.5, VASE, {"object_y1": 60, "object_y2": 70})]
     assert evidence(*sure, *doubtful).score[3:].idxmax() == 3
     assert evidence(*sure, *doubtful, likeness_weight=0).score[3:].idxmax() == 4
     elsewhere = [(*cup, {"video": "b"}) for cup in sure]

@@ -42,7 +42,7 @@ def project(tmp_path_factory):
                 "model={class_embeddings: text_encoder}",
                 "text_encoder=./no/such/folder",
             ],
-            ["./no/such/folder", "the setting text_encoder"],
+            ["./no/such/folder", "The setting text_encoder"],
         ),
     ],
 )

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from boxless.core.boxes import Floats, distances, object_boxes, subject_boxes
+from boxless.core.boxes import Floats, distances, iou, object_boxes, subject_boxes
 from boxless.detection.cache import ProposalCache
-from boxless.tables import LABEL_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY
 
+SAME_BOX_IOU = 0.7
 SUREST_LABELS = 3  # of a clip and a class, whose boxes say what that thing looks like
 TINY = 1e-6
 
@@ -18,14 +19,14 @@ TINY = 1e-6
 def surest_evidence(
     candidates: pd.DataFrame, cache: ProposalCache, distance_weight: float, likeness_weight: float
 ) -> pd.DataFrame:
-    """A label's reliability is the chance that its surest candidate is right."""
+    """A label's reliability estimates the chance that its best candidate is right."""
     labels = candidates.groupby(LABEL_KEY).ngroup()
 
     def below_best(values: pd.Series) -> pd.Series:
         return values.groupby(labels).transform("max") - values
 
     log_odds = (
-        logit(candidates.object_confidence.clip(TINY, 1 - TINY))
+        _log_odds(candidates)
         - distance_weight * distances(subject_boxes(candidates), object_boxes(candidates))
         - below_best(np.log(candidates.subject_confidence.clip(lower=TINY)))
     )
@@ -35,9 +36,29 @@ def surest_evidence(
         features = cache.features(cached[rows]).object.astype(np.float32)
         likeness[rows] = _likeness(features, log_odds.to_numpy()[rows], labels.to_numpy()[rows])
 
-    reliability = expit(log_odds.groupby(labels).transform("max"))
-    score = reliability * np.exp(-below_best(log_odds + likeness_weight * likeness))
-    return candidates.assign(reliability=reliability, score=score)
+    behind = below_best(log_odds + likeness_weight * likeness)
+    winners = candidates.loc[behind.groupby(labels).idxmin()]
+    best = log_odds.groupby(labels).max().to_numpy() - _lead_of_other_classes(winners, cache.pairs)
+    reliability = (expit(best) * winners.subject_confidence.to_numpy())[labels]
+    return candidates.assign(reliability=reliability, score=reliability * np.exp(-behind))
+
+
+def _log_odds(pairs: pd.DataFrame) -> pd.Series:
+    return logit(pairs.object_confidence.clip(TINY, 1 - TINY))
+
+
+def _lead_of_other_classes(winners: pd.DataFrame, pairs: pd.DataFrame) -> Floats:
+    """Return the log-odds [N] by which each object is surer as something else, or 0.
+
+    Within a span its thing is often hidden, and the class's best box is then another thing.
+    """
+    others = winners[FRAME_KEY].assign(winner=np.arange(len(winners))).merge(pairs, on=FRAME_KEY)
+    winner = others.winner.to_numpy()
+    same = iou(object_boxes(others), object_boxes(winners)[winner], inclusive=False) > SAME_BOX_IOU
+    leads = _log_odds(others).to_numpy() - _log_odds(winners).to_numpy()[winner]
+    lead = np.zeros(len(winners))
+    np.maximum.at(lead, winner[same], leads[same])
+    return lead
 
 
 def _likeness(features: Floats, log_odds: Floats, labels: Floats) -> Floats:

@@ -184,7 +184,7 @@ def test_few_labels_get_a_floor_of_steps_and_a_warning(caplog):
     cache = small.cache(CLIPS)
     losses = trainer(cache, least_steps=9).teacher(partition(cache)).losses
     assert losses.step.tolist() == [2, 4, 6, 8, 10]
-    assert "Only 8 frames have a matched label" in caplog.text
+    assert "Too few frames have a matched label (8)" in caplog.text
 
 
 def test_epochs_that_the_user_sets_have_no_floor():

@@ -209,7 +209,7 @@ def _warn_if_few(pairs: pd.DataFrame) -> None:
     rare = sorted(counts.index[counts < FEW_OF_A_PREDICATE])
     if 0 < frames < FEW_FRAMES:
         logger.warning(
-            "Only %d frames have a matched label, too few for a model that holds on new videos. "
+            "Too few frames have a matched label (%d) for a model that holds on new videos. "
             "It takes %d: win back any labels that took no pair, add more, "
             "or start from a trained model with training.init.",
             frames,
