@@ -86,7 +86,8 @@ class _Cache:
     def store(self, settings: Any, needed: list[Requirement]) -> Store:
         def digest(path: Path) -> str:
             is_newer = path.exists() and path.stat().st_mtime > self.made and not self.is_copy
-            read = file_digest if path.is_relative_to("results") else self.read_digest
+            is_picture = path.is_relative_to(self.results / "frames")  # too many to remember
+            read = file_digest if is_picture else self.read_digest
             return "changed since" if is_newer else read(path)
 
         models = (each.name for each in needed if isinstance(each, RequiredModel))
