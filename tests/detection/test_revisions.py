@@ -4,7 +4,6 @@ import json
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 from coloured_squares import CPU, FEATURES, save_tiny_siglip

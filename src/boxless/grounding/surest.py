@@ -5,6 +5,7 @@ It learns nothing, and needs a detector whose confidence says how often such a b
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from boxless.core.boxes import Floats, distances, iou, object_boxes, subject_boxes
@@ -61,7 +62,7 @@ def _lead_of_other_classes(winners: pd.DataFrame, pairs: pd.DataFrame) -> Floats
     return lead
 
 
-def _likeness(features: Floats, log_odds: Floats, labels: Floats) -> Floats:
+def _likeness(features: Floats, log_odds: Floats, labels: NDArray[np.integer]) -> Floats:
     """Return the cosine [N] of each of the features [N, F] with those of the surest labels."""
     order = np.argsort(-log_odds, kind="stable")
     firsts = np.sort(np.unique(labels[order], return_index=True)[1])

@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from boxless.core.boxes import BOXES, ROLES
 from boxless.core.text import visible
-from boxless.data.sheets.cells import CellError
+from boxless.data.sheets.cells import YES, CellError
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
 from boxless.data.sheets.corrected import REQUIRED, parse_moments, unguarded
-from boxless.data.sheets.lookalikes import ANY, CLOCK, MOMENT_NAMES, NUMBER, YES, Lookalike
+from boxless.data.sheets.lookalikes import ANY, CLOCK, MOMENT_NAMES, NUMBER, Lookalike
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.storage.parquet import Table

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from boxless.core.boxes import Floats
@@ -53,7 +54,7 @@ class Change:
         return outward.clip(0, CELLS).astype(np.int64)
 
 
-def _camera_motion(old: NDArray[np.generic], new: NDArray[np.generic]) -> Floats:
+def _camera_motion(old: MatLike, new: MatLike) -> Floats:
     """Fit a shift, turn and zoom [2, 3] to the corners that most of the picture agrees on."""
     old_grey, new_grey = (cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) for rgb in (old, new))
     corners = cv2.goodFeaturesToTrack(old_grey, maxCorners=200, qualityLevel=0.01, minDistance=8)
@@ -63,4 +64,4 @@ def _camera_motion(old: NDArray[np.generic], new: NDArray[np.generic]) -> Floats
     if is_found.sum() < FEWEST_CORNERS:
         return np.eye(2, 3)
     motion, _ = cv2.estimateAffinePartial2D(corners[is_found > 0], followed[is_found > 0])
-    return np.eye(2, 3) if motion is None else motion
+    return np.eye(2, 3) if motion is None else motion.astype(np.float64)
