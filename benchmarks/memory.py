@@ -145,7 +145,7 @@ def write_inputs(footage: Footage, folder: Path) -> dict[str, dict]:
     VOCABULARY.write(folder / "vocabulary.json")
 
     training = {"proposals": [shard], "vocabulary": folder / "vocabulary.json"}
-    training |= {"learned": [], "holdout": [], "embeddings": [], "pictures": []}
+    training |= {"learned": [], "holdout": [], "embeddings": [], "pictures": [], "added": []}
     return {
         "teacher": training
         | {name: files[name] for name in ("partition", "frames", "weak_labels")},

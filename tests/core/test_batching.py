@@ -54,7 +54,7 @@ def pictures(tmp_path):
     for index, path in enumerate(paths):
         write_picture(blocks(index, 7 if index == 1 else 5), path)
     rows = {"video": [*VIDEOS], "frame": range(1, 7), "path": map(str, paths), "source": None}
-    return PICTURES.from_rows(rows)
+    return PICTURES.from_rows(pd.DataFrame(rows).to_dict("records"))
 
 
 @pytest.fixture

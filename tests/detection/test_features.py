@@ -3,6 +3,7 @@
 import logging
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from kept_work import read_shard, write_shard
@@ -27,7 +28,7 @@ def pictures(tmp_path):
     for step, path in enumerate(paths):
         write_picture(scene(step), path)
     rows = {"video": ["a", "a", "b"], "frame": [1, 2, 1], "path": map(str, paths)}
-    return PICTURES.from_rows(rows)
+    return PICTURES.from_rows(pd.DataFrame(rows).to_dict("records"))
 
 
 @pytest.fixture
