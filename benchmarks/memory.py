@@ -26,6 +26,7 @@ from boxless.data.formats.action_genome import OBJECT_CLASSES, VOCABULARY
 from boxless.detection.cache import read_pairs
 from boxless.detection.frame_proposals import FrameProposals, candidate_pairs
 from boxless.detection.shard import write_proposals
+from boxless.storage.kept import Store
 from boxless.tables import FRAME_KEY, FRAMES, PARTITION, TRAINING_PAIRS, WEAK_LABELS
 from boxless.workflow.stages.training import Predictions, Student, Teacher
 
@@ -109,6 +110,7 @@ def peak_mb(job: str, inputs: dict, names: Names, settings: dict, scratch: str) 
         device=torch.device("cpu"),
         progress=Path(scratch, f"{job}_progress"),
         skip_if_kept=lambda **_: None,
+        store=Store(Path(scratch, "kept"), job),
     )
     torch.set_num_threads(1)
     with mock.patch("boxless.workflow.runtime.job.running", return_value=nullcontext(stand_in)):
