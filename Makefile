@@ -6,7 +6,7 @@ QUICK := not (workflow or hub or slow or long)
 FLOORS := $(CURDIR)/.venv/floors
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-quick test-long test-floors lint docs bench bench-memory record-outputs full-size test-slurm
+.PHONY: demo test test-quick test-long test-floors lint docs bench bench-memory bench-looks record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake demo results/demo_hard/report.html --cores $(CORES)
@@ -36,6 +36,9 @@ bench: .venv/installed
 
 bench-memory: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks.memory
+
+bench-looks: .venv/installed
+	OMP_NUM_THREADS=1 python -m benchmarks.looks $(DATASET)
 
 full-size: .venv/installed
 	OMP_NUM_THREADS=1 python -m benchmarks.full_size $(FRAME_LISTS)
