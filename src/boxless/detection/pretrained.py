@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
+from transformers import AutoConfig, AutoImageProcessor, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
 from boxless.core.errors import BoxlessError
@@ -50,6 +50,13 @@ def load_tokenizer(role: str, name: str) -> Any:
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise FileNotFoundError("its tokenizer's files are missing")
     return tokenizer
+
+
+def load_detector(auto_class: Any, name: str, config: Any) -> tuple[Any, Any]:
+    """Return a detector's model and its image processor, both of the same commit."""
+    with loading("detector", name) as revision:
+        processor = AutoImageProcessor.from_pretrained(name, revision=revision)
+    return load_pretrained(auto_class, "detector", name, config=config), processor
 
 
 def load_pretrained(auto_class: Any, role: str, name: str, needed: str = "", **options: Any) -> Any:

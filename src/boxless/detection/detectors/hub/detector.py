@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_image
 from transformers import (
-    AutoImageProcessor,
     AutoModelForObjectDetection,
     AutoModelForZeroShotObjectDetection,
 )
@@ -23,7 +22,7 @@ from boxless.detection.detectors.hub.settings import HubSettings
 from boxless.detection.folding import fold_frozen_norms
 from boxless.detection.pooling import features_of_nearest, pool_boxes, pool_regions
 from boxless.detection.preparing import Preparer
-from boxless.detection.pretrained import load_pretrained, loading, read_config
+from boxless.detection.pretrained import load_detector, read_config
 from boxless.vocabulary import Vocabulary
 
 MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one row of patches
@@ -33,12 +32,10 @@ class LoadedHubDetector(BatchDetector):
     def __init__(self, settings: HubSettings, vocabulary: Vocabulary, device: torch.device) -> None:
         config = read_config("detector", settings.model, FAMILIES)
         family = FAMILIES[config.model_type]
-        with loading("detector", settings.model) as revision:
-            self.processor = AutoImageProcessor.from_pretrained(settings.model, revision=revision)
         auto = (
             AutoModelForZeroShotObjectDetection if family.prompted else AutoModelForObjectDetection
         )
-        model = load_pretrained(auto, "detector", settings.model, config=config)
+        model, self.processor = load_detector(auto, settings.model, config)
         if settings.fast_layers:
             fold_frozen_norms(model)
         model.to(device, memory_format=torch.channels_last)

@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torchvision.ops import box_area, box_convert, clip_boxes_to_image
-from transformers import AutoImageProcessor, AutoModelForZeroShotObjectDetection
+from transformers import AutoModelForZeroShotObjectDetection
 
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.detectors.hub.families import Owl
 from boxless.detection.detectors.hub.queries import image_backbone
 from boxless.detection.detectors.open.settings import OpenSettings
 from boxless.detection.preparing import Preparer
-from boxless.detection.pretrained import load_pretrained, loading, read_config
+from boxless.detection.pretrained import load_detector, read_config
 from boxless.vocabulary import Vocabulary
 
 Rgb = NDArray[np.uint8]
@@ -48,11 +48,7 @@ class Looker:
         self, settings: OpenSettings, vocabulary: Vocabulary, device: torch.device
     ) -> None:
         name, config = settings.model, owl_config(settings.model)
-        with loading("detector", name) as revision:
-            processor = AutoImageProcessor.from_pretrained(name, revision=revision)
-        model = load_pretrained(
-            AutoModelForZeroShotObjectDetection, "detector", name, config=config
-        )
+        model, processor = load_detector(AutoModelForZeroShotObjectDetection, name, config)
         if settings.precision == "bfloat16":
             compute_in_bfloat16(image_backbone(model), device)
         self.owl = Owl(model.to(device), name, vocabulary)
