@@ -1,35 +1,15 @@
 // A video's page. Users' words only ever become text nodes, never markup.
-"use strict";
-
 const ROWS_AT_A_TIME = 100;
 const UNCOLOURED = "#C3CAD9";
 const GRAPH = { width: 400, node: 104, line: 15, gap: 22 };
-const byId = (id) => document.getElementById(id);
 const { duration, colours, phrases, events } = JSON.parse(byId("data").textContent);
 const moments = JSON.parse(byId("moments").textContent);
 const player = byId("player");
 let found = [], bars = [], now = 0, drawn = null;
 
-function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
-const html = (tag, attributes, ...children) =>
-  filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const colourOf = (track) => colours[track] ?? UNCOLOURED;
 const share = (seconds) => `${(100 * seconds) / duration}%`;
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
-function clock(seconds, digits = 1) {
-  const rounded = Number(seconds.toFixed(digits));
-  const rest = (rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
-  const minutes = Math.floor(rounded / 60);
-  if (minutes < 60) return `${minutes}:${rest}`;
-  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
-}
 
 // A thing is [track, name]. Some predicates read from the object to the subject.
 function inOrder(subject, predicate, object) {
@@ -77,13 +57,9 @@ function showMore() {
   return added;
 }
 
-// A number must be a whole track, or 1 would find 12 too.
 function filter() {
-  const wordsOf = (text) => text.toLowerCase().split(/[\s_]+/).filter(Boolean);
-  const has = (text, word) =>
-    /^\d+$/.test(word) ? wordsOf(text).includes(word) : text.toLowerCase().includes(word);
   const wanted = wordsOf(byId("search").value);
-  found = [...rows.values()].filter(({ text }) => wanted.every((word) => has(text, word)));
+  found = [...rows.values()].filter(({ text }) => hasWords(text, wanted));
   const count = found.reduce((sum, { spans }) => sum + spans.length, 0);
   byId("count").textContent = wanted.length ? `${count} of ${events.length}` : count;
   byId("rows").replaceChildren();
@@ -202,4 +178,8 @@ byId("timeline").onclick = ({ target, clientX }) => {
   if (lane) seek((duration * (clientX - lane.left)) / lane.width);
 };
 drawRuler();
-filter();
+followAddress(({ t, q }) => {
+  byId("search").value = q ?? "";
+  filter();
+  seek(Number(t) || 0);
+});

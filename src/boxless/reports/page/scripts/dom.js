@@ -4,6 +4,18 @@ const dataIn = (id) => JSON.parse(byId(id).textContent);
 const inWords = (name) => name.replaceAll("_", " ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+// A filter finds whole words, or "on" would find "person", and 1 would find 12.
+const wordsOf = (text) => text.normalize().toLowerCase().split(/[\s_]+/).filter(Boolean);
+const hasWords = (text, wanted) => wanted.every((word) => wordsOf(text).includes(word));
+
+function clock(seconds, digits = 1) {
+  const rounded = Number(seconds.toFixed(digits));
+  const rest = (rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
+  const minutes = Math.floor(rounded / 60);
+  if (minutes < 60) return `${minutes}:${rest}`;
+  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
+}
+
 // An attribute that is a function listens to the event of its name.
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
