@@ -1,10 +1,12 @@
 """These are the columns of every stored table. Boxes are corners in the picture's own pixels."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from boxless.core.boxes import BOXES, CORNERS, Flags
+from boxless.core.boxes import BOXES, CORNERS, Flags, Floats
 from boxless.storage.parquet import Table
+from boxless.vocabulary import NO_OBJECT
 
 FRAME_KEY = ["video", "frame"]
 LABEL_KEY = [*FRAME_KEY, "label"]
@@ -144,6 +146,22 @@ PREDICTIONS = Table(
 FOUND_EVENTS = Table(
     "found_events", {**TRUE_SPANS.types, "score": pa.float64(), "matched": pa.bool_()}
 )
+
+
+def is_alone(rows: pd.DataFrame) -> Flags:
+    """It says whether each pair or label is of a subject alone."""
+    return (rows["object_class"] == NO_OBJECT).to_numpy(bool)
+
+
+def pair_confidences(pairs: pd.DataFrame) -> Floats:
+    """Each pair gets the product of its boxes' confidences. A subject alone counts once."""
+    subject, object_ = pairs[["subject_confidence", "object_confidence"]].to_numpy(np.float64).T
+    return subject * np.where(is_alone(pairs), 1, object_)
+
+
+def object_box_classes(pairs: pd.DataFrame) -> "pd.Series[str]":
+    """Each pair gets the class of its second box, which for a subject alone is the subject's."""
+    return pairs["object_class"].mask(is_alone(pairs), pairs["subject_class"])
 
 
 def on_frames(rows: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:

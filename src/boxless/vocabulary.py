@@ -6,12 +6,20 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
 MAX_SUBJECTS = 8
+NO_OBJECT = ""  # the object of an action of the subject alone, whose pair is the subject twice
+
+Words = tuple[str, str, str]  # subject, predicate, object
+
+
+def sentence(*words: str) -> str:
+    """The words are joined, with no gap for NO_OBJECT: "person falling"."""
+    return " ".join(word for word in words if word)
 
 
 class PredicateGroup(BaseModel, frozen=True):
@@ -41,6 +49,8 @@ class Vocabulary(BaseModel, frozen=True):
     phrases: dict[str, Phrase]  # predicates that say nothing of where an object is have none
     prompt_groups: tuple[str, ...]  # the groups that prompts are taken from, best first
     min_clip_frames: int = 1  # clips with fewer frames after propagation are not trained on
+    # Those that the labels or the class list name. With none, any combination may hold.
+    triplets: tuple[Words, ...] = Field(default=(), exclude_if=lambda value: not value)
 
     @classmethod
     def of_objects(cls, things: Sequence[str], stuff: Sequence[str] = ()) -> Self:
@@ -55,11 +65,18 @@ class Vocabulary(BaseModel, frozen=True):
         cls, subjects: Iterable[str], predicates: Iterable[str], objects: Iterable[str]
     ) -> Self:
         """The result has the distinct words of some labels, with the predicates in one group."""
-        subjects, objects = sorted(set(subjects)), sorted(set(objects))
+        subjects, objects = sorted(set(subjects)), sorted(set(objects) - {NO_OBJECT})
         if not subjects:
             return cls.of_objects(objects)
         phrases = {name: name.replace("_", " ") for name in sorted(set(predicates))}
         return cls.ungrouped([*dict.fromkeys(subjects + objects)], subjects, objects, phrases)
+
+    @classmethod
+    def of_triplets(cls, triplets: Iterable[Sequence[str]]) -> Self:
+        """The result has these (subject, predicate, object), and their words."""
+        distinct = sorted({(subject, verb, object_) for subject, verb, object_ in triplets})
+        words = cls.of_words(*([each[place] for each in distinct] for place in range(3)))
+        return words.model_copy(update={"triplets": tuple(distinct)})
 
     @classmethod
     def ungrouped(
@@ -86,6 +103,11 @@ class Vocabulary(BaseModel, frozen=True):
         return tuple(name for group in self.groups for name in group.predicates)
 
     @property
+    def lone_subjects(self) -> set[str]:
+        """These classes have an action with no object, so each is also paired with itself."""
+        return {subject for subject, _, object_ in self.triplets if object_ == NO_OBJECT}
+
+    @property
     def wordings(self) -> dict[str, Phrase]:
         """Every predicate has a phrase here, in their order."""
         return {
@@ -108,6 +130,16 @@ class Vocabulary(BaseModel, frozen=True):
         """The result has their positions [N] in `classes`."""
         position = {name: index for index, name in enumerate(self.classes)}
         return np.array([position[name] for name in names], dtype=np.int64)
+
+    def fitting(self, is_alone: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The flags [N, predicates] say which predicates each of N pairs can have.
+
+        One that the triplets use only with an object, or only without, fits only such pairs.
+        """
+        uses = {(predicate, object_ == NO_OBJECT) for _, predicate, object_ in self.triplets}
+        paired = [(name, False) in uses or (name, True) not in uses for name in self.predicates]
+        alone = [(name, True) in uses for name in self.predicates]
+        return np.array([paired, alone], bool)[is_alone.astype(np.intp)]
 
     def multi_hot(self, predicate_lists: Sequence[Sequence[str]]) -> NDArray[np.bool_]:
         """Lists of predicate names become flags [N, predicates]."""

@@ -43,7 +43,8 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
         lost.assign(label=lost["object_class"], reason="not a chosen class")
     )
     classes = [name for name in words.classes if name in {*chosen, *words.subject_classes}]
-    roles = {"classes": tuple(classes), "object_classes": tuple(chosen)}
+    triplets = tuple(triplet for triplet in words.triplets if triplet[2] in chosen)
+    roles = {"classes": tuple(classes), "object_classes": tuple(chosen), "triplets": triplets}
     reading.vocabulary = words.model_copy(update=roles)
     reading.frames.replace(
         off_frames(frames[frames["video"].isin(videos)], off_frames(others, left))

@@ -212,7 +212,9 @@ def unreached_classes(
     missed = [name for name in vocabulary.classes if name not in reached]
     if not missed:
         return "", False
-    roles = {"subject": vocabulary.subject_classes, "object": vocabulary.object_classes}
+    roles = {"subject": vocabulary.subject_classes}
+    if reached.isdisjoint(vocabulary.lone_subjects) and vocabulary.object_classes:
+        roles["object"] = vocabulary.object_classes
     costs = [
         f"That is every {r} class. " for r, names in roles.items() if reached.isdisjoint(names)
     ]

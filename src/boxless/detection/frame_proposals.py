@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from boxless.core.boxes import CORNERS, ROLES, Floats
 from boxless.storage.arrays import Float16Array
 from boxless.storage.named_rows import NamedRows
 from boxless.tables import DETECTIONS, FRAME_KEY, PAIRS
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 NO_FEATURES = np.empty((0, 0), np.float16)
 
@@ -37,11 +38,22 @@ class FrameProposals(NamedTuple):
 def candidate_pairs(
     classes: Sequence[str], vocabulary: Vocabulary
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return subjects [P] and objects [P] as positions in `classes`, the most confident first."""
-    subjects = np.flatnonzero([name in vocabulary.subject_classes for name in classes])
-    objects = np.flatnonzero([name in vocabulary.object_classes for name in classes])
-    rows, columns = np.nonzero(subjects[: vocabulary.max_subjects, None] != objects)
-    return subjects[rows], objects[columns]
+    """Return subjects [P] and objects [P] as positions in `classes`, the most confident first.
+
+    A subject that may act with no object is also paired with itself.
+    """
+    is_subject, is_object, acts_alone = (
+        np.array([name in role for name in classes], bool)
+        for role in (
+            vocabulary.subject_classes,
+            vocabulary.object_classes,
+            vocabulary.lone_subjects,
+        )
+    )
+    subjects = np.flatnonzero(is_subject)[: vocabulary.max_subjects]
+    is_itself = subjects[:, None] == np.arange(len(classes))
+    rows, objects = np.nonzero(np.where(is_itself, acts_alone, is_object))
+    return subjects[rows], objects
 
 
 class TabulatedFrames:
@@ -116,6 +128,8 @@ def tabulate(frames: Sequence[FrameProposals]) -> tuple[pd.DataFrame, pd.DataFra
         rows = firsts[pair_owners] + pairs[role]
         pairs[f"{role}_class"] = classes.take(rows)
         pairs |= {f"{role}_{name}": values[rows] for name, values in measures.items()}
+    is_itself = pairs["subject"] == pairs["object"]
+    pairs["object_class"] = pc.if_else(is_itself, NO_OBJECT, pairs["object_class"])
     return (
         pa.table(detections, DETECTIONS.schema).to_pandas(),
         pa.table(pairs, PAIRS.schema).to_pandas(),

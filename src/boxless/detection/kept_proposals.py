@@ -31,7 +31,8 @@ from boxless.vocabulary import Vocabulary
 if TYPE_CHECKING:
     import torch
 
-PREDICATE_FIELDS = {"groups", "phrases", "prompt_groups"}  # of a vocabulary; no detector uses them
+# No detector uses these fields of a vocabulary.
+PREDICATE_FIELDS = {"groups", "phrases", "prompt_groups", "triplets"}
 BOX_FIELDS = ("classes", "labels", "confidences", "boxes_xyxy", "subjects", "objects")
 
 
@@ -117,8 +118,12 @@ def _digest_of_classes(vocabulary: Vocabulary, settings: ProposalSettings, store
     """A class that the detector cannot find has no bearing on this digest."""
     class_map = _reached_classes(vocabulary, settings, store)
     reached = {name for classes in class_map.values() for name in classes}
-    roles = vocabulary.subject_classes, vocabulary.object_classes
-    return digest_of(class_map, [sorted(reached & {*r}) for r in roles], vocabulary.max_subjects)
+    roles = [
+        sorted(reached & {*r}) for r in (vocabulary.subject_classes, vocabulary.object_classes)
+    ]
+    if lone_subjects := sorted(reached & vocabulary.lone_subjects):  # they have one more pair
+        roles.append(lone_subjects)
+    return digest_of(class_map, roles, vocabulary.max_subjects)
 
 
 def _reached_classes(

@@ -78,7 +78,7 @@ def label_keys(frames: LabelledFrames, matcher: Matcher, store: Store) -> Keys:
         if asked is None and video not in wholes:
             shown = [pictures.get(name_of(video, n)) for n in tables[1]([video])["frame"].unique()]
             seen = [table([video]).to_json(orient="values") for table in tables]
-            wholes[video] = digest_of(seen, shown, vocabulary.model_dump())
+            wholes[video] = digest_of(seen, shown, vocabulary.model_dump(exclude={"triplets"}))
         keys[name_of(video, frame, label)] = store.key(
             inputs, picture, boxes[rows], wholes.get(video, asked)
         )

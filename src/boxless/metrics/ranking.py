@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
-from boxless.tables import FRAME_KEY, PAIR_KEY, on_frames
+from boxless.tables import FRAME_KEY, PAIR_KEY, is_alone, on_frames, pair_confidences
 from boxless.vocabulary import Vocabulary
 
 CONSTRAINTS = ("with", "semi", "no")
@@ -43,18 +43,18 @@ class Candidates:
 
     def weights(self, affinity: bool) -> Floats:
         """The result is the factor [pairs] that turns a pair's probabilities into scores."""
-        factors = ["subject_confidence", "object_confidence", *(["affinity"] if affinity else [])]
-        return self.pairs[factors].to_numpy(np.float64).prod(axis=1)
+        factor = self.pairs["affinity"].to_numpy(np.float64) if affinity else 1
+        return pair_confidences(self.pairs) * factor
 
     def allowed(self, constraint: str) -> NDArray[np.bool_]:
         """The result flags the triplets [pairs, predicates] that may compete under `constraint`."""
         if constraint == "no":
-            return np.ones(self.probabilities.shape, bool)
+            return self._fitting
         allowed = self._best_of_groups.copy()
         for group, columns in self.vocabulary.group_columns:
             if constraint == "semi" and not group.exclusive:
                 allowed[:, columns] = self.probabilities[:, columns] > SEMI_THRESHOLD
-        return allowed
+        return allowed & self._fitting
 
     def ranks(self, constraint: str, affinity: bool) -> NDArray[np.int32]:
         """Places [pairs, predicates] count from 0 in the frame, or are UNRANKED if not allowed.
@@ -70,11 +70,17 @@ class Candidates:
         return ranks
 
     @cached_property
+    def _fitting(self) -> NDArray[np.bool_]:
+        return self.vocabulary.fitting(is_alone(self.pairs))
+
+    @cached_property
     def _best_of_groups(self) -> NDArray[np.bool_]:
         """The result [pairs, predicates] flags each pair's first best predicate in each group."""
         best = np.zeros(self.probabilities.shape, bool)
         for _, columns in self.vocabulary.group_columns:
-            first = self.probabilities[:, columns].argmax(axis=1)
+            first = np.where(self._fitting[:, columns], self.probabilities[:, columns], -1).argmax(
+                1
+            )
             best[np.arange(len(best)), columns.start + first] = True
         return best
 

@@ -31,19 +31,20 @@ def test_each_class_has_its_own_words_and_action_genome_s_object():
 
 
 def test_actions_become_labels_and_true_spans_and_faulty_ones_are_listed(tmp_path):
-    faulty = "c059 9.00 3.00;c059 12.50 14.00;c149 0.00 5.00"
-    train = {"00001": f"c107 0.00 4.00;c106 2.00 4.00;{faulty}", "IDLE1": ""}
+    faulty = "c059 9.00 3.00;c149 12.50 14.00"
+    train = {"00001": f"c107 0.00 4.00;c149 0.00 2.00;c106 2.00 4.00;{faulty}", "IDLE1": ""}
     found = read("charades", release(tmp_path, train, {"1E500": "c059 3.00 13.40", "IDLE2": ""}))
     assert records(found.weak_labels, "video", "frame", "object_class", "predicates") == [
         ("00001.mp4", 10, "cup/glass/bottle", ["holding"]),
+        ("00001.mp4", 10, "", ["laughing"]),
         ("00001.mp4", 30, "cup/glass/bottle", ["holding", "drinking from"]),
     ]
     assert records(found.true_spans) == [("1E500.mp4", "person", "sitting on", "chair", 3, 12)]
     assert records(found.exclusions, "label", "reason") == [
         ("person sitting on chair", "its span does not end after it starts"),
-        ("person sitting on chair", "its span starts after the video's end"),
-        ("person laughing", "its class has no object"),
+        ("person laughing", "its span starts after the video's end"),
     ]
+    assert len(found.vocabulary.triplets) == 157
     assert found.frames.groupby("video").size().tolist() == [12] * 4
     assert found.frames.groupby("video").outside_spans.sum().tolist() == [8, 0, 12, 0]
     assert (found.frames.video_file == "Charades_v1_480/" + found.frames.video).all()

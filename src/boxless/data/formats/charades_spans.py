@@ -12,7 +12,7 @@ from boxless.data.reading import Reading, known_word, parsing
 from boxless.data.sheets.pairs import IDS
 from boxless.data.sheets.spans import rates_and_counts, span_frames
 from boxless.data.sheets.triplet_table import WORDS, add_triplets, probed
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
 
 CLASSES = Path(__file__).with_name("charades_classes.csv")
 FRAME_INTERVAL = 1  # second
@@ -21,6 +21,7 @@ FRAME_INTERVAL = 1  # second
 def read_charades(tables: Mapping[str, Path], folder: Path) -> Reading:
     """`tables` has the file of each split, and `folder` the videos."""
     classes = pd.read_csv(CLASSES, comment="#", index_col="class").assign(subject="person")
+    classes = classes.fillna({"object": NO_OBJECT})
     parts = [_read_split(path, split, classes.index.tolist()) for split, path in tables.items()]
     listed, spans = (pd.concat(own, ignore_index=True) for own in zip(*parts, strict=True))
     videos = dict(probed(folder, tracked(listed["video"].tolist(), "annotations", "video")))
@@ -30,18 +31,17 @@ def read_charades(tables: Mapping[str, Path], folder: Path) -> Reading:
 
     reading = Reading(timed_videos=dict(videos), frame_interval=FRAME_INTERVAL)
     faults = {
-        "its class has no object": spans["object"].isna(),
         "its span does not end after it starts": spans["end"] <= spans["start"],
         "its span starts after the video's end": spans["start"] >= count / rate,
     }
     spans["reason"] = np.select(list(faults.values()), list(faults), "")
-    for row in spans[spans["reason"] != ""].fillna({"object": ""}).to_dict("records"):
-        label = " ".join(row[name] for name in WORDS).strip()
+    for row in spans[spans["reason"] != ""].to_dict("records"):
+        label = sentence(*(row[name] for name in WORDS))
         reading.exclude(row["reason"], row["video"], label=label)
     spans = spans[spans["reason"] == ""].drop(columns=["class", "reason"])
 
     # The labels are of one actor, as Action Genome's are.
-    vocabulary = Vocabulary.of_words(*(spans[name].unique() for name in WORDS))
+    vocabulary = Vocabulary.of_triplets(classes[WORDS].to_numpy().tolist())
     reading.vocabulary = vocabulary.model_copy(update={"max_subjects": 1})
     unstated = dict.fromkeys(["time", *BOXES], np.nan) | dict.fromkeys(IDS, -1)
     add_triplets(reading, spans.assign(frame=1, has_moment=False, **unstated), videos)

@@ -150,7 +150,7 @@ def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
     mark_grouped_digits(rows)
     _parse_cells(rows)
     rows.spell_alike(WORDS)
-    vocabulary = Vocabulary.of_words(*(rows.table[name].unique() for name in WORDS))
+    vocabulary = Vocabulary.of_triplets(rows.table[WORDS].drop_duplicates().to_numpy().tolist())
     rows.table["typed"] = rows.table["video"]
     rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
     rows.drop_faulty()
@@ -274,7 +274,7 @@ def _add_labels(reading: Reading, table: pd.DataFrame) -> None:
     )
     is_lost = unboxed & ((unboxed_share < 1) | ((table["split"] == "test") & ~is_span))
     lost = table.loc[is_lost, [*FRAME_KEY, *WORDS]]
-    words = lost["subject"] + " " + lost["predicate"] + " " + lost["object"]
+    words = (lost["subject"] + " " + lost["predicate"] + " " + lost["object"]).str.rstrip()
     reading.exclusions.add_table(lost.assign(label=words, reason=UNSCORED))
 
 

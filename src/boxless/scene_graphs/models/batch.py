@@ -13,6 +13,7 @@ from boxless.core.boxes import object_boxes, subject_boxes
 from boxless.core.devices import send
 from boxless.detection.cache import PairFeatures, ProposalCache
 from boxless.grounding.pair_layout import layout_features
+from boxless.tables import object_box_classes
 from boxless.vocabulary import Vocabulary
 
 Rows = NDArray[np.int64]
@@ -30,7 +31,7 @@ class PairBatch:
 
     # On the host, so that forming sequences never waits for a GPU.
     boxes_xyxy: Tensor  # [N, 2, 4] in pixels
-    classes: Tensor  # [N, 2]
+    classes: Tensor  # [N, 2]; a subject alone has its own class twice, as it has its box
     clip: Tensor  # [N], from 0
     frame: Tensor  # [N], from 0, counting on through the clips without gaps
     position: Tensor  # [N] of the frame in its clip, where frames without pairs count too
@@ -38,6 +39,11 @@ class PairBatch:
     @property
     def device(self) -> torch.device:
         return self.features.device
+
+    @property
+    def is_alone(self) -> Tensor:
+        """The flags [N], on the model's device, mark each pair of a subject with itself."""
+        return self.members[:, 0] == self.members[:, 1]
 
     def __len__(self) -> int:
         return len(self.clip)
@@ -57,7 +63,7 @@ class PairSource:
         self._detections = pairs[["subject", "object"]].to_numpy(np.int64)
         self._boxes = np.stack([subject_boxes(pairs), object_boxes(pairs)], axis=1)
         self._layouts = layout_features(pairs)
-        columns = (pairs.subject_class.factorize(), pairs.object_class.factorize())
+        columns = (pairs.subject_class.factorize(), object_box_classes(pairs).factorize())
         self._classes = np.column_stack(
             [vocabulary.class_indices(list(map(str, names)))[codes] for codes, names in columns]
         )

@@ -11,6 +11,7 @@ from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.gated_attention import Gate
 from boxless.scene_graphs.models.pair_encoder import PairEncoder
 from boxless.scene_graphs.settings import Blueprint
+from boxless.tables import object_box_classes
 from boxless.vocabulary import Vocabulary
 
 LEAST_FREQUENCY = 1e-4  # what no label says stays possible
@@ -36,7 +37,7 @@ class ClassPrior(nn.Module):
     def count(self, matched: pd.DataFrame) -> None:
         """Each class has one more pair, the mean of all, so that a rare class leans on the rest."""
         flags = torch.tensor(self.vocabulary.multi_hot(matched.predicates.tolist())).float()
-        classes = torch.tensor(self.vocabulary.class_indices(matched.object_class.tolist()))
+        classes = torch.tensor(self.vocabulary.class_indices(object_box_classes(matched).tolist()))
         counts = flags.mean(0).expand_as(self.frequencies).index_add(0, classes, flags)
         pairs = classes.bincount(minlength=len(counts)) + 1
         self.frequencies.copy_(counts / pairs[:, None])

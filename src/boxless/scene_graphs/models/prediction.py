@@ -12,7 +12,7 @@ from boxless.detection.cache import ProposalCache
 from boxless.scene_graphs.models.batch import PairSource, Rows, cached_pairs
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.windows import windows
-from boxless.tables import FRAME_KEY, PREDICTIONS
+from boxless.tables import FRAME_KEY, PREDICTIONS, is_alone
 
 
 def predict_test_split(
@@ -45,7 +45,7 @@ def score_clips(
         return PREDICTIONS.from_rows()
     fetched = fetch(outputs)
     probabilities, affinities = (torch.cat(fetched[first::2]).numpy() for first in (0, 1))
-    scored = source.pairs.iloc[np.concatenate(rows)].assign(
-        affinity=affinities, probabilities=list(probabilities)
-    )
+    pairs = source.pairs.iloc[np.concatenate(rows)]
+    probabilities *= model.vocabulary.fitting(is_alone(pairs))
+    scored = pairs.assign(affinity=affinities, probabilities=list(probabilities))
     return PREDICTIONS.concat([scored])

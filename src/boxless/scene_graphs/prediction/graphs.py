@@ -1,14 +1,14 @@
 """One frame's scene graph, as users get it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.metrics.ranking import Candidates, has_affinity
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
 
 MAX_TRIPLETS = 100  # of a frame: the largest K of recall
 LIKELY = 0.5  # beside the best predicate of each group, a pair keeps those above this
@@ -27,7 +27,7 @@ class Entity:
 class Triplet:
     subject: Entity
     predicate: str
-    object: Entity
+    object: Entity  # for a subject alone, the subject again, under the name NO_OBJECT
     score: float  # both confidences × probability × affinity
     probability: float
     affinity: float | None  # None without PALS
@@ -63,7 +63,8 @@ class RankedTriplets:
     def __init__(self, predictions: pd.DataFrame, vocabulary: Vocabulary) -> None:
         candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
         pairs, probabilities = candidates.pairs, candidates.probabilities
-        pair, predicate = (candidates.allowed("with") | (probabilities > LIKELY)).nonzero()
+        is_likely = candidates.allowed("no") & (probabilities > LIKELY)
+        pair, predicate = (candidates.allowed("with") | is_likely).nonzero()
         probability = probabilities[pair, predicate]
         score = probability * candidates.weights(has_affinity(pairs))[pair]
         rows = pairs[["frame", "subject", "object", "affinity"]].iloc[pair]
@@ -78,6 +79,8 @@ class RankedTriplets:
         for row in self._rows[self._rows[:, 0] == frame].tolist():
             _, subject, object_, affinity, predicate, probability, score = row
             ends = entities[int(subject)], entities[int(object_)]
+            if subject == object_:
+                ends = ends[0], replace(ends[0], name=NO_OBJECT)
             phrase = self._phrases[int(predicate)]
             first, last = ends[::-1] if phrase.reversed else ends
             triplets.append(
@@ -88,7 +91,7 @@ class RankedTriplets:
                     score=_short(score),
                     probability=_short(probability),
                     affinity=None if np.isnan(affinity) else _short(affinity),
-                    text=f"{first.name} {phrase.text} {last.name}",
+                    text=sentence(first.name, phrase.text, last.name),
                 )
             )
         return tuple(triplets)
