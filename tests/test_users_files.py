@@ -148,7 +148,8 @@ def test_predict_reads_a_camcorders_file_and_names_what_it_cannot(case, model, c
     Path("cam/clip.xyz").touch()
     with pytest.raises(BoxlessError, match=r"cut\.mp4 is cut short: it ends at 1.4 s of 3.0 s"):
         predict([Path("cam"), Path("cut.mp4")], model, Path("out"), overlay=False)
-    assert {path.name.split(".")[0] for path in Path("out").iterdir()} == {"00001", "sdr"}
+    names = {path.name.split(".")[0] for path in Path("out").iterdir()}
+    assert names == {"00001", "sdr", "events", "totals", "index", ""}  # the last is of .predicted
     assert "cam/clip.xyz" in caplog.text
 
 

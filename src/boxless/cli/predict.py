@@ -1,13 +1,18 @@
 """`boxless predict`."""
 
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from boxless.cli.options import ConfigFiles, ConfigValues
 from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
+
+if TYPE_CHECKING:
+    from boxless.scene_graphs.prediction.results import Outcome
+    from boxless.scene_graphs.prediction.sources import Source
 
 
 def predict(
@@ -49,45 +54,49 @@ def predict(
     from boxless.config.layers import merged, typed_layer, user_layers
     from boxless.config.schema import Plugins
     from boxless.core.components import load_plugins
-    from boxless.reports.page.video import write_video_page
-    from boxless.scene_graphs.prediction.predictor import Predictor
-    from boxless.scene_graphs.prediction.results import write_results
+    from boxless.reports.study import Study
+    from boxless.scene_graphs.prediction.predictor import Predictor, UnusableDetectorError
     from boxless.workflow.runtime.origins import origins_of
 
     settings = merged(user_layers(configfile or ()), typed_layer(values or ()))
     load_plugins(Plugins.named_in(settings))
-    predictor = Predictor(model, boxes=boxes)
-    plugins = origins_of(predictor.settings, ())
+    predictor = Predictor(model, boxes=boxes, lazy=True)
+    study = Study(
+        predictor,
+        out,
+        interval=interval,
+        threshold=threshold,
+        top=top,
+        overlay=overlay,
+        plugins=origins_of(predictor.settings, ()),
+    )
     total = len(sources) + len(faults)
-    for source in sources:
-        try:
-            outcome = write_results(
-                predictor,
-                source,
-                interval=interval,
-                threshold=threshold,
-                top=top,
-                overlay=overlay,
-                plugins=plugins,
-            )
-            if source.page in source.results:
-                write_video_page(source, outcome, source.overlay if overlay else source.file)
-        except BoxlessError as error:
-            faults.append(str(error))
-        except OSError as error:
-            faults.append(f"The results of {source.file} could not be written: {error}")
-        else:
-            written = [path for path in source.results if overlay or path != source.overlay]
-            suffixes = ",".join(path.name.removeprefix(f"{source.stem.name}.") for path in written)
-            kind = "triplets" if predictor.vocabulary.predicates else "boxes"
-            found = f"{kind} in {outcome.related} of {outcome.frames} sampled frames"
-            if predictor.vocabulary.predicates and source.events in written:
-                found += (
-                    ", 1 event" if len(outcome.events) == 1 else f", {len(outcome.events)} events"
-                )
-            if outcome.is_reused:
-                found += " (from its earlier detections)"
-            print(printable(f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"))
+    with closing(study):
+        for source in sources:
+            try:
+                outcome = study.add(source)
+            except UnusableDetectorError:
+                raise
+            except BoxlessError as error:
+                faults.append(str(error))
+            else:
+                print(printable(_account(source, outcome, study.files_of(source))))
+    if together := study.write():
+        print(printable(f"All videos together: {', '.join(map(str, together))}"))
     if faults:
         heading = [f"{len(faults)} of {total} inputs failed:"] if total > 1 else []
         raise BoxlessError("\n  ".join([*heading, *faults]))
+
+
+def _account(source: "Source", outcome: "Outcome", written: list[Path]) -> str:
+    suffixes = ",".join(path.name.removeprefix(f"{source.stem.name}.") for path in written)
+    has_relations = bool(outcome.highlighter.vocabulary.predicates)
+    found = "triplets" if has_relations else "boxes"
+    found += f" in {outcome.related} of {outcome.frames} sampled frames"
+    if has_relations and source.events in written:
+        found += ", 1 event" if len(outcome.events) == 1 else f", {len(outcome.events)} events"
+    if outcome.was_finished:
+        found += " (finished earlier)"
+    elif outcome.is_reused:
+        found += " (from its earlier detections)"
+    return f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"

@@ -218,8 +218,8 @@ def test_bad_inputs_cost_the_others_nothing(model, tmp_path):
     inputs = [tmp_path / name for name in ("absent.mp4", "empty", "in")]
     with pytest.raises(BoxlessError, match=r"(?s)3 of 4 inputs.*absent.*empty.*broken"):
         predict(inputs, model, tmp_path / "out", overlay=False)
-    written = {path.name for path in (tmp_path / "out").rglob("*")}
-    assert written == {"day", "good.json", "good.parquet"}
+    assert {path.name for path in (tmp_path / "out/day").iterdir()} == {"good.json", "good.parquet"}
+    assert not list((tmp_path / "out").rglob("*broken*"))
 
 
 def test_unusable_models_say_why(model, tmp_path):

@@ -64,7 +64,7 @@ def test_files_and_python_give_the_same_tracks_and_events(model, video, tmp_path
     found = boxless.Predictor(model)
     graphs, events = list(found.predict(video)), found.events(video, threshold=LOW)
     written = pd.read_csv(tmp_path / "a.events.csv").drop(columns="format_version")
-    assert written.to_dict("records") == list(map(asdict, events))
+    assert written.to_dict("records") == [asdict(each) | {"video": "a.mp4"} for each in events]
     assert " ".join(written.columns[:8]) == (
         "subject subject_track predicate object object_track start end score"
     )
@@ -78,7 +78,7 @@ def test_results_are_not_inputs_and_spare_a_page_of_the_users(model, video, tmp_
     shutil.copy(video, tmp_path / "a.mov")
     for _ in range(2):
         predict([tmp_path], model, tmp_path, threshold=1)
-    suffixes = {path.name.removeprefix("a.") for path in tmp_path.iterdir()}
+    suffixes = {path.name.removeprefix("a.") for path in tmp_path.glob("a*")}
     assert suffixes == {"mov", "json", "parquet", "mp4", "events.csv", "html"}
     assert "Passed over" not in caplog.text
     assert pd.read_csv(tmp_path / "a.events.csv").empty

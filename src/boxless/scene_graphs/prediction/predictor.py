@@ -1,7 +1,7 @@
 """A trained model with its detector, or the detector of a localization method alone."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -36,11 +36,16 @@ from boxless.storage.networks import SETTINGS, read_network_settings, read_revis
 from boxless.vocabulary import Vocabulary
 
 
+class UnusableDetectorError(BoxlessError):
+    """The detector cannot be loaded, which is the fault of no video."""
+
+
 class Predictor:
     """This predicts with the model in a folder such as results/ag/sttran_full/model.
 
     From a folder such as results/voc07/patches/detector, graphs have entities and no triplets.
     `boxes` is a file of another tool's detections, to use in place of the model's detector.
+    With `lazy`, the detector is loaded only once a frame needs it.
     """
 
     def __init__(
@@ -49,6 +54,7 @@ class Predictor:
         device: str | torch.device | None = None,
         *,
         boxes: str | Path | None = None,
+        lazy: bool = False,
     ) -> None:
         folder = Path(model).expanduser()
         self._model, proposals, self.vocabulary = _open(folder)
@@ -69,7 +75,7 @@ class Predictor:
         with pinned(read_revisions(folder, FORMAT_VERSION)):
             for requirement in requirements_with_features(proposals.detector, setting):
                 requirement.check()
-            self._propose = Proposer(proposals, self.vocabulary, self._device)
+        self._proposer = None if lazy else self._load_detector()
 
     def predict(self, path: str | Path, interval: float = DEFAULT_INTERVAL) -> Iterator[SceneGraph]:
         """Yield the scene graph of a picture, or one for every `interval` seconds of a video."""
@@ -91,10 +97,10 @@ class Predictor:
             finder.add(graph)
         return [] if is_picture(file) else finder.finish(probe_video(file).duration)
 
-    def key(self, file: Path, interval: float) -> str:
+    def key(self, file: Path, interval: float, digest: Callable[[Path], str] = file_digest) -> str:
         """Digest all that the graphs of `file` depend on, except the code of plug-ins."""
         name = printable(str(file)) if self._given else None  # by which its boxes are found
-        return digest_of(self._digest, file_digest(file), name, float(interval))
+        return digest_of(self._digest, digest(file), name, float(interval))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -115,6 +121,13 @@ class Predictor:
         files = (file for path in dict.fromkeys([self._folder, *paths]) for file in files_in(path))
         return digest_of(version("boxless"), self.settings, revisions, *map(file_digest, files))
 
+    def _load_detector(self) -> Proposer:
+        try:
+            with pinned(read_revisions(self._folder, FORMAT_VERSION)):
+                return Proposer(self._proposals, self.vocabulary, self._device)
+        except (BoxlessError, OSError) as error:
+            raise UnusableDetectorError(str(error)) from error
+
     def _frames(self, file: Path, interval: float) -> Iterable[Frame]:
         listed = self._given.listed.require_frames(printable(str(file))) if self._given else None
         if is_picture(file):
@@ -134,7 +147,8 @@ class Predictor:
                 yield Picture(printable(str(file)), number, rgb)
 
         seen: Counter[int] = Counter()  # samples, by shot
-        for proposals in self._propose(pictures()):
+        self._proposer = self._proposer or self._load_detector()
+        for proposals in self._proposer(pictures()):
             if self._model and proposals.features.shape[1] != self._model.blueprint.feature_width:
                 raise BoxlessError(
                     f"The detector gives features of width {proposals.features.shape[1]}, and the "

@@ -66,6 +66,8 @@ class Outcome(NamedTuple):
     events: list[Event]
     highlighter: Highlighter  # with each track's colour
     is_reused: bool = False  # its graphs came from the earlier results, so nothing was detected
+    was_finished: bool = False  # all its results were there already, so nothing was written
+    is_draft: bool = False  # its events are the best moments, whether or not anything happened
 
 
 def write_results(
@@ -125,8 +127,9 @@ def write_results(
     duration, events = (info.duration, finder.finish(info.duration)) if info else (0, [])
     if info:
         columns = [field.name for field in fields(Event)]
+        rows = pd.DataFrame(map(asdict, events), columns=columns).assign(video=source.name)
         with cleaning_partials([source.events]):
-            write_csv(pd.DataFrame(map(asdict, events), columns=columns), source.events)
+            write_csv(rows, source.events)
     counts = related.total(), related[True]
     return Outcome(*counts, duration, threshold, events, highlighter, is_reused)
 

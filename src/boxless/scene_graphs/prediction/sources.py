@@ -2,23 +2,35 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from boxless.core.errors import BoxlessError, some_of
 from boxless.data.media.names import MEDIA_SUFFIXES, is_picture
+from boxless.storage.digests import file_digest
+from boxless.storage.documents import read_document, write_document
 
 logger = logging.getLogger(__name__)
 
 HEADER_END = ', "frames": [\n'  # of the first line of NAME.json
 EVENTS = ".events.csv"
+RECORDS = ".predicted"  # among the results: what boxless has written there, and from what
+FORMAT_VERSION = 1
 
 
 class Source(NamedTuple):
     file: Path
     stem: Path  # DIR/NAME, to which each result adds its suffix
+    within: Path | None = None  # its path from the folder that was given
+
+    @property
+    def name(self) -> str:
+        """This is its `video` in the tables of events, which no other input of the command has."""
+        return printable(self.within.as_posix() if self.within else self.file.name)
 
     def result(self, suffix: str) -> Path:
         return self.stem.with_name(self.stem.name + suffix)
@@ -43,6 +55,39 @@ class Source(NamedTuple):
     @property
     def origin(self) -> str:
         return printable(str(self.file.resolve()))
+
+
+class StudyFiles(NamedTuple):
+    """These files hold all the videos of a command together."""
+
+    events: Path = Path("events.csv")
+    totals: Path = Path("totals.csv")
+    page: Path = Path("index.html")
+
+    @classmethod
+    def within(cls, out: Path) -> Self:
+        """Each replaces the earlier one, unless that was edited, or else takes a free name."""
+        own, paths = _own_study_files(out), []
+        for kind, usual in cls()._asdict().items():
+            options = (out / usual.with_stem(stem) for stem in _numbered(usual.stem))
+            paths.append(own.get(kind) or next(p for p in options if not os.path.lexists(p)))
+        return cls(*paths)
+
+    def record(self) -> None:
+        """Note these files as boxless's own, for as long as they stay as they are now."""
+        files = {kind: [path.name, file_digest(path)] for kind, path in self._asdict().items()}
+        write_document(files, self.page.parent / RECORDS / "study.json", FORMAT_VERSION)
+
+
+def _own_study_files(out: Path) -> dict[str, Path]:
+    with suppress(BoxlessError):
+        files = read_document(out / RECORDS / "study.json", FORMAT_VERSION).items()
+        return {
+            kind: out / name
+            for kind, (name, digest) in files
+            if digest and digest == file_digest(out / name)
+        }
+    return {}
 
 
 def printable(name: str) -> str:
@@ -79,17 +124,32 @@ def find_sources(inputs: Sequence[Path], out: Path) -> tuple[list[Source], list[
 
     sources = []
     taken = {_identity(file) for file in files}
-    for file, name in files.values():
-        stems = (f"{name.stem}-{n}" if n > 1 else name.stem for n in count(1))
-        options = (Source(file, out / name.parent / printable(stem)) for stem in stems)
-        sources.append(next(option for option in options if _is_free(option, taken)))
+    index = _identity(out / StudyFiles().page)
+    for (file, name), within in zip(files.values(), _distinct(list(files.values())), strict=True):
+        stems = (out / name.parent / printable(stem) for stem in _numbered(name.stem))
+        options = (Source(file, stem, within) for stem in stems)
+        sources.append(next(option for option in options if _is_free(option, taken, index)))
         taken.update(map(_identity, sources[-1].results))
     return sources, faults
 
 
+def _distinct(named: Sequence[tuple[Path, Path]]) -> list[Path]:
+    """Give the names of these files. If two are the same, all start at the folder they share."""
+    names = [name for _, name in named]
+    if len(set(names)) == len(names):
+        return names
+    files = [Path(os.path.normpath(file.absolute())) for file, _ in named]
+    shared = os.path.commonpath(files)
+    return [file.relative_to(shared) for file in files]
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+
+
 def _files_in(folder: Path, out: Path) -> Iterator[Path]:
     """Yield all that is neither hidden nor a result. A link to a folder is not followed."""
-    for path in sorted(folder.iterdir()):
+    for path in sorted({*folder.iterdir()} - {*_own_study_files(folder).values()}):
         if path.name.startswith(".") or path.resolve() == out or _is_result(path):
             continue
         yield from _files_in(path, out) if path.is_dir() and not path.is_symlink() else [path]
@@ -104,13 +164,14 @@ def _is_result(path: Path) -> bool:
     return path in _earlier_results(path.with_name(name))[1]
 
 
-def _is_free(source: Source, taken: set[str]) -> bool:
-    """Only the earlier results of the same file may be replaced."""
+def _is_free(source: Source, taken: set[str], index: str) -> bool:
+    """Only earlier results of the same file may be replaced. No new page takes the `index`."""
     if any(_identity(path) in taken for path in source.results):
         return False
     origin, earlier = _earlier_results(source.stem)
     own = earlier if origin == source.origin else []
-    return all(path in own or not path.exists() for path in source.results)
+    new = (path for path in source.results if path not in own)
+    return not any(path.exists() or _identity(path) == index for path in new)
 
 
 def _identity(path: Path) -> str:
