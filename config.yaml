@@ -281,9 +281,11 @@ presets:
       transition_learning_rate: 1.0e-3
       weight_decay: 0.01
       gradient_norm: 5
+      relation_weight: 1.0
       affinity_weight: 1.0
       ranking_weight: 0.1
       ranking_margin: 1.0
+      losses: {}          # of your plug-ins, beside those above: {count: {weight: 0.1}}
       precision: auto     # float32, bfloat16, or auto: bfloat16 on a GPU that has it
   small:                  # for a CPU and little data
     short_side: 480

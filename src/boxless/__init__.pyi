@@ -12,10 +12,13 @@ from .grounding.matcher import LabelledFrames as LabelledFrames
 from .grounding.matcher import Matcher as Matcher
 from .localization.method import LabelledImages as LabelledImages
 from .localization.method import Method as Method
+from .scene_graphs.loss import Loss as Loss
 from .scene_graphs.models.batch import PairBatch as PairBatch
 from .scene_graphs.models.network import RelationNetwork as RelationNetwork
 from .scene_graphs.models.network import RelationOutput as RelationOutput
 from .scene_graphs.prediction.predictor import Predictor as Predictor
 from .scene_graphs.settings import Blueprint as Blueprint
 from .scene_graphs.settings import RelationModel as RelationModel
+from .scene_graphs.training.losses import Targets as Targets
+from .scene_graphs.training.losses import TrainingStep as TrainingStep
 from .vocabulary import Vocabulary as Vocabulary

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from boxless import DatasetFormat, Detector, Matcher, Method, RelationModel
+from boxless import DatasetFormat, Detector, Loss, Matcher, Method, RelationModel
 from boxless.config.configuration import Config
 from boxless.core import components
 from boxless.core.errors import BoxlessError
 from boxless.workflow.stages.localization_stage import LocalizationStage
 
-KINDS = pytest.mark.parametrize("kind", [DatasetFormat, Detector, Matcher, Method, RelationModel])
+WITH_A_HEADING = [DatasetFormat, Detector, Matcher, Method, RelationModel]
 PLUGIN = """
 import boxless
 
@@ -40,7 +40,7 @@ def load(*plugins, **overrides):
     return Config.load(overrides={"plugins": plugins, **overrides})
 
 
-@KINDS
+@pytest.mark.parametrize("kind", [*WITH_A_HEADING, Loss])
 def test_each_built_in_name_leads_to_its_module(kind):
     for name, module in components.BUILT_IN[kind.heading].items():
         assert (kind.named(name).name, kind.named(name).__module__) == (name, f"boxless.{module}")
@@ -63,7 +63,7 @@ def test_two_plugins_cannot_share_a_name():
     assert Matcher.named("mine").__module__ == "ours"
 
 
-@KINDS
+@pytest.mark.parametrize("kind", WITH_A_HEADING)
 def test_an_unknown_backend_is_named_with_the_nearest(kind):
     known = max(kind.names(), key=len)
     message = f"{kind.heading}.new: there is no backend '{known}x'. Did you mean '{known}'"

@@ -141,6 +141,7 @@ def simulated_gpu():
     with (
         mock.patch.object(torch.cuda, "is_bf16_supported", return_value=False),
         mock.patch.object(torch.cuda, "manual_seed", generator.manual_seed),
+        mock.patch.object(torch, "get_device_module", return_value=torch.cuda),
         mock.patch("torch.cuda.get_rng_state", side_effect=lambda _: generator.get_state()),
         mock.patch.object(torch.cuda, "set_rng_state", lambda state, _: generator.set_state(state)),
         # A module cannot swap a parameter's data for a subclass's, so it gets new parameters.

@@ -7,6 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from workflow_runs import modification_times, planned, run, tiny_project
 
 from boxless.config.installation import WORKFLOW_ROOT
@@ -19,11 +20,12 @@ SETTINGS = {
     "plugins": [example.stem for example in EXAMPLES],
     "datasets": {"tiny": {"format": "jsonl", "detector": "blobs", "matcher": "nearest"}},
     "relation_models": {"mlp": {"hidden": 48}},
-    "training": {"epochs": 10},
+    "training": {"epochs": 10, "losses": {"count": {"weight": 0.1}}},
     "compare": ["mlp_full", "centre"],
 }
 RECALL, CORLOC = "results/tiny/mlp_full/recall.csv", "results/tiny/centre/corloc.csv"
 MODEL, REPORT = "results/tiny/mlp_full/model", "results/tiny/report.html"
+MATCHING = {"grounding", "partition", "propagation"}
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +82,17 @@ def test_the_examples_reach_recall_corloc_and_the_report(project):
     assert stored["blueprint"]["recipe"]["backbone"]["hidden"] == 48
 
 
+@pytest.mark.parametrize(("job", "table"), [("teacher", "teacher_losses"), ("student", "losses")])
+def test_the_example_loss_is_trained_on_and_shown(project, job, table):
+    losses = pd.read_csv(project / f"results/tiny/mlp_full/{table}.csv")
+    built_in = losses[["relation", "affinity", "transition"]].sum(axis="columns")
+    assert (losses.total - built_in).tolist() == pytest.approx(0.1 * losses["count"], abs=1e-5)
+    assert losses["count"].iloc[0] > losses["count"].iloc[-1] > 0
+    curves = EventAccumulator(str(project / f"results/tiny/logs/mlp_full/{job}")).Reload()
+    assert len(curves.Tensors("loss/count")) == losses.step.max()
+    assert '<polyline class="count' in (project / REPORT).read_text(encoding="utf-8")
+
+
 def test_a_bad_setting_is_refused_by_name(project):
     faults = "matchers={nearest: {reach: -1}}", "methods={centre: {margn: 0.1}}"
     said = run(project, RECALL, "--config", *faults, succeeds=False)
@@ -87,21 +100,30 @@ def test_a_bad_setting_is_refused_by_name(project):
     assert "methods.centre: unknown key 'margn'" in said
 
 
-def test_a_new_version_replans_only_what_depends_on_it(project):
-    file, before = project / "nearest_matcher.py", modification_times(project / "results")
+@pytest.mark.parametrize(
+    ("name", "edit", "earlier"),
+    [
+        ("nearest_matcher", ("version = 1", "version = 10"), MATCHING),
+        ("count_loss", (".mean()", ".sum()"), set()),
+    ],
+)
+def test_a_new_version_or_an_edit_replans_only_what_depends_on_it(project, name, edit, earlier):
+    file, before = project / f"{name}.py", modification_times(project / "results")
     source = file.read_text()
     try:
-        file.write_text(source.replace("version = 1", "version = 10"))
+        file.write_text(source.replace(*edit))
         rules = planned(project, RECALL, CORLOC)
     finally:
         file.write_text(source)
-    training = {"propagation", "teacher", "student", "predictions", "recall"}
-    assert rules == {"grounding", "partition", *training}
+    assert rules == {*earlier, "teacher", "student", "predictions", "recall"}
     assert modification_times(project / "results") == before
 
 
-def test_predict_loads_the_plugins_of_the_working_directory(project, tmp_path):
-    done = predict(project, project, tmp_path)
+def test_predict_loads_the_working_directorys_plugins_and_needs_no_loss(project, tmp_path):
+    for name in ("mlp_model", "blob_detector"):
+        shutil.copy(project / f"{name}.py", tmp_path)
+    (tmp_path / "config.yaml").write_text("plugins: [mlp_model, blob_detector]")
+    done = predict(project, tmp_path, tmp_path)
     assert done.returncode == 0, done.stderr
     assert set(pd.read_parquet(tmp_path / "test000.parquet").subject) == {"person"}
 

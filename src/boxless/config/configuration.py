@@ -246,7 +246,7 @@ class Config:
                 changes = dict(getattr(layer, key, {}))
                 if "epochs" in changes:  # or the preset's floor could override what was typed
                     changes.setdefault("least_steps", 0)
-                values = merged(dict(sections[key]), changes)
+                values = merged(sections[key].model_dump(), changes)
                 sections[key] = kind.checked(values, *place, key)
         detector = own.detector or plus.detectors.get(entry.detector, entry.detector)
         usual, chosen = (self.proposals(dataset, each) for each in (entry.detector, detector))

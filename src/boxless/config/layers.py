@@ -51,7 +51,8 @@ def typed_layer(values: Iterable[str]) -> dict[str, Any]:
 def with_inherited_keys(values: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """Fill each dataset, preset and component from the entry that it builds on."""
     result = dict(values)
-    for heading in ("datasets", "presets", "localizers", *BUILT_IN):
+    components = (heading for heading in BUILT_IN if heading != "losses")  # those are in `training`
+    for heading in ("datasets", "presets", "localizers", *components):
         entries, result[heading] = values[heading], {}
         if not (isinstance(entries, dict) and isinstance(values["dataset_defaults"], dict)):
             return dict(values)  # for the schema to refuse

@@ -60,6 +60,9 @@ BUILT_IN = {
         "dsgdetr": "scene_graphs.models.published",
         "sttran": "scene_graphs.models.published",
     },
+    "losses": dict.fromkeys(
+        ["affinity", "ranking", "relation", "transition"], "scene_graphs.training.losses"
+    ),
     "methods": {
         "deep_mil": "localization.methods",
         "mil": "localization.methods",

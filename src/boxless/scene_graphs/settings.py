@@ -15,6 +15,7 @@ from pydantic import (
 
 from boxless.core.components import Component, Cost
 from boxless.core.settings import Fraction, Section, UserPath, ZeroByDefault
+from boxless.scene_graphs.loss import AddedLosses
 from boxless.vocabulary import Vocabulary
 
 Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -58,9 +59,11 @@ class TrainingSettings(Section):
     transition_learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
     gradient_norm: PositiveFloat
+    relation_weight: NonNegativeFloat = Field(default=1.0, exclude_if=lambda weight: weight == 1)
     affinity_weight: NonNegativeFloat
     ranking_weight: NonNegativeFloat
     ranking_margin: NonNegativeFloat
+    losses: AddedLosses
     precision: Literal["auto", "float32", "bfloat16"]
 
 

@@ -50,6 +50,8 @@ def load_model(folder: Path) -> StoredModel:
     """Load the model onto the CPU, ready for inference."""
     settings = read_network_settings(folder, FORMAT_VERSION)
     try:
+        # Only training needs these plug-ins, so a model opens without them.
+        settings["blueprint"]["recipe"]["training"].pop("losses", None)
         # Every later format states this key.
         blueprint = Blueprint.model_validate({"trained_as_format_1": True} | settings["blueprint"])
         proposals = ProposalSettings.model_validate(settings["proposals"])

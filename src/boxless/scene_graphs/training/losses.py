@@ -1,13 +1,81 @@
-"""The three losses: predicates (L_rel), affinity (L_PA) and the gate's ranking (L_PAM)."""
+"""What a loss sees, and the paper's: predicates (L_rel), affinity (L_PA) and ranking (L_PAM)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
+from pydantic import NonNegativeFloat
 from torch import Tensor
 from torch.nn import functional as F
 
+from boxless.scene_graphs.loss import Loss
+from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.gated_attention import Gate
+from boxless.scene_graphs.models.network import RelationOutput
+from boxless.scene_graphs.settings import TrainingSettings
 from boxless.vocabulary import Vocabulary
 
 TRIPLETS_PER_ANCHOR = 64
+
+
+class Targets(NamedTuple):
+    """These are what the N pairs of a batch should give. All are on the model's device."""
+
+    matched: Tensor  # [P] rows of the pairs that have a label
+    predicates: Tensor  # [N, predicates] from 0 to 1; only the matched rows count
+    affinities: Tensor  # [N] from 0 to 1
+    transition_loss: Tensor | None  # D, which set the blend; None without a teacher
+
+    @property
+    def are_soft(self) -> bool:
+        """A student's targets blend in its teacher's beliefs. All others are 0 or 1."""
+        return self.transition_loss is not None
+
+
+@dataclass(frozen=True)
+class TrainingStep:
+    """A loss sees a batch, the network's output for it, and its targets."""
+
+    batch: PairBatch
+    output: RelationOutput
+    targets: Targets
+    vocabulary: Vocabulary
+
+
+class TransitionLoss(Loss, name="transition"):
+    def value(self, step: TrainingStep) -> Tensor | None:
+        return step.targets.transition_loss
+
+
+class RelationLoss(Loss, name="relation"):
+    def value(self, step: TrainingStep) -> Tensor:
+        logits, targets = step.output.predicate_logits, step.targets
+        loss = distillation_loss if targets.are_soft else label_loss
+        return loss(logits[targets.matched], targets.predicates[targets.matched], step.vocabulary)
+
+
+class AffinityLoss(Loss, name="affinity"):
+    def value(self, step: TrainingStep) -> Tensor | None:
+        logits = step.output.affinity_logits
+        return None if logits is None else affinity_loss(logits, step.targets.affinities)
+
+
+class RankingLoss(Loss, name="ranking"):
+    margin: NonNegativeFloat
+
+    def value(self, step: TrainingStep) -> Tensor | None:
+        gate = step.output.gate
+        return None if gate is None else ranking_loss(gate, step.targets.affinities, self.margin)
+
+
+def built_in_losses(settings: TrainingSettings) -> dict[str, Loss]:
+    entries = {
+        "transition": {},
+        "relation": {"weight": settings.relation_weight},
+        "affinity": {"weight": settings.affinity_weight},
+        "ranking": {"weight": settings.ranking_weight, "margin": settings.ranking_margin},
+    }
+    return {name: Loss.of({"backend": name, **entry}) for name, entry in entries.items()}
 
 
 def label_loss(logits: Tensor, labels: Tensor, vocabulary: Vocabulary) -> Tensor:

@@ -1,29 +1,20 @@
 """What each stage of training minimises."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
 from boxless.core.devices import send
+from boxless.core.errors import BoxlessError
 from boxless.core.precision import has_quick_bfloat16
+from boxless.scene_graphs.loss import Loss
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.training.clips import PseudoLabels
-from boxless.scene_graphs.training.losses import (
-    affinity_loss,
-    distillation_loss,
-    label_loss,
-    ranking_loss,
-)
+from boxless.scene_graphs.training.losses import Targets, TrainingStep, built_in_losses
 from boxless.scene_graphs.training.transitions import Transitions
 from boxless.training.loop import Stepper
-
-
-class Targets(NamedTuple):
-    predicates: Tensor  # [N, predicates]; only the positives' rows count
-    affinities: Tensor  # [N]
-    transition_loss: Tensor | None  # D, which set the blend; None without a teacher
 
 
 class Objective(nn.Module):
@@ -34,6 +25,8 @@ class Objective(nn.Module):
         self.model = model
         self.teacher = None if teacher is None else teacher.requires_grad_(False)
         self.transitions = Transitions(model.vocabulary)
+        settings = model.blueprint.recipe.training
+        self.built_in, self.added = built_in_losses(settings), settings.losses
 
     def stepper(self, device: torch.device) -> Stepper:
         """Move to `device`, and give the stepper that trains there."""
@@ -46,15 +39,15 @@ class Objective(nn.Module):
 
     def targets(self, batch: PairBatch, labels: PseudoLabels) -> Targets:
         positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
-        affinities = positive.float()
+        matched, affinities = send(labels.positive.nonzero()[:, 0], batch.device), positive.float()
         if self.teacher is None:
-            return Targets(predicates, affinities, None)
+            return Targets(matched, predicates, affinities, None)
         beliefs, believed_affinities = self.teacher.beliefs(batch)
         fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
         if believed_affinities is not None:
             affinities = torch.lerp(believed_affinities, affinities, trust)
         predicates = torch.where(propagated[:, None], fused, predicates)
-        return Targets(predicates, affinities, transition_loss)
+        return Targets(matched, predicates, affinities, transition_loss)
 
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         """Give each loss by name, and their weighted sum as `total`."""
@@ -65,20 +58,29 @@ class Objective(nn.Module):
             return self._losses(batch, labels)
 
     def _losses(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
-        vocabulary, settings = self.model.vocabulary, self.model.blueprint.recipe.training
         # The teacher goes first, so that its memory is free again before the model's is taken.
-        predicates, affinities, transition_loss = self.targets(batch, labels)
-        logits, affinity_logits, gate = self.model(batch)
-        matched = send(labels.positive.nonzero()[:, 0], batch.device)
+        targets = self.targets(batch, labels)
+        step = TrainingStep(batch, self.model(batch), targets, self.model.vocabulary)
+        values = _values(self.built_in, step)
+        total = torch.stack([self.built_in[name].weight * values[name] for name in values]).sum()
 
-        losses = {} if transition_loss is None else {"transition": transition_loss}
-        relation_loss = label_loss if self.teacher is None else distillation_loss
-        losses["relation"] = relation_loss(logits[matched], predicates[matched], vocabulary)
-        if affinity_logits is not None:
-            losses["affinity"] = affinity_loss(affinity_logits, affinities)
-        if gate is not None:
-            losses["ranking"] = ranking_loss(gate, affinities, settings.ranking_margin)
+        # An added loss acts through its gradient alone. So its random numbers are borrowed, and
+        # at weight 0 it is only measured: AdamW decays whatever has a gradient, even one of 0.
+        with torch.random.fork_rng([batch.device] if batch.device.type == "cuda" else []):
+            for name, value in _values(self.added, step).items():
+                values[name], weight = value, self.added[name].weight
+                total = total + weight * value if weight else total
+        return {"total": total, **values}
 
-        weights = {"affinity": settings.affinity_weight, "ranking": settings.ranking_weight}
-        weighted = [weights.get(name, 1.0) * loss for name, loss in losses.items()]
-        return {"total": torch.stack(weighted).sum(), **losses}
+
+def _values(losses: Mapping[str, Loss], step: TrainingStep) -> dict[str, Tensor]:
+    """Give the value of each loss that applies."""
+    values = {name: loss.value(step) for name, loss in losses.items()}
+    for name, value in values.items():
+        if value is not None and not (isinstance(value, Tensor) and value.ndim == 0):
+            found = f"the shape {list(value.shape)}" if isinstance(value, Tensor) else repr(value)
+            raise BoxlessError(
+                f"The loss '{name}' gave {found}. Return a tensor of one number, as `mean()` "
+                "does, or None."
+            )
+    return {name: value for name, value in values.items() if value is not None}

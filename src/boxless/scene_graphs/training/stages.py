@@ -90,6 +90,8 @@ class Trainer:
         """The student learns from clips. It does not start from its teacher's weights."""
         if not training_pairs.offset.any():
             logger.info("No label was propagated, so the teacher is the final model.")
+            # A stored teacher was opened without the added losses, which its copy must name.
+            teacher.blueprint = teacher.blueprint.model_copy(update={"recipe": self.recipe})
             return Trained(teacher, pd.DataFrame(columns=LOSS_COLUMNS))
         return self._train(training_pairs, teacher, single_frames=False)
 
@@ -189,7 +191,8 @@ class Trainer:
             stepper, judging = objective.stepper(device), judge if self.holdout else None
             losses = fit(stepper, schedule, losses_at, advice, self.progress, judge=judging)
         _settled(objective.model, schedule.steps, schedule, batch)
-        return losses.reindex(columns=[*LOSS_COLUMNS, *(HOLDOUT_FIGURES if self.holdout else ())])
+        more = [*self.recipe.training.losses, *(HOLDOUT_FIGURES if self.holdout else ())]
+        return losses.reindex(columns=[*LOSS_COLUMNS, *more])
 
 
 def _settled(

@@ -81,13 +81,13 @@ class Teacher(_ModelStage):
         }
 
     def requirements(self) -> list[Requirement]:
-        init, origin = (
-            self.experiment.training.init,
-            "an earlier run, as results/NAME/sttran_full/model",
-        )
-        return super().requirements() + (
-            [RequiredFile(init, origin, "training.init")] if init else []
-        )
+        needed, training = super().requirements(), self.experiment.training
+        if training.init:
+            origin = "an earlier run, as results/NAME/sttran_full/model"
+            needed = [*needed, RequiredFile(training.init, origin, "training.init")]
+        for name, loss in training.losses.items():
+            needed = [*needed, *loss.requirements(f"training.losses.{name}")]
+        return needed
 
     def frames_seen(self, size: DatasetSize) -> float:
         return size.training_videos * self.experiment.training.epochs
