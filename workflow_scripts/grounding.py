@@ -1,5 +1,6 @@
 from boxless.detection.cache import read_pairs
 from boxless.grounding.attention_table import ATTENTION
+from boxless.grounding.candidates import require_labels
 from boxless.grounding.evidence import gather_evidence, labelled_frames
 from boxless.grounding.matcher import Matcher
 from boxless.tables import EVIDENCE, PICTURES, WEAK_LABELS
@@ -8,6 +9,7 @@ from boxless.workflow.runtime.job import running
 
 with running(snakemake) as job:
     matcher, labels = Matcher.of(job.settings), WEAK_LABELS.read(job.input.weak_labels)
+    require_labels(labels)
     if not matcher.opens_pictures:
         job.skip_if_kept()
     frames = labelled_frames(

@@ -127,8 +127,8 @@ class Vocabulary(BaseModel, frozen=True):
         ]
 
     def class_indices(self, names: Sequence[str] | NDArray[np.object_]) -> NDArray[np.int64]:
-        """The result has their positions [N] in `classes`."""
-        position = {name: index for index, name in enumerate(self.classes)}
+        """The result has their positions [N] in `classes`. NO_OBJECT comes after the last."""
+        position = {name: index for index, name in enumerate((*self.classes, NO_OBJECT))}
         return np.array([position[name] for name in names], dtype=np.int64)
 
     def fitting(self, is_alone: NDArray[np.bool_]) -> NDArray[np.bool_]:

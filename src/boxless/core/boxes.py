@@ -71,9 +71,14 @@ def object_boxes(pairs: pd.DataFrame) -> Floats:
 
 def unstack(pairs: pd.DataFrame, keep: Sequence[str], roles: Sequence[str] = ROLES) -> pd.DataFrame:
     """Each end of each pair gets a row, role after role: the columns to `keep`, `class_name`, and
-    whichever of `detection`, the corners and `confidence` the pairs have."""
+    whichever of `detection`, the corners and `confidence` the pairs have.
+
+    A subject with no object comes twice, under its own class.
+    """
     import pandas as pd
 
+    named = pairs["object_class"]
+    pairs = pairs.assign(object_class=named.mask(named == "", pairs["subject_class"]))
     ends = []
     for role in roles:
         names = {role: "detection", f"{role}_class": "class_name"}

@@ -2,10 +2,19 @@
 
 import pandas as pd
 
+from boxless.core.errors import BoxlessError
 from boxless.tables import EVIDENCE, FRAME_KEY, LABEL_KEY
 
 PAIR_CLASSES = ["subject_class", "object_class"]
 CLASS_KEY = [*FRAME_KEY, *PAIR_CLASSES]
+
+
+def require_labels(weak_labels: pd.DataFrame) -> None:
+    if weak_labels.empty:
+        raise BoxlessError(
+            "No training video has a label that holds, so there is nothing to learn. Label some "
+            "videos of the split train, or ask for the experiment words, which needs no training."
+        )
 
 
 def candidates_of(weak_labels: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:

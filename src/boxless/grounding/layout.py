@@ -14,7 +14,7 @@ from boxless.core.boxes import subject_boxes
 from boxless.grounding.candidates import CLASS_KEY, class_evidence
 from boxless.grounding.pair_layout import LAYOUT_FEATURES, layout_features
 from boxless.grounding.settings import LayoutSettings
-from boxless.tables import LABEL_KEY
+from boxless.tables import LABEL_KEY, pair_confidences
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
 from boxless.vocabulary import Vocabulary
@@ -86,9 +86,9 @@ def _prominence(candidates: pd.DataFrame, settings: LayoutSettings) -> Tensor:
     Confidence counts against the best of its object class, since detectors doubt whole classes.
     """
     subjects = subject_boxes(candidates)
-    confidence = candidates.subject_confidence * candidates.object_confidence
+    confidence = pair_confidences(candidates).astype(np.float32)
     logs = candidates.assign(
-        confidence=np.log(confidence.clip(lower=LEAST_CONFIDENCE)),
+        confidence=np.log(confidence.clip(min=LEAST_CONFIDENCE)),
         size=np.log((subjects[:, 2:] - subjects[:, :2]).clip(min=1).prod(1)),
     )
     doubt = logs.groupby("object_class")["confidence"].transform("max") - logs["confidence"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from boxless.vocabulary import Phrase, Vocabulary
+from boxless.vocabulary import NO_OBJECT, Phrase, Vocabulary
 
 
 def prompt_for(
@@ -13,12 +13,17 @@ def prompt_for(
     vocabulary: Vocabulary,
 ) -> str:
     """A prompt is "cup that the person is holding." for the object, or "person that is holding the
-    cup." for the subject. A reversed phrase gives "light that is above the person."."""
-    is_subject = role == "subject"
+    cup." for the subject. A reversed phrase gives "light that is above the person.".
+
+    A subject alone is asked for in either role, as "person that is falling.".
+    """
+    is_subject = role == "subject" or object_class == NO_OBJECT
     wanted, other = (subject_class, object_class) if is_subject else (object_class, subject_class)
     phrase = _best_phrase(predicates, vocabulary)
     if phrase is None:
         words = wanted
+    elif other == NO_OBJECT:
+        words = f"{wanted} that is {phrase.text}"
     elif is_subject != phrase.reversed:
         words = f"{wanted} that is {phrase.text} the {other}"
     else:

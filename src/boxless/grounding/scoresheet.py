@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from boxless.core.boxes import Floats, object_boxes, subject_boxes
 from boxless.tables import LABEL_KEY, PAIR_KEY
+from boxless.vocabulary import NO_OBJECT
 
 # Each role's two columns of EVIDENCE.
 COLUMNS = {"object": ("reliability", "score"), "subject": ("subject_reliability", "subject_score")}
 
 
 class LabelEnd(NamedTuple):
-    """An end is a label's object, or its subject if it has several to choose from."""
+    """An end is a label's object, or its subject if it has several to choose from or no object."""
 
     label: int
     role: str
@@ -36,14 +37,17 @@ class Scoresheet:
         labels: Any = candidates.groupby(LABEL_KEY).indices
         self.ends: dict[str, dict[int, list[LabelEnd]]] = {}  # by video and frame, both in order
         for (video, frame, label), rows in sorted(labels.items()):
-            roles = ("object", "subject") if np.ptp(self._columns["subject"][rows]) else ("object",)
+            roles = ["object", "subject"] if np.ptp(self._columns["subject"][rows]) else ["object"]
+            if words[rows[0], 1] == NO_OBJECT:
+                roles = ["subject"]
             self.ends.setdefault(video, {}).setdefault(frame, []).extend(
                 LabelEnd(label, role, tuple(words[rows[0]]), rows, boxes[role][rows])
                 for role in roles
             )
 
     def enter(self, end: LabelEnd, reliability: ArrayLike, scores: ArrayLike) -> None:
-        for name, values in zip(COLUMNS[end.role], (reliability, scores), strict=True):
+        role = "object" if end.words[1] == NO_OBJECT else end.role  # whose score is the pair's
+        for name, values in zip(COLUMNS[role], (reliability, scores), strict=True):
             self._columns[name][end.rows] = values
 
     def evidence(self, video: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from boxless.core.boxes import Floats, distances, iou, object_boxes, subject_boxes
 from boxless.detection.cache import ProposalCache
-from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY
+from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, is_alone
 
 SAME_BOX_IOU = 0.7
 SUREST_LABELS = 3  # of a clip and a class, whose boxes say what that thing looks like
@@ -22,6 +22,8 @@ def surest_evidence(
 ) -> pd.DataFrame:
     """A label's reliability estimates the chance that its best candidate is right."""
     labels = candidates.groupby(LABEL_KEY).ngroup()
+    # A subject alone is judged as an object is, and only once.
+    subject_confidence = candidates.subject_confidence.mask(is_alone(candidates), 1)
 
     def below_best(values: pd.Series) -> pd.Series:
         return values.groupby(labels).transform("max") - values
@@ -29,7 +31,7 @@ def surest_evidence(
     log_odds = (
         _log_odds(candidates)
         - distance_weight * distances(subject_boxes(candidates), object_boxes(candidates))
-        - below_best(np.log(candidates.subject_confidence.clip(lower=TINY)))
+        - below_best(np.log(subject_confidence.clip(lower=TINY)))
     )
     cached = candidates[PAIR_KEY].merge(cache.pairs[PAIR_KEY].reset_index())["index"].to_numpy()
     likeness = np.zeros(len(candidates))
@@ -40,7 +42,7 @@ def surest_evidence(
     behind = below_best(log_odds + likeness_weight * likeness)
     winners = candidates.loc[behind.groupby(labels).idxmin()]
     best = log_odds.groupby(labels).max().to_numpy() - _lead_of_other_classes(winners, cache.pairs)
-    reliability = (expit(best) * winners.subject_confidence.to_numpy())[labels]
+    reliability = (expit(best) * subject_confidence[winners.index].to_numpy())[labels]
     return candidates.assign(reliability=reliability, score=reliability * np.exp(-behind))
 
 
@@ -53,6 +55,7 @@ def _lead_of_other_classes(winners: pd.DataFrame, pairs: pd.DataFrame) -> Floats
 
     Within a span its thing is often hidden, and the class's best box is then another thing.
     """
+    pairs = pairs[~is_alone(pairs)]  # a subject is no rival of what it lies on, or wears
     others = winners[FRAME_KEY].assign(winner=np.arange(len(winners))).merge(pairs, on=FRAME_KEY)
     winner = others.winner.to_numpy()
     same = iou(object_boxes(others), object_boxes(winners)[winner], inclusive=False) > SAME_BOX_IOU

@@ -17,7 +17,7 @@ from boxless.metrics.ranking import UNRANKED, true_triplets
 from boxless.metrics.recall import KS, over_seeds, tally
 from boxless.storage.parquet import Table
 from boxless.tables import FRAME_KEY, off_frames, on_frames
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 PAIR = [*FRAME_KEY, "subject_class", "object_class", *BOXES]
 COLUMNS = Columns(
@@ -43,9 +43,9 @@ def read_triplets(
     """The result has OUTSIDE_TRIPLETS, and notes on all that will not count."""
     require_truth(truth)
     videos = video_finder(list(truth["video"].unique()), moved=True)
-    parts = []
+    columns, parts = COLUMNS._replace(allows_no_object=bool(vocabulary.lone_subjects)), []
     for path in paths:
-        rows = read_tool_table(path, COLUMNS)
+        rows = read_tool_table(path, columns)
         rows["video"] = _meant(rows["video"], videos).fillna(rows["video"])
         parts.append(_subject_first(_in_words_of(vocabulary, rows, path), vocabulary))
     triplets = OUTSIDE_TRIPLETS.concat(parts)
@@ -103,7 +103,7 @@ def listed_recall(
 def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     classes, predicates = vocabulary.classes, vocabulary.predicates
     for column, words in (("subject", classes), ("predicate", predicates), ("object", classes)):
-        found = _meant(rows[column], word_finder(words))
+        found = _meant(rows[column], word_finder(words)).mask(rows[column] == NO_OBJECT, NO_OBJECT)
         if (unknown := found.isna()).any():
             hint = suggestion(rows[column][unknown].iloc[0], words)
             refuse(path, unknown, f"the dataset has no {column} {{}}. {hint}", rows[column])

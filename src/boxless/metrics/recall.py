@@ -16,7 +16,7 @@ from boxless.metrics.ranking import (
     true_triplets,
 )
 from boxless.tables import FRAME_KEY
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 KS = (10, 20, 50, 100)
 
@@ -81,6 +81,7 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
     frame = triplets.groupby(FRAME_KEY).ngroup().to_numpy()
     predicate = triplets["predicate"].to_numpy()
     object_class = vocabulary.class_indices(triplets["object_class"].tolist())
+    objects = [*vocabulary.classes, *([NO_OBJECT] if vocabulary.lone_subjects else [])]
     recall, by_predicate, by_object_class = [], [], []
     for (constraint, affinity), best_rank in best_ranks.items():
         for k in KS:
@@ -95,12 +96,13 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
             }
             recall.append(key | figures)
             by_predicate.append(of_predicates)
-            by_object_class.append(_pooled(key, hit, object_class, vocabulary.classes))
+            by_object_class.append(_pooled(key, hit, object_class, objects))
     of_classes = pd.concat(by_object_class)
+    is_object = of_classes["name"].isin([*vocabulary.object_classes, NO_OBJECT])
     return Evaluation(
         pd.DataFrame(recall),
         pd.concat(by_predicate, ignore_index=True),
-        of_classes[of_classes["name"].isin(vocabulary.object_classes)].reset_index(drop=True),
+        of_classes[is_object].reset_index(drop=True),
     )
 
 

@@ -51,7 +51,7 @@ def _class_offsets(pairs: pd.DataFrame, vocabulary: Vocabulary) -> NDArray[np.in
     """Each of these numbers [N], plus a predicate's place, names a triplet class."""
     subjects = vocabulary.class_indices(pairs["subject_class"].tolist())
     objects = vocabulary.class_indices(pairs["object_class"].tolist())
-    return (subjects * len(vocabulary.classes) + objects) * len(vocabulary.predicates)
+    return (subjects * (len(vocabulary.classes) + 1) + objects) * len(vocabulary.predicates)
 
 
 def _instances(triplets: pd.DataFrame, vocabulary: Vocabulary) -> "pd.Series[int]":

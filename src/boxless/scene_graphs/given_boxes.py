@@ -9,12 +9,15 @@ import pandas as pd
 from boxless.core.boxes import CORNERS, ROLES, iou, unstack
 from boxless.detection.cache import read_detections
 from boxless.detection.frame_proposals import FrameProposals, boxes_by_frame
-from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY
-from boxless.vocabulary import Vocabulary
+from boxless.tables import BOX_KEY, FRAME_KEY, PAIR_KEY, is_alone
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 
 def true_boxes(truth: pd.DataFrame) -> dict[str, FrameProposals]:
-    """List each frame's distinct boxes, from left to right, with every ordered pair of them."""
+    """List each frame's distinct boxes, from left to right, with every ordered pair of them.
+
+    If any true subject is alone, each box is paired with itself too.
+    """
     boxes = unstack(truth, FRAME_KEY).dropna().drop_duplicates()
     boxes = boxes.sort_values([*FRAME_KEY, *CORNERS, "class_name"], ignore_index=True)
     boxes = boxes.assign(
@@ -24,7 +27,8 @@ def true_boxes(truth: pd.DataFrame) -> dict[str, FrameProposals]:
     )
     subjects, objects = (boxes[BOX_KEY].rename(columns={"detection": role}) for role in ROLES)
     pairs = subjects.merge(objects, on=FRAME_KEY).sort_values(PAIR_KEY)
-    return boxes_by_frame(boxes, pairs[pairs["subject"] != pairs["object"]])
+    is_wanted = (pairs["subject"] != pairs["object"]) | is_alone(truth).any()
+    return boxes_by_frame(boxes, pairs[is_wanted])
 
 
 def pose(
@@ -62,12 +66,14 @@ def posed_pairs(
     subjects = boxes[boxes["class_name"].isin(vocabulary.subject_classes)]
     if limit_subjects:
         subjects = subjects.groupby(FRAME_KEY).head(vocabulary.max_subjects)
-    objects = boxes[boxes["class_name"].isin(vocabulary.object_classes)]
-    for role, own in zip(ROLES, (subjects, objects), strict=True):
+    for role, own in zip(ROLES, (subjects, boxes), strict=True):
         verdicts = pairs[[*FRAME_KEY, role]].join(own.set_index(BOX_KEY), on=[*FRAME_KEY, role])
         changed = {
             f"{role}_class": verdicts["class_name"],
             f"{role}_confidence": verdicts["confidence"].astype(np.float32),
         }
         pairs = pairs.assign(**changed)[verdicts["class_name"].notna()]
-    return pairs
+    is_itself = pairs["subject"] == pairs["object"]
+    acts_alone = pairs["subject_class"].isin(vocabulary.lone_subjects)
+    fits = acts_alone.where(is_itself, pairs["object_class"].isin(vocabulary.object_classes))
+    return pairs.assign(object_class=pairs["object_class"].mask(is_itself, NO_OBJECT))[fits]

@@ -39,4 +39,4 @@ def read_result_csv(path: Path) -> pd.DataFrame:
     for column in rows.columns.intersection(list(text)):
         cells = rows[column]
         rows[column] = cells.mask(cells.str.startswith(guarded), cells.str[1:])
-    return rows
+    return rows.fillna({"object": ""})  # of a subject alone

@@ -11,9 +11,11 @@ from boxless.core.errors import BoxlessError
 from boxless.core.text import Finder, finder, word_finder
 from boxless.data.media.names import video_finder
 from boxless.data.sheets.cells import CellError, parse_frame
+from boxless.data.sheets.no_object import is_left_out
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.storage.csv_files import FORMULA_STARTS
+from boxless.vocabulary import NO_OBJECT
 
 REQUIRED = ("video", *ROLES, "verdict")
 MOMENT = ["video", *ROLES, "frame"]
@@ -36,8 +38,9 @@ def corrected_moments(
 def parse_moments(rows: SheetRows, videos: Sequence[str], classes: Sequence[str]) -> None:
     """Names get the dataset's spelling, or stay as typed: `limit` may have left them out."""
     table = rows.table
-    for role in ROLES:
-        table[role] = rows.parsed(table[role], _spelling(word_finder(classes)))
+    spelt, is_alone = _spelling(word_finder(classes)), is_left_out(rows.filled("object"))
+    table["subject"] = rows.parsed(table["subject"], spelt)
+    table["object"] = rows.parsed(table["object"][~is_alone], spelt).mask(is_alone, NO_OBJECT)
     # A spreadsheet drops leading zeros.
     by_name, by_number = video_finder(videos), finder(videos, lambda name: name.lstrip("0"))
     table["video"] = rows.parsed(table["video"], _spelling(lambda v: by_name(v) or by_number(v)))

@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.media.names import is_video_name
 from boxless.data.reading import parsing
 from boxless.data.sheets.cells import COMMA_GROUPED, POINT_GROUPED
 from boxless.data.sheets.columns import warn_of_columns
 from boxless.data.sheets.reading import column_name, read_sheet
+from boxless.vocabulary import NO_OBJECT
 
 MAX_PARQUET_ROWS = 20_000_000
 MAX_FRACTION = 2  # a box in fractions of the picture may run past its edge
@@ -33,6 +35,7 @@ class Columns(NamedTuple):
     words: tuple[str, ...]
     boxes: Mapping[str, Sequence[str]]  # the four corners of each, under its name in messages
     defaults: Mapping[str, int]  # of the columns that may be absent
+    allows_no_object: bool = False  # then a row's empty object has its subject's box
 
     @property
     def corners(self) -> list[str]:
@@ -61,8 +64,13 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
     absent = {name: n for name, n in columns.defaults.items() if name not in rows}
     rows = rows.assign(**absent)
     for column in columns.words:
-        rows[column] = rows[column].astype("str").astype("category")
-        refuse(path, rows[column].isna() | (rows[column] == ""), f"it has no {column}.")
+        words = rows[column].astype("str").fillna("")
+        if column == "object" and columns.allows_no_object:
+            for own, other in zip(SUBJECT_BOX, OBJECT_BOX, strict=True):
+                rows[other] = rows[other].mask(words == NO_OBJECT, rows[own])
+        else:
+            refuse(path, words == "", f"it has no {column}.")
+        rows[column] = words.astype("category")
     for column in columns.numbers:
         rows[column] = _numbers(path, rows[column], decimal_comma)
 

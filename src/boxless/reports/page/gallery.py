@@ -23,6 +23,7 @@ from boxless.scene_graphs.audit.accounts import Account, accounts_of
 from boxless.scene_graphs.audit.drawn_boxes import attention_layer
 from boxless.scene_graphs.audit.records import LabelRecords, differing
 from boxless.tables import FRAME_KEY, LABEL_KEY, among, on_frames
+from boxless.vocabulary import NO_OBJECT
 
 MOST_LABELS = 2000
 MOST_QUESTIONS, QUESTIONS_SHARE = 100, 0.4  # of a review, and their share of the room at most
@@ -182,6 +183,7 @@ def _questions(matches: pd.DataFrame, records: LabelRecords) -> Iterator[Json]:
             "marks": [
                 {"style": role, "xyxy": [round(row[corner], 1) for corner in box]}
                 for role, box in ends.items()
+                if row[f"{role}_class"] != NO_OBJECT
             ],
             "picture": Path(row["path"]) if pd.notna(row["path"]) else None,
         }

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from boxless.metrics.timing import TRIPLET
+from boxless.vocabulary import sentence
 
 MOST_VIDEOS = 50
 MOST_BARS = 3000
@@ -38,6 +39,6 @@ def timelines(
         for words, own in of_video.groupby(TRIPLET, sort=False):
             if room <= 0:
                 return shown, False
-            shown[-1].triplets[" ".join(map(str, words))] = own.sort_values("start")
+            shown[-1].triplets[sentence(*map(str, words))] = own.sort_values("start")
             room -= len(own)
     return shown, True

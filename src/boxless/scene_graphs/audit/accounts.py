@@ -68,7 +68,9 @@ class Account:
 
     @property
     def triplet(self) -> str:
-        return f"{self.subject_class} – {', '.join(self.predicates)} – {self.object_class}"
+        return " – ".join(
+            filter(None, [self.subject_class, ", ".join(self.predicates), self.object_class])
+        )
 
 
 def accounts_of(labels: pd.DataFrame, records: LabelRecords) -> Iterator[Account]:

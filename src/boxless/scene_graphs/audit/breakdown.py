@@ -9,7 +9,7 @@ from boxless.scene_graphs.audit.verdicts import (
     judged_pairs,
 )
 from boxless.tables import PAIR_KEY, POSITIVE
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 COUNTS = ["labels", "labels_detected", "matches", "checked_matches", "true_positives"]
 BREAKDOWN_COLUMNS = ["by", "name", *COUNTS, "precision"]
@@ -30,7 +30,7 @@ def precision_breakdown(
     carried = training_pairs[training_pairs.positive].merge(pairs, on=PAIR_KEY)
     carried = judged_pairs(carried.assign(distance=carried.offset.abs()), truth, vocabulary)
     parts = {
-        "object_class": _by("object_class", labels, matches),
+        "object_class": _by("object_class", labels, matches).rename({NO_OBJECT: "no object"}),
         "predicate": _by("predicates", labels.explode("predicates"), matches.explode("predicates")),
         "reason": _by("reason", labels, matches),
         "distance": _match_counts("distance", carried).rename(index=str),

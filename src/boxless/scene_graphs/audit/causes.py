@@ -10,6 +10,7 @@ import pandas as pd
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.scene_graphs.labels.decision import Reason
 from boxless.tables import FRAME_KEY, among, off_frames
+from boxless.vocabulary import NO_OBJECT, sentence
 
 logger = logging.getLogger(__name__)
 
@@ -26,12 +27,13 @@ CAUSES = {
 def missing_box(label: Any, detected: Sequence[str]) -> str:
     """Say which box a label with no candidate lacks, given the classes of its frame's boxes."""
     subject, object_ = label.subject_class, label.object_class
-    if subject not in detected and object_ not in detected:
+    lacks_object = object_ not in (*detected, NO_OBJECT)
+    if subject not in detected and lacks_object:
         names = " and no ".join(dict.fromkeys([subject, object_]))
         return f"both boxes are missing, since no {names} was detected"
     if subject not in detected:
         return f"the subject is missing, since no {subject} was detected"
-    if object_ not in detected:
+    if lacks_object:
         return f"the object is missing, since no {object_} was detected"
     if subject == object_ and detected.count(subject) == 1:
         return f"one box is missing, since only one {subject} was detected"
@@ -93,7 +95,7 @@ def _with_labels(frames: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     """A frame that is left out whole stands for its labels."""
     labels = off_frames(labels, frames)
     triplets = labels[["subject_class", "predicates", "object_class"]].itertuples(index=False)
-    words = [f"{subject} {', '.join(names)} {object_}" for subject, names, object_ in triplets]
+    words = [sentence(subject, ", ".join(names), object_) for subject, names, object_ in triplets]
     rows = labels[FRAME_KEY].assign(label=words, reason=labels.cause, origin=labels.frame)
     return pd.concat([frames, rows]).sort_values(FRAME_KEY, ignore_index=True)
 

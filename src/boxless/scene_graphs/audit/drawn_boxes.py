@@ -48,7 +48,7 @@ def boxes_to_draw(
     clear = {number for row in notable for number in (row.subject, row.object)}
     detections: dict[int, DrawnBox] = {}
     for row in sorted(candidates, key=lambda row: row.taken):
-        for role in ("subject", "object"):
+        for role in ("subject",) if row.subject == row.object else ("subject", "object"):
             number, style = getattr(row, role), role if row.taken else f"other_{role}"
             detections[number] = DrawnBox(style, _box(row, role), number, faint=number not in clear)
     roles = ("subject", "object") if true_subjects else ("object",)

@@ -9,6 +9,7 @@ from boxless.data.media.names import video_finder
 from boxless.scene_graphs.audit.accounts import Account
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.tables import LABEL_KEY
+from boxless.vocabulary import NO_OBJECT
 
 
 def labelled_frame(decisions: pd.DataFrame, video: str, frame: int | None) -> pd.DataFrame:
@@ -56,6 +57,8 @@ def account_in_words(account: Account) -> str:
     if account.candidates:
         table = pd.DataFrame(account.candidates)
         table = table.rename(columns={"subject_score": "subject score", "iou": "IoU"})
+        if account.object_class == NO_OBJECT:
+            table = table.drop(columns="object")
         table["true"] = table["true"].map({True: "yes", False: "no"})
         table = table.drop(columns=["taken", "rows"]).dropna(axis="columns", how="all")
         lines += [f"  {line}" for line in table.to_string(index=False).splitlines()]

@@ -12,7 +12,7 @@ from boxless.metrics.matching import judges_subject, true_pairs
 from boxless.scene_graphs.labels.decision import Assignment, Reason
 from boxless.scene_graphs.labels.partition import partition_by_class, partition_by_evidence
 from boxless.scene_graphs.settings import Thresholds
-from boxless.tables import PAIR_KEY, PAIRS, on_frames
+from boxless.tables import PAIR_KEY, PAIRS, on_frames, pair_confidences
 from boxless.vocabulary import Vocabulary
 
 GRID = [step / 10 for step in range(10)]
@@ -62,7 +62,7 @@ def baselines(
     The confidences compete as scores do, so two labels of the same classes take two pairs.
     """
     candidates = candidates_of(weak_labels, pairs)
-    confidence = candidates.subject_confidence * candidates.object_confidence
+    confidence = pair_confidences(candidates).astype(np.float32)
     evidence = class_evidence(candidates).assign(reliability=1.0, score=confidence)
     thresholds = Thresholds(tau_r=0, tau_gs=0)
     best = partition_by_evidence(pairs, weak_labels, evidence, thresholds, abstains=False)

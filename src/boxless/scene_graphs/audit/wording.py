@@ -69,7 +69,7 @@ def _why_won(candidates: Sequence[Any], thresholds: Thresholds) -> str:
     if rival is None:
         alone = len(candidates) == 1
         return "No other pair has its classes." if alone else "All its candidates score alike."
-    ours, theirs = (f"{row.subject} → {row.object}" for row in (won, rival))
+    ours, theirs = _pair_name(won), _pair_name(rival)
     if rival.score < won.score:
         scores = " against ".join(_told_apart(won.score, rival.score))
         return f"{ours} outscored {theirs}, by {scores}.{_differences(won, rival)}"
@@ -90,7 +90,7 @@ def _why_won(candidates: Sequence[Any], thresholds: Thresholds) -> str:
 def _differences(won: Any, rival: Any) -> str:
     """State how two pairs differ. A matcher need not have weighed any of it."""
     facts = []
-    for role in ("subject", "object"):
+    for role in ("subject",) if won.subject == won.object else ("subject", "object"):
         ours, theirs = (round(getattr(row, f"{role}_confidence"), 2) for row in (won, rival))
         if ours != theirs:
             degree = "more" if ours > theirs else "less"
@@ -102,6 +102,10 @@ def _differences(won: Any, rival: Any) -> str:
     if ours != theirs:
         facts.append(f"Its boxes lie {'closer together' if ours < theirs else 'further apart'}.")
     return "".join(f" {fact}" for fact in facts)
+
+
+def _pair_name(row: Any) -> str:
+    return f"{row.subject} alone" if row.subject == row.object else f"{row.subject} → {row.object}"
 
 
 def _told_apart(first: float, second: float) -> tuple[str, str]:
@@ -145,7 +149,7 @@ def verdict_in_words(label: Any, candidates: Sequence[Any]) -> str:
 
 def correction_in_words(row: Any) -> str:
     """Say what a row of `Applied.rows` did."""
-    pair = f"{row.subject} → {row.object}" if pd.notna(row.subject) else "a pair"
+    pair = _pair_name(row) if pd.notna(row.subject) else "a pair"
     return f"Row {row.row} calls {pair} {row.verdict}. It {IN_WORDS[row.effect]}."
 
 

@@ -15,7 +15,7 @@ from boxless.metrics.matching import MIN_IOU
 from boxless.scene_graphs.corrections.applying import SAME_PAIR_IOU, best_fits
 from boxless.storage.named_rows import name_of
 from boxless.tables import FRAME_KEY, PAIR_KEY, among, on_frames
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 DETECTOR_LABEL = "correction"
 
@@ -60,7 +60,9 @@ def added_pairs(
         name = name_of(row.video, row.frame)
         frame = added.get(name) or proposed[name]
         frame, subject = _with_box(frame, row.subject_class, boxes[0], row.same_iou)
-        frame, object_ = _with_box(frame, row.object_class, boxes[1], row.same_iou, but=subject)
+        object_ = subject
+        if row.object_class != NO_OBJECT:
+            frame, object_ = _with_box(frame, row.object_class, boxes[1], row.same_iou, but=subject)
         if (key := (row.video, row.frame, subject, object_)) not in known:
             known.add(key)
             added[name] = frame._replace(

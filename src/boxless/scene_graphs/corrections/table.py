@@ -13,6 +13,7 @@ from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
 from boxless.data.sheets.corrected import REQUIRED, parse_moments, unguarded
 from boxless.data.sheets.lookalikes import ANY, CLOCK, MOMENT_NAMES, NUMBER, Lookalike
+from boxless.data.sheets.no_object import is_left_out, repeat_subject_box
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.storage.parquet import Table
@@ -65,7 +66,9 @@ def read_corrections(path: Path, weak_labels: pd.DataFrame, vocabulary: Vocabula
         return CORRECTIONS.from_rows()
     rows = SheetRows(sheet, COLUMNS)
     table = rows.table
-    rows.require(pd.DataFrame({name: table[name].map(visible) != "" for name in REQUIRED}))
+    needed = [name for name in REQUIRED if name != "object" or not vocabulary.lone_subjects]
+    rows.require(pd.DataFrame({name: table[name].map(visible) != "" for name in needed}))
+    repeat_subject_box(rows, is_left_out(rows.filled("object")))
     parse_boxes(rows, BOXES)
     rows.refuse(
         table[BOXES[0]].isna(), lambda _: f"it has no boxes. Give {BOXES[0]} to {BOXES[-1]}."

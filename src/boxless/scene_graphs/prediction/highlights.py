@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 # The first six after Okabe and Ito, for colour-blind readers. Black text reads on each.
 COLOURS = (
@@ -83,4 +83,5 @@ def headlines(
 
 
 def _ends(triplets: Iterable[Triplet]) -> list[Entity]:
-    return list(dict.fromkeys(end for each in triplets for end in (each.subject, each.object)))
+    ends = (end for each in triplets for end in (each.subject, each.object))
+    return list(dict.fromkeys(end for end in ends if end.name != NO_OBJECT))

@@ -74,7 +74,8 @@ class Canvas:
 
         for triplet in reversed(shown.triplets):
             subject, object_ = triplet.subject.track, triplet.object.track
-            pen.link(at[subject], at[object_], colours[object_])
+            if subject != object_:
+                pen.link(at[subject], at[object_], colours[object_])
         for entity in reversed(shown.entities):
             pen.box(at[entity.track], colours[entity.track])
         for line, triplet in enumerate(shown.triplets):

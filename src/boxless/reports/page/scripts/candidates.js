@@ -6,7 +6,7 @@ const COLUMNS = {
   iou: ["IoU", "Its overlap with the nearest true pair; true from 0.5"],
 };
 
-const pairName = ({ subject, object }) => `${subject} → ${object}`;
+const pairName = ({ subject, object }) => (subject === object ? `${subject} alone` : `${subject} → ${object}`);
 
 function correctionOf(card, { subject, object }) {
   const boxOf = (number) => card.marks.find(({ detection }) => detection === number).xyxy;

@@ -1,6 +1,6 @@
 // The card of one weak label.
 const placeOf = ({ video, frame }) => (graphs.stills ? video : `${video} · frame ${frame}`);
-const tripletOf = (card) => `${card.subject_class} ${card.predicates.join(", ")} ${card.object_class}`;
+const tripletOf = (card) => `${card.subject_class} ${card.predicates.join(", ")} ${card.object_class}`.trimEnd();
 const drawTriplet = (card) => html("h3", {},
   card.subject_class, " ", html("em", {}, card.predicates.join(", ")), " ", card.object_class);
 

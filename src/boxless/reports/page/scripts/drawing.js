@@ -22,13 +22,13 @@ function makeRoomForRight(card) {
   else edit({ [drawn[0]]: null });
 }
 
-const byRole = (boxes) => ({ subject: boxes.slice(0, 4), object: boxes.slice(4) });
+const byRole = ({ boxes, object_class }) => ({ subject: boxes.slice(0, 4), object: object_class && boxes.slice(4) });
 const drawOwnBoxes = (pair) => ROLES.filter((role) => pair[role]).map((role) => drawBox({ style: role, xyxy: pair[role] }));
 
 // What the user drew earlier, or else the best subject, or else the best object.
 function startingPair(card) {
   const [drawn] = drawnKeys(card);
-  if (drawn) return byRole(rowAt(drawn).boxes);
+  if (drawn) return byRole(rowAt(drawn));
   const best = (role) => card.marks.find(({ style, detection }) =>
     (card.candidates.length ? detection === card.candidates[0][role] : style === `other_${role}`))?.xyxy;
   return best("subject") ? { subject: best("subject") } : { object: best("object") };
@@ -46,7 +46,7 @@ function drawDrawn(card, frame) {
   };
   node.showChoices = () => {
     const keys = drawnKeys(card);
-    layer.replaceChildren(...keys.flatMap((key) => drawOwnBoxes(byRole(rowAt(key).boxes))));
+    layer.replaceChildren(...keys.flatMap((key) => drawOwnBoxes(byRole(rowAt(key)))));
     list.replaceChildren(...keys.map((key) => html("p", {}, html("span", { class: "badge correction" }, "drawn"),
       " You drew the dotted pair. ", html("button", { class: "remove", click: remove(key) }, "Remove"))));
   };
@@ -59,19 +59,20 @@ function openEditor(card) {
   const size = [picture.width, picture.height];
   const step = Math.ceil(Math.max(...size) / STEPS_ACROSS);
   const pair = startingPair(card);
-  let role = pair.subject ? "object" : "subject";
+  const roles = card.object_class ? ROLES : ["subject"];
+  let role = pair.subject ? roles.at(-1) : "subject";
 
   const frame = drawFrame(picture, [], `${tripletOf(card)}, in ${placeOf(card)}`);
   const layer = frame.appendChild(svg("g", { class: "own" }));
   const status = html("output", {});
-  const choices = ROLES.map((own) => html("button", { class: `role ${own}`, click: () => choose(own) },
+  const choices = roles.map((own) => html("button", { class: `role ${own}`, click: () => choose(own) },
     html("i", { style: `background: ${styles[own].colour}` }), `${card[`${own}_class`]} (${own})`));
   const saveButton = html("button", { class: "save", click: save }, "Save as right");
 
   function show() {
     layer.replaceChildren(...drawOwnBoxes(pair));
-    choices.forEach((button, at) => button.setAttribute("aria-pressed", ROLES[at] === role));
-    saveButton.setAttribute("aria-disabled", !ROLES.every((own) => pair[own]));
+    choices.forEach((button, at) => button.setAttribute("aria-pressed", roles[at] === role));
+    saveButton.setAttribute("aria-disabled", !roles.every((own) => pair[own]));
     const [x1, y1, x2, y2] = (pair[role] ?? []).map(Math.round);
     status.textContent = `The ${card[`${role}_class`]} ${pair[role] ? `is from ${x1}, ${y1} to ${x2}, ${y2}` : "has no box yet"}.`;
   }
@@ -84,9 +85,9 @@ function openEditor(card) {
 
   // With one box still to draw, it turns to that box.
   function save() {
-    const lacking = ROLES.find((own) => !pair[own]);
+    const lacking = roles.find((own) => !pair[own]);
     if (lacking) return choose(lacking);
-    const row = { ...rowOf(card, [...pair.subject, ...pair.object], false), verdict: "right" };
+    const row = { ...rowOf(card, [...pair.subject, ...pair[roles.at(-1)]], false), verdict: "right" };
     if (rowAt(keyOf(row))?.verdict !== "right") makeRoomForRight(card);
     edit({ [keyOf(row)]: row });
     return byId("enlarged").close();

@@ -57,7 +57,7 @@ function browse(section, cards, { draw, tests = {}, arrange = (found) => found }
   }
 
   for (const menu of menus.filter(({ options }) => !options.length)) {
-    const values = [...new Set(cards.flatMap((card) => card[menu.name]))].sort();
+    const values = [...new Set(cards.flatMap((card) => card[menu.name]))].filter(Boolean).sort();
     menu.append(new Option("any", ""), ...values.map((value) => new Option(value, value)));
   }
   form.addEventListener("input", show);

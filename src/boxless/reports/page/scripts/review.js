@@ -40,7 +40,8 @@ function showReview() {
   byId("question").replaceChildren(...(!question ? [html("p", {}, end)] : [
     drawTriplet(question),
     html("p", { class: "note" }, `Match ${reviewed + 1} of ${matches} · ${placeOf(question)}`),
-    html("p", {}, `Is this true of the ${question.subject_class} in the blue box and the ${question.object_class} in the orange one?`),
+    html("p", {}, `Is this true of the ${question.subject_class} in the blue box${
+      question.object_class && ` and the ${question.object_class} in the orange one`}?`),
   ]));
   byId("sampled").replaceChildren(...(!question ? [] : [
     drawFrame(graphs.pictures[question.picture], question.marks, `${tripletOf(question)}, in ${placeOf(question)}`),
