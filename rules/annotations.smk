@@ -12,6 +12,7 @@ rule annotations:
         truth_train="results/{dataset}/annotations/truth_train.parquet",
         truth_test="results/{dataset}/annotations/truth_test.parquet",
         true_spans="results/{dataset}/annotations/true_spans.parquet",
+        rejections="results/{dataset}/annotations/rejections.parquet",
         exclusions="results/{dataset}/annotations/exclusions.parquet",
         summary="results/{dataset}/annotations/summary.csv",
         masks=directory("results/{dataset}/localization/annotations/masks"),

@@ -27,7 +27,9 @@ _PAIR = {
     "object_confidence": _FLOAT,
     **_BOXES,
 }
+_TRIPLET = {"subject_class": _TEXT, "predicate": _TEXT, "object_class": _TEXT}
 
+NO_STRETCH = -1  # of a frame that is listed only for a rejection, and that no label reaches
 FRAMES = Table(
     "frames",
     {
@@ -54,15 +56,22 @@ WEAK_LABELS = Table("weak_labels", {**_FRAME, "label": _INT, **_CLASSES, "predic
 TRUTH = Table("truth", {**WEAK_LABELS.types, **_BOXES})
 
 # When each triplet holds in the test videos: from `start`, and up to `end`. Spans may overlap.
-TRUE_SPANS = Table(
-    "true_spans",
+TRUE_SPANS = Table("true_spans", {"video": _TEXT, **_TRIPLET, "start": _SECONDS, "end": _SECONDS})
+
+# The triplets that the user says hold for no pair of a listed training frame.
+REJECTIONS = Table("rejections", {**_FRAME, **_TRIPLET})
+
+# All that is said of the triplets that a video has a rejection of, from a `first` frame to a
+# `last`. `rate` is the video's frames a second. It is not stored.
+ANSWERS = Table(
+    "answers",
     {
         "video": _TEXT,
-        "subject_class": _TEXT,
-        "predicate": _TEXT,
-        "object_class": _TEXT,
-        "start": _SECONDS,
-        "end": _SECONDS,
+        **_TRIPLET,
+        "rejected": pa.bool_(),
+        "first": _INT,
+        "last": _INT,
+        "rate": _FLOAT,
     },
 )
 

@@ -23,6 +23,7 @@ from boxless.tables import (
     FRAME_KEY,
     FRAMES,
     LABEL_KEY,
+    REJECTIONS,
     TRUE_SPANS,
     TRUTH,
     WEAK_LABELS,
@@ -43,6 +44,7 @@ class Annotations:
     exclusions: pd.DataFrame  # EXCLUSIONS
     masks: dict[str, Mask]  # [MASK_SIDE, MASK_SIDE] by picture, of a source
     true_spans: pd.DataFrame  # TRUE_SPANS
+    rejections: pd.DataFrame  # REJECTIONS
     seconds_outside_spans: float  # of the training videos, which teach "not happening"
 
     @property
@@ -104,6 +106,7 @@ def read_annotations(
         _sorted(reading.exclusions.table, FRAME_KEY),
         masks,
         _sorted(timeline.true_spans, ["video", "start"]),
+        timeline.rejections,
         timeline.seconds_outside_spans,
     )
 
@@ -115,6 +118,7 @@ def write_annotations(annotations: Annotations, folder: Path) -> None:
     TRUTH.write(annotations.truth_train, folder / "truth_train.parquet")
     TRUTH.write(annotations.truth_test, folder / "truth_test.parquet")
     TRUE_SPANS.write(annotations.true_spans, folder / "true_spans.parquet")
+    REJECTIONS.write(annotations.rejections, folder / "rejections.parquet")
     EXCLUSIONS.write(annotations.exclusions, folder / "exclusions.parquet")
     write_csv(annotations.summary, folder / "summary.csv")
 

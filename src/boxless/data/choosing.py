@@ -10,6 +10,7 @@ from boxless.core.text import word_finder
 from boxless.data.format import AnnotationSettings
 from boxless.data.reading import DIFFICULT, SPLITS, Reading
 from boxless.tables import FRAME_KEY, LABEL_KEY, off_frames, on_frames
+from boxless.vocabulary import NO_OBJECT
 
 
 def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
@@ -25,7 +26,8 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     seen = labels[labels["video"].isin(_videos(frames[frames["labelled"]]))]
     is_plain = [DIFFICULT not in names.tolist() for names in seen["predicates"]]
     taught = set(seen.loc[is_plain, "object_class"].unique())
-    if absent := [name for name in chosen if name not in taught]:
+    absent = [name for name in chosen if name not in taught]
+    if absent and (frames["split"] == "train").any():
         raise BoxlessError(
             f"No training image holds: {', '.join(absent)}. A class needs a positive image; "
             "take these out of the dataset's `classes`."
@@ -35,12 +37,16 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     stated = stated.groupby(LABEL_KEY, sort=False, as_index=False).last()
     is_chosen = stated["object_class"].isin(chosen)
     left, others = stated[is_chosen], stated[~is_chosen]
+    answers = reading.answers.table[reading.answers.table["object_class"].isin(chosen)]
     videos = _videos(on_frames(frames[frames["labelled"] | (frames["split"] == "test")], left))
+    videos |= _videos(answers)
     for video in sorted(_videos(frames) - videos):
         reading.exclude("it holds none of the chosen classes", video)
     lost = others[others["video"].isin(videos)]
     reading.exclusions.add_table(
-        lost.assign(label=lost["object_class"], reason="not a chosen class")
+        lost.assign(
+            label=lost["object_class"].replace(NO_OBJECT, "no object"), reason="not a chosen class"
+        )
     )
     classes = [name for name in words.classes if name in {*chosen, *words.subject_classes}]
     triplets = tuple(triplet for triplet in words.triplets if triplet[2] in chosen)
@@ -51,6 +57,7 @@ def keep_classes(reading: Reading, wanted: Sequence[str]) -> None:
     )
     reading.labels.replace(labels[labels["object_class"].isin(chosen)])
     reading.truth.replace(truth[truth["object_class"].isin(chosen)])
+    reading.answers.replace(answers)
     reading.spans.replace(reading.spans.table[reading.spans.table["object_class"].isin(chosen)])
 
 

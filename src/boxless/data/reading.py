@@ -64,6 +64,7 @@ class Reading:
     timed_videos: dict[str, VideoInfo] = field(default_factory=dict)
     spans: GatheredRows = field(default_factory=lambda: _no_rows("TRUE_SPANS"))
     partly_labelled: set[str] = field(default_factory=set)
+    answers: GatheredRows = field(default_factory=lambda: _no_rows("ANSWERS"))
     frame_interval: float = FRAME_INTERVAL
 
     def add_clip(

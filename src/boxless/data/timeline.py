@@ -1,7 +1,8 @@
 """A video whose labels are spans is listed from end to end, once its split is known.
 
 A test video gets even frames, on which its timing is scored. A training video keeps the frames
-of its labels, and gets more in the time outside them, which teaches "not happening".
+of its labels, and gets more in the time outside them, which teaches "not happening". Any
+training video also gets frames in its rejections.
 """
 
 from typing import NamedTuple
@@ -12,8 +13,14 @@ import pandas as pd
 from boxless.core.boxes import Flags
 from boxless.data.media.decoding import VideoInfo
 from boxless.data.reading import Reading
-from boxless.data.sheets.spans import Frames, even_parts, rates_and_counts, span_frames
-from boxless.tables import FRAME_KEY, among
+from boxless.data.sheets.spans import (
+    Frames,
+    even_parts,
+    frames_in_spans,
+    rates_and_counts,
+    span_frames,
+)
+from boxless.tables import FRAME_KEY, NO_STRETCH, REJECTIONS, among
 
 OUTSIDE_INTERVAL = 1  # seconds between the frames outside spans
 MOMENT_REACH = 4.5  # seconds round a label with only a moment, which may hold for so long
@@ -23,6 +30,7 @@ NO_FRAMES: Frames = np.zeros(0, np.int64)
 class Timeline(NamedTuple):
     frames: pd.DataFrame  # FRAMES
     true_spans: pd.DataFrame  # TRUE_SPANS
+    rejections: pd.DataFrame  # REJECTIONS
     seconds_outside_spans: float
 
 
@@ -41,23 +49,51 @@ def list_whole_videos(frames: pd.DataFrame, reading: Reading, *, partly_labelled
     listed = {name: _even_frames(info, reading.frame_interval) for name, info in tested.items()}
     listed |= {name: _frames_in_gaps(outside[name], info) for name, info in taught.items()}
 
-    numbers = pd.Series(listed, dtype=object).explode().dropna().astype(np.int32)
-    added = pd.DataFrame({"video": numbers.index.astype("str"), "frame": numbers.array})
-    added = added.merge(firsts.drop(columns="frame"), on="video")
-    added = added.assign(labelled=False, stretch=np.int32(0))
+    added = _unlabelled(listed, firsts, stretch=0)
     added["outside_spans"] = added["split"] == "train"
     keys = zip(frames["video"].tolist(), frames["frame"].tolist(), strict=True)
     in_gap = np.array([name in outside and outside[name][n - 1] for name, n in keys], bool)
     unboxed = frames["video"].isin(tested) & ~among(frames, reading.truth.table, FRAME_KEY)
     frames = pd.concat([frames[~in_gap & ~unboxed], added]).drop_duplicates(FRAME_KEY)
 
-    frames = frames.reset_index(drop=True)
+    frames, rejections = _with_rejections(frames, reading.answers.table)
     rate, count = rates_and_counts(frames, tested | taught)
     return Timeline(
         frames.assign(time=(frames["frame"] - 1) / rate, duration=count / rate),
         spans[spans["video"].isin(tested)].drop_duplicates(),
+        rejections,
         sum(float(outside[name].sum()) / info.rate for name, info in taught.items()),
     )
+
+
+def _unlabelled(listed: dict[str, Frames], others: pd.DataFrame, stretch: int) -> pd.DataFrame:
+    """The `listed` frames become FRAMES, with the split and the files of their video's `others`."""
+    numbers = pd.Series(listed, dtype=object).explode().dropna().astype(np.int32)
+    added = pd.DataFrame({"video": numbers.index.astype("str"), "frame": numbers.array})
+    added = added.merge(others.drop_duplicates("video").drop(columns="frame"), on="video")
+    return added.assign(labelled=False, stretch=np.int32(stretch), outside_spans=False)
+
+
+def _with_rejections(
+    frames: pd.DataFrame, answers: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """It adds training FRAMES where a rejection has too few, and gives the REJECTIONS on all."""
+    trained = frames[(frames["split"] == "train") & frames["video"].isin(answers["video"])]
+    rejected_in = dict(list(answers[answers["rejected"]].groupby("video")))
+    listed = {}
+    for video, own in trained.groupby("video")["frame"]:
+        spans, known = rejected_in[video], own.to_numpy(np.int64)
+        first, last = spans[["first", "last"]].to_numpy(np.int64).T
+        wanted = frames_in_spans(first, last, known, spans["rate"].iloc[0])
+        listed[str(video)] = np.setdiff1d(wanted, known)
+    added = _unlabelled(listed, trained, NO_STRETCH)
+
+    said = pd.concat([trained, added])[FRAME_KEY].merge(answers)
+    said = said[said["frame"].between(said["first"], said["last"])]
+    # With ids, a triplet may be rejected of one thing while it holds of another.
+    of_all = said.groupby(REJECTIONS.columns, as_index=False)["rejected"].all()
+    rejections = REJECTIONS.concat([of_all[of_all["rejected"]]])
+    return pd.concat([frames, added], ignore_index=True), rejections
 
 
 def _even_frames(info: VideoInfo, interval: float) -> Frames:

@@ -138,7 +138,7 @@ def spread_spans(
         labelled = np.union1d(own_frames[rows[is_stated[rows]]], kept.get(name, own_frames[:0]))
         if len(edges):
             cuts[name] = np.union1d(first, last + 1)
-            labelled = _labelled_frames(first, last, labelled, videos[name].rate)
+            labelled = frames_in_spans(first, last, labelled, videos[name].rate)
         lows, highs = labelled.searchsorted(first), labelled.searchsorted(last, "right")
         copied.append(spans.repeat(highs - lows))
         frames += [labelled[low:high] for low, high in zip(lows, highs, strict=True)]
@@ -179,7 +179,7 @@ def stretches(frames: pd.DataFrame, cuts: Mapping[str, Frames]) -> NDArray[np.in
     return found
 
 
-def _labelled_frames(first: Frames, last: Frames, stated: Frames, rate: float) -> Frames:
+def frames_in_spans(first: Frames, last: Frames, stated: Frames, rate: float) -> Frames:
     """It adds to the `stated` frames the middle of each even part of a stretch that has none."""
     cuts = np.union1d(first, last + 1)
     starts, lengths = cuts[:-1], np.diff(cuts)

@@ -17,6 +17,7 @@ from boxless.core.progress import tracked
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
 from boxless.data.reading import FRAME_INTERVAL, NO_SPANS, UNSCORED, Reading
+from boxless.data.sheets.answers import add_rejections, parse_answers, refuse_contradictions
 from boxless.data.sheets.cells import (
     one_name,
     parse_frame,
@@ -38,6 +39,7 @@ from boxless.data.sheets.lookalikes import (
     Lookalike,
 )
 from boxless.data.sheets.media_names import MediaFinder
+from boxless.data.sheets.no_object import is_left_out, refuse_slips, repeat_subject_box
 from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
@@ -53,17 +55,18 @@ from boxless.data.sheets.spans import (
 )
 from boxless.data.sheets.units import RATE_NAMES, check_units, mark_grouped_digits
 from boxless.tables import FRAME_KEY
-from boxless.vocabulary import Vocabulary
+from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 WORDS = ["subject", "predicate", "object"]
 REQUIRED_COLUMNS = ("video", *WORDS)
-COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "partly_labelled", *IDS, *BOXES)
+COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "partly_labelled", "answer", *IDS, *BOXES)
 LABEL = [*WORDS, *IDS]
 MOMENTS = ("frame", "time")
 AS_BOXES = f"looks like a box. Give the corners of both boxes, as {BOXES[0]} to {BOXES[-1]}."
+AS_ANSWER = "marks rows that do not hold or count. Delete those rows, or write no under 'answer'."
 LOOKALIKES = (
     *SPANS,
-    *DENIALS,
+    *(each._replace(reason=AS_ANSWER) for each in DENIALS),
     SECOND_LABEL,
     IDENTITY,
     Lookalike(BOX_NAMES, NUMBER, AS_BOXES, (BOXES[0],)),
@@ -88,7 +91,8 @@ def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ())
     partly = set(rows.table.loc[rows.table["partly_labelled"].eq(True), "video"])
     reading = Reading(vocabulary, partly_labelled=partly)
     rows.table = rows.table.drop(columns=["typed", "partly_labelled"])
-    add_triplets(reading, rows.table, videos, stills, corrected)
+    add_triplets(reading, rows.table[~rows.table["rejected"]], videos, stills, corrected)
+    add_rejections(reading, rows.table, videos, stills)
     return reading
 
 
@@ -125,12 +129,12 @@ def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dic
         rows.raise_faults()
     except BoxlessError:
         return {}
-    table = rows.table[rows.table["video"].isin(videos)]
+    table = rows.table[rows.table["video"].isin(videos) & ~rows.table["rejected"]]
     usual, kept = (
         spread_spans(table, videos, LABEL, moments)[0].groupby("video")["frame"].agg(set)
         for moments in (NO_MOMENTS, corrected)
     )
-    return {name: sorted(map(int, kept[name])) for name in videos if kept[name] != usual[name]}
+    return {str(name): sorted(map(int, own)) for name, own in kept.items() if own != usual[name]}
 
 
 def _typed_rows(path: Path, *, check: bool) -> SheetRows:
@@ -149,7 +153,6 @@ def _typed_rows(path: Path, *, check: bool) -> SheetRows:
 def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
     mark_grouped_digits(rows)
     _parse_cells(rows)
-    rows.spell_alike(WORDS)
     vocabulary = Vocabulary.of_triplets(rows.table[WORDS].drop_duplicates().to_numpy().tolist())
     rows.table["typed"] = rows.table["video"]
     rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
@@ -161,11 +164,16 @@ def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
 
 def _parse_cells(rows: SheetRows) -> None:
     given = pd.DataFrame({name: rows.filled(name) for name in REQUIRED_COLUMNS})
-    rows.require(given.notna())
+    rows.require(given.drop(columns="object").notna())
+    is_alone = is_left_out(given["object"])
+    repeat_subject_box(rows, is_alone)
     parse_boxes(rows, BOXES)
+    is_answered = rows.filled("answer").notna()
+    parse_answers(rows)
     table, seconds = rows.table, partial(parse_seconds, "time", decimal_comma=rows.decimal_comma)
     for name in WORDS:
         table[name] = rows.parsed(given[name], partial(one_name, name))
+    table["object"] = table["object"].mask(is_alone, NO_OBJECT)
     for name in IDS:
         table[name] = rows.filled(name).factorize()[0]
     table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
@@ -175,6 +183,8 @@ def _parse_cells(rows: SheetRows) -> None:
     table["partly_labelled"] = rows.parsed(rows.filled("partly_labelled"), yes, "object")
     if "start" in table:
         parse_spans(rows)
+    rows.spell_alike(WORDS)
+    refuse_slips(rows, is_alone & given["object"].notna(), is_answered)
     rows.drop_faulty()
 
 
@@ -213,6 +223,7 @@ def _settle_frames(rows: SheetRows, stills: set[str], videos: Mapping[str, Video
     table["time"] = table["time"].mask(frame.notna())
     position = (table["time"] * rate).fillna((count - 1) / 2).round()
     table["frame"] = frame.fillna((1 + position).clip(upper=count)).fillna(1).astype(np.int32)
+    refuse_contradictions(rows, rate)
 
 
 def _add_spans(reading: Reading, table: pd.DataFrame, videos: Mapping[str, VideoInfo]) -> None:

@@ -10,7 +10,7 @@ from boxless.workflow.stages.stage import Files, Memory, Settings, Stage, existi
 
 
 class Annotations(Stage):
-    version = 5
+    version = 6
     memory = Memory(1000, 13)
 
     def inputs(self) -> Files:
