@@ -152,4 +152,5 @@ def random_clip(device: torch.device) -> tuple[PairBatch, PseudoLabels]:
         position=frame,
     )
     predicates = (torch.rand(count, len(VOCABULARY.predicates)) < 0.2).float()
-    return batch, PseudoLabels(torch.rand(count) < 0.15, predicates, torch.ones(count), frame < 0)
+    positive = torch.rand(count) < 0.15
+    return batch, PseudoLabels(positive, predicates, torch.ones(count), frame < 0, predicates < 0)

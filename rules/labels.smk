@@ -58,6 +58,7 @@ rule propagation:
         unpack(inputs_of(Propagation)),
         partition=rules.partition.output.partition,
         frames=rules.annotations.output.frames,
+        rejections=rules.annotations.output.rejections,
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:

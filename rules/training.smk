@@ -21,6 +21,7 @@ rule teacher:
         unpack(inputs_of(Teacher)),
         partition=rules.partition.output.partition,
         frames=rules.annotations.output.frames,
+        rejections=rules.annotations.output.rejections,
         weak_labels=rules.annotations.output.weak_labels,
         vocabulary=rules.annotations.output.vocabulary,
     output:

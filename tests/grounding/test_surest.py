@@ -11,7 +11,7 @@ PERSON, IN_HAND = (0, 0, 60, 80), (50, 30, 70, 50)  # the person's diagonal is 1
 MUG, VASE = (1, 0), (0, 1)  # what two cups look like
 
 
-def evidence(*cups, likeness_weight=6):
+def evidence(*cups, likeness_weight=6, of="cup"):
     """Each cup is its frame, its confidence, its looks, and other values of its row."""
     rows = [
         {"video": "a", "frame": frame, "label": 0, "subject": 0, "object": place}
@@ -22,15 +22,21 @@ def evidence(*cups, likeness_weight=6):
     ]
     candidates, looks = pd.DataFrame(rows), np.array([cup[2] for cup in cups], np.float16)
     cache = SimpleNamespace(pairs=candidates, features=lambda at: SimpleNamespace(object=looks[at]))
-    return surest_evidence(
-        candidates[candidates.object_class == "cup"], cache, 1.2, likeness_weight
-    )
+    return surest_evidence(candidates[candidates.object_class == of], cache, 1.2, likeness_weight)
 
 
 def test_a_lone_candidate_is_as_reliable_as_the_detector_is_sure():
     found = evidence((1, 0.05, MUG), (2, 0.9, MUG))
     assert found.reliability.tolist() == pytest.approx([0.05, 0.9])
     assert found.score.tolist() == pytest.approx([0.05, 0.9])
+
+
+def test_a_subject_alone_counts_its_confidence_once_and_is_no_rival_of_an_object():
+    on_person = dict(zip(OBJECT_BOX, PERSON, strict=True)) | {"subject_confidence": 0.8}
+    rows = [on_person | {"object_class": name} for name in ("", "cup")]
+    assert evidence((1, 0.8, MUG, rows[0]), of="").reliability.item() == pytest.approx(0.8)
+    beside = evidence((1, 0.8, MUG, rows[0]), (1, 0.5, MUG, rows[1]))
+    assert beside.reliability.item() == pytest.approx(0.4)
 
 
 def test_a_gap_of_a_tenth_of_the_subject_costs_the_distance_weight():

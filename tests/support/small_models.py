@@ -87,6 +87,7 @@ def training_pairs(proposals):
         predicates=[["watch", "hold"] if number == 1 else [] for number in pairs.object],
         offset=pairs.frame - 2,
         position=pairs.frame - 1,
+        rejected=None,
         trust=np.where(pairs.frame == 2, 1, 0.5),
     )
     return TRAINING_PAIRS.concat([rows])

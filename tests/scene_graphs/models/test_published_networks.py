@@ -31,7 +31,9 @@ def gates_by_pairs(gate):
 def labels_of(name, trust):
     clip = stored("clips", name)
     propagated = clip["frames"] != clip["labelled_frame"]
-    return PseudoLabels(clip["positive"], clip["predicates"], trust, propagated)
+    return PseudoLabels(
+        clip["positive"], clip["predicates"], trust, propagated, clip["predicates"] < 0
+    )
 
 
 def test_masks():

@@ -46,7 +46,7 @@ def labelled_training_pairs(partition: pd.DataFrame) -> pd.DataFrame:
     has_match = pairs.groupby(FRAME_KEY).positive.transform("any")
     is_outside = pairs.reason == Reason.OUTSIDE_SPANS
     kept = pairs[(has_match | is_outside) & (pairs.partition != IGNORED)]
-    return TRAINING_PAIRS.concat([kept.assign(position=frame_positions(kept))])
+    return TRAINING_PAIRS.concat([kept.assign(position=frame_positions(kept), rejected=None)])
 
 
 def propagate(
@@ -101,7 +101,8 @@ def propagate(
         for reason, (before, after) in losses.items()
     )
     return Propagation(
-        TRAINING_PAIRS.concat([kept]), exclusions.sort_values(FRAME_KEY, ignore_index=True)
+        TRAINING_PAIRS.concat([kept.assign(rejected=None)]),
+        exclusions.sort_values(FRAME_KEY, ignore_index=True),
     )
 
 

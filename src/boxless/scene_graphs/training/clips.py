@@ -24,6 +24,7 @@ class PseudoLabels(NamedTuple):
     predicates: Tensor  # [N, predicates] of 0 and 1
     trust: Tensor  # [N]: α, the weight of `positive` against the teacher's affinity
     propagated: Tensor  # [N] flags: the pair is not on a labelled frame
+    rejected: Tensor  # [N, predicates] flags: the user said that it does not hold
 
 
 class TrainingClips:
@@ -47,7 +48,7 @@ class TrainingClips:
                 "decisions.parquet, beside the partition, gives each label's reason: add synonyms "
                 "for no_candidate, and lower ram.tau_r or ram.tau_gs for abstained or rejected."
             )
-        used = training_pairs[training_pairs.positive | (negatives_per_frame != 0)]
+        used = training_pairs[_is_stated(training_pairs) | (negatives_per_frame != 0)]
         used = used.assign(position=used.position.fillna(frame_positions(used)))  # none in format 1
         used = _restarted_at_cuts(used) if "shot" in used else used.assign(shot=0)
         self._source = cached_pairs(cache, used, PAIR_KEY, vocabulary)
@@ -66,11 +67,15 @@ class TrainingClips:
         self._clips = [rows for rows in clips if positive[rows].any()]
         self._idle_clips = [rows for rows in clips if not positive[rows].any()]
         self._negatives_per_frame = negatives_per_frame
+        self._is_stated, denied = _is_stated(table), table.rejected.notna().to_numpy()
+        rejected = np.zeros((len(table), len(vocabulary.predicates)), bool)
+        rejected[denied] = vocabulary.multi_hot(table.rejected[denied].tolist())
         self._labels = PseudoLabels(
             positive=torch.tensor(positive),
             predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),
             trust=torch.tensor(table.trust.to_numpy(np.float32)),
             propagated=torch.tensor(table.offset.to_numpy() != 0),
+            rejected=torch.from_numpy(rejected),
         )
 
     def __len__(self) -> int:
@@ -102,15 +107,15 @@ class TrainingClips:
         return [self._idle_clips[place] for place in places if place < len(self._idle_clips)]
 
     def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
-        """Keep every positive of a clip, and a random few of each frame's negatives."""
+        """Keep every positive and rejection of a clip, and a few of each frame's other pairs."""
         if not self._negatives_per_frame:
             return rows
-        positive = self._labels.positive.numpy()[rows]
-        negatives = random.permutation(rows[~positive])
+        is_stated = self._is_stated[rows]
+        negatives = random.permutation(rows[~is_stated])
         negatives = negatives[self._frames[negatives].argsort(kind="stable")]
         frames = self._frames[negatives]
         rank = np.arange(len(frames)) - frames.searchsorted(frames)
-        return np.union1d(rows[positive], negatives[rank < self._negatives_per_frame])
+        return np.union1d(rows[is_stated], negatives[rank < self._negatives_per_frame])
 
 
 def _restarted_at_cuts(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -121,5 +126,11 @@ def _restarted_at_cuts(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def _as_many_as_drawn(pairs: pd.DataFrame, negatives_per_frame: int | None) -> Flags:
     """The flags [N] mark as many pairs of each frame as a step takes of it."""
-    rank = pairs.groupby([*FRAME_KEY, "positive"]).cumcount()
-    return (pairs.positive | (rank < (negatives_per_frame or len(pairs)))).to_numpy()
+    is_stated = _is_stated(pairs)
+    rank = pairs.assign(stated=is_stated).groupby([*FRAME_KEY, "stated"]).cumcount().to_numpy()
+    return is_stated | (rank < (negatives_per_frame or len(pairs)))
+
+
+def _is_stated(pairs: pd.DataFrame) -> Flags:
+    """The flags [N] mark the pairs that have a label or a rejection, which every step takes."""
+    return (pairs.positive | pairs.rejected.notna()).to_numpy(bool)

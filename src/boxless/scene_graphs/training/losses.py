@@ -16,6 +16,7 @@ from boxless.scene_graphs.settings import TrainingSettings
 from boxless.vocabulary import Vocabulary
 
 TRIPLETS_PER_ANCHOR = 64
+CERTAIN_NO = -30.0  # a logit that costs nothing against a target of 0
 
 
 class Targets(NamedTuple):
@@ -25,6 +26,9 @@ class Targets(NamedTuple):
     predicates: Tensor  # [N, predicates] from 0 to 1; only the matched rows count
     affinities: Tensor  # [N] from 0 to 1
     transition_loss: Tensor | None  # D, which set the blend; None without a teacher
+    denied: Tensor  # [R] rows of the other pairs that have a rejection
+    rejected: Tensor  # [N, predicates] flags: the user said that it does not hold
+    has_affinity: Tensor  # [N] flags; a rejection alone does not say that a pair is unrelated
 
     @property
     def are_soft(self) -> bool:
@@ -51,21 +55,26 @@ class RelationLoss(Loss, name="relation"):
     def value(self, step: TrainingStep) -> Tensor:
         logits, targets = step.output.predicate_logits, step.targets
         loss = distillation_loss if targets.are_soft else label_loss
-        return loss(logits[targets.matched], targets.predicates[targets.matched], step.vocabulary)
+        # Of a pair with only a rejection, the other predicates are not known.
+        denied = logits[targets.denied].masked_fill(~targets.rejected[targets.denied], CERTAIN_NO)
+        wanted = torch.cat([targets.predicates[targets.matched], torch.zeros_like(denied)])
+        return loss(torch.cat([logits[targets.matched], denied]), wanted, step.vocabulary)
 
 
 class AffinityLoss(Loss, name="affinity"):
     def value(self, step: TrainingStep) -> Tensor | None:
-        logits = step.output.affinity_logits
-        return None if logits is None else affinity_loss(logits, step.targets.affinities)
+        if (logits := step.output.affinity_logits) is None:
+            return None
+        return affinity_loss(logits, step.targets.affinities, step.targets.has_affinity)
 
 
 class RankingLoss(Loss, name="ranking"):
     margin: NonNegativeFloat
 
     def value(self, step: TrainingStep) -> Tensor | None:
-        gate = step.output.gate
-        return None if gate is None else ranking_loss(gate, step.targets.affinities, self.margin)
+        if (gate := step.output.gate) is None:
+            return None
+        return ranking_loss(gate, step.targets.affinities, self.margin, step.targets.has_affinity)
 
 
 def built_in_losses(settings: TrainingSettings) -> dict[str, Loss]:
@@ -110,15 +119,15 @@ def as_distribution(labels: Tensor) -> Tensor:
     return labels / labels.sum(1, keepdim=True).clamp(min=1)
 
 
-def affinity_loss(logits: Tensor, targets: Tensor) -> Tensor:
+def affinity_loss(logits: Tensor, targets: Tensor, known: Tensor | bool = True) -> Tensor:
     """L_PA is BCE in which targets [N] above and below ½ weigh the same, or 0 without both."""
-    sides = torch.stack([targets >= 0.5, targets < 0.5])
+    sides = torch.stack([targets >= 0.5, targets < 0.5]) & known
     errors = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     means = (sides * errors).sum(1) / sides.sum(1).clamp(min=1)
     return means.mean() * sides.any(1).all()
 
 
-def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
+def ranking_loss(gate: Gate, targets: Tensor, margin: float, known: Tensor | bool = True) -> Tensor:
     """L_PAM: for a positive anchor a, G(a, b⁺) should pass G(a, b⁻) within each sequence.
 
     The margin shrinks as the affinity `targets` [N] of b⁺ and b⁻ near one half.
@@ -126,8 +135,10 @@ def ranking_loss(gate: Gate, targets: Tensor, margin: float) -> Tensor:
     sequences = gate.sequences
     certainties = sequences.pad(2 * targets[sequences.pairs] - 1)  # [S, L] in [-1, 1]
     total = anchor_count = targets.new_zeros(())
-    for cells, certainty, present in zip(gate.logits, certainties, sequences.present, strict=True):
-        positive, negative = present & (certainty >= 0), present & (certainty < 0)
+    sides = sequences.pad((torch.stack([targets >= 0.5, targets < 0.5]) & known).T[sequences.pairs])
+    buckets = zip(gate.logits, certainties, sides, sequences.present, strict=True)
+    for cells, certainty, side, present in buckets:
+        positive, negative = (side & present[..., None]).unbind(2)
         better, worse = _draw(positive), _draw(negative)
         margins = margin * certainty.gather(1, better) * -certainty.gather(1, worse)
         above, below = (cells.take_along_dim(b[:, None], dim=2).float() for b in (better, worse))

@@ -38,16 +38,22 @@ class Objective(nn.Module):
         return Stepper(trained, groups, settings.weight_decay, settings.gradient_norm, self.model)
 
     def targets(self, batch: PairBatch, labels: PseudoLabels) -> Targets:
-        positive, predicates, trust, propagated = (send(part, batch.device) for part in labels)
-        matched, affinities = send(labels.positive.nonzero()[:, 0], batch.device), positive.float()
+        sent = (send(part, batch.device) for part in labels)
+        positive, predicates, trust, propagated, rejected = sent
+        matched, denied = (
+            send(flags.nonzero()[:, 0], batch.device)
+            for flags in (labels.positive, labels.rejected.any(1) & ~labels.positive)
+        )
+        affinities = positive.float()
         if self.teacher is None:
-            return Targets(matched, predicates, affinities, None)
+            return Targets(matched, predicates, affinities, None, denied, rejected, trust > 0)
         beliefs, believed_affinities = self.teacher.beliefs(batch)
         fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
         if believed_affinities is not None:
             affinities = torch.lerp(believed_affinities, affinities, trust)
-        predicates = torch.where(propagated[:, None], fused, predicates)
-        return Targets(matched, predicates, affinities, transition_loss)
+        predicates = torch.where(propagated[:, None], fused, predicates) * ~rejected
+        known = torch.ones_like(positive)
+        return Targets(matched, predicates, affinities, transition_loss, denied, rejected, known)
 
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
         """Give each loss by name, and their weighted sum as `total`."""

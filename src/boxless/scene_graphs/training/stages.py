@@ -82,7 +82,10 @@ class Trainer:
 
     def teacher(self, partition: pd.DataFrame) -> Trained:
         """The teacher learns from the labelled frames one by one."""
-        pairs = labelled_training_pairs(partition)
+        return self.teacher_on(labelled_training_pairs(partition))
+
+    def teacher_on(self, pairs: pd.DataFrame) -> Trained:
+        """This is `teacher`, for TRAINING_PAIRS."""
         _warn_if_few(pairs)
         return self._train(pairs, None, single_frames=True)
 

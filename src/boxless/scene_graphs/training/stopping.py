@@ -87,7 +87,7 @@ def _label_precision(
 ) -> float:
     """Give the average precision of the matched triplets among all on the labelled frames."""
     frames = pairs.filter([*FRAME_KEY, "shot"]).drop_duplicates().assign(split="test")
-    labelled = pairs.loc[pairs.offset == 0, [*PAIR_KEY, "predicates"]]
+    labelled = pairs.loc[(pairs.offset == 0) & (pairs.trust > 0), [*PAIR_KEY, "predicates"]]
     scored = predict_test_split(model, cache, frames, device).merge(labelled)
     probabilities = np.stack(scored.probabilities.tolist())
     weights = Candidates(scored, probabilities, model.vocabulary).weights(has_affinity(scored))

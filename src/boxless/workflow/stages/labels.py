@@ -75,7 +75,7 @@ class Partition(Stage):
 
 
 class Propagation(Stage):
-    version = 4
+    version = 5
     memory = Memory(500, 13)
 
     def inputs(self) -> Files:

@@ -57,7 +57,7 @@ class _ModelStage(Stage):
 
 
 class Teacher(_ModelStage):
-    version = 5
+    version = 6
     memory = Memory(1000, 6)
 
     def inputs(self) -> Files:
