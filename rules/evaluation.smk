@@ -13,6 +13,7 @@ rule recall:
         by_seed="results/{dataset}/{experiment}{given}/recall_by_seed.csv",
         by_predicate="results/{dataset}/{experiment}{given}/recall_by_predicate.csv",
         by_object_class="results/{dataset}/{experiment}{given}/recall_by_object_class.csv",
+        resamples="results/{dataset}/{experiment}{given}/recall_resamples.parquet",
     log:
         "results/{dataset}/logs/{experiment}{given}/recall.log",
     wildcard_constraints:
@@ -46,6 +47,7 @@ rule timing:
     output:
         table="results/{dataset}/{experiment}/timing.csv",
         events="results/{dataset}/{experiment}/found_events.parquet",
+        resamples="results/{dataset}/{experiment}/timing_resamples.parquet",
     log:
         "results/{dataset}/logs/{experiment}/timing.log",
     script:

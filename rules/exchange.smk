@@ -23,6 +23,7 @@ rule outside_recall:
         vocabulary=rules.annotations.output.vocabulary,
     output:
         recall="results/{dataset}/outside/{experiment}/recall.csv",
+        resamples="results/{dataset}/outside/{experiment}/recall_resamples.parquet",
     log:
         "results/{dataset}/logs/outside/{experiment}.log",
     script:

@@ -27,6 +27,7 @@ rule corloc:
         unpack(inputs_of(Corloc)),
     output:
         table="results/{dataset}/{method}/corloc.csv",
+        resamples="results/{dataset}/{method}/corloc_resamples.parquet",
     log:
         "results/{dataset}/logs/{method}/corloc.log",
     script:

@@ -1,4 +1,4 @@
-from boxless.workflow.stages.tables import PaperTables, Parity, Summary, SummaryTables
+from boxless.workflow.stages.tables import Comparison, PaperTables, Parity, Summary, SummaryTables
 
 
 rule paper:
@@ -37,11 +37,25 @@ rule summary:
         "../workflow_scripts/summary.py"
 
 
+rule comparison:
+    """The difference between each two rows of the summary, with its interval."""
+    input:
+        unpack(inputs_of(Comparison)),
+    output:
+        table="results/{dataset}/comparison.csv",
+    log:
+        "results/{dataset}/logs/comparison.log",
+    localrule: True
+    script:
+        "../workflow_scripts/comparison.py"
+
+
 rule summary_tables:
     """The summary as papers print it, with one row an experiment."""
     input:
         unpack(inputs_of(SummaryTables)),
         summary=rules.summary.output.table,
+        comparison=rules.comparison.output.table,
     output:
         markdown="results/{dataset}/summary.md",
         latex="results/{dataset}/summary.tex",

@@ -1,3 +1,4 @@
+from boxless.metrics.comparison import read_resamples
 from boxless.metrics.matching import require_truth
 from boxless.reports.paper import is_full_action_genome, write_paper_tables
 from boxless.reports.summary import read_results
@@ -8,6 +9,7 @@ with running(snakemake) as job:
     require_truth(results[0].recall)  # which is empty for a dataset with spans and no boxes
     write_paper_tables(
         results,
+        read_resamples(job.input.resamples),
         job.output.folder,
         full_action_genome=is_full_action_genome(job.input.summary),
         dataset=job.wildcards.dataset,

@@ -1,10 +1,10 @@
 import pandas as pd
 
-from boxless.metrics.recall import recall_tables
+from boxless.metrics.recall import evaluate, recall_tables
 from boxless.reports.summary import RECALL
 from boxless.scene_graphs.corrections.applying import counted_in
 from boxless.storage.csv_files import write_csv
-from boxless.tables import PREDICTIONS, TRUE_SPANS, TRUTH
+from boxless.tables import PREDICTIONS, RESAMPLES, TRUE_SPANS, TRUTH
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.job import running
 
@@ -15,6 +15,7 @@ with running(snakemake) as job:
         # The summary reads these, and has timing to show.
         tables = dict.fromkeys(vars(job.output), pd.DataFrame(columns=RECALL))
     else:
-        tables = recall_tables(runs, truth, vocabulary)
+        tables = recall_tables({seed: evaluate(run, truth, vocabulary) for seed, run in runs})
+    RESAMPLES.write(tables.pop("resamples"), job.output.resamples)
     for name, table in tables.items():
         write_csv(table.assign(**counted_in(job.input.corrections)), getattr(job.output, name))

@@ -8,6 +8,7 @@ with running(snakemake) as job:
         task: {file.parts[-3]: read_result_csv(file) for file in files}
         for task, files in job.files(["predcls", "sgcls"]).items()
     }
-    table = UsualTable(read_result_csv(job.input.summary), given)
+    summary, comparison = map(read_result_csv, [job.input.summary, job.input.comparison])
+    table = UsualTable(summary, given, comparison)
     write_text(table.markdown(), job.output.markdown)
     write_text(table.latex(), job.output.latex)

@@ -1,8 +1,14 @@
 from boxless.data.media.cuts import shots_of
-from boxless.metrics.timing import match_events, timed_frames, timing, timing_over_seeds
+from boxless.metrics.timing import (
+    match_events,
+    timed_frames,
+    timing,
+    timing_over_seeds,
+    timing_resamples,
+)
 from boxless.scene_graphs.prediction.stored import stored_events
 from boxless.storage.csv_files import write_csv
-from boxless.tables import FOUND_EVENTS, FRAMES, PICTURES, PREDICTIONS, TRUE_SPANS
+from boxless.tables import FOUND_EVENTS, FRAMES, PICTURES, PREDICTIONS, RESAMPLES, TRUE_SPANS
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.job import running
 
@@ -10,10 +16,12 @@ with running(snakemake) as job:
     frames = timed_frames(FRAMES.read(job.input.frames))
     frames["shot"] = shots_of(frames, PICTURES.read(job.input.pictures))
     spans, vocabulary = TRUE_SPANS.read(job.input.true_spans), Vocabulary.read(job.input.vocabulary)
-    tables, found = [], []
+    tables, found, resamples = [], [], []
     for predictions in map(PREDICTIONS.read, job.input.predictions):
         events = stored_events(predictions, frames, job.input.proposals, vocabulary)
         found.append(match_events(events, spans))
         tables.append(timing(predictions, found[-1], frames, spans, vocabulary))
+        resamples.append(timing_resamples(predictions, found[-1], frames, spans, vocabulary))
     write_csv(timing_over_seeds(tables), job.output.table)
     FOUND_EVENTS.write(found[0], job.output.events)
+    RESAMPLES.write(RESAMPLES.concat(resamples), job.output.resamples)

@@ -159,6 +159,19 @@ FOUND_EVENTS = Table(
     "found_events", {**TRUE_SPANS.types, "score": pa.float64(), "matched": pa.bool_()}
 )
 
+# Each seed has a row for each headline figure, from which its differences get their intervals.
+RESAMPLES = Table(
+    "resamples",
+    {
+        "figure": _TEXT,
+        "affinity": pa.bool_(),  # true in the second of the two rows that a recall may have
+        "value": pa.float64(),
+        "resampled": pa.list_(_FLOAT),  # on each draw of the videos
+        "videos": _INT,  # those that count in the figure
+        "effective_videos": _FLOAT,  # as many videos of equal weight would tell as much
+    },
+)
+
 
 def is_alone(rows: pd.DataFrame) -> Flags:
     """It says whether each pair or label is of a subject alone."""

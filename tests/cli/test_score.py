@@ -9,11 +9,12 @@ from boxless.config.configuration import Config
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.metrics.outside_triplets import listed_recall, read_triplets
+from boxless.metrics.comparison import read_resamples
+from boxless.metrics.outside_triplets import evaluate_listed, read_triplets
 from boxless.metrics.recall import evaluate
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import PREDICTIONS, TRUTH
-from boxless.workflow.stages.tables import Summary
+from boxless.workflow.stages.tables import Comparison, Summary
 
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 HEADER = ",".join(["video,frame,subject,predicate,object,score", *BOXES])
@@ -40,7 +41,7 @@ def read(tmp_path, *lines):
 
 
 def recalls(triplets):
-    return listed_recall(triplets, TRUE, VOCABULARY).query("k == 10")["recall"].tolist()
+    return evaluate_listed(triplets, TRUE, VOCABULARY).recall.query("k == 10")["recall"].tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -61,7 +62,7 @@ def test_a_full_list_scores_as_our_own_models_do(tmp_path, seed):
     listed.astype({"score": float}).to_parquet(tmp_path / "p.parquet")
     triplets, notes = read_triplets([tmp_path / "p.parquet"], TRUE, VOCABULARY)
     own = evaluate(predictions, TRUE, VOCABULARY).recall.query("constraint != 'semi'")
-    outside = listed_recall(triplets, TRUE, VOCABULARY)[own.columns]
+    outside = evaluate_listed(triplets, TRUE, VOCABULARY).recall[own.columns]
     pd.testing.assert_frame_equal(outside, own.reset_index(drop=True))
     assert own["recall"].nunique() > 2
     assert notes == []
@@ -125,6 +126,10 @@ def test_the_command_stores_what_the_summary_takes(tmp_path, monkeypatch, capsys
     [stored] = Summary(Config.load(), "ag").inputs()["outside"]
     assert stored == Path("results/ag/outside/rlip/recall.csv")
     assert set(read_result_csv(stored)["recall"]) == {12.5}
+    [resamples] = read_resamples(
+        Comparison(Config.load(), "ag").inputs()["resamples"][-1:]
+    ).values()
+    assert set(resamples["value"]) == {12.5}
     for name in ("../up", "sttran_full"):
         with pytest.raises(BoxlessError, match="--name"):
             score([Path("rlip.csv")], "ag", name)

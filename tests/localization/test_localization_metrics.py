@@ -6,7 +6,7 @@ import pytest
 
 from boxless.core.boxes import CORNERS
 from boxless.core.errors import BoxlessError
-from boxless.localization.evaluation import coco_ap, corloc, voc_ap, window_recall
+from boxless.localization.evaluation import coco_ap, corloc, corloc_resamples, voc_ap, window_recall
 from boxless.localization.tables import DETECTED_BOXES
 
 A, B, FAR = (0, 0, 10, 10), (20, 0, 30, 10), (50, 50, 60, 60)
@@ -37,6 +37,8 @@ def test_corloc_is_a_mean_over_classes_and_takes_any_instance():
     assert table["class"].tolist() == ["cat", "dog", "mean"]
     assert table["corloc"].tolist() == pytest.approx([100 / 3, 100, 200 / 3])
     assert table["images"].tolist() == [3, 1, 3]
+    [resampled] = corloc_resamples(chosen, truth).itertuples()
+    assert (resampled.value, resampled.videos) == pytest.approx((200 / 3, 3))
 
 
 def test_corloc_takes_neither_a_crowd_nor_another_class():

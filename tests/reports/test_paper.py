@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from scored_scenes import quality, result, table
+from scored_scenes import quality, resamples_of, result, table
 
 from boxless.reports import published
-from boxless.reports.paper import write_paper_tables
+from boxless.reports.paper import SECTIONS, write_paper_tables
 from boxless.reports.parity import parity
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import DETECTIONS, FRAMES
@@ -15,8 +15,10 @@ WITHOUT_TRKT = [result(name, recalls=(30, 32)) for name in NAMES if "trkt" not i
 
 
 def written(folder, results, full=True):
-    write_paper_tables(results, folder, full_action_genome=full, dataset="ag")
-    tables = {path.stem: read_result_csv(path).set_index("method") for path in folder.glob("*.csv")}
+    resamples = {each.name: resamples_of(each.recall) for each in results}
+    write_paper_tables(results, resamples, folder, full_action_genome=full, dataset="ag")
+    paths = [folder / f"{name}.csv" for name in SECTIONS]
+    tables = {path.stem: read_result_csv(path).set_index("method") for path in paths}
     return tables, (folder / "tables.md").read_text(encoding="utf-8")
 
 
@@ -27,9 +29,21 @@ def test_ours_stand_beside_the_published_on_the_full_dataset(tmp_path):
     assert (full.detector, full.matcher, full.union_features) == ("vinvl", "groundingdino", "1x1")
     assert tables["ablation"].with_r10.tolist() == [32, 37, 37, 32, 37, 37]
     assert tables["affinity"].no_r10.tolist() == [32, 37]
-    assert "| STTran, PLA + PAWS | 37.00 ± 1.41 (22.24) |" in page
+    assert "| STTran, PLA + PAWS | **37.00 ± 1.41** (22.24) |" in page
     assert "fine-tuned detector" in tables["main"].note["DSG-DETR, supervised"]
     assert page.count("our own synonym table") == len(tables) == 4
+
+
+def test_each_table_marks_its_own_best_and_lists_its_differences(tmp_path):
+    bound = result("sttran_supervised", recalls=(60,))
+    _, page = written(tmp_path, [result("sttran_baseline"), result("sttran_full"), bound], False)
+    bold = [line.split(" | ")[0][2:] for line in page.splitlines() if "**" in line]
+    assert bold == ["STTran, PLA + PAWS", "(f) RAM + PALS + PAM", "Affinity on"]
+    assert page.count("cannot be told from it") == 3
+    rows = read_result_csv(tmp_path / "comparison.csv").query("table == 'affinity'")
+    assert set(zip(rows.experiment, rows.other, rows.difference, strict=True)) == {
+        ("Affinity on", "Affinity off", 5)
+    }
 
 
 def test_rows_that_were_not_made_are_published_only(tmp_path):

@@ -29,7 +29,7 @@ RESULTS = [
     *("sttran_full/pseudo_labels.json", "sttran_full/triplet_map.csv", "window_recall.csv"),
     *("tst_app/corloc.csv", "tst_app/boxes.json", "deep_tst_app/map.csv"),
     *("deep_tst_app/corloc.csv", "localization/report.html"),
-    *("patches/corloc.csv", "patches/map.csv"),
+    *("patches/corloc.csv", "patches/map.csv", "comparison.csv"),
 ]
 TARGETS = ["demo", *(f"results/demo/{name}" for name in RESULTS)]
 # Training magnifies a processor's rounding: with other instructions, a mean moved by up to 1.6%.

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.metrics.recall import over_seeds
+from boxless.metrics.recall import HEADLINES, over_seeds
+from boxless.metrics.resampling import resampled_ratio
 from boxless.reports.summary import ExperimentResult
-from boxless.tables import PREDICTIONS, TRUTH
+from boxless.tables import PREDICTIONS, RESAMPLES, TRUTH
 from boxless.vocabulary import PredicateGroup, Vocabulary
 
 LEFT, RIGHT = (0, 0, 50, 100), (200, 0, 250, 100)
@@ -86,6 +87,26 @@ def quality(matcher, matches=100, true_positives=40, truths=80):
         "recall_published": true_positives / truths,
         **figures,
     }
+
+
+def resamples(*seeds, figure="with_r10", affinity=False):
+    """Each seed has its figure on each video, and the videos are of one length."""
+    rows = []
+    for figures in map(np.array, seeds):
+        own = pd.DataFrame({"video": range(len(figures)), "hits": figures / 100})
+        resampled = resampled_ratio(own.assign(kind=0, count=1), own.video)
+        rows.append({"figure": figure, "affinity": affinity} | resampled)
+    return RESAMPLES.from_rows(rows)
+
+
+def resamples_of(recall):
+    """Of one seed that has the figures of this recall.csv on every one of many videos."""
+    return RESAMPLES.from_rows(
+        {"figure": HEADLINES[row.constraint, row.k], "affinity": row.affinity, "value": row.recall}
+        | {"resampled": [row.recall] * 2, "videos": 50, "effective_videos": 50}
+        for row in recall.itertuples()
+        if (row.constraint, row.k) in HEADLINES
+    )
 
 
 def result(name, recalls=(30.0,), detector="vinvl"):

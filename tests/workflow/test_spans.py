@@ -8,7 +8,7 @@ from workflow_runs import configure, run
 from boxless.data.demo.dataset import write_video
 from boxless.data.demo.scene import random_scene
 from boxless.scene_graphs.prediction.predictor import Predictor
-from boxless.tables import FOUND_EVENTS
+from boxless.tables import FOUND_EVENTS, RESAMPLES
 
 pytestmark = pytest.mark.workflow
 
@@ -45,6 +45,8 @@ def test_the_ending_the_summary_and_the_report_show_the_same_figure(finished):
     assert pd.read_csv(folder / "results/own/summary.csv").frame_ap.tolist() == [mean.frame_ap]
     shown = f"{mean.frame_ap:.1f}"
     assert shown in said.partition("frame AP")[2]
+    resamples = RESAMPLES.read(folder / FULL / "timing_resamples.parquet").set_index("figure")
+    assert resamples.value["frame_ap"] == pytest.approx(mean.frame_ap)
     assert shown in (folder / "results/own/summary.md").read_text(encoding="utf-8")
     assert f"<td>{shown}</td>" in (folder / "results/own/report.html").read_text(encoding="utf-8")
 

@@ -10,6 +10,8 @@ from boxless.core.errors import BoxlessError
 from boxless.localization.settings import SCHEMES
 from boxless.localization.tables import LABEL_KEY, as_windows, positives
 from boxless.metrics.average_precision import coco_figures, eleven_point_ap
+from boxless.metrics.resampling import resampled_ratio
+from boxless.tables import RESAMPLES
 
 MIN_IOU = 0.5
 
@@ -36,6 +38,14 @@ def corloc(chosen: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
     """
     overlaps = best_overlaps(chosen, truth[~truth["crowd"]])["iou"].to_numpy()
     return _by_class(chosen, overlaps, "corloc")
+
+
+def corloc_resamples(chosen: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
+    """Give the RESAMPLES of the mean of `corloc`, over draws of the truth's images."""
+    overlaps = best_overlaps(chosen, truth[~truth["crowd"]])["iou"].to_numpy()
+    rows = chosen.assign(video=chosen["image"], kind=chosen["class_name"], hits=overlaps > MIN_IOU)
+    resampled = resampled_ratio(rows[~np.isnan(overlaps)].assign(count=1), truth["image"])
+    return RESAMPLES.from_rows([{"figure": "corloc", "affinity": False} | resampled])
 
 
 def window_recall(

@@ -14,7 +14,7 @@ from boxless.data.media.names import video_finder
 from boxless.data.sheets.tool_table import Columns, read_tool_table, refuse
 from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.ranking import UNRANKED, true_triplets
-from boxless.metrics.recall import KS, over_seeds, tally
+from boxless.metrics.recall import KS, Evaluation, tally
 from boxless.storage.parquet import Table
 from boxless.tables import FRAME_KEY, off_frames, on_frames
 from boxless.vocabulary import NO_OBJECT, Vocabulary
@@ -69,10 +69,10 @@ def read_triplets(
     return triplets, notes
 
 
-def listed_recall(
+def evaluate_listed(
     triplets: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
-) -> pd.DataFrame:
-    """OUTSIDE_TRIPLETS give the rows of recall.csv. `semi` would need bare probabilities.
+) -> Evaluation:
+    """Score OUTSIDE_TRIPLETS, but not under `semi`, which would need bare probabilities.
 
     Unlike our own models, another need not score every predicate.
     """
@@ -97,7 +97,7 @@ def listed_recall(
         best = links.groupby(["truth", "predicate"], as_index=False)["rank"].min()
         ranks = wanted[["truth", "predicate"]].merge(best, how="left")["rank"].fillna(UNRANKED)
         best_ranks[constraint, False] = ranks.to_numpy(np.int32)
-    return over_seeds([tally(best_ranks, wanted, vocabulary).recall], ["recall", "mean_recall"])
+    return tally(best_ranks, wanted, vocabulary)
 
 
 def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Recall at K and mean recall are scored as in Action Genome's scene graph detection."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +15,13 @@ from boxless.metrics.ranking import (
     has_affinity,
     true_triplets,
 )
-from boxless.tables import FRAME_KEY
+from boxless.metrics.resampling import resampled_ratio
+from boxless.tables import FRAME_KEY, RESAMPLES
 from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 KS = (10, 20, 50, 100)
+# The recalls that papers print, by constraint and k, with their names as figures.
+HEADLINES = {(rule, k): f"{rule}_r{k}" for rule in ("with", "no") for k in (10, 20, 50)}
 
 # By constraint and affinity: the best rank that hits each of the `true_triplets`.
 BestRanks = Mapping[tuple[str, bool], NDArray[np.int32]]
@@ -31,19 +34,31 @@ class Evaluation:
     recall: pd.DataFrame  # recall, mean_recall, frames
     by_predicate: pd.DataFrame  # name, truths, recall
     by_object_class: pd.DataFrame  # name, truths, recall
+    by_video: pd.DataFrame  # video, frames, recall
+
+    def resamples(self) -> pd.DataFrame:
+        """Give the RESAMPLES of the HEADLINES."""
+        rows = []
+        for (constraint, k), figure in HEADLINES.items():
+            own = self.by_video[
+                self.by_video["constraint"].eq(constraint) & self.by_video["k"].eq(k)
+            ]
+            own = own.assign(kind=0, hits=own["recall"] / 100 * own["frames"], count=own["frames"])
+            for affinity, videos in own.groupby("affinity"):
+                key = {"figure": figure, "affinity": affinity}
+                rows.append(key | resampled_ratio(videos, videos["video"]))
+        return RESAMPLES.from_rows(rows)
 
 
-def recall_tables(
-    runs: Iterable[tuple[int, pd.DataFrame]], truth: pd.DataFrame, vocabulary: Vocabulary
-) -> dict[str, pd.DataFrame]:
-    """Runs of (seed, PREDICTIONS) give `recall`, `by_seed`, `by_predicate`, `by_object_class`."""
-    scored = {seed: evaluate(predictions, truth, vocabulary) for seed, predictions in runs}
+def recall_tables(scored: Mapping[int, Evaluation]) -> dict[str, pd.DataFrame]:
+    """The evaluations of each seed give each output of the rule `recall`, by its name."""
     each = scored.values()
     return {
         "recall": over_seeds([run.recall for run in each], ["recall", "mean_recall"]),
         "by_seed": pd.concat(run.recall.assign(seed=seed) for seed, run in scored.items()),
         "by_predicate": over_seeds([run.by_predicate for run in each], ["recall"]),
         "by_object_class": over_seeds([run.by_object_class for run in each], ["recall"]),
+        "resamples": RESAMPLES.concat(run.resamples() for run in each),
     }
 
 
@@ -82,7 +97,9 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
     predicate = triplets["predicate"].to_numpy()
     object_class = vocabulary.class_indices(triplets["object_class"].tolist())
     objects = [*vocabulary.classes, *([NO_OBJECT] if vocabulary.lone_subjects else [])]
-    recall, by_predicate, by_object_class = [], [], []
+    video, videos = triplets.groupby(FRAME_KEY)["video"].first().factorize()
+    lengths = np.bincount(video)
+    recall, by_predicate, by_object_class, by_video = [], [], [], []
     for (constraint, affinity), best_rank in best_ranks.items():
         for k in KS:
             key = {"constraint": constraint, "affinity": affinity, "k": k}
@@ -97,12 +114,15 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
             recall.append(key | figures)
             by_predicate.append(of_predicates)
             by_object_class.append(_pooled(key, hit, object_class, objects))
+            of_videos = {"frames": lengths, "recall": np.bincount(video, of_frames) / lengths}
+            by_video.append(pd.DataFrame({**key, "video": videos, **of_videos}))
     of_classes = pd.concat(by_object_class)
     is_object = of_classes["name"].isin([*vocabulary.object_classes, NO_OBJECT])
     return Evaluation(
         pd.DataFrame(recall),
         pd.concat(by_predicate, ignore_index=True),
         of_classes[is_object].reset_index(drop=True),
+        pd.concat(by_video, ignore_index=True),
     )
 
 

@@ -1,6 +1,6 @@
 """Timing says how well a model tells when each triplet holds. It needs spans, and no boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,8 @@ import pandas as pd
 from boxless.core.boxes import Flags, Floats
 from boxless.metrics.ranking import Candidates, has_affinity
 from boxless.metrics.recall import over_seeds
-from boxless.tables import FRAME_KEY
+from boxless.metrics.resampling import resampled_ap, resampled_ratio
+from boxless.tables import FRAME_KEY, RESAMPLES
 from boxless.vocabulary import Vocabulary
 
 TRIPLET = ["subject_class", "predicate", "object_class"]
@@ -33,18 +34,12 @@ def timing(
 
     The `events` are FOUND_EVENTS, and the `frames` are `timed_frames`. Figures are in percent.
     """
-    candidates = Candidates.on_frames_of(frames, predictions, vocabulary)
-    weights = candidates.weights(has_affinity(predictions))
-    places = candidates.pairs[FRAME_KEY].merge(frames[FRAME_KEY].reset_index())["index"].to_numpy()
-    pairs_of = candidates.pairs.groupby(["subject_class", "object_class"]).indices
     events_of, matched = events.groupby(TRIPLET).indices, events["matched"].to_numpy(bool)
 
     rows = []
-    for (subject, predicate, object_), own in spans.groupby(TRIPLET):
-        scores, pairs = np.zeros(len(frames)), pairs_of.get((subject, object_), [])
-        probabilities = candidates.probabilities[pairs, vocabulary.predicates.index(predicate)]
-        np.maximum.at(scores, places[pairs], probabilities * weights[pairs])
-        holds, hits = _holds(frames, own), matched[events_of.get((subject, predicate, object_), [])]
+    for own, holds, scores in _rankings(predictions, frames, spans, vocabulary):
+        subject, predicate, object_ = own[TRIPLET].iloc[0]
+        hits = matched[events_of.get((subject, predicate, object_), [])]
         row = {"subject": subject, "predicate": predicate, "object": object_}
         row |= {"spans": len(own), "events": len(hits), "event_recall": 100 * hits.sum() / len(own)}
         if holds.any():  # a brief span may lie between two frames
@@ -59,6 +54,30 @@ def timing(
     counts = {"spans": len(spans), "events": scored, "other_events": len(events) - scored}
     mean = {"predicate": "mean", **counts, **table[FIGURES].astype(float).mean()}
     return pd.DataFrame([*rows, mean], columns=COLUMNS)
+
+
+def timing_resamples(
+    predictions: pd.DataFrame,
+    events: pd.DataFrame,
+    frames: pd.DataFrame,
+    spans: pd.DataFrame,
+    vocabulary: Vocabulary,
+) -> pd.DataFrame:
+    """Give the RESAMPLES of the means in the last row of `timing`, which takes the same tables."""
+    videos, figures = frames["video"], {}
+    rankings = _rankings(predictions, frames, spans, vocabulary)
+    if ranked := [(holds, scores) for _, holds, scores in rankings if holds.any()]:
+        figures["frame_ap"] = resampled_ap(ranked, videos)
+    spans = spans.assign(kind=spans.groupby(TRIPLET).ngroup(), hits=0.0, count=1)
+    found = events.merge(spans[[*TRIPLET, "kind"]].drop_duplicates())
+    found["hits"] = found["matched"].astype(float)
+    if len(found):
+        figures["event_precision"] = resampled_ratio(found.assign(count=1), videos)
+    if len(spans):
+        figures["event_recall"] = resampled_ratio(pd.concat([spans, found.assign(count=0)]), videos)
+    return RESAMPLES.from_rows(
+        {"figure": name, "affinity": False} | own for name, own in figures.items()
+    )
 
 
 def timing_over_seeds(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -94,6 +113,21 @@ def match_events(events: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
             if overlaps.max(initial=0).round(6) >= MIN_OVERLAP:
                 matched[row], free = True, np.delete(free, overlaps.argmax(), axis=0)
     return events.assign(matched=matched)
+
+
+def _rankings(
+    predictions: pd.DataFrame, frames: pd.DataFrame, spans: pd.DataFrame, vocabulary: Vocabulary
+) -> Iterator[tuple[pd.DataFrame, Flags, Floats]]:
+    """Yield each triplet's spans, whether it holds on each frame, and its score there."""
+    candidates = Candidates.on_frames_of(frames, predictions, vocabulary)
+    weights = candidates.weights(has_affinity(predictions))
+    places = candidates.pairs[FRAME_KEY].merge(frames[FRAME_KEY].reset_index())["index"].to_numpy()
+    pairs_of = candidates.pairs.groupby(["subject_class", "object_class"]).indices
+    for (subject, predicate, object_), own in spans.groupby(TRIPLET):
+        scores, pairs = np.zeros(len(frames)), pairs_of.get((subject, object_), [])
+        probabilities = candidates.probabilities[pairs, vocabulary.predicates.index(predicate)]
+        np.maximum.at(scores, places[pairs], probabilities * weights[pairs])
+        yield own, _holds(frames, own), scores
 
 
 def _holds(frames: pd.DataFrame, spans: pd.DataFrame) -> Flags:

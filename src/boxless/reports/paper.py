@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from boxless.metrics.comparison import compare
 from boxless.metrics.label_quality import f1
+from boxless.metrics.recall import HEADLINES
 from boxless.reports import departures, published
 from boxless.reports.markdown import escaped, markdown_table
+from boxless.reports.standings import Standings
 from boxless.reports.summary import ExperimentResult, headline, mean_and_spread
 from boxless.storage.atomic import write_text
 from boxless.storage.csv_files import read_result_csv, write_csv
@@ -33,12 +36,8 @@ class Section(NamedTuple):
     departures: tuple[str, ...]
 
 
-def recall_column(constraint: str, k: int) -> str:
-    return f"{constraint}_r{k}"
-
-
 RECALL_FIGURES = {
-    recall_column(constraint, k): Column(f"{constraint.capitalize()} R@{k}", 2)
+    HEADLINES[constraint, k]: Column(f"{constraint.capitalize()} R@{k}", 2)
     for constraint, k in published.PROTOCOLS
 } | {"seeds": Column("Seeds", 0)}
 LABEL_FIGURES = {
@@ -47,6 +46,11 @@ LABEL_FIGURES = {
     "precision": Column("Precision", 4),
     "recall_published": Column("Recall", 4),
     "f1_published": Column("F1", 4),
+}
+RECALL_ROWS = {
+    "main": published.MAIN,
+    "ablation": published.ABLATION,
+    "affinity": published.AFFINITY,
 }
 DESCRIPTIONS = ["detector", "matcher", "union_features", "note"]
 
@@ -68,29 +72,46 @@ def is_full_action_genome(annotation_summary: Path) -> bool:
 
 
 def write_paper_tables(
-    results: Sequence[ExperimentResult], folder: Path, *, full_action_genome: bool, dataset: str
+    results: Sequence[ExperimentResult],
+    resamples: Mapping[str, pd.DataFrame],
+    folder: Path,
+    *,
+    full_action_genome: bool,
+    dataset: str,
 ) -> None:
     """Write main, ablation, pseudo_labels and affinity as CSV files, and all four in tables.md.
 
+    comparison.csv has the differences between each table's rows, from the experiments' RESAMPLES.
     The published figures, and the rows that have nothing else, need `full_action_genome`.
     """
     named = {result.name: result for result in results}
-    tables = {
-        "main": _recall_table(published.MAIN, named),
-        "ablation": _recall_table(published.ABLATION, named),
-        "pseudo_labels": _label_table(named),
-        "affinity": _recall_table(published.AFFINITY, named),
-    }
+    tables = {name: _recall_table(rows, named) for name, rows in RECALL_ROWS.items()}
+    tables["pseudo_labels"] = _label_table(named)
     if not full_action_genome:
         tables = {name: _without_published(table) for name, table in tables.items()}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
-    page = _page(tables, dataset, full_action_genome=full_action_genome)
+    comparison = pd.concat(
+        _comparison(rows, resamples).assign(table=name) for name, rows in RECALL_ROWS.items()
+    )
+    write_csv(comparison, folder / "comparison.csv")
+    page = _page(tables, comparison, dataset, full_action_genome=full_action_genome)
     write_text(page, folder / "tables.md")
 
 
+def _comparison(
+    papers: Sequence[published.RecallRow], resamples: Mapping[str, pd.DataFrame]
+) -> pd.DataFrame:
+    rows = {}
+    for paper in papers:
+        if (own := resamples.get(paper.experiment or "")) is not None:
+            chosen = [False, True] if paper.affinity is None else [paper.affinity]
+            rows[paper.method] = own[own["affinity"].isin(chosen)]
+    return compare(rows)
+
+
 def _recall_table(papers: Sequence[published.RecallRow], results: Results) -> pd.DataFrame:
-    figures = [recall_column(*protocol) for protocol in published.PROTOCOLS]
+    figures = [HEADLINES[protocol] for protocol in published.PROTOCOLS]
     rows = []
     for paper in papers:
         result = results.get(paper.experiment or "")
@@ -110,7 +131,7 @@ def _our_recalls(result: ExperimentResult, affinity: bool | None) -> Row:
     for protocol, mean, spread in zip(
         published.PROTOCOLS, shown["recall"], shown["recall_std"], strict=True
     ):
-        row |= {recall_column(*protocol): mean, f"{recall_column(*protocol)}_std": spread}
+        row |= {HEADLINES[protocol]: mean, f"{HEADLINES[protocol]}_std": spread}
     if result.variant == "supervised":
         row |= {"matcher": "true boxes", "note": SUPERVISED_NOTE}
     return row | _corrected(result.corrections)
@@ -148,7 +169,13 @@ def _without_published(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[table["experiment"].notna(), ~table.columns.str.startswith("paper_")]
 
 
-def _page(tables: Mapping[str, pd.DataFrame], dataset: str, *, full_action_genome: bool) -> str:
+def _page(
+    tables: Mapping[str, pd.DataFrame],
+    comparison: pd.DataFrame,
+    dataset: str,
+    *,
+    full_action_genome: bool,
+) -> str:
     blocks = [
         f"# The pair-affinity tables on {escaped(dataset)}",
         "Recall is in percent, with and with no constraint: the mean over seeds ± their sample "
@@ -158,30 +185,36 @@ def _page(tables: Mapping[str, pd.DataFrame], dataset: str, *, full_action_genom
         if full_action_genome
         else "This is not the full Action Genome, so the published figures are left out.",
     ]
-    for name, table in tables.items():
-        section = SECTIONS[name]
+    for name, section in SECTIONS.items():
+        table = tables[name]
+        bounds = set(table["method"][table["note"] == SUPERVISED_NOTE])
+        standings = Standings(comparison[comparison["table"] == name], bounds)
         blocks += [
             f"## {section.title}",
-            _table(table, section.figures),
+            _table(table, section.figures, standings),
+            standings.legend,
             "Our defaults depart from the paper or its code as follows.",
             "\n".join(f"- {departure}" for departure in section.departures),
         ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(table: pd.DataFrame, figures: Mapping[str, Column]) -> str:
+def _table(table: pd.DataFrame, figures: Mapping[str, Column], standings: Standings) -> str:
     described = [name for name in DESCRIPTIONS if table[name].notna().any()]
     headings = [column.heading for column in figures.values()]
     titles = [name.replace("_", " ").capitalize() for name in described]
-    rows = []
+    best, rows = {name: standings.best(name) for name in figures}, []
     for row in table.to_dict("records"):
-        numbers = [_figure(row, name, column.digits) for name, column in figures.items()]
+        numbers = [
+            _figure(row, name, column.digits, best[name]) for name, column in figures.items()
+        ]
         words = ["" if pd.isna(row[name]) else escaped(str(row[name])) for name in described]
         rows.append([row["method"], *numbers, *words])
     return markdown_table(["Method", *headings, *titles], rows, len(figures))
 
 
-def _figure(row: Mapping[Any, Any], name: str, digits: int) -> str:
+def _figure(row: Mapping[Any, Any], name: str, digits: int, best: Sequence[str]) -> str:
     ours = mean_and_spread(row[name], row.get(f"{name}_std", float("nan")), digits)
+    ours = f"**{ours}**" if row["method"] in best else ours
     paper = row.get(f"paper_{name}")
     return ours if pd.isna(paper) else f"{ours} ({paper:.{digits}f})"

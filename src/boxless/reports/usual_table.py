@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from boxless.metrics.recall import HEADLINES
 from boxless.reports.markdown import escaped, markdown_table
+from boxless.reports.standings import Standings
 from boxless.reports.summary import headline, mean_and_spread
 
 TASKS = {"predcls": "PredCls", "sgcls": "SGCls", "sgdet": "SGDet"}
 CONSTRAINTS = {"with": "with constraint", "no": "no constraint"}
-KS = (10, 20, 50)
 TIMING = {
     "frame_ap": "frame AP",
     "chance": "chance",
@@ -20,9 +21,9 @@ TIMING = {
 }
 CAPTION = (
     "In percent, as the mean over seeds ± their standard deviation. Models that learn an affinity "
-    "are ranked with it. The best of each column is bold."
+    "are ranked with it."
 )
-CORRECTED = " † used corrections, so it did not learn from weak labels alone."
+CORRECTED = "† used corrections, so it did not learn from weak labels alone."
 IN_LATEX = {
     "†": r"$^\dagger$",
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -33,39 +34,48 @@ IN_LATEX = {
 class Column(NamedTuple):
     group: str
     heading: str
+    name: str  # in comparison.csv
     figures: Mapping[str, tuple[float, float]]  # the mean and its spread, by experiment
 
-    def cell(self, experiment: str, bold: str) -> str:
+    def cell(self, experiment: str, best: Sequence[str], bold: str) -> str:
         """`bold` is markup with a {} in it."""
         if experiment not in self.figures:
             return "-"
-        text, best = mean_and_spread(*self.figures[experiment]), max(self.figures.values())[0]
-        has_rivals = len(self.figures) > 1 and self.heading != "chance"
-        is_best = has_rivals and f"{self.figures[experiment][0]:.1f}" == f"{best:.1f}"
-        return bold.replace("{}", text) if is_best else text
+        text = mean_and_spread(*self.figures[experiment])
+        return bold.replace("{}", text) if experiment in best else text
 
 
 class UsualTable:
     def __init__(
-        self, summary: pd.DataFrame, given: Mapping[str, Mapping[str, pd.DataFrame]]
+        self,
+        summary: pd.DataFrame,
+        given: Mapping[str, Mapping[str, pd.DataFrame]],
+        comparison: pd.DataFrame,
     ) -> None:
         """`given` has recall.csv by task and experiment, for the tasks that summary.csv lacks."""
         self.experiments = [str(name) for name in summary["experiment"].unique()]
         counts = summary.reindex(columns=["experiment", "corrections"])
         self.corrected = set(counts.query("corrections > 0")["experiment"])
-        self.caption = CAPTION + CORRECTED if self.corrected else CAPTION
+        bounds = set(summary["experiment"][summary["variant"] == "supervised"])
+        self.standings = Standings(comparison, bounds)
+        notes = CAPTION, self.standings.legend, CORRECTED if self.corrected else ""
+        self.caption = " ".join(filter(None, notes))
         scored = summary.dropna(subset="recall").groupby("experiment", sort=False)
         recalls = {**given, "sgdet": {str(name): rows for name, rows in scored}}
         self.columns = [
-            Column(f"{title}, {rule}", f"R@{k}", _recalls(recalls[task], constraint, k))
+            Column(
+                f"{title}, {CONSTRAINTS[constraint]}",
+                f"R@{k}",
+                f"{task}_{name}" if task in given else name,
+                _recalls(recalls[task], constraint, k),
+            )
             for task, title in TASKS.items()
             if recalls.get(task)
-            for constraint, rule in CONSTRAINTS.items()
-            for k in KS
+            for (constraint, k), name in HEADLINES.items()
         ]
         for group, headings in {"Timing": TIMING, "Localization": {"corloc": "CorLoc"}}.items():
             self.columns += [
-                Column(group, heading, _figures(summary, name))
+                Column(group, heading, name, _figures(summary, name))
                 for name, heading in headings.items()
                 if name in summary
             ]
@@ -93,9 +103,10 @@ class UsualTable:
         return "\n".join(lines).replace("±", r"$\pm$")
 
     def _rows(self, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
+        columns = [(column, self.standings.best(column.name)) for column in self.columns]
         for name in self.experiments:
             marked = f"{name}†" if name in self.corrected else name
-            yield [escape(marked), *(column.cell(name, bold) for column in self.columns)]
+            yield [escape(marked), *(column.cell(name, best, bold) for column, best in columns)]
 
 
 def _figures(summary: pd.DataFrame, name: str) -> dict[str, tuple[float, float]]:

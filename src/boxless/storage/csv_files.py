@@ -9,7 +9,7 @@ from boxless.storage.documents import check_format_version
 
 FORMAT_VERSION = 1
 TEXT_COLUMNS = ["experiment", "backbone", "variant", "detector", "matcher", "name", "class"]
-TEXT_COLUMNS += ["video", "subject", "predicate", "object"]
+TEXT_COLUMNS += ["video", "subject", "predicate", "object", "other", "action"]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 

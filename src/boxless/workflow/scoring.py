@@ -11,15 +11,12 @@ from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
-from boxless.metrics.outside_triplets import (
-    OUTSIDE_TRIPLETS,
-    listed_recall,
-    read_triplets,
-)
+from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, evaluate_listed, read_triplets
+from boxless.metrics.recall import recall_tables
 from boxless.reports.summary import ExperimentResult
 from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv
-from boxless.tables import TRUTH
+from boxless.tables import RESAMPLES, TRUTH
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.stages.exchange import OUTSIDE_FOLDER
 
@@ -38,13 +35,15 @@ def score_files(
         raise BoxlessError(f"'{name}' is an experiment of boxless. Give another --name.")
     truth, vocabulary = _test_truth(config, dataset)
     triplets, notes = read_triplets(paths, truth, vocabulary)
-    recall = listed_recall(triplets, truth, vocabulary)
+    tables = recall_tables({0: evaluate_listed(triplets, truth, vocabulary)})
     folder = Path("results", dataset, OUTSIDE_FOLDER, name)
     stored, scores = folder / "triplets.parquet", folder / "recall.csv"
-    with cleaning_partials([stored, scores]):
+    resamples = folder / "recall_resamples.parquet"
+    with cleaning_partials([stored, scores, resamples]):
         OUTSIDE_TRIPLETS.write(triplets, stored)
-        write_csv(recall, scores)
-    return ExperimentResult(name, recall), notes
+        write_csv(tables["recall"], scores)
+        RESAMPLES.write(tables["resamples"], resamples)
+    return ExperimentResult(name, tables["recall"]), notes
 
 
 def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from audited_results import crowded_scene, write_page, write_results
 from browser import chromium
+from scored_scenes import resamples_of
 
 from boxless.storage.csv_files import write_csv
+from boxless.tables import RESAMPLES
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +37,8 @@ def page(tmp_path_factory):
             for k in (10, 20, 50)
         ]
         write_csv(pd.DataFrame(recall).assign(recall_std=None), *files["outside"])
+        files["outside_resamples"] = [Path("outside/theirs/recall_resamples.parquet")]
+        RESAMPLES.write(resamples_of(pd.DataFrame(recall)), *files["outside_resamples"])
         return write_page(files, settings)
 
 

@@ -81,9 +81,10 @@ def test_misses_come_first_and_filters_narrow_them(browser, tmp_path):
     browser.open(write_page(tmp_path, seeds=[3, 4]), size=PHONE)
     [methods] = browser.texts("#methods")
     assert (
-        "of the first seed By mean CorLoc, tst_app wins: its 50.0 is 25.0 points ahead of mil."
+        "first seed By mean CorLoc, tst_app has the highest, 50.0, but cannot be told from mil."
         in methods
     )
+    assert browser.texts("#methods td b") == ["25.0", "50.0"]
     assert "CorLoc (correct localization) is the percentage" in methods
     assert browser.texts("#boxes h3")[0] == "<b>dog wrong · IoU 0.34"
     assert browser.texts(".views .legend")[:2] == ["Thingsabcdeothers", "Stufftuvwxothers"]

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from math import nan
 from pathlib import Path
 
 import pytest
@@ -28,10 +27,9 @@ from boxless.config.configuration import Config
 from boxless.core.boxes import BOXES
 from boxless.reports.page.exclusions import by_cause
 from boxless.reports.page.gallery import Matching, build_gallery
-from boxless.reports.summary import standing
 from boxless.scene_graphs.audit.causes import left_out_by_truth
 from boxless.scene_graphs.audit.records import differing
-from boxless.tables import EXCLUSIONS, WEAK_LABELS
+from boxless.tables import EXCLUSIONS, PREDICTIONS, WEAK_LABELS
 from boxless.workflow.stages.report import ReportPage
 
 pytestmark = pytest.mark.slow
@@ -49,7 +47,7 @@ def data_of(page):
 def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(browser, page):
     browser.open(page)
     assert (
-        "sttran_full wins: its 70.0 is 40.0 points ahead of sttran_baseline."
+        "sttran_full has the highest, 70.0, but cannot be told from sttran_baseline or theirs."
         in browser.texts("#winner")[0]
     )
     [protocol] = browser.texts("#protocol")
@@ -58,6 +56,7 @@ def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(b
         "(IoU) of at least 0.5",
         "With constraint, a",
         "test split",
+        "fewer than 6 videos",
     ):
         assert words in protocol
     *_, ours, theirs = browser.each(
@@ -74,16 +73,13 @@ def test_it_states_the_winner_and_the_protocol_and_keeps_the_two_recalls_apart(b
     assert "Recall" not in browser.texts("th")
 
 
-@pytest.mark.parametrize(
-    ("figures", "words"),
-    [
-        ({"a": (1, nan)}, "a has 1.0."),
-        ({"a": (1.01, nan), "b": (1.04, nan), "c": (0, nan)}, "b and a tie at 1.0."),
-        ({"a": (1, 3), "b": (3, nan)}, "ahead of a, which is within the deviation over seeds."),
-    ],
-)
-def test_no_winner_is_made_of_a_tie_or_of_noise(figures, words):
-    assert standing(figures).endswith(words)
+def test_a_clear_winner_alone_is_bold(browser):
+    made = crowded_scene(0, 60)
+    files, settings = write_results(made=made, compare=["sttran_baseline", "sttran_full"])
+    PREDICTIONS.write(PREDICTIONS.from_rows(), files["predictions"][0])
+    browser.open(write_page(files, settings))
+    assert re.search(r"sttran_full wins: .* \(95% interval: ", browser.texts("#winner")[0])
+    assert browser.each("#recalls tbody tr", "node.querySelectorAll('b').length") == [0, 6]
 
 
 def test_each_word_on_a_card_is_explained_in_the_gallery(browser, page):

@@ -10,6 +10,7 @@ from browser import DESKTOP, PHONE
 from scored_scenes import result
 from timed_scenes import events, frames, span, spans
 
+from boxless.metrics.comparison import compare
 from boxless.reports.page.timeline import MOST_BARS, MOST_VIDEOS, timelines
 from boxless.reports.summary import RECALL, ExperimentResult, summary
 from boxless.reports.usual_table import UsualTable
@@ -84,9 +85,8 @@ def test_the_summary_has_timing_with_recall_or_without():
     unboxed = ExperimentResult("sttran_full", pd.DataFrame(columns=RECALL), variant="full")
     rows = summary([unboxed], timing_files=[TIMING])
     assert rows[["experiment", "event_precision"]].to_numpy().tolist() == [["sttran_full", 50]]
-    assert "| sttran_full | 18.3 | 18.3 | 50.0 | 33.3 |" in UsualTable(rows, {}).markdown().replace(
-        "\\", ""
-    )
+    text = UsualTable(rows, {}, compare({})).markdown()
+    assert r"| sttran\_full | 18.3 | 18.3 | 50.0 | 33.3 |" in text
     boxed = summary([result("sttran_full")], timing_files=[TIMING])
     assert boxed.event_precision.tolist() == [50] * len(result("sttran_full").recall)
 

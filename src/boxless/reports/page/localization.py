@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, nan
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,13 @@ import pandas as pd
 from PIL import Image, ImageColor
 
 from boxless.core.boxes import CORNERS
-from boxless.localization.evaluation import AVERAGE_PRECISION, MIN_IOU, best_overlaps, corloc
+from boxless.localization.evaluation import (
+    AVERAGE_PRECISION,
+    MIN_IOU,
+    best_overlaps,
+    corloc,
+    corloc_resamples,
+)
 from boxless.localization.image_set import image_labels
 from boxless.localization.tables import (
     CHOSEN_BOXES,
@@ -23,8 +29,9 @@ from boxless.localization.tables import (
     boxes_of,
 )
 from boxless.localization.transfer.maps import ClassMap
+from boxless.metrics.comparison import compare
 from boxless.reports.page.gallery import Json, data_url, embedded
-from boxless.reports.summary import standing
+from boxless.reports.standings import Standings
 from boxless.storage.image_arrays import ImageArrays
 from boxless.tables import WEAK_LABELS, among
 
@@ -55,11 +62,11 @@ def localization_content(
     classes = CLASSES.read(files.classes)["class_name"].tolist()
     chosen = {file.parent.name: CHOSEN_BOXES.read(file) for file in files.boxes}
     training, test = (boxes_of(truth, images, split) for split in ("train", "test"))
-    figures = {}
+    figures, resamples = {}, {}
     if len(training):
         for name, boxes in chosen.items():
             figures[name, "CorLoc"] = _by_class(corloc(boxes, training), "corloc")
-    means = {name: (values[None], nan) for (name, _), values in figures.items()}
+            resamples[name] = corloc_resamples(boxes, truth)
     if len(test):
         for file in files.detections:
             table = AVERAGE_PRECISION[settings["metric"]](DETECTED_BOXES.read(file), test, classes)
@@ -73,7 +80,8 @@ def localization_content(
     return {
         "classes": classes,
         "figures": figures,
-        "best_method": standing(means) if means else None,
+        "has_corloc": bool(resamples),
+        "method_standings": Standings(compare(resamples)),
         "boxes": len(chosen[settings["shown"]]),
         "located": gallery,
         "unlocated": _unlocated(WEAK_LABELS.read(files.weak_labels), images, classes, chosen),

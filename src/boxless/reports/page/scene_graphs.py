@@ -12,13 +12,15 @@ from boxless.core.boxes import BOXES
 from boxless.data.media.names import is_picture
 from boxless.grounding.candidates import CLASS_KEY
 from boxless.metrics.affinity import affinity_histogram
+from boxless.metrics.comparison import compare, read_resamples
 from boxless.metrics.matching import several_subjects
 from boxless.metrics.ranking import has_affinity
-from boxless.metrics.recall import recall_tables
+from boxless.metrics.recall import evaluate, recall_tables
 from boxless.metrics.timing import timed_frames
 from boxless.reports.page.gallery import Matching
 from boxless.reports.page.timeline import timelines
-from boxless.reports.summary import headline, standing
+from boxless.reports.standings import Standings
+from boxless.reports.summary import headline
 from boxless.scene_graphs.audit.causes import left_out, left_out_by_truth
 from boxless.scene_graphs.audit.records import LabelRecords
 from boxless.scene_graphs.audit.verdicts import Verdict
@@ -27,7 +29,15 @@ from boxless.scene_graphs.corrections.applying import IN_WORDS
 from boxless.scene_graphs.corrections.review import review_queue, reviewed_precision
 from boxless.scene_graphs.settings import Thresholds
 from boxless.storage.csv_files import read_result_csv
-from boxless.tables import EXCLUSIONS, FOUND_EVENTS, FRAMES, PREDICTIONS, TRUE_SPANS, TRUTH
+from boxless.tables import (
+    EXCLUSIONS,
+    FOUND_EVENTS,
+    FRAMES,
+    PREDICTIONS,
+    RESAMPLES,
+    TRUE_SPANS,
+    TRUTH,
+)
 from boxless.vocabulary import Vocabulary
 
 
@@ -43,7 +53,9 @@ class SceneGraphFiles:
     true_spans: Path
     timing: list[Path]
     found_events: list[Path]
+    timing_resamples: list[Path]
     outside: list[Path]
+    outside_resamples: list[Path]
     predictions: list[Path]
     quality: list[Path]
     losses: list[Path]
@@ -57,6 +69,7 @@ class ExperimentView:
     settings: Mapping[str, Any]
     quality: "pd.Series[Any]"  # its row of pseudo_label_quality.csv
     recall: pd.DataFrame | None  # `headline`
+    resamples: pd.DataFrame  # of recall
     histogram: pd.DataFrame | None  # of the first seed, as are the losses
     losses: dict[str, pd.DataFrame]  # of the stages that trained
     exclusions: pd.DataFrame
@@ -78,7 +91,7 @@ def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> 
         "matchings": matchings,
         "experiments": views,
         "outside": outside,
-        "standings": _standings(views, outside),
+        "standings": _standings(views, files),
         "timing": _timing(files),
         "verdicts": [_verdict_counts(each.records.labels) for each in matchings],
         "labels": len(records.labels),
@@ -134,20 +147,12 @@ def _shareable_rows(corrections: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _standings(views: list[ExperimentView], outside: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    """Rank by R@10 under each constraint. Training on true boxes is a bound, and no rival."""
-    weak = [view for view in views if view.settings["variant"] != "supervised"] or views
-    recalls = {view.name: view.recall for view in weak if view.recall is not None} | {**outside}
-
-    def figures(recall: pd.DataFrame, constraint: str) -> tuple[float, float]:
-        mean, spread = (recall[n].astype(float)[constraint, 10] for n in ("recall", "recall_std"))
-        return mean, spread
-
-    return {
-        constraint: standing({name: figures(own, constraint) for name, own in recalls.items()})
-        for constraint in ("with", "no")
-        if recalls
-    }
+def _standings(views: list[ExperimentView], files: SceneGraphFiles) -> Standings:
+    resamples = {view.name: view.resamples for view in views}
+    for name, stored in read_resamples([*files.timing_resamples, *files.outside_resamples]).items():
+        resamples[name] = RESAMPLES.concat([resamples.get(name, pd.DataFrame()), stored])
+    bounds = [view.name for view in views if view.settings["variant"] == "supervised"]
+    return Standings(compare(resamples), bounds)
 
 
 def _untrained(
@@ -175,7 +180,7 @@ def _views(
         runs = dict(
             zip(settings["seeds"], islice(predictions, len(settings["seeds"])), strict=True)
         )
-        recall, histogram = _scores(runs, truth, vocabulary) if len(truth) else (None, None)
+        tables, histogram = _scores(runs, truth, vocabulary) if len(truth) else ({}, None)
         own = files.losses[position]
         supervised = settings["variant"] == "supervised"
         stages = {"model": own} if supervised else {"teacher": next(teachers), "student": own}
@@ -184,7 +189,8 @@ def _views(
             name=name,
             settings=settings,
             quality=read_result_csv(files.quality[position]).iloc[-1],
-            recall=recall,
+            recall=headline(tables["recall"]) if tables else None,
+            resamples=tables.get("resamples", RESAMPLES.from_rows()),
             histogram=histogram,
             losses={stage: rows for stage, rows in losses.items() if len(rows)},
             exclusions=EXCLUSIONS.read(files.training_exclusions[position]),
@@ -193,8 +199,9 @@ def _views(
 
 def _scores(
     runs: dict[int, Path], truth: pd.DataFrame, vocabulary: Vocabulary
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    scored = ((seed, PREDICTIONS.read(path)) for seed, path in runs.items())
-    recall = headline(recall_tables(scored, truth, vocabulary)["recall"])
+) -> tuple[dict[str, pd.DataFrame], pd.DataFrame | None]:
+    tables = recall_tables(
+        {seed: evaluate(PREDICTIONS.read(path), truth, vocabulary) for seed, path in runs.items()}
+    )
     first = PREDICTIONS.read(next(iter(runs.values())))
-    return recall, affinity_histogram(first, truth, vocabulary) if has_affinity(first) else None
+    return tables, affinity_histogram(first, truth, vocabulary) if has_affinity(first) else None

@@ -14,6 +14,8 @@ def timing_files(stage: Stage, name: str) -> list[str]:
 
 
 class Recall(Stage):
+    version = 2
+
     def inputs(self) -> Files:
         return {"predictions": prediction_tables(self), "corrections": applied_corrections(self)}
 
@@ -27,6 +29,8 @@ class TripletMap(Stage):
 
 
 class Timing(Stage):
+    version = 2
+
     def inputs(self) -> Files:
         """The tracker needs the features that the model saw, and the pictures' cuts."""
         return {

@@ -8,9 +8,9 @@ from boxless.workflow.stages.stage import Files, Stage
 OUTSIDE_FOLDER = "outside"  # where `boxless score` keeps other models
 
 
-def outside_recalls(stage: Stage) -> list[Path]:
+def outside_files(stage: Stage, name: str) -> list[Path]:
     scored = Path(stage.folder, OUTSIDE_FOLDER).glob("*/triplets.parquet")
-    return [triplets.with_name("recall.csv") for triplets in sorted(scored)]
+    return [triplets.with_name(name) for triplets in sorted(scored)]
 
 
 class PseudoLabels(Stage):
@@ -19,4 +19,4 @@ class PseudoLabels(Stage):
 
 
 class OutsideRecall(Stage):
-    version = 1
+    version = 2

@@ -15,7 +15,7 @@ class ImageTruth(LocalizationStage):
 
 
 class Corloc(LocalizationStage):
-    version = 3
+    version = 4
 
     def inputs(self) -> Files:
         boxes = [f"{run}/boxes.parquet" for run in self.method.run_folders(self.dataset)]

@@ -5,7 +5,7 @@ from boxless.core.components import Cost
 from boxless.core.settings import as_list, distinct
 from boxless.localization.settings import source_model_stages
 from boxless.workflow.stages.evaluation import timing_files
-from boxless.workflow.stages.exchange import outside_recalls
+from boxless.workflow.stages.exchange import outside_files
 from boxless.workflow.stages.frames import exclusion_tables, picture_tables
 from boxless.workflow.stages.grounding import grounding_tables
 from boxless.workflow.stages.labels import added_shard, corrections_table
@@ -53,7 +53,7 @@ class PrecisionBreakdown(Stage):
 
 
 class ReportPage(Stage):
-    version = 4
+    version = 5
     cost = Cost(1000)
 
     @property
@@ -130,7 +130,9 @@ class ReportPage(Stage):
             "true_spans": f"{folder}/annotations/true_spans.parquet",
             "timing": timing_files(self, "timing.csv"),
             "found_events": timing_files(self, "found_events.parquet"),
-            "outside": outside_recalls(self),
+            "timing_resamples": timing_files(self, "timing_resamples.parquet"),
+            "outside": outside_files(self, "recall.csv"),
+            "outside_resamples": outside_files(self, "recall_resamples.parquet"),
             "predictions": [f"{run}/predictions.parquet" for run in runs],
             "quality": [f"{own}/pseudo_label_quality.csv" for own in folders],
             "losses": [f"{own}/losses.csv" for own in folders],

@@ -6,12 +6,22 @@ from boxless.config.experiments import PAPER_EXPERIMENTS, SceneGraphExperiment
 from boxless.config.schema import GivenTask
 from boxless.detection.detector import Detector
 from boxless.workflow.stages.evaluation import timing_files
-from boxless.workflow.stages.exchange import outside_recalls
+from boxless.workflow.stages.exchange import outside_files
 from boxless.workflow.stages.proposals import proposal_shards
 from boxless.workflow.stages.stage import Files, Settings, Stage
 
 
-class _Comparison(Stage):
+def _given_files(stage: Stage, name: str) -> Files:
+    """List this file of each compared experiment, for each task under `compare_given`."""
+    folders = [f"{stage.folder}/{each.name}" for each in stage.config.compared(stage.dataset)]
+    wanted = stage.config.values.compare_given
+    return {
+        task: [f"{folder}/{task}/{name}" for folder in folders if task in wanted]
+        for task in get_args(GivenTask)
+    }
+
+
+class _SideBySide(Stage):
     def experiments(self) -> list[SceneGraphExperiment]:
         return self.config.compared(self.dataset)
 
@@ -35,32 +45,45 @@ class _Comparison(Stage):
         return names | {"matcher": experiment.label_source, "union_features": union}
 
 
-class PaperTables(_Comparison):
+class PaperTables(_SideBySide):
+    version = 2
+
+    def inputs(self) -> Files:
+        own = [f"{self.folder}/{each.name}/recall_resamples.parquet" for each in self.experiments()]
+        return super().inputs() | {"resamples": own}
+
     def experiments(self) -> list[SceneGraphExperiment]:
         trkt = [name for name in self.config.experiments if name.startswith("trkt_")]
         return [self.config.experiment(self.dataset, name) for name in (*PAPER_EXPERIMENTS, *trkt)]
 
 
-class Summary(_Comparison):
+class Summary(_SideBySide):
     version = 2
 
     def inputs(self) -> Files:
         methods = self.config.compared_methods(self.dataset)
         corloc = [f"{self.folder}/{method.name}/corloc.csv" for method in methods]
-        files = {"outside": outside_recalls(self), "timing": timing_files(self, "timing.csv")}
-        return super().inputs() | files | {"corloc": corloc}
+        outside, timing = outside_files(self, "recall.csv"), timing_files(self, "timing.csv")
+        return super().inputs() | {"outside": outside, "timing": timing, "corloc": corloc}
+
+
+class Comparison(Stage):
+    def inputs(self) -> Files:
+        recall, methods = "recall_resamples.parquet", self.config.compared_methods(self.dataset)
+        resamples = [
+            *(f"{self.folder}/{each.name}/{recall}" for each in self.config.compared(self.dataset)),
+            *timing_files(self, "timing_resamples.parquet"),
+            *outside_files(self, recall),
+            *(f"{self.folder}/{method.name}/corloc_resamples.parquet" for method in methods),
+        ]
+        return {"resamples": resamples} | _given_files(self, recall)
 
 
 class SummaryTables(Stage):
-    version = 2
+    version = 3
 
     def inputs(self) -> Files:
-        folders = [f"{self.folder}/{each.name}" for each in self.config.compared(self.dataset)]
-        wanted = self.config.values.compare_given
-        return {
-            task: [f"{folder}/{task}/recall.csv" for folder in folders if task in wanted]
-            for task in get_args(GivenTask)
-        }
+        return _given_files(self, "recall.csv")
 
 
 class Parity(Stage):
