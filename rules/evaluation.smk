@@ -1,4 +1,4 @@
-from boxless.workflow.stages.evaluation import Recall, Timing, TripletMap
+from boxless.workflow.stages.evaluation import Recall, RoleAp, Timing, TripletMap, VcocoDetections
 
 
 rule recall:
@@ -35,6 +35,34 @@ rule triplet_map:
         "results/{dataset}/logs/{experiment}/triplet_map.log",
     script:
         "../workflow_scripts/triplet_map.py"
+
+
+rule role_ap:
+    """V-COCO's metric, by action and in both scenarios."""
+    input:
+        unpack(inputs_of(RoleAp)),
+        frames=rules.annotations.output.frames,
+        truth_test=rules.annotations.output.truth_test,
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        table="results/{dataset}/{experiment}/role_ap.csv",
+    log:
+        "results/{dataset}/logs/{experiment}/role_ap.log",
+    script:
+        "../workflow_scripts/role_ap.py"
+
+
+rule vcoco_detections:
+    """What role AP scores of the first seed, for V-COCO's official evaluator."""
+    input:
+        unpack(inputs_of(VcocoDetections)),
+        vocabulary=rules.annotations.output.vocabulary,
+    output:
+        detections="results/{dataset}/{experiment}/vcoco_detections.pkl",
+    log:
+        "results/{dataset}/logs/{experiment}/vcoco_detections.log",
+    script:
+        "../workflow_scripts/vcoco_detections.py"
 
 
 rule timing:

@@ -47,6 +47,14 @@ def test_triplets_merge_into_pairs_in_the_files_order(tmp_path):
     assert records(annotations.exclusions) == [("b.jpg", None, None, "no triplet")]
 
 
+def test_the_official_annotations_keep_the_test_pictures_with_no_triplet(tmp_path):
+    empty = [{key: [] for key in IMAGE} | {"file_name": name} for name in ("b.jpg", "c.jpg")]
+    write_vcoco(tmp_path, [IMAGE, empty[0]], empty[1:])
+    assert read("vcoco", tmp_path).frames.video.tolist() == ["a.jpg"]
+    (tmp_path / "vcoco_test.json").touch()
+    assert read("vcoco", tmp_path).frames.video.tolist() == ["a.jpg", "c.jpg"]
+
+
 def test_pictures_are_found_in_cocos_own_folders(tmp_path):
     for folder in ("train2014", "val2014"):
         (tmp_path / "mscoco2014" / folder).mkdir(parents=True)

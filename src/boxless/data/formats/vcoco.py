@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from boxless.core.requirements import RequiredFile
 from boxless.data.format import DatasetFormat
 from boxless.data.reading import Box, Label, Reading, known_word, parsing
 from boxless.vocabulary import Vocabulary
@@ -20,6 +21,8 @@ PHRASES = {
     "drink instr": "drinking from", "kick obj": "kicking", "read obj": "reading",
     "snowboard instr": "snowboarding on",
 }  # fmt: skip
+OFFICIAL = ("vcoco_test.json", "instances_vcoco_all_2014.json")
+OFFICIAL_ORIGIN = "V-COCO's official annotations, at https://github.com/s-gupta/v-coco"
 
 
 class Vcoco(DatasetFormat, name="vcoco"):
@@ -28,16 +31,26 @@ class Vcoco(DatasetFormat, name="vcoco"):
     media_folders = ("images", "mscoco2014/train2014", "mscoco2014/val2014")
     media_origin = "the 2014 images of COCO, at https://cocodataset.org"
 
+    def official_files(self, root: Path, setting: str) -> list[RequiredFile]:
+        """It lists the files that role AP is scored on, if the first of them is in the root."""
+        files = [RequiredFile(root / name, OFFICIAL_ORIGIN, setting) for name in OFFICIAL]
+        return files if files[0].path.exists() else []
+
+    def required_files(self, root: Path, setting: str) -> list[RequiredFile]:
+        return super().required_files(root, setting) + self.official_files(root, setting)[:1]
+
     def read(self, root: Path) -> Reading:
         folders = [name for name in self.media_folders if (root / name).is_dir()] or ["images"]
-        reading = Reading()
+        reading, is_official = Reading(), bool(self.official_files(root, "root"))
         for split, [path] in zip(("train", "test"), self.annotation_files(root), strict=True):
             with parsing(path, "V-COCO"):
                 content = json.loads(path.read_bytes())
                 reading.vocabulary = reading.vocabulary or _vocabulary(content)
                 for image in content["annotations"]:
                     name = image["file_name"]
-                    if pairs := _pairs(image, content, reading.vocabulary):
+                    pairs = _pairs(image, content, reading.vocabulary)
+                    # The official measure counts the guesses on a picture with no triplet too.
+                    if pairs or (is_official and split == "test"):
                         places = [f"{folder}/{name}" for folder in folders]
                         file = next((at for at in places if (root / at).exists()), places[0])
                         reading.add_clip(name, split, {1: pairs}, picture_files={1: file})

@@ -1,8 +1,11 @@
 """The stages that score an experiment's predictions."""
 
+from boxless.core.errors import BoxlessError
+from boxless.core.requirements import Requirement
+from boxless.data.formats.vcoco import Vcoco
 from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.labels import applied_corrections
-from boxless.workflow.stages.stage import Files, Settings, Stage
+from boxless.workflow.stages.stage import Files, Settings, Stage, existing_files
 from boxless.workflow.stages.training import Predictions, prediction_tables
 
 
@@ -11,6 +14,15 @@ def timing_files(stage: Stage, name: str) -> list[str]:
     if not stage.config.format(stage.dataset).may_have_spans:
         return []
     return [f"{stage.folder}/{each.name}/{name}" for each in stage.config.compared(stage.dataset)]
+
+
+def _vcoco(stage: Stage) -> Vcoco:
+    if not isinstance(format := stage.config.format(stage.dataset), Vcoco):
+        raise BoxlessError(
+            f"Role AP is V-COCO's measure, and {stage.dataset} has the format {format.name}. "
+            "Ask for recall.csv or triplet_map.csv."
+        )
+    return format
 
 
 class Recall(Stage):
@@ -26,6 +38,24 @@ class Recall(Stage):
 class TripletMap(Stage):
     def inputs(self) -> Files:
         return {"predictions": prediction_tables(self)}
+
+
+class RoleAp(Stage):
+    def inputs(self) -> Files:
+        official = existing_files(self.requirements())
+        return {"predictions": prediction_tables(self), "official": official}
+
+    def requirements(self) -> list[Requirement]:
+        """The official files are of the test split, which `holdout` leaves unseen."""
+        own = self.config.annotations(self.dataset)
+        files = _vcoco(self).official_files(own.root, f"datasets.{self.dataset}.root")
+        return [] if own.holdout else [*files]
+
+
+class VcocoDetections(Stage):
+    def inputs(self) -> Files:
+        _vcoco(self)
+        return {"predictions": prediction_tables(self)[0]}
 
 
 class Timing(Stage):

@@ -33,6 +33,13 @@ def _triplet_map(table: pd.DataFrame) -> Cells:
     return {"triplet mAP": _spread(table[table["subset"] == "full"].iloc[-1], "map")}
 
 
+def _role_ap(table: pd.DataFrame) -> Cells:
+    mean = table.iloc[-1]
+    if mean["annotations"] != "official":
+        return {"role AP*": _spread(mean, "scenario_1")}
+    return {f"role AP {number}": _spread(mean, f"scenario_{number}") for number in (1, 2)}
+
+
 def _timing(table: pd.DataFrame) -> Cells:
     mean = table.iloc[-1]
     return {heading: _spread(mean, name) for name, heading in TIMING.items() if mean["spans"]}
@@ -47,6 +54,7 @@ SCENE_GRAPHS: dict[str, Callable[[pd.DataFrame], Cells]] = {
     "pseudo_label_quality.csv": _labels,
     "recall.csv": _recall,
     "triplet_map.csv": _triplet_map,
+    "role_ap.csv": _role_ap,
 }
 SPANS: dict[str, Callable[[pd.DataFrame], Cells]] = {"timing.csv": _timing}
 LOCALIZATION: dict[str, Callable[[pd.DataFrame], Cells]] = {
@@ -55,6 +63,8 @@ LOCALIZATION: dict[str, Callable[[pd.DataFrame], Cells]] = {
 }
 LEGENDS = {
     "no R@10": "R@10: percent of true triplets in a frame's best 10, with or with no constraint",
+    "role AP 2": "role AP: V-COCO's measure in percent, in its scenarios 1 and 2",
+    "role AP*": "role AP*: without the official annotations, so not comparable with papers'",
     "frame AP": "frame AP: average precision of the test frames. All four are means, in percent",
     "CorLoc": "CorLoc: percent of training labels whose box is right",
 }
