@@ -70,7 +70,9 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pygments==2.21.1
+      - pympi-ling==1.71
       - pyparsing==3.3.4
+      - pysubs2==1.8.1
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0

@@ -251,9 +251,9 @@ def test_small_times_in_seconds_are_no_fractions_of_a_day(read_text):
     assert read_text(HEADER, *rows).weak_labels.frame.tolist() == [2, 1]
 
 
-def test_the_columns_of_an_export_from_boris_are_mapped(read_text):
-    header = "Observation id,Media file,Subject,Behavior,Modifiers,Behavior type,Start (s),Stop (s)"
-    renames = "'Media file' to video, 'Behavior' to predicate, 'Modifiers' to object, 'Stop"
+def test_other_names_for_the_columns_are_suggested(read_text):
+    header = "Observation id,Media file,Subject,Action,Modifiers,Behavior type,Start (s),Stop (s)"
+    renames = "'Media file' to video, 'Action' to predicate, 'Modifiers' to object, 'Stop"
     with pytest.raises(BoxlessError, match=renames):
         read_text(header, "obs1,a.mp4,person,holding,bag,STATE,2.000,6.000")
 

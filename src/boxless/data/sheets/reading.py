@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Self
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -25,7 +26,7 @@ MAX_TITLE_LINES = 50
 DELIMITERS = ",;\t|"
 BATCH_ROWS = 20_000  # that are held as Python's strings at once
 RECORD = pa.list_(pa.string())
-# What other tools, such as BORIS, call a column. Their meaning varies, so they are only suggested.
+# What other tools call a column. Their meaning varies, so they are only suggested.
 OTHER_NAMES = {
     "video": r"(media|video|clip|file|image)_?(file|name|path|id)?(_name)?",
     "image": r"(image|img|picture|photo|file)_?(file|name|path|id)?",
@@ -37,6 +38,11 @@ OTHER_NAMES = {
 }
 
 Records = Iterator[list[str]]  # the cells of each row, from the header on
+Title = list[list[str]]  # the cells of each row above the header
+
+
+class NoHeaderError(BoxlessError):
+    """A sheet lacks the columns that its reader needs, so it may be of another kind."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,18 @@ class Sheet:
     records: pa.ChunkedArray  # each row's stripped cells
     overfull: pd.Series  # by row: its number of cells if one lies past the header's last, else 0
     decimal_comma: bool
+    title: Title
+    places: Sequence[str] = ()  # if its rows come from other files, where each is found
+
+    @classmethod
+    def of_rows(cls, path: Path, rows: Sequence[Mapping[str, str]], places: Sequence[str]) -> Self:
+        header = list(dict.fromkeys(name for row in rows for name in row))
+        records = pa.chunked_array([[[row.get(n, "") for n in header] for row in rows]], RECORD)
+        numbers = pd.RangeIndex(len(rows))
+        return cls(path, header, 0, numbers, records, pd.Series(0, numbers), False, [], places)
+
+    def place(self, row: int) -> str:
+        return self.places[row] if self.places else f"{self.path}, row {row}"
 
     def column(self, place: int) -> pd.Series:
         """The result has a cell for each row, which is empty if the row ends before `place`."""
@@ -60,9 +78,10 @@ def read_sheet(path: Path, required: Sequence[str]) -> Sheet:
     read = _read_workbook if path.suffix.lower() == ".xlsx" else _read_csv
     try:
         _check_size(path, path.stat().st_size)
-        header_row, delimiter, records = read(path, required)
+        title, delimiter, records = read(path, required)
     except OSError as error:
         raise BoxlessError(f"{path} cannot be read: {error.strerror or error}.") from None
+    header_row = len(title) + 1
     stripped = ([*map(str.strip, record)] for record in records)
     typed = next(stripped)
     numbered = enumerate(stripped, header_row + 1)
@@ -76,7 +95,7 @@ def read_sheet(path: Path, required: Sequence[str]) -> Sheet:
         parts.append(pa.array(list(batch.values()), RECORD))
     header, rows = [column_name(cell) for cell in typed], pd.Index(np.array(numbers))
     stored, counts = pa.chunked_array(parts, RECORD), pd.Series(np.array(overfull), rows)
-    return Sheet(path, header, header_row, rows, stored, counts, decimal_comma=delimiter == ";")
+    return Sheet(path, header, header_row, rows, stored, counts, delimiter == ";", title)
 
 
 def row_fault(path: Path, number: int, cause: object) -> str:
@@ -88,7 +107,7 @@ def _check_size(path: Path, size: int) -> None:
         raise BoxlessError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
 
 
-def _read_workbook(path: Path, required: Sequence[str]) -> tuple[int, str, Records]:
+def _read_workbook(path: Path, required: Sequence[str]) -> tuple[Title, str, Records]:
     from boxless.data.sheets.workbook import first_worksheet  # openpyxl is slow to import
 
     with parsing(path, "a workbook", BadZipFile, SyntaxError), ZipFile(path) as parts:
@@ -96,10 +115,10 @@ def _read_workbook(path: Path, required: Sequence[str]) -> tuple[int, str, Recor
         rows = first_worksheet(path)
     tries = ((number, "", cells) for number, cells in enumerate(rows[: MAX_TITLE_LINES + 1], 1))
     header_row, delimiter = _find_header(path, tries, required, "each in a cell of its own")
-    return header_row, delimiter, islice(rows, header_row - 1, None)
+    return rows[: header_row - 1], delimiter, islice(rows, header_row - 1, None)
 
 
-def _read_csv(path: Path, required: Sequence[str]) -> tuple[int, str, Records]:
+def _read_csv(path: Path, required: Sequence[str]) -> tuple[Title, str, Records]:
     # StringIO would take 4 bytes a letter.
     lines = io.TextIOWrapper(io.BytesIO(read_text(path).encode()), "utf-8")
     top = list(islice(lines, MAX_TITLE_LINES + 1))
@@ -110,7 +129,8 @@ def _read_csv(path: Path, required: Sequence[str]) -> tuple[int, str, Records]:
     )
     row, delimiter = _find_header(path, tries, required, "parted by commas, semicolons or tabs")
     below_title = chain(top[row - 1 :], lines)
-    return row, delimiter, _csv_records(path, below_title, row, delimiter, len(required) - 1)
+    title = [line.replace('"', "").split(delimiter) for line in top[: row - 1]]
+    return title, delimiter, _csv_records(path, below_title, row, delimiter, len(required) - 1)
 
 
 def _csv_records(
@@ -153,8 +173,8 @@ def _find_header(
         _, number, missing, renames = min(candidates)
         advice = f" If they mean the same, rename {', '.join(renames)}." if renames else ""
         cause = f"the header has no {' and no '.join(missing)}. It needs {wanted}.{advice}"
-        raise BoxlessError(row_fault(path, number, cause))
-    raise BoxlessError(f"{path} has no header in its first {MAX_TITLE_LINES} rows, with {wanted}.")
+        raise NoHeaderError(row_fault(path, number, cause))
+    raise NoHeaderError(f"{path} has no header in its first {MAX_TITLE_LINES} rows, with {wanted}.")
 
 
 def _renames(typed: dict[str, str], wanted: list[str]) -> list[str]:

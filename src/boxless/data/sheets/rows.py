@@ -15,7 +15,7 @@ from boxless.data.sheets.cells import (
     check_cell,
     filled,
 )
-from boxless.data.sheets.reading import Sheet, column_name, row_fault
+from boxless.data.sheets.reading import Sheet, column_name
 from boxless.vocabulary import Vocabulary
 
 MOST_FAULTS = 50
@@ -34,7 +34,7 @@ class SheetRows:
     def __init__(self, sheet: Sheet, columns: Sequence[str]) -> None:
         if sheet.rows.empty:
             raise BoxlessError(f"{sheet.path} has a header, but no labels under it.")
-        self.path, self.decimal_comma = sheet.path, sheet.decimal_comma
+        self.path, self.place, self.decimal_comma = sheet.path, sheet.place, sheet.decimal_comma
         typed = {name: sheet.column(i) for i, name in enumerate(sheet.header) if name in columns}
         self.table = pd.DataFrame(typed)
         self.sound = pd.Series(True, self.table.index)
@@ -108,7 +108,7 @@ class SheetRows:
 
     def _faults(self) -> str:
         first = sorted(self._causes.items())[:MOST_FAULTS]
-        return "\n".join(row_fault(self.path, number, cause) for number, cause in first)
+        return "\n".join(f"{self.place(number)}: {cause}" for number, cause in first)
 
     def settle_splits(self) -> None:
         """All rows of a video take its first stated split, or else train."""

@@ -14,6 +14,8 @@ import pandas as pd
 from boxless.core.boxes import BOXES
 from boxless.core.errors import BoxlessError
 from boxless.core.progress import tracked
+from boxless.data.coding.files import LabelFiles
+from boxless.data.coding.labels import read_labels
 from boxless.data.media.decoding import VideoInfo, probe_video
 from boxless.data.media.names import is_picture
 from boxless.data.reading import FRAME_INTERVAL, NO_SPANS, UNSCORED, Reading
@@ -41,7 +43,6 @@ from boxless.data.sheets.lookalikes import (
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.no_object import is_left_out, refuse_slips, repeat_subject_box
 from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
-from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
 from boxless.data.sheets.spans import (
     SPAN,
@@ -77,13 +78,13 @@ CONTEXT_REACH = 8  # frames to either side of a labelled one
 MAX_CONTEXT_FRAMES = 64  # in each minute of a video
 
 
-def read_triplet_table(path: Path, root: Path, corrections: Sequence[Path] = ()) -> Reading:
-    rows = _typed_rows(path, check=True)
-    vocabulary = _parse_rows(rows, root)
+def read_triplet_table(files: LabelFiles, corrections: Sequence[Path] = ()) -> Reading:
+    rows = _typed_rows(files, check=True)
+    vocabulary = _parse_rows(rows, files.root)
     names = rows.table["video"].unique().tolist()
     stills = {name for name in names if is_picture(Path(name))}
     unprobed = [name for name in names if name not in stills]
-    videos = dict(probed(root, tracked(unprobed, "annotations", "video")))
+    videos = dict(probed(files.root, tracked(unprobed, "annotations", "video")))
     _settle_frames(rows, stills, videos)
     rows.raise_faults(vocabulary if vocabulary.classes else None)
 
@@ -114,17 +115,17 @@ def add_triplets(
     _add_labels(reading, table)
 
 
-def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dict[str, list[int]]:
+def corrected_frames(files: LabelFiles, corrections: Sequence[Path]) -> dict[str, list[int]]:
     """The result has the labelled frames of each video in which `corrections` change them.
 
     Only the corrected videos are opened. Faults are left for `read_triplet_table` to name.
     """
     try:
-        rows = _typed_rows(path, check=False)
-        classes = _parse_rows(rows, root).classes
+        rows = _typed_rows(files, check=False)
+        classes = _parse_rows(rows, files.root).classes
         corrected = corrected_moments(corrections, rows.table["video"].unique().tolist(), classes)
         named = set(corrected["video"]).intersection(rows.table["video"])
-        videos = dict(probed(root, (name for name in named if not is_picture(Path(name)))))
+        videos = dict(probed(files.root, (name for name in named if not is_picture(Path(name)))))
         _settle_frames(rows, set(), videos)
         rows.raise_faults()
     except BoxlessError:
@@ -137,8 +138,8 @@ def corrected_frames(path: Path, root: Path, corrections: Sequence[Path]) -> dic
     return {str(name): sorted(map(int, own)) for name, own in kept.items() if own != usual[name]}
 
 
-def _typed_rows(path: Path, *, check: bool) -> SheetRows:
-    sheet = read_sheet(path, REQUIRED_COLUMNS)
+def _typed_rows(files: LabelFiles, *, check: bool) -> SheetRows:
+    sheet = read_labels(files, REQUIRED_COLUMNS, check=check)
     span = SPAN if set(SPAN) <= set(sheet.header) else ()
     known = [*COLUMNS, *span]
     if span or not set(MOMENTS).isdisjoint(sheet.header):  # any serves, so no other is missed

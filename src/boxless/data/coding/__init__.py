@@ -1,0 +1,1 @@
+"""Labels as the tools for coding behaviour save them: BORIS and ELAN."""
