@@ -40,6 +40,7 @@ nav:
       - Glossary: glossary.md
   - How to:
       - Label your own videos: own-labels.md
+      - Work with BORIS and ELAN: coding-tools.md
       - Run and rerun: running.md
       - Audit and correct: audit.md
       - Predict: predict.md

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pympi import Eaf
 from scripted_studies import (
     FALLING,
     HOLDING,
@@ -21,7 +22,7 @@ from video_files import write_video
 from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.reports import study
-from boxless.scene_graphs.prediction import predictor
+from boxless.scene_graphs.prediction import Export, predictor
 from boxless.storage import digests
 
 LOW = 0.05  # a threshold that an untrained model reaches
@@ -110,6 +111,15 @@ def test_every_clip_is_named_where_nothing_is_counted(tmp_path):
 def test_the_totals_of_a_draft_say_so(tmp_path):
     files = write_study(tmp_path, [clip(tmp_path, "a.mp4", 8, event(HOLDING, 1, 2), is_draft=True)])
     assert pd.read_csv(files.totals).draft.tolist() == [True] * 3
+
+
+def test_a_finished_clip_can_still_be_exported(model, written, capsys):
+    film("in/a.mp4")
+    run(model)
+    run(model, export=list(Export))
+    assert written == ["a.mp4"]
+    assert "html,eaf,boris.xlsx,vtt}" in capsys.readouterr().out
+    assert len(Eaf("out/a.eaf").annotations) == len(pd.read_csv("out/a.events.csv")) > 0
 
 
 def test_a_folder_gives_each_clips_events_and_names_what_failed(model, tmp_path):

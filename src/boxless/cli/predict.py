@@ -8,7 +8,12 @@ import typer
 
 from boxless.cli.options import ConfigFiles, ConfigValues
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, MAX_INTERVAL
+from boxless.scene_graphs.prediction import (
+    DEFAULT_INTERVAL,
+    DEFAULT_THRESHOLD,
+    MAX_INTERVAL,
+    Export,
+)
 
 if TYPE_CHECKING:
     from boxless.scene_graphs.prediction.results import Outcome
@@ -42,6 +47,10 @@ def predict(
     boxes: Annotated[
         Path | None, typer.Option(help="Another tool's detections, as COCO JSON or a table.")
     ] = None,
+    export: Annotated[
+        list[Export] | None,
+        typer.Option(help="Also write the events for ELAN, for BORIS, or as subtitles."),
+    ] = None,
 ) -> None:
     """Write the scene graphs, tracks and events of any videos or pictures, and draw them."""
     from boxless.scene_graphs.prediction.sources import find_sources, printable
@@ -55,6 +64,7 @@ def predict(
     from boxless.config.schema import Plugins
     from boxless.core.components import load_plugins
     from boxless.reports.study import Study
+    from boxless.scene_graphs.prediction.exports import export_events
     from boxless.scene_graphs.prediction.predictor import Predictor, UnusableDetectorError
     from boxless.workflow.runtime.origins import origins_of
 
@@ -75,12 +85,13 @@ def predict(
         for source in sources:
             try:
                 outcome = study.add(source)
+                exported = export_events(source, outcome.events, export or ())
             except UnusableDetectorError:
                 raise
             except BoxlessError as error:
                 faults.append(str(error))
             else:
-                print(printable(_account(source, outcome, study.files_of(source))))
+                print(printable(_account(source, outcome, study.files_of(source) + exported)))
     if together := study.write():
         print(printable(f"All videos together: {', '.join(map(str, together))}"))
     if faults:
