@@ -102,6 +102,13 @@ class Browser:
         assert incidents == []
         return answer
 
+    def wait_for(self, condition):
+        """Until this expression holds in the page."""
+        self.run(f"""return new Promise(function check(done) {{
+            if ({condition}) done();
+            else setTimeout(check, 10, done);
+        }})""")
+
     def each(self, selector, expression):
         """The `expression` of each `node`."""
         return self.run(f"return $$({json.dumps(selector)}).map((node) => {expression})")
