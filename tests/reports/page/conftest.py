@@ -22,6 +22,8 @@ def _chromium(tmp_path_factory):
 @pytest.fixture
 def browser(_chromium):
     yield _chromium
+    # A card that was just closed is taking its step out of the history.
+    _chromium.wait_for("!history.state || $$('dialog[open]').length")
     _chromium.run("localStorage.clear()")
 
 

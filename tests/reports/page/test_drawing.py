@@ -31,6 +31,7 @@ def test_a_label_with_no_candidate_says_what_it_lacks_and_takes_a_box_by_mouse(
     browser.drag(PICTURE, (200, 90), (180, 60), (150, -20))  # backwards, and off the picture
     browser.drag(PICTURE, (300, 50), (300.5, 50.5))  # a click, which changes nothing
     browser.click("dialog .save")
+    browser.wait_for("!history.state")
     browser.reload()
     assert len(browser.texts("#cards .own .outline")) == 2
 

@@ -50,9 +50,25 @@ function enlarge(card, closer = matchMedia("(max-width: 700px)").matches) {
   const dialog = byId("enlarged");
   dialog.querySelector(".card").replaceWith(card);
   if (!dialog.open) dialog.showModal();
+  followDialog();
   dialog.scrollTop = 0;
   zoom(closer);
 }
+
+// An enlarged card has a step in the history, so that Back closes it. Closing takes the step away.
+let isSteppingBack = false;
+function followDialog() {
+  if (isSteppingBack || byId("enlarged").open === Boolean(history.state?.enlarged)) return;
+  isSteppingBack = !byId("enlarged").open;
+  if (isSteppingBack) history.back();
+  else history.pushState({ enlarged: true }, "");
+}
+byId("enlarged").addEventListener("close", followDialog);
+addEventListener("popstate", () => {
+  if (!isSteppingBack) byId("enlarged").close();
+  isSteppingBack = false;
+  followDialog(); // another card may have been opened meanwhile
+});
 
 function zoom(closer) {
   byId("zoom").setAttribute("aria-pressed", closer);
