@@ -44,6 +44,7 @@ nav:
       - Run and rerun: running.md
       - Audit and correct: audit.md
       - Predict: predict.md
+      - Total a study's clips: totals.md
       - Choose a detector: detectors.md
       - Locate objects: localization.md
       - Use a cluster: cluster.md
