@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -23,6 +24,9 @@ from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.reports import study
 from boxless.scene_graphs.prediction import Export, predictor
+from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
+from boxless.scene_graphs.prediction.results import write_results
+from boxless.scene_graphs.prediction.sources import Source
 from boxless.storage import digests
 
 LOW = 0.05  # a threshold that an untrained model reaches
@@ -214,6 +218,17 @@ def test_a_run_after_a_change_equals_a_fresh_one(model, monkeypatch, change):
         run(own, out, overlay=True, **{name: options[name] for name in options.keys() & {change}})
     assert contents("out") == contents("fresh")
     assert (contents("out") == before) == change.startswith("a.")
+
+
+def test_an_action_with_no_object_has_none_in_reused_graphs():
+    person, nothing = (Entity(0, name, 1, (8, 8, 28, 56), 1) for name in ("person", ""))
+    falling = Triplet(person, "falling", nothing, 0.9, 0.9, 1, "person falling")
+    graphs = [SceneGraph(1, 0, 96, 64, (person,), (falling,))]
+    scripted = SimpleNamespace(vocabulary=VOCABULARY, key=lambda *_: "", predict=lambda *_: graphs)
+    source, options = Source(film("a.mov"), Path("a")), {"top": None, "overlay": False}
+    for is_reused in (False, True):
+        outcome = write_results(scripted, source, interval=1, threshold=0.3, **options)
+        assert (outcome.is_reused, [each.object for each in outcome.events]) == (is_reused, [""])
 
 
 def test_the_users_own_files_and_edited_totals_are_kept(model, caplog):

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ from boxless.storage.atomic import atomic_path, cleaning_partials
 from boxless.storage.csv_files import write_csv
 from boxless.storage.digests import digest_of
 from boxless.storage.parquet import Table
+from boxless.vocabulary import NO_OBJECT
 
 FORMAT_VERSION = 1
 
@@ -140,11 +141,15 @@ def read_graphs(path: Path) -> Iterator[SceneGraph]:
         for line in takewhile(lambda line: line.startswith("{"), islice(lines, 1, None)):
             frame = json.loads(line.rstrip(",\n"))
             entities = [Entity(**each | {"box": tuple(each["box"])}) for each in frame["entities"]]
-            triplets = [
-                Triplet(**each | {role: entities[each[role]] for role in ROLES})
-                for each in frame["triplets"]
-            ]
+            triplets = [_triplet(each, entities) for each in frame["triplets"]]
             yield SceneGraph(**frame | {"entities": tuple(entities), "triplets": tuple(triplets)})
+
+
+def _triplet(stored: dict[str, Any], entities: list[Entity]) -> Triplet:
+    subject, object_ = (entities[stored[role]] for role in ROLES)
+    if object_ is subject:
+        object_ = replace(subject, name=NO_OBJECT)
+    return Triplet(**stored | {"subject": subject, "object": object_})
 
 
 def _holds_graphs_of(path: Path, key: str) -> bool:
