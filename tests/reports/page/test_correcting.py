@@ -124,7 +124,7 @@ def test_one_press_gives_one_answer_to_a_match_in_sight(browser, unboxed_page):
     for expected, (key, flagged) in enumerate(product(("n", "Enter"), (True, False)), 2):
         browser.press(key, repeats=3, flagged=flagged)
         assert answers() == expected
-    browser.run("scrollTo(0, 0)")
+    browser.run("scrollTo(0, document.body.scrollHeight)")
     browser.press("y")  # which only brings the match back
     assert answers() == 5
     browser.press("y")

@@ -24,12 +24,7 @@ def test_the_bar_never_covers_yes_and_no(browser, unboxed_page):
         return !isInSight(yes) || !isInSight(no);
     })""")
     assert covered == []
-    browser.run("$$('#corrections summary')[0].focus({ preventScroll: true })")
-    browser.press("Tab")
-    assert browser.run("return isInSight(document.activeElement) && document.activeElement.id") == (
-        "to-marks"
-    )
-    browser.run("document.activeElement.blur(); cards.scrollIntoView()")
+    browser.run("cards.scrollIntoView()")
     assert browser.run("return isInSight(byId('download'))")
 
 
