@@ -128,6 +128,16 @@ def test_a_row_with_no_time_offset_has_its_observations(root):
     assert spans_of(root) == sorted(STATES)
 
 
+def test_a_state_is_paired_as_it_is_spelt_or_else_in_any_case(root):
+    events = [("a.mp4", "cat", "s", "", 1, 4), ("a.mp4", "cat", "S", "", 2, 3), STATES[3]]
+    rows = tabular(events)
+    rows[-1][rows[0].index("Behavior")] = "Next to"
+    save(root / "labels.csv", rows)
+    mean(root, "s,,sitting,,", "S,,staring,,")
+    cats = [("a.mp4", "cat", "sitting", "", 1, 4), ("a.mp4", "cat", "staring", "", 2, 3)]
+    assert spans_of(root) == [*cats, STATES[3]]
+
+
 def test_tabular_rows_may_be_sorted_in_any_order(root):
     header, *rows = tabular(EVENTS)
     save(root / "labels.csv", [header, *reversed(rows)])
@@ -263,6 +273,9 @@ def test_unclear_names_give_a_mapping_to_start_from_which_then_serves(root, capl
         (("", "walking", ""), [], "'walking' has no subject"),
         (("", "walking", ""), ["walking,cat,,,"], [("cat", "walking", "")]),
         (("cat", "walking", "fast"), ["Modifier #1,,,,yes"], [("cat", "walking", "")]),
+        (("cat", "eating", "fish"), ["Modifier #1,,,,"], [("cat", "eating", "fish")]),
+        (("cat", "holding", "None"), [], "row 2: it has no object: holding what?"),
+        (("cat", "holding", "None"), ["holding,,,no object,"], [("cat", "holding", "")]),
         (("cat", "pose", "sit"), ["sit,,sitting,,"], [("cat", "sitting", "")]),
         (("cat", "S", ""), ["s,,sitting,,", "S,,standing,,"], [("cat", "standing", "")]),
         (("cat", "s", ""), ["s,,sitting,,", "s,,standing,,"], "row 3: 's' has another meaning"),

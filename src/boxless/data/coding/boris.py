@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from boxless.core.errors import BoxlessError
+from boxless.core.text import plain
 from boxless.data.coding.events import CodedEvent, Coding, Names
 from boxless.data.coding.links import linked_video
 from boxless.data.media.decoding import probe_video
@@ -136,7 +137,7 @@ def _parse_times(rows: SheetRows) -> None:
     offset = offset.fillna(offset.groupby(table["observation_id"]).transform("first")).fillna(0)
     seconds = [
         rows.parsed(given[name], partial(_signed_seconds, name, comma), "float") - offset
-        for name in given
+        for name in given.columns
     ]
     table["start"], table["end"] = seconds[0].round(9), seconds[-1].round(9)
     rows.refuse(table["start"] < 0, lambda row: f"it is {-row.start:g} s before its video starts.")
@@ -157,15 +158,22 @@ def _pair_states(rows: SheetRows) -> None:
     )
     edges = table.assign(stops=status == "stop")[status.isin(["start", "stop"])]
     edges = edges.sort_values(["start", "stops"])  # a spreadsheet may have sorted them otherwise
-    key = ["observation_id", "source", *REQUIRED, *(n for n in table if re.fullmatch(MODIFIER, n))]
-    begun: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
-    stop_of = {}
-    for number, stops, *state in edges[["stops", *key]].itertuples():
-        waiting = begun[tuple(state)]
-        if not stops:
-            waiting.append(number)
-        elif waiting:
-            stop_of[waiting.popleft()] = number
+    key = [
+        "observation_id",
+        "source",
+        *REQUIRED,
+        *(n for n in table.columns if re.fullmatch(MODIFIER, n)),
+    ]
+    stop_of: dict[int, int] = {}
+    for spelling in (str, plain):  # codes may differ by case alone, but so may a retyped cell
+        begun: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
+        unpaired = edges[["stops", *key]].drop([*stop_of, *stop_of.values()])
+        for number, stops, *state in unpaired.itertuples():
+            waiting = begun[tuple(map(spelling, state))]
+            if not stops:
+                waiting.append(number)
+            elif waiting:
+                stop_of[waiting.popleft()] = number
     is_paired = table.index.isin([*stop_of, *stop_of.values()])
     rows.refuse(
         (status != "point") & ~is_paired,

@@ -44,14 +44,12 @@ class Meanings:
 
     def ignored(self, names: Names) -> str | None:
         """The result is the name, if any, for which this event is left out."""
-        modifiers = [name for holder, name in names.modifiers if self._row(holder) is None]
-        own = (names.actor, names.tier, names.behaviour, *modifiers)
-        return next((name for name in own if "ignore" in (self._row(name) or {})), None)
+        own = (names.actor, names.tier, names.behaviour, *self._modifiers(names))
+        return next(filter(self._is_ignored, own), None)
 
     def triplets(self, names: Names) -> list[Cells]:
         """An event has a triplet for each of its objects, or one with no object."""
-        actor, tier, behaviour, held = names
-        modifiers = [name for holder, name in held if self._row(holder) is None]
+        (actor, tier, behaviour, _), modifiers = names, self._modifiers(names)
         of_tier = self._row(tier) or {}
         if not behaviour or "predicate" in of_tier:  # the tier is the behaviour
             modifiers = [behaviour, *modifiers] if behaviour else modifiers
@@ -104,6 +102,12 @@ class Meanings:
             if name and not self._row(name):
                 lines.writerow(_as_text([name, *(guess.get(each, "") for each in HEADER[1:])]))
         return text.getvalue().rstrip()
+
+    def _modifiers(self, names: Names) -> list[str]:
+        return [name for holder, name in names.modifiers if not self._is_ignored(holder)]
+
+    def _is_ignored(self, name: str) -> bool:
+        return "ignore" in (self._row(name) or {})
 
     def _row(self, name: str) -> Cells | None:
         if len(found := self._find(name) if name else []) != 1:
