@@ -1,5 +1,7 @@
 """Role AP is V-COCO's own measure: who does each action, and with or to what."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -40,7 +42,7 @@ def role_ap(detections: pd.DataFrame, truth: RoleTruth) -> pd.DataFrame:
     nearest = _nearest_people(ranked, truth.people)
     ranked = ranked.join(nearest, how="inner").query("annotated")
 
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for action, true in truth.actions.groupby("action"):
         own, people = ranked[ranked["action"] == action], true["person"].nunique()
         claims = own[own["iou"] >= MIN_IOU].reset_index(names="detection")
@@ -53,8 +55,9 @@ def role_ap(detections: pd.DataFrame, truth: RoleTruth) -> pd.DataFrame:
             takers = objects[is_right].groupby("person")["detection"].min()
             figures.append(100 * envelope_ap(own.index.isin(takers), people))
         rows.append((action, people, *figures))
+    means = np.mean([row[2:] for row in rows], axis=0)
+    rows.append(("mean", truth.actions["person"].nunique(), *means))
     table = pd.DataFrame(rows, columns=["action", "people", *SCENARIOS])
-    table.loc[len(table)] = ["mean", truth.actions["person"].nunique(), *table[SCENARIOS].mean()]
     return table.assign(annotations=truth.origin)
 
 
