@@ -30,7 +30,7 @@ from boxless.data.sheets.cells import (
 )
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
-from boxless.data.sheets.corrected import NO_MOMENTS, corrected_moments
+from boxless.data.sheets.corrected import NO_MOMENTS, corrected_moments, unguarded
 from boxless.data.sheets.lookalikes import (
     BOX_NAMES,
     DENIALS,
@@ -156,7 +156,8 @@ def _parse_rows(rows: SheetRows, root: Path) -> Vocabulary:
     _parse_cells(rows)
     vocabulary = Vocabulary.of_triplets(rows.table[WORDS].drop_duplicates().to_numpy().tolist())
     rows.table["typed"] = rows.table["video"]
-    rows.table["video"] = rows.parsed(rows.table["typed"], MediaFinder(root).find)
+    find = MediaFinder(root).find
+    rows.table["video"] = rows.parsed(rows.table["typed"], lambda typed: find(unguarded(typed)))
     rows.drop_faulty()
     rows.group_by("video")
     rows.settle_splits()
@@ -173,7 +174,7 @@ def _parse_cells(rows: SheetRows) -> None:
     parse_answers(rows)
     table, seconds = rows.table, partial(parse_seconds, "time", decimal_comma=rows.decimal_comma)
     for name in WORDS:
-        table[name] = rows.parsed(given[name], partial(one_name, name))
+        table[name] = rows.parsed(given[name], partial(_word, name))
     table["object"] = table["object"].mask(is_alone, NO_OBJECT)
     for name in IDS:
         table[name] = rows.filled(name).factorize()[0]
@@ -187,6 +188,10 @@ def _parse_cells(rows: SheetRows) -> None:
     rows.spell_alike(WORDS)
     refuse_slips(rows, is_alone & given["object"].notna(), is_answered)
     rows.drop_faulty()
+
+
+def _word(column: str, text: str) -> str:
+    return one_name(column, unguarded(text))
 
 
 def probed(root: Path, videos: Iterable[str]) -> Iterator[tuple[str, VideoInfo]]:
