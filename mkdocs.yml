@@ -45,6 +45,7 @@ nav:
       - Audit and correct: audit.md
       - Predict: predict.md
       - Total a study's clips: totals.md
+      - Watch and label events: video-page.md
       - Choose a detector: detectors.md
       - Locate objects: localization.md
       - Use a cluster: cluster.md

@@ -40,12 +40,26 @@ class Browser:
 
     def __init__(self, process):
         self._process, self._unread, self._events, self._ids = process, b"", [], count()
+        self._attach()
+
+    def _attach(self):
         self._session = {}
         target = self.send("Target.createTarget", url="about:blank")
         self._session = self.send("Target.attachToTarget", **target, flatten=True)
         self.send("Page.enable")
         self.send("Page.addScriptToEvaluateOnNewDocument", source=WATCH)
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
+
+    @contextmanager
+    def another_tab(self):
+        """Within it, everything acts on a new tab."""
+        first = self._session
+        self._attach()
+        try:
+            yield self
+        finally:
+            self.send("Page.close")
+            self._session = first
 
     def send(self, method, **params):
         message = {"id": next(self._ids), "method": method, "params": params, **self._session}
@@ -72,6 +86,10 @@ class Browser:
         self._wait(lambda m: m.get("method") == event and params.items() <= m["params"].items())
 
     def open(self, page, query="", size=DESKTOP, scheme="light"):
+        """`page` is a path, or the address of one that a test serves."""
+        address = page if isinstance(page, str) else page.resolve().as_uri()
+        if query.startswith("#"):  # or a page that is open already would not load
+            self.open("about:blank")
         (width, height), phone = size, size == PHONE
         screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": phone}
         self.send("Emulation.setDeviceMetricsOverride", **screen)
@@ -79,7 +97,7 @@ class Browser:
         preference = {"name": "prefers-color-scheme", "value": scheme}
         self.send("Emulation.setEmulatedMedia", features=[preference])
         with self.until("Page.loadEventFired"):
-            self.send("Page.navigate", url=page.resolve().as_uri() + query)
+            self.send("Page.navigate", url=address + query)
         self.run("")
         return self
 
@@ -128,6 +146,12 @@ class Browser:
                 self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **again)
             self.send("Input.dispatchKeyEvent", type="keyUp", **named)
 
+    def fill(self, selector, text):
+        """Type over what a field holds."""
+        self.click(selector)
+        self.run("document.activeElement.select()")
+        self.send("Input.insertText", text=str(text))
+
     def _middle(self, selector):
         return self.run(f"""
             const node = document.querySelector({json.dumps(selector)});
@@ -156,12 +180,20 @@ class Browser:
 
     def drag(self, selector, *points, by_touch=False):
         """Through these points, which are in the units of the SVG that `selector` finds."""
-        first, *later = self.run(f"""
+        on_screen = self.run(f"""
             const matrix = document.querySelector({json.dumps(selector)}).getScreenCTM();
             return {json.dumps(points)}
                 .map((point) => new DOMPoint(...point).matrixTransform(matrix))
                 .map(({{ x, y }}) => ({{ x, y }}));
         """)
+        self._drag(*on_screen, by_touch=by_touch)
+
+    def slide(self, selector, pixels, by_touch=False):
+        """Drag a node this far to the right."""
+        at = self._middle(selector)
+        self._drag(*(at | {"x": at["x"] + n * pixels / 2} for n in range(3)), by_touch=by_touch)
+
+    def _drag(self, first, *later, by_touch):
         if by_touch:
             steps = [("touchStart", [first]), *(("touchMove", [at]) for at in later)]
             for kind, touched in [*steps, ("touchEnd", [])]:

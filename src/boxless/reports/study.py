@@ -93,7 +93,7 @@ class Study:
                 plugins=self.plugins,
             )
             if source.page in files:
-                write_video_page(source, outcome, played)
+                write_video_page(source, outcome, played, self.out)
             self._finished.keep(key, files, outcome)
         except OSError as error:
             fault = f"The results of {source.file} could not be written: {error}"

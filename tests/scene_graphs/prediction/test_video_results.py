@@ -1,6 +1,7 @@
 """What a video gets beyond a picture: tracks, events, moving boxes and a page."""
 
 import json
+import re
 import shutil
 from dataclasses import asdict, replace
 
@@ -131,11 +132,24 @@ class Scripted:
             yield graph_of(frame, ("sitting_on", "chair", 2, 200, 0.9), *held)
 
 
+@pytest.mark.parametrize(("overlay", "bottom"), [(False, 944), (True, 472)])
+def test_the_pages_boxes_allow_for_the_padding_of_a_strip(tmp_path, overlay, bottom):
+    strip = write_video(tmp_path / "in" / "a.mp4", [np.zeros((180, 640, 3), np.uint8)] * 30)
+    source = Source(strip, tmp_path / "a")
+    outcome = write_results(
+        Scripted(), source, interval=0.5, threshold=0.3, top=None, overlay=False
+    )
+    write_video_page(source, outcome, source.overlay if overlay else strip, tmp_path)
+    moments = json.loads(re.search(r'id="moments".*?>(.*)</script>', source.page.read_text())[1])
+    assert moments[0]["boxes"]["1"][2:] == [188, bottom]
+
+
 @pytest.mark.slow
 def test_the_page_plays_seeks_filters_and_fits_a_phone(video, tmp_path):
     source = Source(video, tmp_path / "50% #1 ü?")
     options = {"interval": 0.5, "threshold": 0.3, "top": None, "overlay": True}
-    write_video_page(source, write_results(Scripted(), source, **options), source.overlay)
+    outcome = write_results(Scripted(), source, **options)
+    write_video_page(source, outcome, source.overlay, tmp_path)
     assert pd.read_csv(source.events).object.tolist() == ["chair", f"'{HOSTILE}"]
     with chromium(tmp_path) as browser:
         browser.open(source.page)

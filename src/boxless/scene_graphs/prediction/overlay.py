@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import av
 import cv2
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from boxless.core.boxes import Floats
-from boxless.data.media.decoding import Frame, probe_video, sample_frames
+from boxless.data.media.decoding import Frame, VideoInfo, probe_video, sample_frames
 from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.highlights import Highlights
@@ -33,7 +34,7 @@ def write_picture_overlay(source: Path, shown: Highlights, path: Path) -> None:
 
 def write_video_overlay(source: Path, samples: Iterable[Highlights], path: Path) -> None:
     info = probe_video(source)
-    canvas = Canvas(info.width * info.pixel_aspect, info.height)
+    canvas = Canvas.of_video(info)
     rate = Fraction(info.rate).limit_denominator(1001)
     with av.open(path.absolute(), "w", "mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
@@ -56,6 +57,10 @@ class Canvas:
         scale = min(max(longest, LONG_SIDE[0]), LONG_SIDE[1]) / longest
         self.picture = tuple(max(2 * round(side * scale / 2), 2) for side in (width, height))
         self.width, self.height = (max(side, LEAST_SIDE) for side in self.picture)
+
+    @classmethod
+    def of_video(cls, info: VideoInfo) -> Self:
+        return cls(info.width * info.pixel_aspect, info.height)
 
     def boxes(self, graph: SceneGraph) -> dict[int, Floats]:
         """Give each track's corners [4] on the canvas."""

@@ -84,10 +84,6 @@ function loadChanges() {
   byId("overruled").textContent = `Your table was edited since, and overrules ${counted(lost, "mark")} made in this browser.`;
 }
 
-// Quoted, and with a mark before any text that a spreadsheet would run as a formula.
-const asCell = (value) => (typeof value === "number" ? value
-  : `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`);
-
 // Only the first download is a table. Later ones lie beside it, so none replaces what a user typed.
 function nextDownload() {
   if (changes.every(({ downloads }) => downloads.length)) return changes.at(-1).downloads.at(-1);
@@ -105,11 +101,9 @@ function download() {
     row.video, row.frame || "", row.subject_class, row.object_class, row.verdict ?? row.was, ...row.boxes,
     row.predicates, row.review ? "review" : "gallery",
     ...(isTable ? [] : [!row.was ? "added" : row.verdict ? "reversed" : "removed", row.downloads[0]]),
-  ].map(asCell));
+  ]);
   if (!isTable) header.push("report_change", "first_download");
-  // Without the byte-order mark, Excel misreads any accent.
-  const file = new Blob(["\ufeff", [header, ...lines].join("\r\n"), "\r\n"], { type: "text/csv" });
-  html("a", { href: URL.createObjectURL(file), download: name }).click();
+  downloadCsv(name, header, lines);
   keep();
 }
 
