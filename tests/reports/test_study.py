@@ -136,7 +136,8 @@ def test_a_folder_gives_each_clips_events_and_names_what_failed(model, tmp_path)
 
     own, events = pd.read_csv("out/day/a.events.csv"), pd.read_csv("out/events.csv")
     assert set(own.video) == {"day/a.mp4"}
-    assert events[events.fault.isna()][own.columns].to_dict("records") == own.to_dict("records")
+    listed = events[events.fault.isna()][own.columns].reset_index(drop=True)
+    pd.testing.assert_frame_equal(listed, own, check_dtype=False)
     totals = pd.read_csv("out/totals.csv").groupby("video")
     assert totals["count"].max().fillna(-1).to_dict() == {
         "broken.mp4": -1,

@@ -65,6 +65,7 @@ def test_files_and_python_give_the_same_tracks_and_events(model, video, tmp_path
     found = boxless.Predictor(model)
     graphs, events = list(found.predict(video)), found.events(video, threshold=LOW)
     written = pd.read_csv(tmp_path / "a.events.csv").drop(columns="format_version")
+    written = written.replace({np.nan: None})  # only a draft has ranks
     assert written.to_dict("records") == [asdict(each) | {"video": "a.mp4"} for each in events]
     assert " ".join(written.columns[:8]) == (
         "subject subject_track predicate object object_track start end score"

@@ -23,6 +23,7 @@ class Event:
     end: float
     score: float  # the mean over the sampled frames that show the pair
     text: str  # in the predicate's own direction: "chair beneath person"
+    rank: int | None = None  # in a draft: among its question's moments in the video, from 1
 
     def __str__(self) -> str:
         return f"{self.text} {self.start:.1f}–{self.end:.1f} s {self.score:.2f}"
