@@ -4,6 +4,7 @@ from snakemake.utils import min_version
 from boxless.core.settings import NAME_PATTERN
 from boxless.workflow.runtime import session
 from boxless.workflow.stages.localization_methods import method_pattern
+from boxless.workflow.stages.words import untrained_pattern
 
 min_version("9.27")
 
@@ -11,6 +12,7 @@ settings, digests, inputs_of = session.set_up(workflow)
 
 BASIC = method_pattern(settings, training_a_detector=False)
 DEEP = method_pattern(settings, training_a_detector=True)
+UNTRAINED = untrained_pattern(settings)
 
 
 report: "rules/captions/workflow.rst"
@@ -47,6 +49,7 @@ include: "rules/proposals.smk"
 include: "rules/grounding.smk"
 include: "rules/labels.smk"
 include: "rules/training.smk"
+include: "rules/words.smk"
 include: "rules/evaluation.smk"
 include: "rules/exchange.smk"
 include: "rules/tables.smk"

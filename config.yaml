@@ -6,10 +6,10 @@ plugins: []               # your own modules, for their components: see docs/plu
 
 datasets:
   demo: {format: demo, detector: pixels, matcher: layout, preset: small, model: {class_embeddings: random},
-         source: demo_masks, localizer: demo}
+         words: {model: null}, source: demo_masks, localizer: demo}
   demo_hard: {format: demo_hard, detector: pixels, matcher: layout, preset: small, shards: 1,
               model: {class_embeddings: random}, training: {epochs: 5}, compare: [sttran_full],
-              source: demo_masks, localizer: demo}
+              words: {model: null}, source: demo_masks, localizer: demo}
   ag: {format: action_genome, root: data/action_genome, detector: vinvl, matcher: groundingdino}
   vcoco: {format: vcoco, root: data/v-coco, source: msrc}
   vidhoi: {format: vidhoi, root: data/vidhoi}
@@ -31,8 +31,8 @@ datasets:
   msrc: {format: msrc, root: data/msrc21, preset: small}
   demo_masks: {format: demo_masks, preset: small, shards: 1}
 
-# What a dataset has unless it says otherwise. It may also hold `ram`, `model`, `training`,
-# `seeds` and `compare`.
+# What a dataset has unless it says otherwise. It may also hold `ram`, `words`, `model`,
+# `training`, `seeds` and `compare`.
 dataset_defaults:
   format: null            # action_genome, charades, vcoco, vidhoi or table; for localization voc, coco,
                           # ilsvrc or image_table, and for its sources pascal_context, msrc or coco_panoptic
@@ -184,6 +184,13 @@ ram:
   tau_r: 0.3              # below this reliability, fall back to the class (layout and tst abstain)
   tau_gs: 0.2             # the grounding score that a match must reach
 
+# The model of words, which answers --ask and the experiment `words`, and from which `plus` starts.
+words:
+  model: google/siglip-base-patch16-224  # any SigLIP of a fixed size; null goes by the boxes alone
+  slope: 40               # from a sentence's fit to the log-odds that it holds, as is `offset`
+  offset: -3
+  distance_weight: 1      # against an object that is apart from its subject
+
 # The commit at which a model of the Hugging Face hub is loaded: {facebook/detr-resnet-50: '1d5f…'}
 # A model that is not named here is loaded as the hub's cache on this machine has it.
 revisions: {}
@@ -334,11 +341,12 @@ training: {}
 seeds: [0]                # one model each; tables give their mean and spread
 
 # Your own experiments, each a built-in one with some of `detector`, `features`, `matcher`, `ram`,
-# `model`, `training` and `seeds` replaced:  strict: {extends: sttran_full, ram: {tau_r: 0.5}}
+# `words`, `model`, `training` and `seeds` replaced:  strict: {extends: sttran_full, ram: {tau_r: 0.5}}
 # Or a method with `localizer`, `mil`, `weights`, `fast_rcnn` or `seeds` replaced.
 experiments: {}
 
-compare: [sttran_baseline, sttran_full]  # the experiments and methods of summary.csv and report.html
+compare: null             # the experiments and methods of summary.csv and report.html; null takes
+                          # [words, sttran_full, sttran_plus] for open, and else [sttran_baseline, sttran_full]
 compare_methods: [mil_objectness, tst_app]  # for localization's page, where `compare` names no method;
                           # a dataset that lacks the source for them gets patches
 compare_given: []         # predcls, sgcls or both: more columns for summary.md and summary.tex

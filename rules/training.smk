@@ -44,6 +44,8 @@ rule student:
         losses="results/{dataset}/{experiment}{repeat}/losses.csv",
     log:
         "results/{dataset}/logs/{experiment}{repeat}/student.log",
+    wildcard_constraints:
+        experiment=f"(?!(?:{UNTRAINED})/){NAME_PATTERN}",
     script:
         "../workflow_scripts/student.py"
 
@@ -52,7 +54,7 @@ rule predictions:
     """Score every pair of the test frames: among detections, or among the true boxes."""
     input:
         unpack(inputs_of(Predictions)),
-        model=rules.student.output.model,
+        model="results/{dataset}/{experiment}{repeat}/model",
         frames=rules.annotations.output.frames,
     output:
         table="results/{dataset}/{experiment}{repeat}{given}/predictions.parquet",

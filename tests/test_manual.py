@@ -5,7 +5,7 @@ import re
 import pytest
 
 import boxless
-from boxless.config.installation import WORKFLOW_ROOT as ROOT
+from boxless.core.installation import WORKFLOW_ROOT as ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -1,3 +1,5 @@
+from itertools import zip_longest
+
 from boxless.data.media.cuts import shots_of
 from boxless.metrics.timing import (
     match_events,
@@ -7,6 +9,7 @@ from boxless.metrics.timing import (
     timing_resamples,
 )
 from boxless.scene_graphs.prediction.stored import stored_events
+from boxless.scene_graphs.words.model import WordsModel
 from boxless.storage.csv_files import write_csv
 from boxless.tables import FOUND_EVENTS, FRAMES, PICTURES, PREDICTIONS, RESAMPLES, TRUE_SPANS
 from boxless.vocabulary import Vocabulary
@@ -17,8 +20,9 @@ with running(snakemake) as job:
     frames["shot"] = shots_of(frames, PICTURES.read(job.input.pictures))
     spans, vocabulary = TRUE_SPANS.read(job.input.true_spans), Vocabulary.read(job.input.vocabulary)
     tables, found, resamples = [], [], []
-    for predictions in map(PREDICTIONS.read, job.input.predictions):
-        events = stored_events(predictions, frames, job.input.proposals, vocabulary)
+    for file, model in zip_longest(job.input.predictions, job.input.words):
+        predictions, words = PREDICTIONS.read(file), model and WordsModel.read(model)
+        events = stored_events(predictions, frames, job.input.proposals, vocabulary, words)
         found.append(match_events(events, spans))
         tables.append(timing(predictions, found[-1], frames, spans, vocabulary))
         resamples.append(timing_resamples(predictions, found[-1], frames, spans, vocabulary))

@@ -87,7 +87,7 @@ def _stand_in_for_student(experiment: Path) -> None:
     """An untrained model of whole clips costs the later jobs as much as a trained one."""
     if (experiment / "model").exists():
         return
-    teacher, proposals = load_model(experiment / "teacher")
+    teacher, proposals, _ = load_model(experiment / "teacher")
     blueprint = teacher.blueprint.model_copy(update={"single_frames": False})
     save_model(blueprint.network(teacher.vocabulary), proposals, experiment / "model")
     shutil.copy(experiment / "teacher_losses.csv", experiment / "losses.csv")

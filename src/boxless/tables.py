@@ -12,6 +12,7 @@ FRAME_KEY = ["video", "frame"]
 LABEL_KEY = [*FRAME_KEY, "label"]
 BOX_KEY = [*FRAME_KEY, "detection"]
 PAIR_KEY = [*FRAME_KEY, "subject", "object"]
+TRIPLET_KEY = ["subject_class", "predicate", "object_class"]
 
 _TEXT, _INT, _FLOAT = pa.string(), pa.int32(), pa.float32()
 _NAMES, _SECONDS = pa.list_(_TEXT), pa.float64()

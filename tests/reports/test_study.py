@@ -23,7 +23,8 @@ from video_files import write_video
 from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.reports import study
-from boxless.scene_graphs.prediction import Export, predictor
+from boxless.scene_graphs.prediction import Export, samples
+from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.results import write_results
 from boxless.scene_graphs.prediction.sources import Source
@@ -168,7 +169,7 @@ def test_a_finished_clip_is_neither_read_nor_written_and_needs_no_detector(
     film("in/a.mp4")
     run(model, overlay=True)
     before = contents("out")
-    monkeypatch.setattr(predictor, "Proposer", lambda *_: pytest.fail("The detector was loaded."))
+    monkeypatch.setattr(samples, "Proposer", lambda *_: pytest.fail("The detector was loaded."))
     monkeypatch.setattr(digests, "content_digest", lambda file: pytest.fail(f"{file} was read."))
     run(model, overlay=True)
     assert (written, contents("out")) == (["a.mp4"], before)
@@ -226,6 +227,7 @@ def test_an_action_with_no_object_has_none_in_reused_graphs():
     falling = Triplet(person, "falling", nothing, 0.9, 0.9, 1, "person falling")
     graphs = [SceneGraph(1, 0, 96, 64, (person,), (falling,))]
     scripted = SimpleNamespace(vocabulary=VOCABULARY, key=lambda *_: "", predict=lambda *_: graphs)
+    scripted.finder = EventFinder
     source, options = Source(film("a.mov"), Path("a")), {"top": None, "overlay": False}
     for is_reused in (False, True):
         outcome = write_results(scripted, source, interval=1, threshold=0.3, **options)
@@ -269,7 +271,7 @@ def test_a_detector_that_cannot_load_is_not_the_fault_of_each_clip(model, monkey
 
     film("in/a.mp4")
     film("in/b.mp4")
-    monkeypatch.setattr(predictor, "Proposer", refuse)
+    monkeypatch.setattr(samples, "Proposer", refuse)
     with pytest.raises(BoxlessError, match=r"^The weights are damaged\.$"):
         run(model)
     assert contents("out") == {}

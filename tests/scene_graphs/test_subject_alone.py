@@ -5,8 +5,10 @@ import pytest
 import small_models as small
 
 from boxless.detection.frame_proposals import FrameProposals, candidate_pairs, tabulate
-from boxless.scene_graphs.prediction.chunks import Sample, scene_graphs
+from boxless.scene_graphs.models.storage import StoredModel
+from boxless.scene_graphs.prediction.chunks import scene_graphs
 from boxless.scene_graphs.prediction.events import EventFinder
+from boxless.scene_graphs.prediction.samples import Sample
 from boxless.scene_graphs.settings import Blueprint
 from boxless.vocabulary import Vocabulary
 
@@ -52,7 +54,7 @@ def test_each_kind_of_pair_gets_only_its_own_predicates_and_becomes_an_event():
     )
     samples = [Sample(n, n / 2, proposals(n + 1, ["cup", "person"])) for n in range(4)]
     finder = EventFinder(threshold=0.1)
-    for graph in scene_graphs(samples, model, small.CPU):
+    for graph in scene_graphs(samples, StoredModel(model, None), small.CPU):
         finder.add(graph)
     events = {event.text: event for event in finder.finish(2)}
     assert {text: event.score for text, event in events.items()} == pytest.approx(

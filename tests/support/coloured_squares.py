@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import torch
-from transformers import BertTokenizer, SiglipConfig, SiglipModel
+from transformers import BertTokenizer, SiglipConfig, SiglipImageProcessor, SiglipModel
 
 from boxless.config.configuration import Config
 from boxless.localization.method import Method
@@ -42,16 +42,17 @@ def trainer_on(things, features=FEATURES, device=CPU, **settings):
     return PatchTrainer([*COLOURS], labels, stored, features, method, 0, device)
 
 
-def save_tiny_siglip(folder):
+def save_tiny_siglip(folder, known=COLOURS, length=8):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
     sizes["num_attention_heads"] = 2
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *COLOURS]
-    text = {"vocab_size": len(words), "max_position_embeddings": 8, "projection_size": 16}
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *known]
+    text = {"vocab_size": len(words), "max_position_embeddings": length, "projection_size": 16}
     text |= {"bos_token_id": 2, "eos_token_id": 3}
     vision = {"image_size": 32, "patch_size": 8}
     SiglipModel(
         SiglipConfig(text_config=sizes | text, vision_config=sizes | vision)
     ).save_pretrained(folder)
     BertTokenizer(vocab={word: at for at, word in enumerate(words)}).save_pretrained(folder)
+    SiglipImageProcessor(size={"height": 32, "width": 32}).save_pretrained(folder)
     return str(folder)

@@ -19,7 +19,7 @@ import pandas as pd
 from safetensors.numpy import load_file
 from workflow_runs import command, run
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.localization.transfer.scores import Weighting
 from boxless.workflow.runtime.directives import stage_of
 

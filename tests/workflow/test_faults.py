@@ -10,7 +10,7 @@ from same_results import differences
 from tiny_grounding_dino import save_tiny_grounding_dino
 from workflow_runs import command, modification_times, planned, run, tiny_project
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.tables import PREDICTIONS
 
 pytestmark = [pytest.mark.workflow, pytest.mark.long]

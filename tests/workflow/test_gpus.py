@@ -7,7 +7,7 @@ import shutil
 import pytest
 from workflow_runs import planned, run, tiny_project
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 

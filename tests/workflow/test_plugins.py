@@ -10,7 +10,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from workflow_runs import modification_times, planned, run, tiny_project
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.data.formats.action_genome import ActionGenome
 
 pytestmark = pytest.mark.workflow

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from workflow_runs import configure, run, tiny_project
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 
 pytestmark = [pytest.mark.workflow, pytest.mark.long]
 

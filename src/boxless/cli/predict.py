@@ -16,6 +16,8 @@ from boxless.scene_graphs.prediction import (
 )
 
 if TYPE_CHECKING:
+    from boxless.config.configuration import Config
+    from boxless.scene_graphs.prediction.predictor import Predictor
     from boxless.scene_graphs.prediction.results import Outcome
     from boxless.scene_graphs.prediction.sources import Source
 
@@ -28,7 +30,12 @@ def predict(
         ),
     ],
     model: Annotated[
-        Path, typer.Option(help="Such as results/ag/sttran_full/model, or a method's detector.")
+        Path | None,
+        typer.Option(
+            default_factory=lambda: None,
+            help="Such as results/ag/sttran_full/model, or a method's detector.",
+            show_default=False,
+        ),
     ],
     out: Annotated[Path, typer.Option(help="The folder for the results.", file_okay=False)],
     interval: Annotated[
@@ -42,8 +49,14 @@ def predict(
     configfile: ConfigFiles = None,
     values: ConfigValues = None,
     threshold: Annotated[
-        float, typer.Option(min=0.001, max=1, help="The score at which an event starts.")
-    ] = DEFAULT_THRESHOLD,
+        float | None,
+        typer.Option(
+            min=0.001,
+            max=1,
+            help="The score at which an event starts.",
+            show_default=f"the model's own, or {DEFAULT_THRESHOLD}",
+        ),
+    ] = None,
     boxes: Annotated[
         Path | None, typer.Option(help="Another tool's detections, as COCO JSON or a table.")
     ] = None,
@@ -51,26 +64,46 @@ def predict(
         list[Export] | None,
         typer.Option(help="Also write the events for ELAN, for BORIS, or as subtitles."),
     ] = None,
+    ask: Annotated[
+        list[str] | None,
+        typer.Option(help='In place of a model, a question such as "person holding cup".'),
+    ] = None,
+    questions: Annotated[
+        Path | None,
+        typer.Option(help="A file with one such question a line.", exists=True, dir_okay=False),
+    ] = None,
 ) -> None:
     """Write the scene graphs, tracks and events of any videos or pictures, and draw them."""
+    from boxless.data.questions import read_questions, split_question
     from boxless.scene_graphs.prediction.sources import find_sources, printable
 
+    asked = [*(ask or ()), *(read_questions(questions) if questions else ())]
+    if bool(model) == bool(asked):
+        raise BoxlessError('Give either --model FOLDER, or questions: --ask "person holding cup".')
+    for subject, predicate, object_ in dict.fromkeys(map(split_question, asked)):
+        parts = f"subject: {subject} | predicate: {predicate} | object: {object_ or 'none'}"
+        print(printable(f"Asking for {parts}"))
     sources, faults = find_sources(inputs, out)
     if not sources:
         raise BoxlessError("\n".join(faults))
     out.mkdir(parents=True, exist_ok=True)
 
+    from boxless.config.configuration import Config
     from boxless.config.layers import merged, typed_layer, user_layers
     from boxless.config.schema import Plugins
     from boxless.core.components import load_plugins
     from boxless.reports.study import Study
     from boxless.scene_graphs.prediction.exports import export_events
-    from boxless.scene_graphs.prediction.predictor import Predictor, UnusableDetectorError
+    from boxless.scene_graphs.prediction.predictor import Predictor
+    from boxless.scene_graphs.prediction.samples import UnusableDetectorError
     from boxless.workflow.runtime.origins import origins_of
 
     settings = merged(user_layers(configfile or ()), typed_layer(values or ()))
     load_plugins(Plugins.named_in(settings))
-    predictor = Predictor(model, boxes=boxes, lazy=True)
+    if model:
+        predictor = Predictor(model, boxes=boxes, lazy=True)
+    else:
+        predictor = _asking(asked, Config.typed(configfile, values), out, boxes)
     study = Study(
         predictor,
         out,
@@ -99,15 +132,32 @@ def predict(
         raise BoxlessError("\n  ".join([*heading, *faults]))
 
 
+def _asking(asked: list[str], config: "Config", out: Path, boxes: Path | None) -> "Predictor":
+    from boxless.core.hub import pinned
+    from boxless.scene_graphs.prediction.asking import Asking
+    from boxless.scene_graphs.prediction.predictor import Predictor
+    from boxless.scene_graphs.prediction.sources import RECORDS
+
+    asking = Asking.of(asked, config.values.detectors["open"], config.values.words)
+    # What earlier questions saw is also found in the folders beside this one.
+    caches = [out / RECORDS / "seen", *sorted(out.absolute().parent.glob(f"*/{RECORDS}/seen"))]
+    with pinned(config.values.revisions):
+        return Predictor(ask=asking, cache=caches, boxes=boxes)
+
+
 def _account(source: "Source", outcome: "Outcome", written: list[Path]) -> str:
     suffixes = ",".join(path.name.removeprefix(f"{source.stem.name}.") for path in written)
     has_relations = bool(outcome.highlighter.vocabulary.predicates)
     found = "triplets" if has_relations else "boxes"
     found += f" in {outcome.related} of {outcome.frames} sampled frames"
-    if has_relations and source.events in written:
+    if has_relations and source.events in written and not outcome.is_draft:
         found += ", 1 event" if len(outcome.events) == 1 else f", {len(outcome.events)} events"
     if outcome.was_finished:
         found += " (finished earlier)"
     elif outcome.is_reused:
         found += " (from its earlier detections)"
-    return f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"
+    lines = [f"{source.file} -> {source.stem}.{{{suffixes}}}: {found}"]
+    if outcome.is_draft and source.events in written:
+        lines[0] += ". This draft has each question's best moments, whether or not it happened:"
+        lines += [f"  {event}" for event in outcome.events if event.rank == 1] or ["  no subject"]
+    return "\n".join(lines)

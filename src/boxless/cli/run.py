@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from boxless.config.installation import WORKFLOW_ROOT
 from boxless.core.errors import BoxlessError
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.core.text import read_text
 from boxless.storage.atomic import atomic_path
 from boxless.workflow.terminal import TYPED_COMMAND

@@ -1,6 +1,6 @@
 """The whole configuration: checked at once, then asked about datasets and experiments."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +11,11 @@ from boxless.config.experiments import (
     PAPER_EXPERIMENTS,
     PLUS,
     VARIANTS,
+    WORDS,
     LocalizationExperiment,
     SceneGraphExperiment,
+    uses_of,
 )
-from boxless.config.installation import DEFAULTS
 from boxless.config.layers import (
     merged,
     read_layer,
@@ -25,6 +26,7 @@ from boxless.config.layers import (
 from boxless.config.schema import DatasetEntry, ExperimentEntry, Kind, Plugins, Plus, Preset, Schema
 from boxless.core.components import Component, load_plugins
 from boxless.core.errors import BoxlessError, require
+from boxless.core.installation import DEFAULTS
 from boxless.core.requirements import Requirement
 from boxless.core.settings import Section
 from boxless.data.format import AnnotationSettings, DatasetFormat
@@ -33,13 +35,20 @@ from boxless.detection.features import Features
 from boxless.grounding.matcher import Matcher
 from boxless.localization.method import Method
 from boxless.localization.settings import Localizer, uses_source
-from boxless.scene_graphs.settings import ModelSettings, RelationModel, Thresholds, TrainingSettings
+from boxless.scene_graphs.settings import (
+    ModelSettings,
+    RelationModel,
+    Thresholds,
+    TrainingSettings,
+    WordsSettings,
+)
 
 STILLS = ".stills"  # names the other pictures of a dataset whose format has `stills`
 FRAMES = ".frames"  # and its own frames, as a target of localization in their place
 FIRST = ".first"  # names the first stage of the user's own Deep MIL
 SCENE_GRAPH_SECTIONS: dict[str, type[Section]] = {
     "ram": Thresholds,
+    "words": WordsSettings,
     "model": ModelSettings,
     "training": TrainingSettings,
 }
@@ -55,7 +64,7 @@ class Config:
             f"{model}_{variant}": (model, variant)
             for model in self.values.names(RelationModel)
             for variant in VARIANTS
-        }
+        } | {WORDS: ("sttran", WORDS)}
         trkt = {  # the paper's rows for TRKT, which exist once a detector has that name
             f"trkt_{name}": ExperimentEntry(extends=name, detector="trkt")
             for name in PAPER_EXPERIMENTS
@@ -183,8 +192,13 @@ class Config:
     def matcher(self, name: str) -> Matcher:
         return self.component(Matcher, name)
 
+    def _compared_names(self, dataset: str) -> Sequence[str]:
+        entry = self.dataset(dataset)
+        usual = self.component(Detector, entry.detector).default_compare
+        return entry.compare or (usual if self.values.compare is None else self.values.compare)
+
     def compared(self, dataset: str) -> list[SceneGraphExperiment]:
-        names = self.dataset(dataset).compare or self.values.compare
+        names = self._compared_names(dataset)
         applies = self.dataset(dataset).compare or self.format(dataset).holds == "triplets"
         return [self.experiment(dataset, n) for n in names if n not in self.methods and applies]
 
@@ -202,7 +216,7 @@ class Config:
         ones, or `patches` if those would lack a source.
         """
         entry, holds = self.dataset(dataset), self.format(dataset).holds
-        names = [name for name in entry.compare or self.values.compare if name in self.methods]
+        names = [name for name in self._compared_names(dataset) if name in self.methods]
         if names or not (needed or holds == "objects"):
             return [self.method(dataset, name) for name in names if holds != "masks"]
         usual = [self.method(dataset, name) for name in self.values.compare_methods]
@@ -240,7 +254,11 @@ class Config:
             ("datasets", dataset): entry,
             ("experiments", name): own,
         }
-        sections = {"ram": self.values.ram, **dict(self.preset(dataset))}
+        sections = {
+            "ram": self.values.ram,
+            "words": self.values.words,
+            **dict(self.preset(dataset)),
+        }
         for place, layer in places.items():
             for key, kind in SCENE_GRAPH_SECTIONS.items():
                 changes = dict(getattr(layer, key, {}))
@@ -258,15 +276,18 @@ class Config:
             raise BoxlessError(f"detectors.{detector}.features is needed: it has none of its own.")
         usual_matcher = entry.matcher or component.default_matcher
         matcher = own.matcher or plus.matchers.get(usual_matcher, usual_matcher)
+        seeds = own.seeds or entry.seeds or self.values.seeds
+        if variant not in (PLUS, WORDS):
+            sections["words"] = None
         return SceneGraphExperiment(
             name=name,
-            seeds=own.seeds or entry.seeds or self.values.seeds,
+            seeds=seeds[:1] if variant == WORDS else seeds,  # since it draws nothing
             relation_model_name=model_name,
             relation_model=self.component(RelationModel, model_name),
             variant=variant,
             detector=self._box_source(detector),
             features=features,
-            matcher=matcher if VARIANTS[variant].ram else "class",
+            matcher=matcher if uses_of(variant).ram else "class",
             **{key: sections[key] for key in SCENE_GRAPH_SECTIONS},
         )
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from boxless.config.experiments import METHOD_SECTIONS, VARIANTS
+from boxless.config.experiments import METHOD_SECTIONS, PLUS, WORDS, uses_of
 from boxless.config.schema import Schema
 from boxless.core.errors import BoxlessError, require, suggestion
 from boxless.data.format import DatasetFormat
@@ -21,7 +21,7 @@ STAGE_FOLDERS = (
 )
 OF_SCENE_GRAPHS = (
     *("detector", "features", "matcher", "subjects", "corrections"),
-    *("ram", "model", "training"),
+    *("ram", "words", "model", "training"),
 )
 OF_TARGETS = ("classes", "synonyms", "source", "localizer", "seeds", "compare")
 OF_METHODS = ("localizer", *METHOD_SECTIONS)
@@ -56,7 +56,12 @@ def check_settings(
             _refuse(place, typed, OF_SCENE_GRAPHS, f"{entry.extends} is a localization method")
             continue
         _refuse(place, typed, OF_METHODS, f"{entry.extends} is not a localization method")
-        if not VARIANTS[variants[entry.extends][1]].ram:
+        variant = variants[entry.extends][1]
+        if variant == WORDS:
+            _refuse(place, typed, ["model", "training", "seeds"], "words is not trained")
+        elif variant != PLUS:
+            _refuse(place, typed, ["words"], "only words and plus variants use it")
+        if not uses_of(variant).ram:
             unused = (
                 f"{entry.extends} does not use it. Extend a ram, ram_pals, full or plus variant"
             )
@@ -113,7 +118,7 @@ def _check_names(
                 f"datasets.{name} is new, so it needs a format ({', '.join(choices['format'])}). "
                 f"Or is its name mistyped? {known}"
             )
-        for compared in (*(entry.compare or values.compare), *values.compare_methods):
+        for compared in (*(entry.compare or values.compare or ()), *values.compare_methods):
             require(compared, [*choices["extends"], *experiments], "name in compare")
 
 

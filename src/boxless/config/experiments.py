@@ -12,6 +12,7 @@ from boxless.scene_graphs.settings import (
     RelationModel,
     Thresholds,
     TrainingSettings,
+    WordsSettings,
 )
 
 
@@ -32,12 +33,17 @@ VARIANTS = {
     "supervised": Variant(ram=False, pals=True, pam=True),
     PLUS: Variant(ram=True, pals=True, pam=True),
 }
+WORDS = "words"  # the experiment, and the variant, in which nothing is trained
 OWN_FEATURES = "own"  # in a path, where no backbone replaces the detector's features
 METHOD_SECTIONS = ("mil", "weights", "fast_rcnn")  # of a localizer, which an experiment may change
 PAPER_EXPERIMENTS = [
     *(f"sttran_{variant}" for variant in VARIANTS if variant != PLUS),
     *(f"dsgdetr_{variant}" for variant in ("baseline", "full", "supervised")),
 ]
+
+
+def uses_of(variant: str) -> Variant:
+    return VARIANTS["baseline" if variant == WORDS else variant]
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class SceneGraphExperiment(Experiment):
     features: Features | None  # None for the detector's own
     matcher: str
     ram: Thresholds
+    words: WordsSettings | None  # None unless it starts from the words
     model: ModelSettings
     training: TrainingSettings
 
@@ -72,8 +79,12 @@ class SceneGraphExperiment(Experiment):
         return self.variant == "supervised"
 
     @property
+    def is_trained(self) -> bool:
+        return self.variant != WORDS
+
+    @property
     def uses(self) -> Variant:
-        return VARIANTS[self.variant]
+        return uses_of(self.variant)
 
     @property
     def features_folder(self) -> str:
@@ -81,7 +92,7 @@ class SceneGraphExperiment(Experiment):
 
     @property
     def label_source(self) -> str:
-        return "truth" if self.supervised else self.matcher
+        return {"supervised": "truth", WORDS: "none"}.get(self.variant, self.matcher)
 
     def recipe(self, seed: int) -> Recipe:
         return Recipe(

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from boxless.config.installation import DEFAULTS
 from boxless.core.components import BUILT_IN
 from boxless.core.errors import BoxlessError
+from boxless.core.installation import DEFAULTS
 from boxless.core.text import read_text
 
 # Snakemake's --config hands nested values over as text.

@@ -19,6 +19,7 @@ from boxless.scene_graphs.settings import (
     ModelSettings,
     Thresholds,
     TrainingSettings,
+    WordsSettings,
 )
 
 Kind = TypeVar("Kind", bound=Component)
@@ -43,6 +44,7 @@ class Preset(Section):
 
 class Overrides(Section):
     ram: Partial = Field(default_factory=dict)
+    words: Partial = Field(default_factory=dict)
     model: Partial = Field(default_factory=dict)
     training: Partial = Field(default_factory=dict)
     seeds: Seeds | None = None
@@ -108,6 +110,7 @@ class Schema(Plugins):
     relation_models: dict[Name, AnyRelationModel]
     methods: dict[Name, AnyMethod]
     ram: Thresholds
+    words: WordsSettings
     text_encoder: str
     glove: UserPath
     wordnet: UserPath
@@ -120,7 +123,7 @@ class Schema(Plugins):
     seeds: Seeds
     plus: Plus
     experiments: dict[Name, ExperimentEntry]
-    compare: Names
+    compare: Names | None
     compare_methods: Names
     compare_given: Annotated[list[GivenTask], BeforeValidator(as_list)]
 

@@ -22,6 +22,10 @@ SUBJECT_BOX = [f"subject_{corner}" for corner in CORNERS]
 OBJECT_BOX = [f"object_{corner}" for corner in CORNERS]
 BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 
+Region = tuple[int, int, int, int]  # x1, y1, x2, y2 in the picture's pixels
+SQUARE_SIDE = 1.1  # times the longer side of the box within
+SMALLEST_SQUARE = 64  # pixels, below which there is nothing more to see
+
 
 def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
     """The result is the IoU [...] of boxes that broadcast against each other.
@@ -57,6 +61,22 @@ def enclosing(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
 def grown(xyxy: Boxes, factor: float) -> Boxes:
     """The boxes [..., 4] keep their centres, and their sides become `factor` times as long."""
     return xyxy + (xyxy - xyxy[..., [2, 3, 0, 1]]) * (factor - 1) / 2
+
+
+def square_round(box_xyxy: Floats, rgb: NDArray[np.uint8]) -> Region:
+    """The result is a square round a box [4], fitted into the picture [H, W, 3]."""
+    corners = box_xyxy.reshape(2, 2)
+    side = max(SQUARE_SIDE * np.ptp(corners, 0).max(), SMALLEST_SQUARE)
+    return fitted(corners.mean(0), np.array([side, side]), rgb)
+
+
+def fitted(centre: Floats, size: Floats, rgb: NDArray[np.uint8]) -> Region:
+    """The region is moved into the picture [H, W, 3], and cut where it is larger."""
+    picture = np.array(rgb.shape[1::-1])
+    size = size.round().clip(1, picture)
+    start = (centre - size / 2).clip(0, picture - size).round()
+    left, top, right, bottom = np.concatenate([start, start + size]).astype(int).tolist()
+    return left, top, right, bottom
 
 
 def subject_boxes(pairs: pd.DataFrame) -> Floats:

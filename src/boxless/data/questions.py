@@ -1,9 +1,12 @@
 """A question in words, such as "person holding cup", becomes a subject, predicate and object."""
 
+import csv
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from boxless.core.errors import BoxlessError
+from boxless.core.text import plain, read_text
 
 ARTICLES = {"a", "an", "the", "his", "her", "its", "their"}
 LINKING_VERBS = {"is", "are"}
@@ -37,6 +40,7 @@ NOUNS = {
     "something",
     "starling",
 }
+HEADER = "subject,predicate,object"  # of a table of questions
 FORMS = (
     'Write it as in "person sitting on chair" or "person falling", or part its words with commas: '
     '"person, sitting on, rocking chair" or "person, falling".'
@@ -52,9 +56,19 @@ class Question(NamedTuple):
         return " ".join(filter(None, self))
 
 
+def read_questions(path: Path) -> list[str]:
+    """Read one question a line. Empty lines, and those that start with #, are passed over."""
+    rows = csv.reader(re.sub("[;\t]", ",", read_text(path)).splitlines(), skipinitialspace=True)
+    lines = (plain(",".join(cells)).strip(", ") for cells in rows)
+    questions = [line for line in lines if line and not line.startswith("#") and line != HEADER]
+    if not questions:
+        raise BoxlessError(f"{path} has no question. {FORMS}")
+    return questions
+
+
 def split_question(text: str) -> Question:
     """Split at the commas, or else round the one word that ends in "ing", or a preposition."""
-    parts = [part.replace("_", " ").lower().split() for part in text.strip(" \t.?").split(",")]
+    parts = [part.replace("_", " ").split() for part in plain(text).rstrip("?").split(",")]
     parts = [[word for word in part if word not in ARTICLES | LINKING_VERBS] for part in parts]
     if len(parts) == 1:
         parts = _round_the_predicate(parts[0], text)

@@ -90,6 +90,7 @@ class Detector(Component):
     sees_new_videos: ClassVar[bool] = True
     has_features: ClassVar[bool] = True  # of its own
     default_matcher: ClassVar[str] = "layout"  # of a dataset that names none
+    default_compare: ClassVar[tuple[str, ...]] = ("sttran_baseline", "sttran_full")  # likewise
 
     union_grid: Annotated[int, Field(ge=0, le=7)] = 1
     # Left out of a job's settings while it is null, so that it reruns nothing.

@@ -23,6 +23,12 @@ class Features(Section):
     def requirements(self, setting: str) -> list[Requirement]:
         return [RequiredModel(self.model, setting)]
 
+    def load(self) -> Any:
+        """Load what describes the boxes, as a `Backbone` does."""
+        from boxless.detection.backbones import load_backbone
+
+        return load_backbone(self.model)
+
 
 def _spelt_out(value: Any) -> Any:
     return {"model": value} if isinstance(value, str) else value

@@ -14,7 +14,6 @@ from boxless.core.batching import Batcher, batch_size
 from boxless.core.boxes import enclosing
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
-from boxless.detection.backbones import load_backbone
 from boxless.detection.detector import (
     Detections,
     FeatureSource,
@@ -62,7 +61,7 @@ class Proposer:
         settings = source.detector if isinstance(source, ProposalSettings) else source
         self.union_grid, self.features = settings.union_grid, settings.features
         if self.features:
-            self.backbone = load_backbone(self.features.model).to(device)
+            self.backbone = self.features.load().to(device)
         size = batch_size(device.type) if hasattr(self.detector, "batch") else 1
         self._batcher = Batcher(self._propose_batch, size, lambda picture: picture.rgb.shape)
 

@@ -9,10 +9,9 @@ from boxless.core.boxes import Flags, Floats
 from boxless.metrics.ranking import Candidates, has_affinity
 from boxless.metrics.recall import over_seeds
 from boxless.metrics.resampling import resampled_ap, resampled_ratio
-from boxless.tables import FRAME_KEY, RESAMPLES
+from boxless.tables import FRAME_KEY, RESAMPLES, TRIPLET_KEY
 from boxless.vocabulary import Vocabulary
 
-TRIPLET = ["subject_class", "predicate", "object_class"]
 FIGURES = ["frame_ap", "chance", "event_precision", "event_recall"]
 COLUMNS = ["subject", "predicate", "object", "spans", *FIGURES, "events", "other_events"]
 MIN_OVERLAP = 0.5  # the time that an event shares with its span, over the time that either covers
@@ -34,11 +33,11 @@ def timing(
 
     The `events` are FOUND_EVENTS, and the `frames` are `timed_frames`. Figures are in percent.
     """
-    events_of, matched = events.groupby(TRIPLET).indices, events["matched"].to_numpy(bool)
+    events_of, matched = events.groupby(TRIPLET_KEY).indices, events["matched"].to_numpy(bool)
 
     rows = []
     for own, holds, scores in _rankings(predictions, frames, spans, vocabulary):
-        subject, predicate, object_ = own[TRIPLET].iloc[0]
+        subject, predicate, object_ = own[TRIPLET_KEY].iloc[0]
         hits = matched[events_of.get((subject, predicate, object_), [])]
         row = {"subject": subject, "predicate": predicate, "object": object_}
         row |= {"spans": len(own), "events": len(hits), "event_recall": 100 * hits.sum() / len(own)}
@@ -68,8 +67,8 @@ def timing_resamples(
     rankings = _rankings(predictions, frames, spans, vocabulary)
     if ranked := [(holds, scores) for _, holds, scores in rankings if holds.any()]:
         figures["frame_ap"] = resampled_ap(ranked, videos)
-    spans = spans.assign(kind=spans.groupby(TRIPLET).ngroup(), hits=0.0, count=1)
-    found = events.merge(spans[[*TRIPLET, "kind"]].drop_duplicates())
+    spans = spans.assign(kind=spans.groupby(TRIPLET_KEY).ngroup(), hits=0.0, count=1)
+    found = events.merge(spans[[*TRIPLET_KEY, "kind"]].drop_duplicates())
     found["hits"] = found["matched"].astype(float)
     if len(found):
         figures["event_precision"] = resampled_ratio(found.assign(count=1), videos)
@@ -102,7 +101,7 @@ def match_events(events: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
 
     The span must be of the event's video and triplet, and overlap it by at least MIN_OVERLAP.
     """
-    key, matched = ["video", *TRIPLET], np.zeros(len(events), bool)
+    key, matched = ["video", *TRIPLET_KEY], np.zeros(len(events), bool)
     spans_of, scores = spans.groupby(key).indices, events["score"].to_numpy()
     found, true = (rows[["start", "end"]].to_numpy(float) for rows in (events, spans))
     for name, rows in events.groupby(key).indices.items():
@@ -123,7 +122,7 @@ def _rankings(
     weights = candidates.weights(has_affinity(predictions))
     places = candidates.pairs[FRAME_KEY].merge(frames[FRAME_KEY].reset_index())["index"].to_numpy()
     pairs_of = candidates.pairs.groupby(["subject_class", "object_class"]).indices
-    for (subject, predicate, object_), own in spans.groupby(TRIPLET):
+    for (subject, predicate, object_), own in spans.groupby(TRIPLET_KEY):
         scores, pairs = np.zeros(len(frames)), pairs_of.get((subject, object_), [])
         probabilities = candidates.probabilities[pairs, vocabulary.predicates.index(predicate)]
         np.maximum.at(scores, places[pairs], probabilities * weights[pairs])

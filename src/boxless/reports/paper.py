@@ -134,6 +134,8 @@ def _our_recalls(result: ExperimentResult, affinity: bool | None) -> Row:
         row |= {HEADLINES[protocol]: mean, f"{HEADLINES[protocol]}_std": spread}
     if result.variant == "supervised":
         row |= {"matcher": "true boxes", "note": SUPERVISED_NOTE}
+    elif result.variant == "words":
+        row |= {"note": f"{result.backbone} on the detector's boxes, in place of RLIPv2"}
     return row | _corrected(result.corrections)
 
 

@@ -33,7 +33,7 @@ _FULL = (22.24, 26.48, 28.00, 23.20, 30.24, 37.47)
 
 # † marks the paper's own reruns of TRKT's code.
 MAIN = [
-    RecallRow("RLIPv2, zero-shot", None, (5.06, 8.37, 10.05, 5.98, 14.60, 21.42)),
+    RecallRow("RLIPv2, zero-shot", "words", (5.06, 8.37, 10.05, 5.98, 14.60, 21.42)),
     RecallRow(
         "STTran, supervised", "sttran_supervised", (25.20, 34.10, 37.00, 24.60, 36.20, 48.80)
     ),

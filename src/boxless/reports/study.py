@@ -28,7 +28,7 @@ class Study:
     out: Path
     _: KW_ONLY
     interval: float
-    threshold: float
+    threshold: float | None
     top: int | None
     overlay: bool
     plugins: Mapping[str, str]

@@ -44,11 +44,15 @@ class ExperimentResult:
 def read_results(
     descriptions: Sequence[Mapping[str, str]], recalls: Sequence[Path], qualities: Sequence[Path]
 ) -> list[ExperimentResult]:
+    """An experiment that learns from no label has none of the `qualities`."""
+    quality = {file.parent.name: read_result_csv(file) for file in qualities}
     return [
         ExperimentResult(
-            **description, recall=read_result_csv(recall), label_quality=read_result_csv(quality)
+            **description,
+            recall=read_result_csv(recall),
+            label_quality=quality.get(description["name"]),
         )
-        for description, recall, quality in zip(descriptions, recalls, qualities, strict=True)
+        for description, recall in zip(descriptions, recalls, strict=True)
     ]
 
 

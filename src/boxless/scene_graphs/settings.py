@@ -14,7 +14,9 @@ from pydantic import (
 )
 
 from boxless.core.components import Component, Cost
+from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
 from boxless.core.settings import Fraction, Section, UserPath, ZeroByDefault
+from boxless.detection.features import Features
 from boxless.scene_graphs.loss import AddedLosses
 from boxless.vocabulary import Vocabulary
 
@@ -25,6 +27,25 @@ LARGE_FROM_WIDTH = 128
 class Thresholds(Section):
     tau_r: Fraction
     tau_gs: Fraction
+
+
+class WordsSettings(Section):
+    """A probability is the sigmoid of `slope` times a sentence's fit, plus `offset`."""
+
+    model: Annotated[str, Field(min_length=1)] | None
+    slope: PositiveFloat
+    offset: float
+    distance_weight: NonNegativeFloat
+
+    @property
+    def folder(self) -> str:
+        """Each model has its own cache of sentences and of views."""
+        return Features(model=str(self.model)).folder
+
+    def requirements(self) -> list[Requirement]:
+        if not self.model:
+            return []
+        return [RequiredModel(self.model, "words.model", (IMAGE_PROCESSOR, TOKENIZER))]
 
 
 class ModelSettings(Section):

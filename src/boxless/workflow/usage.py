@@ -23,7 +23,12 @@ from boxless.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow.runtime.receipts import DIGESTS, last_used, receipt_of
 from boxless.workflow.stages import localization_stage
 
-DESCRIBED = ("features", "true_boxes", "added_boxes")  # within a detector's folder, by backbone
+DESCRIBED = (
+    "features",
+    "true_boxes",
+    "added_boxes",
+    "views",
+)  # within a detector's folder, by backbone
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),
@@ -173,4 +178,5 @@ def _named(config: Config, dataset: str, kind: str) -> set[tuple[str, ...]]:
     if kind == "grounding":
         return {(each.detector, each.matcher) for each in experiments}
     described = {(e.detector, stage, e.features_folder) for e in experiments for stage in DESCRIBED}
-    return {(each.detector,) for each in experiments} | described
+    viewed = {(each.detector, "views", each.words.folder) for each in experiments if each.words}
+    return {(each.detector,) for each in experiments} | described | viewed

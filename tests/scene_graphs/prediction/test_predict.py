@@ -16,7 +16,7 @@ from boxless import BoxlessError
 from boxless.cli.predict import predict
 from boxless.data.media.decoding import Frame, probe_video, sample_frames
 from boxless.scene_graphs.models import windows
-from boxless.scene_graphs.prediction import predictor
+from boxless.scene_graphs.prediction import samples
 from boxless.scene_graphs.prediction.highlights import headlines
 from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
 from boxless.workflow.runtime import origins
@@ -106,7 +106,7 @@ def test_nothing_crosses_a_cut(model, tmp_path, monkeypatch):
 
     # The first frame after the cut is scored as if the video began there.
     rest = [frame._replace(shot=0) for frame in sample_frames(video, 0.5) if frame.shot]
-    monkeypatch.setattr(predictor, "sample_frames", lambda *_: rest)
+    monkeypatch.setattr(samples, "sample_frames", lambda *_: rest)
     ours, theirs = graphs[3], next(found.predict(video))
     assert [t.score for t in ours.triplets] == pytest.approx(
         [t.score for t in theirs.triplets], rel=1e-3
@@ -116,11 +116,11 @@ def test_nothing_crosses_a_cut(model, tmp_path, monkeypatch):
 @pytest.fixture
 def detected(monkeypatch):
     """The files in which anything was detected."""
-    files, samples = [], predictor.Predictor._samples
+    files, sample = [], samples.Sampler.__call__
     monkeypatch.setattr(
-        predictor.Predictor,
-        "_samples",
-        lambda self, file, interval: files.append(file) or samples(self, file, interval),
+        samples.Sampler,
+        "__call__",
+        lambda self, file, interval: files.append(file) or sample(self, file, interval),
     )
     return files
 
@@ -159,7 +159,7 @@ def test_stale_graphs_are_never_reused(model, tmp_path, detected, monkeypatch, c
 def test_graphs_arrive_before_the_video_ends(tmp_path, monkeypatch):
     steps = count()
     endless = (Frame(step + 1, step / 2, scene(step)) for step in steps)
-    monkeypatch.setattr(predictor, "sample_frames", lambda *_: endless)
+    monkeypatch.setattr(samples, "sample_frames", lambda *_: endless)
     found = boxless.Predictor(save_untrained(tmp_path / "model", "dsgdetr_baseline"))
     [graph] = islice(found.predict(clip(tmp_path / "a.mp4")), 1)
     assert graph.triplets[0].affinity is None

@@ -8,8 +8,8 @@ import torch
 
 from boxless import BoxlessError, Loss, RequiredFile
 from boxless.config.configuration import Config
-from boxless.config.installation import WORKFLOW_ROOT
 from boxless.core import components
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.clips import TrainingClips

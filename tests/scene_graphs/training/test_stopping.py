@@ -104,8 +104,8 @@ def test_features_that_are_not_finite_are_still_named():
 @pytest.mark.parametrize(
     ("videos", "matched", "folds"),
     [
-        ("aabbccdd", "10101010", [0, 0, 1, 1, 2, 2, 0, 0]),
-        ("aabbccdd", "10000010", [0, 0, 0, 0, 1, 1, 1, 1]),
+        ("aabbccdd", "10101010", [0, 0, 0, 0, 1, 1, 2, 2]),
+        ("aabbccdd", "10000010", [0, 0, 0, 0, 0, 0, 1, 1]),
         ("aaaaaaaa", "01010110", [0, 0, 0, 0, 0, 1, 2, 2]),
         ("aaaaaaaa", "01000100", [0, 0, 0, 0, 0, 1, 1, 1]),
     ],

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from workflow_runs import configure, run
 
 from boxless.cli import app
-from boxless.config.installation import WORKFLOW_ROOT
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.data.demo.dataset import render_dataset
 
 TARGET = "results/tiny/annotations/summary.csv"

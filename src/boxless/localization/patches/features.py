@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional as F
 
 from boxless.core.boxes import Floats
 from boxless.core.hub import pinned
@@ -24,7 +23,6 @@ BACKGROUND = (
     *("mountain", "sand", "snow", "window", "fence", "room", "field", "curtain", "shelf", "rock"),
 )
 PEOPLE = ("person", "face", "hand", "clothes")  # background only where no class is a person
-PROMPTS_AT_ONCE = 64
 
 
 class PatchFeatures:
@@ -79,22 +77,8 @@ def words_for(classes: Sequence[str]) -> list[str]:
     return [*spoken, *(word for word in others if word not in taken)]
 
 
-@torch.no_grad()
 def word_vectors(model: str, words: Sequence[str]) -> Tensor:
     """Return unit vectors [words, D], which compare with SigLIP's `meanings` of patches."""
-    from transformers import SiglipTextModel
+    from boxless.detection.siglip import sentence_vectors
 
-    from boxless.detection.pretrained import load_pretrained, load_tokenizer, read_config
-
-    read_config("model of names", model, ["siglip"])
-    encoder = load_pretrained(SiglipTextModel, "model of names", model)
-    # It was trained on texts padded to its full length, and reads the last position.
-    tokens = load_tokenizer("model of names", model)(
-        [f"a photo of a {word}" for word in words],
-        padding="max_length",
-        truncation=True,
-        max_length=encoder.config.max_position_embeddings,
-        return_tensors="pt",
-    )["input_ids"]
-    vectors = [encoder(some).pooler_output for some in tokens.split(PROMPTS_AT_ONCE)]
-    return F.normalize(torch.cat(vectors), dim=1)
+    return torch.stack([*sentence_vectors(model, (f"a photo of a {word}" for word in words))])

@@ -1,7 +1,7 @@
 """What the page shows of scene graphs. A part that lacks its truth is None."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -45,9 +45,7 @@ from boxless.vocabulary import Vocabulary
 class SceneGraphFiles:
     """Lists run experiment after experiment, and predictions seed after seed."""
 
-    breakdown: Path
-    sweep: Path
-    baselines: Path
+    vocabulary: Path
     truth_test: Path
     frames: Path
     true_spans: Path
@@ -61,38 +59,50 @@ class SceneGraphFiles:
     losses: list[Path]
     teacher_losses: list[Path]
     training_exclusions: list[Path]
+    # These are of the audited experiment, if any was trained.
+    breakdown: Path | None = None
+    sweep: Path | None = None
+    baselines: Path | None = None
 
 
 @dataclass(frozen=True)
 class ExperimentView:
     name: str
     settings: Mapping[str, Any]
-    quality: "pd.Series[Any]"  # its row of pseudo_label_quality.csv
     recall: pd.DataFrame | None  # `headline`
     resamples: pd.DataFrame  # of recall
     histogram: pd.DataFrame | None  # of the first seed, as are the losses
-    losses: dict[str, pd.DataFrame]  # of the stages that trained
-    exclusions: pd.DataFrame
+    # The experiment `words` has none of these.
+    quality: "pd.Series[Any] | None" = None  # its row of pseudo_label_quality.csv
+    losses: dict[str, pd.DataFrame] = field(default_factory=dict)  # of the stages that trained
+    exclusions: pd.DataFrame = field(default_factory=EXCLUSIONS.from_rows)
 
     @property
     def corrections(self) -> int:
-        return int(self.quality.get("corrections", 0))
+        return 0 if self.quality is None else int(self.quality.get("corrections", 0))
 
 
 def scene_graph_content(files: SceneGraphFiles, settings: Mapping[str, Any]) -> dict[str, Any]:
+    views = list(_views(settings["experiments"], files, Vocabulary.read(files.vocabulary)))
+    content = {
+        "experiments": views,
+        "outside": {csv.parent.name: headline(read_result_csv(csv)) for csv in files.outside},
+        "standings": _standings(views, files),
+        "timing": _timing(files),
+    }
+    return content | (_label_content(files, settings, views) if "audited" in settings else {})
+
+
+def _label_content(
+    files: SceneGraphFiles, settings: Mapping[str, Any], views: list[ExperimentView]
+) -> dict[str, Any]:
     matchings = list(map(_matching, settings["matchings"]))
     records, abstains = matchings[0].records, settings["audited"]["abstains"]
-    views = list(_views(settings["experiments"], files, records.vocabulary))
-    outside = {csv.parent.name: headline(read_result_csv(csv)) for csv in files.outside}
     uncorrected = records.decided(records.evidence, abstains=abstains).pairs
     queue = review_queue(uncorrected, records.corrections, records.vocabulary)
     estimate = reviewed_precision(queue)
     return {
         "matchings": matchings,
-        "experiments": views,
-        "outside": outside,
-        "standings": _standings(views, files),
-        "timing": _timing(files),
         "verdicts": [_verdict_counts(each.records.labels) for each in matchings],
         "labels": len(records.labels),
         "several_subjects": several_subjects(records.vocabulary),
@@ -176,24 +186,27 @@ def _views(
 ) -> Iterator[ExperimentView]:
     truth = TRUTH.read(files.truth_test)
     predictions, teachers = iter(files.predictions), iter(files.teacher_losses)
-    for position, (name, settings) in enumerate(experiments.items()):
+    trained = zip(files.losses, files.quality, files.training_exclusions, strict=True)
+    for name, settings in experiments.items():
         runs = dict(
             zip(settings["seeds"], islice(predictions, len(settings["seeds"])), strict=True)
         )
         tables, histogram = _scores(runs, truth, vocabulary) if len(truth) else ({}, None)
-        own = files.losses[position]
+        recall = headline(tables["recall"]) if tables else None
+        resamples = tables.get("resamples", RESAMPLES.from_rows())
+        view = ExperimentView(name, settings, recall, resamples, histogram)
+        if settings["variant"] == "words":
+            yield view
+            continue
+        own, quality, exclusions = next(trained)
         supervised = settings["variant"] == "supervised"
         stages = {"model": own} if supervised else {"teacher": next(teachers), "student": own}
         losses = {stage: read_result_csv(path) for stage, path in stages.items()}
-        yield ExperimentView(
-            name=name,
-            settings=settings,
-            quality=read_result_csv(files.quality[position]).iloc[-1],
-            recall=headline(tables["recall"]) if tables else None,
-            resamples=tables.get("resamples", RESAMPLES.from_rows()),
-            histogram=histogram,
+        yield replace(
+            view,
+            quality=read_result_csv(quality).iloc[-1],
             losses={stage: rows for stage, rows in losses.items() if len(rows)},
-            exclusions=EXCLUSIONS.read(files.training_exclusions[position]),
+            exclusions=EXCLUSIONS.read(exclusions),
         )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boxless.metrics.timing import TRIPLET
+from boxless.tables import TRIPLET_KEY
 from boxless.vocabulary import sentence
 
 MOST_VIDEOS = 50
@@ -36,7 +36,7 @@ def timelines(
         seconds = max(durations[str(video)], of_video["end"].max())  # a rounded end may overrun
         shown.append(Timeline(str(video), seconds, {}))
         # The true spans come first, and so do their triplets.
-        for words, own in of_video.groupby(TRIPLET, sort=False):
+        for words, own in of_video.groupby(TRIPLET_KEY, sort=False):
             if room <= 0:
                 return shown, False
             shown[-1].triplets[sentence(*map(str, words))] = own.sort_values("start")

@@ -1,37 +1,31 @@
 """A video of any length as short clips that overlap, so that memory does not grow with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, tee
 
 import numpy as np
 import pandas as pd
 import torch
 
+from boxless.core.errors import BoxlessError
 from boxless.detection.cache import PairFeatures
-from boxless.detection.frame_proposals import FrameProposals, tabulate
+from boxless.detection.frame_proposals import tabulate
 from boxless.scene_graphs.models.batch import PairSource, Rows
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
+from boxless.scene_graphs.models.storage import StoredModel
 from boxless.scene_graphs.models.windows import runs
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
+from boxless.scene_graphs.prediction.samples import Sample
 from boxless.scene_graphs.prediction.tracks import Tracker
+from boxless.scene_graphs.words.views import averaged
 
 CHUNK_PAIRS = 2048  # ends a crowd's chunk sooner: attention grows with the square of this
 CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran needs one
 
 
-class Sample(NamedTuple):
-    """A sample is what remains of a frame once its picture has been let go."""
-
-    position: int  # among the sampled frames of its shot, from 0
-    time: float
-    proposals: FrameProposals
-    shot: int = 0  # the number of cuts before it
-
-
 def scene_graphs(
-    samples: Iterable[Sample], model: RelationNetwork | None, device: torch.device
+    samples: Iterable[Sample], model: StoredModel, device: torch.device
 ) -> Iterator[SceneGraph]:
     """Yield each sample's graph. Neither the model nor the tracker looks across a cut."""
     tracker = Tracker()
@@ -39,29 +33,52 @@ def scene_graphs(
         yield from _graphs_of_shot(shot, tracker, model, device)
 
 
+def _with_averaged_views(shot: Iterable[Sample]) -> Iterator[Sample]:
+    samples, ahead = tee(shot)
+    views = averaged(sample.views for sample in ahead if sample.views)
+    return (sample._replace(views=own) for sample, own in zip(samples, views, strict=True))
+
+
 def _graphs_of_shot(
-    samples: Iterable[Sample], tracker: Tracker, model: RelationNetwork | None, device: torch.device
+    samples: Iterable[Sample], tracker: Tracker, model: StoredModel, device: torch.device
 ) -> Iterator[SceneGraph]:
     context: list[Sample] = []
+    if model.words and model.words.settings.model:
+        samples = _with_averaged_views(samples)
     for chunk in runs(samples, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
-        paired = [sample for sample in chunk if len(sample.proposals.subjects)]
         ranked = None
-        if paired and model:
+        if paired := [sample for sample in chunk if len(sample.proposals.subjects)]:
             clip = [*context, *paired]
-            ranked = RankedTriplets(_predictions(clip, model, device), model.vocabulary)
-            context = clip[-CONTEXT_FRAMES:]
-        for _, time, found, shot in chunk:
+            ranked, context = _ranked(clip, model, device), clip[-CONTEXT_FRAMES:]
+        for _, time, found, shot, _ in chunk:
             entities = entities_of(found, tracker.follow(time, found, shot))
             triplets = ranked.of_frame(found.frame, entities) if ranked else ()
             size = found.width, found.height
             yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets, shot)
 
 
+def _ranked(
+    clip: Sequence[Sample], model: StoredModel, device: torch.device
+) -> RankedTriplets | None:
+    network, _, words = model
+    _, pairs = tabulate([sample.proposals for sample in clip])
+    if network:
+        pairs = _predictions(clip, pairs, network, device)
+    if words:
+        views = {sample.views.frame: sample.views for sample in clip if sample.views}
+        return RankedTriplets(words.predict(pairs, views), words.vocabulary, words.floors)
+    return RankedTriplets(pairs, network.vocabulary) if network else None
+
+
 def _predictions(
-    clip: Sequence[Sample], model: RelationNetwork, device: torch.device
+    clip: Sequence[Sample], pairs: pd.DataFrame, model: RelationNetwork, device: torch.device
 ) -> pd.DataFrame:
     frames = [sample.proposals for sample in clip]
-    _, pairs = tabulate(frames)
+    if (width := frames[0].features.shape[1]) != model.blueprint.feature_width:
+        raise BoxlessError(
+            f"The detector gives features of width {width}, and the model was trained on "
+            f"{model.blueprint.feature_width}. Restore the detector that its settings.json names."
+        )
     own_unions = [frame.union for frame in frames if frame.union is not None]
     unions = np.concatenate(own_unions) if own_unions else None
     pairs["position"] = pairs.frame.map({each.proposals.frame: each.position for each in clip})

@@ -1,12 +1,13 @@
 """Who did what, and when: each tracked pair's scores, smoothed over time and cut into spans."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import median_low
 from typing import NamedTuple
 
 from boxless.core.errors import BoxlessError
-from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD, PATIENCE
+from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD, PATIENCE, RELEASE
 from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
 
 Pair = tuple[int, int]  # two tracks
@@ -59,9 +60,10 @@ class EventFinder:
 
     threshold: float = DEFAULT_THRESHOLD
     radius: float = 1.0  # seconds to either side of a frame, over which the median is taken
-    release: float = 0.5  # an event lasts while its score stays above this share of `threshold`
+    release: float = RELEASE
     shortest: float = 0.75  # seconds, or a fifth of a video that is very short
     patience: float = PATIENCE
+    own_thresholds: Mapping[str, float] = field(default_factory=dict)  # of some predicates
 
     _shot: int = field(default=0, init=False)
     _behind: deque[_Moment] = field(default_factory=deque, init=False)
@@ -70,8 +72,11 @@ class EventFinder:
     _events: list[Event] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
-        if not 0 < self.threshold <= 1:
-            raise BoxlessError(f"The threshold is {self.threshold}. Give a score above 0, up to 1.")
+        require_threshold(self.threshold)
+
+    @property
+    def lowest_threshold(self) -> float:
+        return min([self.threshold, *self.own_thresholds.values()])
 
     def add(self, graph: SceneGraph) -> None:
         """Read the next graph. The first of a new shot is taken to be at the cut."""
@@ -117,7 +122,7 @@ class EventFinder:
             if pair not in now.pairs:  # a miss says nothing of the relation
                 if now.time - run.seen_at > self.patience:
                     self._end(key)
-            elif _smoothed(window, *key) < self.release * self.threshold:
+            elif _smoothed(window, *key) < self.release * self._threshold(predicate):
                 self._end(key)
             else:
                 total = run.total + _score(now.pairs[pair], predicate)
@@ -126,10 +131,13 @@ class EventFinder:
                 )
         for pair, triplets in now.pairs.items():
             for predicate, triplet in triplets.items():
-                key = pair, predicate
-                may_start = triplet.score >= self.threshold and key not in self._runs
-                if may_start and _smoothed(window, *key) >= self.threshold:
+                key, threshold = (pair, predicate), self._threshold(predicate)
+                may_start = triplet.score >= threshold and key not in self._runs
+                if may_start and _smoothed(window, *key) >= threshold:
                     self._runs[key] = _Run(triplet, now.start, now.end, now.time, triplet.score, 1)
+
+    def _threshold(self, predicate: str) -> float:
+        return self.own_thresholds.get(predicate, self.threshold)
 
     def _is_near(self, earlier: _Moment, later: _Moment) -> bool:
         # Samples are whole frames, so those that are meant to be 0.5 s apart may be 0.53.
@@ -145,6 +153,12 @@ class EventFinder:
 
     def _is_long(self, event: Event, duration: float) -> bool:
         return event.end - event.start >= min(self.shortest, duration / 5)
+
+
+def require_threshold(threshold: float) -> float:
+    if not 0 < threshold <= 1:
+        raise BoxlessError(f"The threshold is {threshold}. Give a score above 0, up to 1.")
+    return threshold
 
 
 def _smoothed(window: list[_Moment], pair: Pair, predicate: str) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from boxless.core.boxes import Floats
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.metrics.ranking import Candidates, has_affinity
 from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
@@ -58,19 +59,27 @@ def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, .
 
 
 class RankedTriplets:
-    """The triplets of some frames' PREDICTIONS are scored as the evaluator scores them."""
+    """The triplets of some frames' PREDICTIONS are scored as the evaluator scores them.
 
-    def __init__(self, predictions: pd.DataFrame, vocabulary: Vocabulary) -> None:
+    Beside a frame's best, it keeps all that score above their `floors` [predicates].
+    """
+
+    def __init__(
+        self, predictions: pd.DataFrame, vocabulary: Vocabulary, floors: Floats | None = None
+    ) -> None:
         candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
         pairs, probabilities = candidates.pairs, candidates.probabilities
-        is_likely = candidates.allowed("no") & (probabilities > LIKELY)
-        pair, predicate = (candidates.allowed("with") | is_likely).nonzero()
-        probability = probabilities[pair, predicate]
-        score = probability * candidates.weights(has_affinity(pairs))[pair]
+        scores = probabilities * candidates.weights(has_affinity(pairs))[:, None]
+        is_above = scores > (np.inf if floors is None else floors)
+        is_kept = candidates.allowed("with") | (probabilities > LIKELY) | is_above
+        pair, predicate = kept = (
+            is_kept & candidates.allowed("no") & (probabilities > 0)
+        ).nonzero()
         rows = pairs[["frame", "subject", "object", "affinity"]].iloc[pair]
-        rows = rows.assign(predicate=predicate, probability=probability, score=score)
-        best = rows.sort_values("score", ascending=False, kind="stable").groupby("frame")
-        self._rows = best.head(MAX_TRIPLETS).to_numpy(np.float64)
+        rows = rows.assign(predicate=predicate, probability=probabilities[kept], score=scores[kept])
+        order = np.argsort(-scores[kept], kind="stable")
+        is_best = rows.iloc[order].groupby("frame").cumcount().to_numpy() < MAX_TRIPLETS
+        self._rows = rows.to_numpy(np.float64)[order[is_best | is_above[kept][order]]]
         self._predicates = vocabulary.predicates
         self._phrases = list(vocabulary.wordings.values())
 

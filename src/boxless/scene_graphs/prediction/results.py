@@ -17,7 +17,8 @@ from boxless.core.boxes import BOXES, CORNERS, ROLES
 from boxless.core.progress import tracked
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.names import is_picture
-from boxless.scene_graphs.prediction.events import Event, EventFinder
+from boxless.scene_graphs.prediction.drafts import DraftFinder
+from boxless.scene_graphs.prediction.events import Event
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter, Highlights
 from boxless.scene_graphs.prediction.overlay import write_picture_overlay, write_video_overlay
@@ -63,7 +64,7 @@ class Outcome(NamedTuple):
     frames: int  # that were sampled
     related: int  # of those, the ones with a triplet, or from a detector alone with a box
     duration: float  # seconds; 0 for a picture
-    threshold: float
+    threshold: float  # the lowest, if predicates have their own
     events: list[Event]
     highlighter: Highlighter  # with each track's colour
     is_reused: bool = False  # its graphs came from the earlier results, so nothing was detected
@@ -76,7 +77,7 @@ def write_results(
     source: Source,
     *,
     interval: float,
-    threshold: float,
+    threshold: float | None,
     top: int | None,
     overlay: bool,
     plugins: Mapping[str, str] | None = None,
@@ -90,7 +91,8 @@ def write_results(
     key = digest_of(predictor.key(source.file, interval), plugins)
     is_reused = _holds_graphs_of(document, key)
     graphs = read_graphs(document) if is_reused else predictor.predict(source.file, interval)
-    finder = EventFinder(threshold)
+    finder = predictor.finder(threshold)
+    threshold, is_draft = finder.lowest_threshold, isinstance(finder, DraftFinder)
     highlighter = Highlighter(predictor.vocabulary, min(FAINT, threshold))
     info = None if is_picture(source.file) else probe_video(source.file)
     expected = 1 + int((info.frame_count - 1) / max(interval * info.rate, 1)) if info else 1
@@ -132,7 +134,7 @@ def write_results(
         with cleaning_partials([source.events]):
             write_csv(rows, source.events)
     counts = related.total(), related[True]
-    return Outcome(*counts, duration, threshold, events, highlighter, is_reused)
+    return Outcome(*counts, duration, threshold, events, highlighter, is_reused, is_draft=is_draft)
 
 
 def read_graphs(path: Path) -> Iterator[SceneGraph]:

@@ -12,7 +12,7 @@ from boxless.core.errors import BoxlessError, some_of
 from boxless.core.text import word_finder
 from boxless.detection.detector import ProposalSettings
 from boxless.scene_graphs.models.network import RelationNetwork
-from boxless.scene_graphs.models.storage import load_model
+from boxless.scene_graphs.models.storage import load_model, load_network
 from boxless.scene_graphs.settings import Blueprint
 from boxless.vocabulary import PredicateGroup, Vocabulary
 
@@ -30,7 +30,7 @@ def stored_start(folder: Path, proposals: ProposalSettings) -> RelationNetwork:
             f"The model in {folder} (training.init) learned from the features of {theirs}, and "
             f"would be given those of {ours}. Give the detector the same model, or `features`."
         )
-    return stored.model
+    return stored.model or load_network(folder)  # which says that it has none
 
 
 @torch.no_grad()

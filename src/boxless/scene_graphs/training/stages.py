@@ -104,36 +104,57 @@ class Trainer:
         stills = not (training_pairs.groupby("video").frame.nunique() > 1).any()
         return self._train(training_pairs, None, single_frames=stills)
 
+    def trial(self, pairs: pd.DataFrame, teacher: RelationNetwork | None) -> RelationNetwork:
+        """Train a student, or with no `teacher` a teacher, and leave no checkpoint or curve."""
+        clips = self._clips(pairs, single_frames=teacher is None)
+        schedule = self._schedule(clips, teacher).lasting(self.recipe.training.least_steps)
+        (model,) = self._tried(clips, teacher, teacher is None, schedule, [schedule.steps])
+        return model
+
     def _train(
         self, pairs: pd.DataFrame, teacher: RelationNetwork | None, *, single_frames: bool
     ) -> Trained:
-        settings, clips = self.recipe.training, self._clips(pairs, single_frames)
-        # With its teacher's seed, a student would start from the weights that its teacher did.
-        seed = self.recipe.seed + (0 if teacher is None else STUDENT_SEED_OFFSET)
-        usual = Schedule(
-            len(clips), settings.clips_per_step, settings.epochs, settings.schedule, seed
-        )
-        schedule = usual.lasting(settings.least_steps)
+        clips = self._clips(pairs, single_frames)
+        usual = self._schedule(clips, teacher)
+        schedule = usual.lasting(self.recipe.training.least_steps)
 
         def trial(kept: pd.DataFrame, stops: Sequence[int]) -> Iterator[RelationNetwork]:
-            """Train on the `kept` pairs alone, and yield a copy of the model at each stop."""
             fewer = self._clips(kept, single_frames)
-            objective = Objective(self._new_model(fewer, single_frames, seed), teacher)
-            stepper, order = objective.stepper(self.device), replace(schedule, examples=len(fewer))
-            batch = partial(self._batch, fewer, order)
-            for step in tracked(range(stops[-1]), "trying out", "step"):
-                seed_device(order.seed(step), self.device)
-                stepper(objective(*batch(step)), schedule.rate_factor(step))
-                if step + 1 in stops:
-                    yield _settled(deepcopy(objective.model).eval(), step + 1, order, batch)
+            return self._tried(fewer, teacher, single_frames, schedule, stops)
 
         if schedule.steps > usual.steps:
             stop = steps_by_evidence(
                 pairs, usual.steps, schedule.steps, trial, self.cache, self.device
             )
             schedule = replace(schedule, stop=stop)
-        model = self._new_model(clips, single_frames, seed)
+        model = self._new_model(clips, single_frames, schedule.run_seed)
         return Trained(model, self._fit(Objective(model, teacher), clips, schedule))
+
+    def _schedule(self, clips: TrainingClips, teacher: RelationNetwork | None) -> Schedule:
+        settings = self.recipe.training
+        # With its teacher's seed, a student would start from the weights that its teacher did.
+        seed = self.recipe.seed + (0 if teacher is None else STUDENT_SEED_OFFSET)
+        return Schedule(
+            len(clips), settings.clips_per_step, settings.epochs, settings.schedule, seed
+        )
+
+    def _tried(
+        self,
+        clips: TrainingClips,
+        teacher: RelationNetwork | None,
+        single_frames: bool,
+        schedule: Schedule,
+        stops: Sequence[int],
+    ) -> Iterator[RelationNetwork]:
+        """Train at the rates of `schedule`, and yield a copy of the model at each stop."""
+        objective = Objective(self._new_model(clips, single_frames, schedule.run_seed), teacher)
+        stepper, order = objective.stepper(self.device), replace(schedule, examples=len(clips))
+        batch = partial(self._batch, clips, order)
+        for step in tracked(range(stops[-1]), "trying out", "step"):
+            seed_device(order.seed(step), self.device)
+            stepper(objective(*batch(step)), schedule.rate_factor(step))
+            if step + 1 in stops:
+                yield _settled(deepcopy(objective.model).eval(), step + 1, order, batch)
 
     def _clips(self, pairs: pd.DataFrame, single_frames: bool) -> TrainingClips:
         settings = self.recipe.training

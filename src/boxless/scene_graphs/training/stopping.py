@@ -69,12 +69,14 @@ def steps_by_evidence(
 def held_out_folds(pairs: pd.DataFrame) -> list[pd.Series]:
     """Each fold flags some of the TRAINING_PAIRS, a matched label among them, and none overlap.
 
-    Videos are dealt out whole. If only one has a match, it is cut into stretches of time.
+    Videos stay whole, and beside those of like names, which often share a person or a place. If
+    only one has a match, it is cut into stretches of time.
     """
     matched = pairs[pairs.positive & (pairs.offset == 0)]
     if (videos := matched.video.nunique()) > 1:
-        dealt = pd.Index(dict.fromkeys([*matched.video, *pairs.video]))  # the matched ones first
-        fold = pairs.video.map(dealt.get_loc) % min(FOLDS, videos)
+        blocks = np.array_split(np.unique(matched.video.tolist()), min(FOLDS, videos))
+        firsts = [block[0] for block in blocks[1:]]
+        fold = pd.Series(np.searchsorted(firsts, pairs.video.tolist(), "right"), pairs.index)
     else:
         stretches = np.array_split(np.unique(matched.frame), FOLDS)
         cuts = [frames[0] for frames in stretches[1:] if len(frames)]

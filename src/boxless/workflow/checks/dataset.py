@@ -27,6 +27,10 @@ def check_dataset(config: Config, dataset: str) -> Findings:
     if names := [each.name for each in (*experiments, *methods)]:
         findings.facts.append(f"Experiments: {', '.join(names)}.")
     own, vocabulary = _check_data(config, dataset, findings)
+    if own and own.weak_labels.empty and (methods or any(each.is_trained for each in experiments)):
+        advice = f" To score the words alone, set datasets.{dataset}.compare to [words]."
+        fault = "No label is in the training split, so there is nothing to learn."
+        findings.errors.append(fault + (advice if experiments else ""))
     if experiments:
         check_scene_graphs(config, dataset, experiments, own, vocabulary, findings)
     if methods and own:
@@ -94,8 +98,6 @@ def _count(dataset: str, annotations: Annotations, findings: Findings) -> None:
     if len(reasons := annotations.exclusions["reason"].value_counts()):
         counts = [f"{count:,} × {reason}" for reason, count in reasons.items()]
         findings.facts.append(listing("Reasons for leaving out", counts))
-    if annotations.weak_labels.empty:
-        findings.errors.append("No label is in the training split, so there is nothing to learn.")
 
 
 def _check_devices(findings: Findings) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from boxless.config.experiments import SceneGraphExperiment
+from boxless.config.experiments import WORDS, SceneGraphExperiment
 from boxless.detection.detector import Detector
 from boxless.scene_graphs.settings import Blueprint
 from boxless.storage.sizes import disk_bytes, size_text
@@ -36,7 +36,8 @@ def estimate_parts(
             name = f"{name}/{experiment.features_folder}"
             caches[name] = _Cache.of(detectors[experiment.detector], vocabulary, described=True)
         cache = caches[name]
-        weights = _weight_bytes(experiment, cache, vocabulary) * (1 if experiment.supervised else 2)
+        networks = {"supervised": 1, WORDS: 0}.get(experiment.variant, 2)
+        weights = networks * _weight_bytes(experiment, cache, vocabulary)
         row = ROW_BYTES + PREDICTION_BYTES * len(vocabulary.predicates)
         models += len(experiment.seeds) * (weights + test_frames * cache.pairs * row)
     proposals = frames * sum(cache.frame_bytes for cache in caches.values())

@@ -30,6 +30,7 @@ from boxless.workflow.stages.grounding import Grounding
 from boxless.workflow.stages.proposals import Features, Proposals, learned_folder, proposal_shards
 from boxless.workflow.stages.stage import DatasetSize, Stage
 from boxless.workflow.stages.training import Predictions, Student, Teacher
+from boxless.workflow.stages.words import Views
 
 USUAL_FLOPS = 55e9  # of the core on which a Cost's cpu_seconds hold: 2 s for a pass of OWL-ViT
 PROBE_SECONDS = 0.5
@@ -123,6 +124,9 @@ def _work(
     for name, folder in {(e.detector, e.features_folder) for e in experiments if e.features}:
         stage = Features(config, dataset, detector=name, backbone=folder)
         yield _Work("features", stage, undetected[name], shards)
+    for name in {e.detector for e in experiments if e.words and e.words.model}:
+        yield _Work("words", Views(config, dataset), undetected[name], shards)
+    experiments = [each for each in experiments if each.is_trained]
     for _, matcher in {(e.detector, e.matcher) for e in experiments if not e.supervised}:
         grounding = Grounding(config, dataset, matcher=matcher)
         jobs = shards if grounding.matcher.opens_pictures else 1

@@ -30,7 +30,9 @@ def check_scene_graphs(
         return findings.all_met(stage(config, dataset, **wildcards).requirements())
 
     usable = [name for name in detectors if is_met(Proposals, detector=name)]
-    for each in experiments:
+    for words in {each.words for each in experiments if each.words}:
+        findings.all_met(words.requirements())
+    for each in (each for each in experiments if each.is_trained):
         is_met(Grounding, matcher=each.matcher)
         if each.features:
             is_met(Features, backbone=each.features_folder)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from boxless.config.configuration import Config
-from boxless.config.installation import WORKFLOW_ROOT
 from boxless.core.errors import BoxlessError
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.workflow.runtime.resources import Resources
 from boxless.workflow.runtime.user_files import UserFiles
 from boxless.workflow.stages.stage import Stage

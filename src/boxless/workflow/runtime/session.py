@@ -13,10 +13,10 @@ from snakemake.io import IOFile
 from snakemake.persistence import ParamsChange, PersistenceBase
 
 from boxless.config.configuration import Config
-from boxless.config.installation import WORKFLOW_ROOT
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import memory_mb, real_cores, visible_gpus
 from boxless.core.hub import pinned, revisions_of
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.core.requirements import RequiredModel
 from boxless.core.settings import without_braces
 from boxless.storage.digests import Digests

@@ -63,7 +63,9 @@ class Timing(Stage):
 
     def inputs(self) -> Files:
         """The tracker needs the features that the model saw, and the pictures' cuts."""
+        runs = self.experiment.run_folders(self.dataset) if self.experiment.words else []
         return {
+            "words": [f"{run}/model" for run in runs],  # which say how their events are found
             "predictions": prediction_tables(self),
             "proposals": Predictions(self.config, self.dataset, **self.wildcards).feature_shards(),
             "pictures": picture_tables(self),

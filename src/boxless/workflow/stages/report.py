@@ -61,6 +61,10 @@ class ReportPage(Stage):
         return [] if self.wildcards.get("task") else self.config.compared(self.dataset)
 
     @property
+    def trained(self) -> list[SceneGraphExperiment]:
+        return [experiment for experiment in self.experiments if experiment.is_trained]
+
+    @property
     def methods(self) -> list[LocalizationExperiment]:
         return self.config.compared_methods(self.dataset, needed=not self.experiments)
 
@@ -69,7 +73,7 @@ class ReportPage(Stage):
         files: Files = {}
         datasets = []
         if self.experiments:
-            files |= self._scene_graph_files()
+            files |= self._scene_graph_files() | (self._audit_files() if self.trained else {})
             datasets.append(self.dataset)
         if self.methods:
             files |= self._localization_files()
@@ -91,7 +95,7 @@ class ReportPage(Stage):
                 for each in self.methods
             },
         }
-        if self.experiments:
+        if self.trained:
             name = self.config.audited(self.dataset).name
             # This layer of settings has the last word on its thresholds.
             is_own = name in self.config.values.experiments
@@ -106,12 +110,9 @@ class ReportPage(Stage):
             settings |= {"shown": self._shown_method()[0].name, "metric": format.metric}
         return settings
 
-    def _scene_graph_files(self) -> Files:
-        compared, folder = self.experiments, self.folder
+    def _audit_files(self) -> Files:
+        folder = self.folder
         audited = f"{folder}/{self.config.audited(self.dataset).name}"
-        folders = [f"{folder}/{experiment.name}" for experiment in compared]
-        runs = [run for experiment in compared for run in experiment.run_folders(self.dataset)]
-        taught = [f"{folder}/{each.name}" for each in compared if not each.supervised]
         records = [
             path
             for matching in self._matchings()
@@ -125,6 +126,15 @@ class ReportPage(Stage):
             "breakdown": f"{audited}/precision_breakdown.csv",
             "sweep": f"{folder}/threshold_sweep.csv",
             "baselines": f"{folder}/matching_baselines.csv",
+        }
+
+    def _scene_graph_files(self) -> Files:
+        folder = self.folder
+        folders = [f"{folder}/{experiment.name}" for experiment in self.trained]
+        runs = [run for each in self.experiments for run in each.run_folders(self.dataset)]
+        taught = [f"{folder}/{each.name}" for each in self.trained if not each.supervised]
+        return {
+            "vocabulary": f"{folder}/annotations/vocabulary.json",
             "truth_test": f"{folder}/annotations/truth_test.parquet",
             "frames": f"{folder}/annotations/frames.parquet",
             "true_spans": f"{folder}/annotations/true_spans.parquet",
@@ -165,7 +175,7 @@ class ReportPage(Stage):
     def _matchings(self) -> list[Settings]:
         """List the distinct sets of pseudo-labels, the audited first, with their experiments."""
         found: dict[object, Settings] = {}
-        for each in (self.config.audited(self.dataset), *self.experiments):
+        for each in (self.config.audited(self.dataset), *self.trained):
             has_scores = self.config.matcher(each.matcher).has_scores
             own = found.setdefault(
                 (each.detector, each.label_source, each.ram if has_scores else None),
@@ -183,12 +193,17 @@ class ReportPage(Stage):
     def _described(self, experiment: SceneGraphExperiment) -> Settings:
         matcher = self.config.matcher(experiment.matcher).model_dump(mode="json")
         proposals = self.config.proposals_of(self.dataset, experiment).model_dump(mode="json")
-        return {
-            "backbone": experiment.relation_model.model_dump(mode="json"),
+        described = {
             "variant": experiment.variant,
             "seeds": experiment.seeds,
             "detector": {"name": experiment.detector, **proposals["detector"]},
             "synonyms": proposals["synonyms"],
+            **({"words": experiment.words.model_dump()} if experiment.words else {}),
+        }
+        if not experiment.is_trained:
+            return described
+        return described | {
+            "backbone": experiment.relation_model.model_dump(mode="json"),
             "matcher": {"name": experiment.label_source}
             | ({} if experiment.supervised else matcher),
             **({"ram": experiment.ram.model_dump()} if experiment.uses.ram else {}),

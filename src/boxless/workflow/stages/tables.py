@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from boxless.config.experiments import PAPER_EXPERIMENTS, SceneGraphExperiment
+from boxless.config.experiments import PAPER_EXPERIMENTS, WORDS, SceneGraphExperiment
 from boxless.config.schema import GivenTask
 from boxless.detection.detector import Detector
 from boxless.workflow.stages.evaluation import timing_files
@@ -27,9 +27,10 @@ class _SideBySide(Stage):
 
     def inputs(self) -> Files:
         folders = [f"{self.folder}/{experiment.name}" for experiment in self.experiments()]
+        trained = [experiment.name for experiment in self.experiments() if experiment.is_trained]
         return {
             "recall": [f"{folder}/recall.csv" for folder in folders],
-            "quality": [f"{folder}/pseudo_label_quality.csv" for folder in folders],
+            "quality": [f"{self.folder}/{name}/pseudo_label_quality.csv" for name in trained],
         }
 
     def settings(self) -> Settings:
@@ -42,6 +43,8 @@ class _SideBySide(Stage):
         names = {key: getattr(experiment, key) for key in ("name", "variant", "detector")}
         names["backbone"] = experiment.relation_model_name  # as the tables' column is called
         union = f"{origin} {grid}x{grid}" if origin and grid else "none"
+        if experiment.words and not experiment.is_trained:
+            names["backbone"], union = experiment.words.model or "none", "none"
         return names | {"matcher": experiment.label_source, "union_features": union}
 
 
@@ -54,7 +57,8 @@ class PaperTables(_SideBySide):
 
     def experiments(self) -> list[SceneGraphExperiment]:
         trkt = [name for name in self.config.experiments if name.startswith("trkt_")]
-        return [self.config.experiment(self.dataset, name) for name in (*PAPER_EXPERIMENTS, *trkt)]
+        names = [*PAPER_EXPERIMENTS, *trkt, WORDS]
+        return [self.config.experiment(self.dataset, name) for name in names]
 
 
 class Summary(_SideBySide):

@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from boxless.core.components import Cost
+from boxless.core.errors import BoxlessError
 from boxless.core.requirements import TOKENIZER, RequiredFile, RequiredModel, Requirement
 from boxless.scene_graphs.settings import RelationModel
 from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.labels import added_shard
 from boxless.workflow.stages.proposals import learned_folder, proposal_shards
 from boxless.workflow.stages.stage import DatasetSize, Files, Memory, Settings, Stage
+from boxless.workflow.stages.words import sentence_table, view_shards
 
 MB_PER_TRAINED_PAIR = 0.16  # at the sizes of the preset `small`, with features 2,048 wide
 
@@ -61,6 +63,10 @@ class Teacher(_ModelStage):
     memory = Memory(1000, 6)
 
     def inputs(self) -> Files:
+        if not self.experiment.is_trained:
+            raise BoxlessError(
+                f"{self.experiment.name} learns from no label, so it is not trained."
+            )
         kind = self.experiment.model.class_embeddings
         # The job only plots its recall on these frames.
         holdout = [f"{self.folder}/annotations/{name}.parquet" for name in ("frames", "truth_test")]
@@ -99,10 +105,19 @@ class Student(Teacher):
 
     def inputs(self) -> Files:
         teacher = f"{self.folder}/{self.experiment.name}{self.wildcards['repeat']}/teacher"
-        return super().inputs() | {
+        files = super().inputs() | {
             "teacher": [] if self.experiment.supervised else [teacher],
             "pictures": picture_tables(self),
         }
+        if self.experiment.words:
+            tables = ("frames", "weak_labels", "rejections")
+            files["answers"] = [f"{self.folder}/annotations/{name}.parquet" for name in tables]
+            files |= {"sentences": sentence_table(self), "views": view_shards(self)}
+        return files
+
+    def settings(self) -> Settings:
+        words = self.experiment.words
+        return super().settings() | ({"words": words.model_dump()} if words else {})
 
     def memory_mb(self, inputs: Any) -> float:
         """A step takes the whole of short videos. The windows of long ones fit in the base."""
@@ -126,6 +141,7 @@ class Predictions(_ModelStage):
         return {
             "proposals": self.feature_shards(of_true_boxes=bool(given)),
             "detections": proposal_shards(self) if given == "/sgcls" else [],
+            "views": view_shards(self),
             "pictures": picture_tables(self),
         }
 

@@ -15,6 +15,7 @@ RUN_FRAMES = 300  # ten seconds of most videos: no look is reused for longer
 
 class OpenDetector(OpenSettings, name="open"):
     default_matcher: ClassVar[str] = "surest"
+    default_compare: ClassVar[tuple[str, ...]] = ("words", "sttran_full", "sttran_plus")
     cost: ClassVar[Cost] = Cost(2000, 3, 0.2)
 
     def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:

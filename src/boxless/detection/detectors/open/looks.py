@@ -9,6 +9,7 @@ from torch import Tensor
 from torchvision.ops import box_area, box_convert, clip_boxes_to_image
 from transformers import AutoModelForZeroShotObjectDetection
 
+from boxless.core.boxes import Region
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.detectors.hub.families import Owl
 from boxless.detection.detectors.hub.queries import image_backbone
@@ -18,7 +19,6 @@ from boxless.detection.pretrained import load_detector, read_config
 from boxless.vocabulary import Vocabulary
 
 Rgb = NDArray[np.uint8]
-Region = tuple[int, int, int, int]  # x1, y1, x2, y2 in the picture's pixels
 EDGE = 0.01  # a box that ends within this share of a crop's side is cut by the crop
 
 

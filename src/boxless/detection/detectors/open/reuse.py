@@ -7,15 +7,13 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_area, clip_boxes_to_image
 
-from boxless.core.boxes import iou
+from boxless.core.boxes import Region, fitted, iou, square_round
 from boxless.detection.detectors.open.changes import Change
 from boxless.detection.detectors.open.choosing import find_subjects
-from boxless.detection.detectors.open.looks import Look, Looker, Region, Rgb, is_within, whole_of
+from boxless.detection.detectors.open.looks import Look, Looker, Rgb, is_within, whole_of
 from boxless.detection.detectors.open.settings import OpenSettings
 from boxless.vocabulary import Vocabulary
 
-CROP_SIDE = 1.1  # times the subject's longer side
-SMALLEST_CROP = 64  # pixels, below which there is nothing more to see
 LARGEST_CROP = 0.7  # of the picture's area, above which a second look would see the same
 FAINTEST_LOOKED_AT = 0.5  # as a share of the best subject's score
 DOUBTFUL_SUBJECT = 0.3  # a confidence, below which the subject is most likely not there
@@ -60,7 +58,7 @@ class Watcher:
 
         for place, (region, change) in enumerate(zip(regions, changes[1:], strict=True)):
             if change.share_within(region[None])[0] > STILL_CROP:
-                square = _fitted(region.reshape(2, 2).mean(0), region[2:] - region[:2], rgb)
+                square = fitted(region.reshape(2, 2).mean(0), region[2:] - region[:2], rgb)
                 crops[place] = self.look(rgb, square)
                 self._seen[place + 1] = _Seen(rgb, crops[place])
                 if not self._holds_its_subject(crops[place], rgb):
@@ -99,17 +97,6 @@ def _moved(look: Look, change: Change, rgb: Rgb) -> Look:
 
 def _square_round(box_xyxy: Tensor, rgb: Rgb) -> Region | None:
     """Return a square round the box, unless it would be most of the picture."""
-    corners = box_xyxy.numpy().reshape(2, 2)
-    side = max(CROP_SIDE * np.ptp(corners, 0).max(), SMALLEST_CROP)
-    left, top, right, bottom = square = _fitted(corners.mean(0), np.array([side, side]), rgb)
+    left, top, right, bottom = square = square_round(box_xyxy.numpy(), rgb)
     is_small = (right - left) * (bottom - top) <= LARGEST_CROP * rgb.shape[0] * rgb.shape[1]
     return square if is_small else None
-
-
-def _fitted(centre: np.ndarray, size: np.ndarray, rgb: Rgb) -> Region:
-    """Move a region into the picture, and cut it where it is larger."""
-    picture = np.array(whole_of(rgb)[2:])
-    size = size.round().clip(1, picture)
-    start = (centre - size / 2).clip(0, picture - size).round()
-    left, top, right, bottom = np.concatenate([start, start + size]).astype(int).tolist()
-    return left, top, right, bottom

@@ -1,0 +1,1 @@
+"""The model that is given only words: no labels, and no training."""

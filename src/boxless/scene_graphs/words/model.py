@@ -1,0 +1,135 @@
+"""What the words say of each pair, and how far a trained network may correct them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat
+from scipy.special import expit
+
+from boxless.core.boxes import Floats, distances, object_boxes, subject_boxes
+from boxless.core.settings import Fraction, Section
+from boxless.detection.frame_proposals import FrameProposals
+from boxless.grounding.candidates import PAIR_CLASSES
+from boxless.scene_graphs.prediction import RELEASE
+from boxless.scene_graphs.settings import WordsSettings
+from boxless.scene_graphs.words.sentences import SENTENCES, questions_of
+from boxless.scene_graphs.words.views import stored_views, views_of
+from boxless.storage.documents import read_document, write_document
+from boxless.tables import PAIR_KEY, PREDICTIONS, TRIPLET_KEY
+from boxless.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+WORDS, SENTENCES_FILE, VOCABULARY = "words.json", "sentences.parquet", "vocabulary.json"
+
+
+class Correction(Section):
+    """Videos that were held out of a network's training decide these."""
+
+    # From 0, where the words stand as they are, to 1, where the network takes their place.
+    affinity_share: Fraction
+    shares: dict[str, Fraction]  # of the probability, by predicate
+    thresholds: dict[str, PositiveFloat]  # at which an event starts, by predicate
+
+    def applied(self, said: pd.DataFrame, learned: pd.DataFrame) -> pd.DataFrame:
+        """Move the words' PREDICTIONS towards the network's, which are of the same pairs."""
+        if said.empty:
+            return said
+        shares, share = np.array([*self.shares.values()], np.float32), self.affinity_share
+        ours, theirs = (np.stack(each["probabilities"].tolist()) for each in (said, learned))
+        probabilities = np.where(ours > 0, ours ** (1 - shares) * theirs**shares, 0)
+        affinities = said["affinity"] ** (1 - share)
+        affinities *= learned["affinity"].fillna(1).to_numpy() ** share
+        return said.assign(probabilities=list(probabilities), affinity=affinities)
+
+
+@dataclass(frozen=True, eq=False)
+class WordsModel:
+    settings: WordsSettings
+    vocabulary: Vocabulary
+    sentences: pd.DataFrame  # SENTENCES, which are empty if the settings name no model
+    correction: Correction | None = None
+
+    def write(self, folder: Path) -> None:
+        """Add its files to a model's folder."""
+        correction = self.correction and self.correction.model_dump()
+        content = {"settings": self.settings.model_dump(), "correction": correction}
+        write_document(content, folder / WORDS, FORMAT_VERSION)
+        SENTENCES.write(self.sentences, folder / SENTENCES_FILE)
+        self.vocabulary.write(folder / VOCABULARY)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        content, place = read_document(folder / WORDS, FORMAT_VERSION), str(folder / WORDS)
+        correction = content.get("correction")
+        return cls(
+            WordsSettings.checked(content.get("settings"), place),
+            Vocabulary.read(folder / VOCABULARY),
+            SENTENCES.read(folder / SENTENCES_FILE),
+            Correction.checked(correction, place) if correction else None,
+        )
+
+    @property
+    def gives_drafts(self) -> bool:
+        """It has listed questions, and no label has said at which score each of them holds."""
+        return bool(self.vocabulary.triplets) and not self.correction
+
+    @property
+    def floors(self) -> Floats:
+        """A triplet that scores above its predicate's floor [predicates] may be in an event."""
+        if self.gives_drafts:
+            return np.zeros(len(self.vocabulary.predicates))
+        own = self.correction.thresholds if self.correction else {}
+        return RELEASE * np.array([own.get(name, np.inf) for name in self.vocabulary.predicates])
+
+    def predict(self, pairs: pd.DataFrame, views: Mapping[int, FrameProposals]) -> pd.DataFrame:
+        """Make PREDICTIONS for some pairs of one video, given its averaged views by frame.
+
+        With a correction, the pairs must be the network's PREDICTIONS.
+        """
+        seen, settings = views_of(pairs, views), self.settings
+        probabilities = np.zeros((len(pairs), len(self.vocabulary.predicates)), np.float32)
+        for classes, rows in pairs.groupby(PAIR_CLASSES).indices.items():
+            if classes in self._asked:
+                columns, vectors = self._asked[classes]
+                fits = seen[rows] @ vectors.T if seen.size else 0
+                probabilities[np.ix_(rows, columns)] = expit(
+                    settings.slope * fits + settings.offset
+                )
+        for group, own in self.vocabulary.group_columns:
+            if group.exclusive:
+                probabilities[:, own] /= probabilities[:, own].sum(1, keepdims=True).clip(min=1e-30)
+        gaps = distances(subject_boxes(pairs), object_boxes(pairs))
+        said = pairs.assign(
+            probabilities=list(probabilities), affinity=(1 + gaps) ** -settings.distance_weight
+        )
+        return self.correction.applied(said, pairs) if self.correction else said
+
+    def predict_stored(
+        self, pairs: pd.DataFrame, shards: Sequence[Path], frames: pd.DataFrame
+    ) -> pd.DataFrame:
+        """This is `predict` for many videos, whose FRAMES have a `shot` and views in `shards`."""
+        rows = pairs.groupby("video").indices
+        videos = stored_views(shards, frames[frames["video"].isin(rows)])
+        views = videos if shards else ((video, {}) for video in rows)
+        parts = (self.predict(pairs.iloc[rows[video]], own) for video, own in views)
+        return PREDICTIONS.concat(parts).sort_values(PAIR_KEY, ignore_index=True)
+
+    @cached_property
+    def _asked(self) -> dict[object, tuple[list[int], Floats]]:
+        """Each pair of classes has the columns of its predicates [K], and their vectors [K, D]."""
+        questions = self.sentences
+        if not self.settings.model:
+            questions = pd.DataFrame(questions_of(self.vocabulary), columns=TRIPLET_KEY)
+            questions["vector"] = [[]] * len(questions)
+        return {
+            classes: (
+                [self.vocabulary.predicates.index(name) for name in own["predicate"]],
+                np.stack(own["vector"].tolist()),
+            )
+            for classes, own in questions.groupby(PAIR_CLASSES)
+        }
