@@ -140,8 +140,8 @@ TRAINING_PAIRS = Table(
         "offset": _INT,  # in listed frames from the labelled one; negative before it
         "trust": _FLOAT,  # the weight of `positive` against the teacher's affinity
         "position": _INT,  # of the frame in its clip, from 0; a frame without pairs counts
-        # Predicates that the user said do not hold, or null. If that is all that is known of the
-        # pair, it is not `positive`, and its `trust` is 0.
+        # Predicates that the user said do not hold, or null. On a frame of which no more is
+        # known, no pair is `positive`, and `trust` and `offset` are 0.
         "rejected": _NAMES,
     },
 )

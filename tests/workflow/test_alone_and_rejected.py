@@ -1,8 +1,7 @@
-"""Drawn clips whose figure sits in one half. "Sitting" has no object, and one clip rejects it."""
+"""Drawn clips whose figure lies in one half. "Lying" has no object, and one clip rejects it."""
 
 import subprocess
 import sys
-from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from workflow_runs import configure, run
 
 from boxless.core.boxes import SUBJECT_BOX
 from boxless.data.demo.dataset import write_video
-from boxless.data.demo.scene import random_scene
+from boxless.data.demo.scene import HEIGHT, WIDTH, random_scene
 from boxless.data.demo.shapes import bounds
 from boxless.tables import FOUND_EVENTS, PAIRS, TRAINING_PAIRS
 
@@ -22,36 +21,35 @@ HALF, RATE = 8, 4  # frames, and frames a second
 TESTED, REJECTED = ["8.mp4", "9.mp4"], "10.mp4"
 
 
-def scenes(*, seated):
-    drawn = (random_scene(np.random.default_rng(seed), HALF) for seed in count())
-    return (scene for scene in drawn if bool(scene.figure.seat) == seated)
+def fallen(scene, index):
+    """The picture with the square round its figure turned on its side, and the figure's box."""
+    rgb, (x1, y1, x2, y2) = scene.picture(index), bounds(scene.poses[index].body)
+    left = int(np.clip((x1 + x2 - HEIGHT) / 2, 0, WIDTH - HEIGHT))
+    rgb[:, left : left + HEIGHT] = np.rot90(rgb[:, left : left + HEIGHT]).copy()
+    return rgb, (left + y1, HEIGHT + left - x2, left + y2, HEIGHT + left - x1)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("alone"), []
     (folder / "own").mkdir()
-    for number, *halves in zip(range(11), scenes(seated=True), scenes(seated=False), strict=False):
-        video, halves = f"{number}.mp4", halves[:: 1 - 2 * (number % 2)]
-        write_video(
-            (s.picture(n) for s in halves for n in range(HALF)), folder / "own" / video, RATE
-        )
-        for start, scene in zip((0, 2), halves, strict=True):
-            row = {"video": video, "subject": "person", "start": start, "end": start + 2}
-            row["split"] = "test" if video in TESTED else "train"
-            sitting = row | {"predicate": "sitting", "object": ""}
-            if video == REJECTED:
-                rows += [sitting | {"answer": "no", "partly_labelled": "yes"}] * (start == 2)
-                continue
-            rows.append(row | {"predicate": "holding", "object": scene.figure.held})
-            if scene.figure.seat:
-                rows.append(sitting)
+    for number in range(11):
+        video, scene = f"{number}.mp4", random_scene(np.random.default_rng(number), 2 * HALF)
+        lies = [n // HALF == number % 2 for n in range(2 * HALF)]
+        pictures = (fallen(scene, n)[0] if own else scene.picture(n) for n, own in enumerate(lies))
+        write_video(pictures, folder / "own" / video, RATE)
+        row = {"video": video, "subject": "person", "split": "test" if video in TESTED else "train"}
+        down, up = ({"start": at, "end": at + 2} for at in ((2, 0) if number % 2 else (0, 2)))
+        if video == REJECTED:
+            rows.append(row | up | {"predicate": "lying", "answer": "no", "partly_labelled": "yes"})
+        else:
+            rows.append(row | down | {"predicate": "lying"})
+            rows.append(row | up | {"predicate": "holding", "object": scene.figure.held})
     # A clip of one frame has the true box of its subject alone.
-    scene = next(scenes(seated=True))
-    write_video([scene.picture(0)], folder / "own/boxed.mp4", RATE)
-    box = dict(zip(SUBJECT_BOX, bounds(scene.poses[0].body), strict=True))
-    rows.append({"video": "boxed.mp4", "subject": "person", "predicate": "sitting", **box})
-    rows[-1]["split"] = "test"
+    picture, box = fallen(random_scene(np.random.default_rng(11), HALF), 0)
+    write_video([picture], folder / "own/boxed.mp4", RATE)
+    row = {"video": "boxed.mp4", "subject": "person", "predicate": "lying", "split": "test"}
+    rows.append(row | dict(zip(SUBJECT_BOX, box, strict=True)))
     pd.DataFrame(rows).to_csv(folder / "own/labels.csv", index=False)
 
     own = {"format": "table", "root": "own", "detector": "pixels", "preset": "small", "shards": 1}
@@ -63,12 +61,11 @@ def project(tmp_path_factory):
 
 def test_the_action_is_learned_and_found_as_an_event(project):
     found = FOUND_EVENTS.read(project / FULL / "found_events.parquet")
-    sitting = found[found.predicate == "sitting"]
-    assert sitting[["video", "object_class", "matched"]].to_numpy().tolist() == [
-        [video, "", True] for video in TESTED
-    ]
+    lying = found[found.predicate == "lying"]
+    assert lying[["video", "object_class"]].to_numpy().tolist() == [[name, ""] for name in TESTED]
+    assert lying[["start", "end"]].to_numpy() == pytest.approx(np.array([[0, 2], [2, 4]]), abs=0.5)
     assert "" not in set(found.object_class[found.predicate == "holding"])
-    timing = pd.read_csv(project / FULL / "timing.csv").set_index("predicate").loc["sitting"]
+    timing = pd.read_csv(project / FULL / "timing.csv").set_index("predicate").loc["lying"]
     assert timing.frame_ap > 90 > 60 > timing.chance
     assert (
         pd.read_csv(project / FULL / "recall.csv").query("constraint == 'no'").recall.min() == 100
@@ -80,10 +77,10 @@ def test_the_rejection_is_all_that_its_partly_labelled_clip_teaches(project):
     assert pairs[pairs.video == REJECTED].object_class.nunique() > 1
     taught = TRAINING_PAIRS.read(project / FULL / "training_pairs.parquet")
     own = taught[taught.video == REJECTED]
-    assert (own.subject == own.object).all()
-    assert own.rejected.map(list).tolist() == [["sitting"]]
+    assert not own[["positive", "trust"]].any(axis=None)
+    assert own.rejected[own.subject == own.object].map(list).tolist() == [["lying"]]
     assert (own.frame > HALF).all()
-    assert taught.rejected.count() == len(own)
+    assert taught.rejected.count() == 1
 
 
 def test_the_report_and_the_commands_name_the_subject_alone(project):
@@ -91,7 +88,11 @@ def test_the_report_and_the_commands_name_the_subject_alone(project):
         command = [sys.executable, "-m", "boxless", *arguments]
         return subprocess.check_output(command, cwd=project, text=True)
 
-    assert ">person sitting<" in (project / "results/own/report.html").read_text(encoding="utf-8")
-    assert "person – sitting\n" in said("explain", "own", "0.mp4", "4")
-    said("predict", "own/8.mp4", "--model", f"{FULL}/model", "--out", "found")
-    assert "person sitting" in set(pd.read_csv(project / "found/events.csv").text)
+    assert ">person lying<" in (project / "results/own/report.html").read_text(encoding="utf-8")
+    assert "person – lying\n" in said("explain", "own", "0.mp4", "4")
+    for threshold in ("0.3", "0.4"):  # the second reads the first's graphs again
+        said(
+            "predict", "own/8.mp4", f"--model={FULL}/model", "--out=found", "--threshold", threshold
+        )
+        events = pd.read_csv(project / "found/events.csv").set_index("text")
+        assert pd.isna(events.object["person lying"])

@@ -38,11 +38,12 @@ def taught(positions, *rejected, triplets=()):
     return records(result, *SAID)
 
 
-def test_a_rejection_adds_only_the_pairs_of_its_classes_and_says_nothing_else_of_them():
+def test_a_rejection_adds_its_frame_and_says_nothing_else_of_any_pair():
     rows = taught({1: 0, 4: 2}, (2, "kick", "ball"), (2, "hold", "ball"), (4, "kick", "ball"))
     assert rows == [
         (1, 1, True, ["hold", "watch"], None, 1, 0),
         (1, 2, False, [], None, 1, 0),
+        (2, 1, False, [], None, 0, 1),
         (2, 2, False, [], ["kick", "hold"], 0, 1),
         (4, 1, True, ["hold", "watch"], None, 1, 3),
         (4, 2, False, [], ["kick"], 1, 3),
@@ -69,8 +70,9 @@ def with_a_rejection(cache):
     """In the videos v2 and v3, all that is known is that object 1 is not held."""
     pairs = small.training_pairs(cache).assign(offset=0, trust=1.0)
     is_denied = pairs.video.isin(["v2", "v3"])
-    denied = pairs[is_denied & (pairs.object == 1)]
-    lists = {"predicates": [[]] * len(denied), "rejected": [["hold"]] * len(denied)}
+    denied = pairs[is_denied]
+    rejected = [["hold"] if number == 1 else None for number in denied.object]
+    lists = {"predicates": [[]] * len(denied), "rejected": rejected}
     return TRAINING_PAIRS.concat(
         [pairs[~is_denied], denied.assign(positive=False, trust=0, **lists)]
     )
@@ -88,7 +90,8 @@ def test_a_rejection_gives_a_gradient_to_its_own_predicate_alone():
     denied = labels.rejected.any(1)
     assert denied.sum() == 4
     assert (of_predicates[denied].sign() == torch.tensor([0, 0, 1, 0, 0])).all()
-    assert ((of_affinity == 0) == denied).all()
+    assert ((of_affinity == 0) == (labels.trust == 0)).all()
+    assert not of_predicates[~denied & ~labels.positive].any()
 
 
 @pytest.mark.parametrize("name", ["sttran_baseline", "sttran_full"])
@@ -105,7 +108,7 @@ def test_a_model_learns_that_a_rejected_predicate_does_not_hold(name):
     )
     without, held = (
         trainer.teacher_on(own).model.infer(small.batch(cache))[0][:, 2]
-        for own in (pairs[pairs.rejected.isna()], pairs)
+        for own in (pairs[pairs.trust > 0], pairs)
     )
     assert held[is_denied].max() < 0.5 < without[is_denied].min()
     assert held[~is_denied & (cache.pairs.object == 1).to_numpy()].min() > 0.5

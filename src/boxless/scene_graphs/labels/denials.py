@@ -6,7 +6,7 @@ import pandas as pd
 
 from boxless.core.errors import some_of
 from boxless.grounding.candidates import PAIR_CLASSES
-from boxless.tables import FRAME_KEY, PAIR_KEY, TRAINING_PAIRS, among, off_frames
+from boxless.tables import FRAME_KEY, PAIR_KEY, TRAINING_PAIRS, among, off_frames, on_frames
 from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,11 @@ def with_denials(
     if denied.empty:
         return kept.reset_index(drop=True)
     denied = denied.groupby(PAIR_KEY).predicate.agg(list).reset_index(name="rejected")
-    rows = kept.drop(columns=["rejected", "position"]).merge(denied, how="outer", on=PAIR_KEY)
+    # A new frame's other pairs teach nothing. But without them, a network could tell a rejection
+    # by its lack of neighbours.
+    shown = on_frames(pairs[~among(pairs, unlabelled, PAIR_KEY)], off_frames(denied, kept))
+    added = denied.merge(shown[PAIR_KEY].drop_duplicates(), how="outer")
+    rows = kept.drop(columns=["rejected", "position"]).merge(added, how="outer", on=PAIR_KEY)
 
     # A rejection says nothing of the pair's other predicates, nor whether it is related at all.
     # It outranks a label that was only carried to its frame.

@@ -24,7 +24,7 @@ class PseudoLabels(NamedTuple):
     predicates: Tensor  # [N, predicates] of 0 and 1
     trust: Tensor  # [N]: α, the weight of `positive` against the teacher's affinity
     propagated: Tensor  # [N] flags: the pair is not on a labelled frame
-    rejected: Tensor  # [N, predicates] flags: the user said that it does not hold
+    rejected: Tensor  # [N, predicates] flags: the predicate is known not to hold
 
 
 class TrainingClips:
@@ -70,6 +70,7 @@ class TrainingClips:
         self._is_stated, denied = _is_stated(table), table.rejected.notna().to_numpy()
         rejected = np.zeros((len(table), len(vocabulary.predicates)), bool)
         rejected[denied] = vocabulary.multi_hot(table.rejected[denied].tolist())
+        rejected[_is_idle_subject(table)] = True
         self._labels = PseudoLabels(
             positive=torch.tensor(positive),
             predicates=torch.tensor(vocabulary.multi_hot(table.predicates.tolist())).float(),
@@ -107,7 +108,7 @@ class TrainingClips:
         return [self._idle_clips[place] for place in places if place < len(self._idle_clips)]
 
     def _thinned(self, rows: Rows, random: np.random.Generator) -> Rows:
-        """Keep every positive and rejection of a clip, and a few of each frame's other pairs."""
+        """Keep all of a clip's pairs that teach predicates, and a few of each frame's others."""
         if not self._negatives_per_frame:
             return rows
         is_stated = self._is_stated[rows]
@@ -132,5 +133,13 @@ def _as_many_as_drawn(pairs: pd.DataFrame, negatives_per_frame: int | None) -> F
 
 
 def _is_stated(pairs: pd.DataFrame) -> Flags:
-    """The flags [N] mark the pairs that have a label or a rejection, which every step takes."""
-    return (pairs.positive | pairs.rejected.notna()).to_numpy(bool)
+    """The flags [N] mark the pairs that teach predicates, which every step takes."""
+    return (pairs.positive | pairs.rejected.notna()).to_numpy(bool) | _is_idle_subject(pairs)
+
+
+def _is_idle_subject(pairs: pd.DataFrame) -> Flags:
+    """The flags [N] mark each subject alone that is known to do none of its actions.
+
+    Affinity would hardly learn that, since it is one negative among all its pairs with objects.
+    """
+    return ((pairs.subject == pairs.object) & ~pairs.positive & (pairs.trust > 0)).to_numpy(bool)

@@ -26,8 +26,8 @@ class Targets(NamedTuple):
     predicates: Tensor  # [N, predicates] from 0 to 1; only the matched rows count
     affinities: Tensor  # [N] from 0 to 1
     transition_loss: Tensor | None  # D, which set the blend; None without a teacher
-    denied: Tensor  # [R] rows of the other pairs that have a rejection
-    rejected: Tensor  # [N, predicates] flags: the user said that it does not hold
+    denied: Tensor  # [R] rows of the other pairs that have a `rejected` predicate
+    rejected: Tensor  # [N, predicates] flags: the predicate is known not to hold
     has_affinity: Tensor  # [N] flags; a rejection alone does not say that a pair is unrelated
 
     @property

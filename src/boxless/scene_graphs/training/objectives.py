@@ -44,15 +44,14 @@ class Objective(nn.Module):
             send(flags.nonzero()[:, 0], batch.device)
             for flags in (labels.positive, labels.rejected.any(1) & ~labels.positive)
         )
-        affinities = positive.float()
+        affinities, known = positive.float(), propagated | (trust > 0)
         if self.teacher is None:
-            return Targets(matched, predicates, affinities, None, denied, rejected, trust > 0)
+            return Targets(matched, predicates, affinities, None, denied, rejected, known)
         beliefs, believed_affinities = self.teacher.beliefs(batch)
         fused, transition_loss = self.transitions(batch, labels.positive, beliefs, predicates)
         if believed_affinities is not None:
             affinities = torch.lerp(believed_affinities, affinities, trust)
         predicates = torch.where(propagated[:, None], fused, predicates) * ~rejected
-        known = torch.ones_like(positive)
         return Targets(matched, predicates, affinities, transition_loss, denied, rejected, known)
 
     def forward(self, batch: PairBatch, labels: PseudoLabels) -> dict[str, Tensor]:
