@@ -96,7 +96,7 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
     frame = triplets.groupby(FRAME_KEY).ngroup().to_numpy()
     predicate = triplets["predicate"].to_numpy()
     object_class = vocabulary.class_indices(triplets["object_class"].tolist())
-    objects = [*vocabulary.classes, *([NO_OBJECT] if vocabulary.lone_subjects else [])]
+    objects = [*vocabulary.classes, NO_OBJECT]
     video, videos = triplets.groupby(FRAME_KEY)["video"].first().factorize()
     lengths = np.bincount(video)
     recall, by_predicate, by_object_class, by_video = [], [], [], []
@@ -117,7 +117,7 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
             of_videos = {"frames": lengths, "recall": np.bincount(video, of_frames) / lengths}
             by_video.append(pd.DataFrame({**key, "video": videos, **of_videos}))
     of_classes = pd.concat(by_object_class)
-    is_object = of_classes["name"].isin([*vocabulary.object_classes, NO_OBJECT])
+    is_object = of_classes["name"].isin(vocabulary.object_classes) | (of_classes["truths"] > 0)
     return Evaluation(
         pd.DataFrame(recall),
         pd.concat(by_predicate, ignore_index=True),

@@ -154,7 +154,7 @@ def test_on_a_test_video_a_rejection_is_no_span_and_teaches_nothing(read_rows):
 )
 def test_a_contradiction_names_both_rows(read_rows, accepted, rejected):
     rows = f"a,person,holding,cup,{accepted},yes", f"A.mp4,Person,holding,cup,{rejected},no"
-    with pytest.raises(BoxlessError, match="row 4: its answer is no, but row 3 says"):
+    with pytest.raises(BoxlessError, match=r"row 4: its answer is no, but .*, row 3 says"):
         read_rows(f"{SPANS},time,object_id,answer", "b,person,holding,cup", *rows)
 
 

@@ -1,11 +1,13 @@
 """Drawing a box that the detector missed, as far as the download."""
 
 import pytest
-from audited_results import DOLLARS, HEIGHT, LONE_PERSON, WORDS, scene
+from audited_results import DOLLARS, HEIGHT, LONE_PERSON, WORDS, scene, write_page, write_results
 from browser import PHONE, SHIFT
+from scored_scenes import LEFT
 
 from boxless.core.boxes import BOXES
 from boxless.scene_graphs.corrections.table import read_corrections
+from boxless.tables import EVIDENCE, PAIRS
 
 pytestmark = pytest.mark.slow
 PICTURE = "dialog .frame"
@@ -85,3 +87,28 @@ def test_a_label_keeps_one_right_pair_whether_drawn_or_marked(browser, page):
     draw(150, then="Enter")
     browser.click("#cards .remove")
     assert browser.texts("#chosen") == ["0 corrections, 0 answers."]
+
+
+def test_a_subject_alone_is_named_so_and_needs_one_box(browser, tmp_path, monkeypatch):
+    made = scene()
+    for rows in (made.labels, made.truth):
+        rows.loc[rows.video == "right.mp4", "object_class"] = ""
+    itself = dict(zip(BOXES, LEFT * 2, strict=True)) | {"object": 0, "object_class": ""}
+    made.pairs = PAIRS.concat(
+        [made.pairs, made.pairs.query("video == 'right.mp4'")[:1].assign(**itself)]
+    )
+    own = made.evidence.video == "right.mp4"
+    made.evidence = EVIDENCE.concat([made.evidence[~own], made.evidence[own][:1].assign(object=0)])
+    monkeypatch.chdir(tmp_path)
+    browser.open(write_page(*write_results(made=made)), "?video=right")
+    assert browser.texts("#cards .pair") == ["0 alone"]
+    browser.click("#cards .draw")
+    assert browser.texts("dialog .role") == ["person (subject)"]
+    browser.drag(PICTURE, (150, 10), (200, 90))
+    browser.click("dialog .save")
+    assert len(browser.texts("#cards .own .outline")) == 1
+
+    browser.download("#download", tmp_path)
+    words = WORDS.model_copy(update={"triplets": (("person", "hold", ""),)})
+    [row] = read_corrections(tmp_path / "corrections.csv", made.labels, words).to_dict("records")
+    assert [row[name] for name in ("object_class", *BOXES)] == ["", *[150, 10, 200, 90] * 2]

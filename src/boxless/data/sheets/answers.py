@@ -54,8 +54,8 @@ def refuse_contradictions(rows: SheetRows, rate: pd.Series) -> None:
     rows.refuse(
         table.index.to_series().isin(accepted.index),
         lambda row: (
-            f"its answer is no, but row {accepted[row.name]} says that the same holds at that "
-            "time. Change one of them, or give them ids if they are of different things."
+            f"its answer is no, but {rows.place(accepted[row.name])} says that the same holds "
+            "then. Change one of them, or give them ids if they are of different things."
         ),
     )
 
