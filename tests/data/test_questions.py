@@ -1,7 +1,7 @@
 import pytest
 
 from boxless.core.errors import BoxlessError
-from boxless.data.questions import split_question
+from boxless.data.questions import read_questions, split_question
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,18 @@ def test_a_question_is_split_round_its_predicate(text, parts):
 def test_a_doubtful_question_is_told_how_to_be_written(text, fault):
     with pytest.raises(BoxlessError, match=f'{fault}.*"person, sitting on, rocking chair"'):
         split_question(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# mine\n\nperson holding cup\nperson falling",
+        "Subject,Predicate,Object\r\nperson,holding,cup\r\nperson,falling,\r\n",
+        "subject;predicate;object\nperson;holding;cup\nperson;falling;\n;;\n",
+        '"person, holding, cup"\n"person falling"\t\t\n',
+    ],
+)
+def test_a_file_of_questions_may_come_from_an_editor_or_a_spreadsheet(tmp_path, text):
+    (file := tmp_path / "questions.csv").write_text(text, encoding="utf-8-sig")
+    asked = list(map(split_question, read_questions(file)))
+    assert asked == [("person", "holding", "cup"), ("person", "falling", "")]
