@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks.harness import Bench, Result, require, timed
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX, Floats, iou, object_boxes, subject_boxes
 from boxless.data.formats.action_genome import VOCABULARY
-from boxless.metrics.ranking import SEMI_THRESHOLD
-from boxless.metrics.recall import KS, evaluate
+from boxless.metrics.ranking import KS, SEMI_THRESHOLD
+from boxless.metrics.recall import evaluate
 from boxless.tables import FRAME_KEY, PREDICTIONS, TRUTH
 
 FRAMES, PAIRS_A_FRAME = 54_371, 14  # Action Genome's test split

@@ -1,5 +1,5 @@
-from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, evaluate_listed
-from boxless.metrics.recall import recall_tables
+from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS
+from boxless.metrics.recall import evaluate_listed, recall_tables
 from boxless.storage.csv_files import write_csv
 from boxless.tables import RESAMPLES, TRUTH
 from boxless.vocabulary import Vocabulary

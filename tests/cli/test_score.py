@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError
 from boxless.data.formats.action_genome import VOCABULARY
 from boxless.metrics.comparison import read_resamples
-from boxless.metrics.outside_triplets import evaluate_listed, read_triplets
-from boxless.metrics.recall import evaluate
+from boxless.metrics.outside_triplets import read_triplets
+from boxless.metrics.recall import evaluate, evaluate_listed
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import PREDICTIONS, TRUTH
 from boxless.workflow.stages.tables import Comparison, Summary
@@ -66,6 +67,47 @@ def test_a_full_list_scores_as_our_own_models_do(tmp_path, seed):
     pd.testing.assert_frame_equal(outside, own.reset_index(drop=True))
     assert own["recall"].nunique() > 2
     assert notes == []
+
+    before = listed.copy()  # with a repeated index, and scores of no numeric type
+    from_python = evaluate(listed, TRUE, VOCABULARY).recall[own.columns]
+    pd.testing.assert_frame_equal(from_python, outside)
+    pd.testing.assert_frame_equal(listed, before)
+
+
+def as_typed():
+    return pd.read_csv(io.StringIO(f"{HEADER}\n{SITTING}\n{SITTING.replace(',1,', ',9,')}"))
+
+
+@pytest.mark.parametrize(
+    "reshaped",
+    [
+        lambda rows: rows,
+        lambda rows: rows.astype("category"),
+        lambda rows: rows.astype("str"),
+        lambda rows: rows.convert_dtypes(),
+        lambda rows: rows.rename(columns=lambda name: name.replace("_", " ").title()),
+        lambda rows: rows.assign(video="clips/a.mp4", predicate="Sitting on").set_axis(["x", "x"]),
+        lambda rows: rows.join(pd.Series([[1], [2]], name=0)),
+    ],
+)
+def test_a_dataframe_scores_as_its_file_does_with_the_same_notes(tmp_path, caplog, reshaped):
+    triplets, notes = read(tmp_path, as_typed().to_csv(index=False))
+    scored = evaluate(reshaped(as_typed()), TRUE, VOCABULARY).recall
+    assert scored.query("k == 10")["recall"].tolist() == recalls(triplets) == [12.5, 12.5]
+    assert caplog.messages[-2:] == notes
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"predicate": ["touching", "sitting"]}, "row 1: the dataset has no predicate 'sitting'"),
+        ({"score": pd.array([None, 1], "Float64")}, "row 0: score .* is not a number"),
+        ({"object": ["chair", None]}, "row 1: it has no object"),
+    ],
+)
+def test_a_dataframes_fault_is_named_by_its_position(change, message):
+    with pytest.raises(BoxlessError, match=f"The DataFrame, {message}"):
+        evaluate(as_typed().assign(**change).set_axis([7, 7]), TRUE, VOCABULARY)
 
 
 def test_only_listed_triplets_count_and_the_rest_is_noted(tmp_path):

@@ -11,10 +11,9 @@ from boxless.core.boxes import BOXES, OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
 from boxless.core.text import Finder, word_finder
 from boxless.data.media.names import video_finder
-from boxless.data.sheets.tool_table import Columns, read_tool_table, refuse
+from boxless.data.sheets.tool_table import Columns, name_of, read_tool_table, refuse
 from boxless.metrics.matching import require_truth, true_pairs
-from boxless.metrics.ranking import UNRANKED, true_triplets
-from boxless.metrics.recall import KS, Evaluation, tally
+from boxless.metrics.ranking import KS, UNRANKED, BestRanks
 from boxless.storage.parquet import Table
 from boxless.tables import FRAME_KEY, off_frames, on_frames
 from boxless.vocabulary import NO_OBJECT, Vocabulary
@@ -38,16 +37,16 @@ OUTSIDE_TRIPLETS = Table(
 
 
 def read_triplets(
-    paths: Iterable[Path], truth: pd.DataFrame, vocabulary: Vocabulary
+    sources: Iterable[Path | pd.DataFrame], truth: pd.DataFrame, vocabulary: Vocabulary
 ) -> tuple[pd.DataFrame, list[str]]:
     """The result has OUTSIDE_TRIPLETS, and notes on all that will not count."""
     require_truth(truth)
     videos = video_finder(list(truth["video"].unique()), moved=True)
     columns, parts = COLUMNS._replace(allows_no_object=bool(vocabulary.lone_subjects)), []
-    for path in paths:
-        rows = read_tool_table(path, columns)
+    for source in sources:
+        rows = read_tool_table(source, columns)
         rows["video"] = _meant(rows["video"], videos).fillna(rows["video"])
-        parts.append(_subject_first(_in_words_of(vocabulary, rows, path), vocabulary))
+        parts.append(_subject_first(_in_words_of(vocabulary, rows, name_of(source)), vocabulary))
     triplets = OUTSIDE_TRIPLETS.concat(parts)
 
     frames = truth[FRAME_KEY].drop_duplicates()
@@ -69,15 +68,13 @@ def read_triplets(
     return triplets, notes
 
 
-def evaluate_listed(
-    triplets: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
-) -> Evaluation:
-    """Score OUTSIDE_TRIPLETS, but not under `semi`, which would need bare probabilities.
+def listed_ranks(
+    triplets: pd.DataFrame, wanted: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> BestRanks:
+    """Rank OUTSIDE_TRIPLETS against `wanted`, the `true_triplets` of the truth.
 
     Unlike our own models, another need not score every predicate.
     """
-    wanted = true_triplets(truth, vocabulary)
-    require_truth(wanted)
     places = {name: place for place, name in enumerate(vocabulary.predicates)}
     groups = {name: group.name for group in vocabulary.groups for name in group.predicates}
 
@@ -97,10 +94,10 @@ def evaluate_listed(
         best = links.groupby(["truth", "predicate"], as_index=False)["rank"].min()
         ranks = wanted[["truth", "predicate"]].merge(best, how="left")["rank"].fillna(UNRANKED)
         best_ranks[constraint, False] = ranks.to_numpy(np.int32)
-    return tally(best_ranks, wanted, vocabulary)
+    return best_ranks
 
 
-def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _in_words_of(vocabulary: Vocabulary, rows: pd.DataFrame, path: Path | str) -> pd.DataFrame:
     classes, predicates = vocabulary.classes, vocabulary.predicates
     for column, words in (("subject", classes), ("predicate", predicates), ("object", classes)):
         found = _meant(rows[column], word_finder(words)).mask(rows[column] == NO_OBJECT, NO_OBJECT)

@@ -14,10 +14,14 @@ from boxless.core.errors import BoxlessError
 from boxless.tables import FRAME_KEY, PAIR_KEY, is_alone, on_frames, pair_confidences
 from boxless.vocabulary import Vocabulary
 
+KS = (10, 20, 50, 100)
 CONSTRAINTS = ("with", "semi", "no")
 SEMI_THRESHOLD = 0.9
 UNRANKED = np.iinfo(np.int32).max
 CELLS_AT_ONCE = 100_000  # bounds the memory of sorting
+
+# By constraint and affinity: the best rank that hits each of the `true_triplets`.
+BestRanks = dict[tuple[str, bool], NDArray[np.int32]]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Recall at K and mean recall are scored as in Action Genome's scene graph detection."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,9 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.metrics.matching import require_truth, true_pairs
+from boxless.metrics.outside_triplets import listed_ranks, read_triplets
 from boxless.metrics.ranking import (
     CONSTRAINTS,
+    KS,
     UNRANKED,
+    BestRanks,
     Candidates,
     has_affinity,
     true_triplets,
@@ -19,12 +23,10 @@ from boxless.metrics.resampling import resampled_ratio
 from boxless.tables import FRAME_KEY, RESAMPLES
 from boxless.vocabulary import NO_OBJECT, Vocabulary
 
-KS = (10, 20, 50, 100)
+logger = logging.getLogger(__name__)
+
 # The recalls that papers print, by constraint and k, with their names as figures.
 HEADLINES = {(rule, k): f"{rule}_r{k}" for rule in ("with", "no") for k in (10, 20, 50)}
-
-# By constraint and affinity: the best rank that hits each of the `true_triplets`.
-BestRanks = Mapping[tuple[str, bool], NDArray[np.int32]]
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,16 @@ def over_seeds(tables: Sequence[pd.DataFrame], values: Sequence[str]) -> pd.Data
 
 
 def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:
-    """Score PREDICTIONS on every frame of TRUTH.
+    """Score PREDICTIONS, or a table of triplets as `boxless score` takes it, on all of TRUTH.
 
     A reversed group swaps subject and object in the truth and the candidate alike, so direction
     cannot change whether they match.
     """
+    if "probabilities" not in predictions or "predicate" in predictions:
+        listed, notes = read_triplets([predictions], truth, vocabulary)
+        for note in notes:
+            logger.warning("%s", note)
+        return evaluate_listed(listed, truth, vocabulary)
     triplets = true_triplets(truth, vocabulary)
     require_truth(triplets)
     candidates = Candidates.on_frames_of(truth, predictions, vocabulary)
@@ -90,6 +97,15 @@ def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabul
         best = best_ranks[constraint, affinity] = np.full(len(triplets), UNRANKED, ranks.dtype)
         np.minimum.at(best, links["triplet"].to_numpy(), ranks)  # slow if it had to cast
     return tally(best_ranks, triplets, vocabulary)
+
+
+def evaluate_listed(
+    listed: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabulary
+) -> Evaluation:
+    """Score OUTSIDE_TRIPLETS, but not under `semi`, which would need bare probabilities."""
+    triplets = true_triplets(truth, vocabulary)
+    require_truth(triplets)
+    return tally(listed_ranks(listed, triplets, truth, vocabulary), triplets, vocabulary)
 
 
 def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary) -> Evaluation:

@@ -11,8 +11,8 @@ from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
-from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, evaluate_listed, read_triplets
-from boxless.metrics.recall import recall_tables
+from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
+from boxless.metrics.recall import evaluate_listed, recall_tables
 from boxless.reports.summary import ExperimentResult
 from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv

@@ -30,7 +30,7 @@ def check_columns(sheet: Sheet, known: Sequence[str], lookalikes: Sequence[Looka
     warn_of_columns(sheet.path, unused)
 
 
-def warn_of_columns(path: Path, unused: Sequence[str]) -> None:
+def warn_of_columns(path: Path | str, unused: Sequence[str]) -> None:
     if unused:
         logger.warning("%s: these columns are not used: %s.", path, ", ".join(unused))
 

@@ -1,4 +1,4 @@
-"""This module reads and checks another tool's table of scored boxes, as CSV or Parquet."""
+"""This module reads and checks another tool's table of scored boxes, from a file or a DataFrame."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -50,16 +50,26 @@ class Columns(NamedTuple):
         return [*self.words, *self.numbers]
 
 
-def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
+def name_of(source: Path | pd.DataFrame) -> Path | str:
+    """Messages call a table by this name."""
+    return source if isinstance(source, Path) else "The DataFrame"
+
+
+def read_tool_table(source: Path | pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """The result has the words as categories, and the numbers, indexed by row."""
-    if not path.is_file():
+    path, is_csv, decimal_comma = name_of(source), False, True
+    if isinstance(source, pd.DataFrame):  # its rows count from 0, as for `iloc`
+        cells = source.rename(columns=lambda name: column_name(str(name))).reset_index(drop=True)
+    elif not source.is_file():
         raise BoxlessError(f"There is no file {path}.")
-    is_parquet = path.suffix.lower() in (".parquet", ".pq")
-    cells, decimal_comma = (_read_parquet(path), True) if is_parquet else _read_csv(path, columns)
+    elif is_csv := source.suffix.lower() not in (".parquet", ".pq"):
+        cells, decimal_comma = _read_csv(source, columns)
+    else:
+        cells = _read_parquet(source)
     rows, others = _parted(path, cells, columns)
     if rows.empty:
         raise BoxlessError(f"{path} has a header, but no rows under it.")
-    if decimal_comma and not is_parquet:
+    if decimal_comma and is_csv:
         _refuse_thousands(path, rows.filter(columns.numbers))
     absent = {name: n for name, n in columns.defaults.items() if name not in rows}
     rows = rows.assign(**absent)
@@ -91,12 +101,12 @@ def read_tool_table(path: Path, columns: Columns) -> pd.DataFrame:
     return rows.astype({"frame": np.int32})
 
 
-def require_pixels(path: Path, largest: float) -> None:
+def require_pixels(path: Path | str, largest: float) -> None:
     if largest < MAX_FRACTION:
         raise BoxlessError(f"{path}: the boxes look like fractions of the picture. Give pixels.")
 
 
-def refuse(path: Path, wrong: pd.Series, cause: str, cells: pd.Series | None = None) -> None:
+def refuse(path: Path | str, wrong: pd.Series, cause: str, cells: pd.Series | None = None) -> None:
     """Stop at the first of the `wrong` rows. Its cell fills the {} of `cause`."""
     if wrong.any():
         row = wrong.idxmax()
@@ -129,7 +139,9 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     return cells.rename(columns=column_name).set_axis(cells.index + 1)
 
 
-def _parted(path: Path, cells: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _parted(
+    path: Path | str, cells: pd.DataFrame, columns: Columns
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The result has the known columns, and the others."""
     score = next((name for name in SCORE_NAMES if name in cells), "score")
     cells, known = cells.rename(columns={score: "score"}), columns.known
@@ -195,7 +207,7 @@ def _loose_numbers(cells: pd.Series) -> pd.Series:
     return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce")
 
 
-def _refuse_thousands(path: Path, numbers: pd.DataFrame) -> None:
+def _refuse_thousands(path: Path | str, numbers: pd.DataFrame) -> None:
     """Beside 0,9 a spreadsheet's 1.250 is 1250."""
     if any(cells.str.contains(",").any() for _, cells in numbers.items()):
         for name, cells in numbers.drop(columns="score", errors="ignore").items():
@@ -203,7 +215,7 @@ def _refuse_thousands(path: Path, numbers: pd.DataFrame) -> None:
             refuse(path, cells.str.fullmatch(POINT_GROUPED), cause, cells)
 
 
-def _numbers(path: Path, cells: pd.Series, decimal_comma: bool) -> pd.Series:
+def _numbers(path: Path | str, cells: pd.Series, decimal_comma: bool) -> pd.Series:
     values = cells
     if not pd.api.types.is_numeric_dtype(cells):
         text = cells.astype("str")
