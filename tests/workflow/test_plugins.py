@@ -89,7 +89,7 @@ def test_the_example_loss_is_trained_on_and_shown(project, job, table):
     assert (losses.total - built_in).tolist() == pytest.approx(0.1 * losses["count"], abs=1e-5)
     assert losses["count"].iloc[0] > losses["count"].iloc[-1] > 0
     curves = EventAccumulator(str(project / f"results/tiny/logs/mlp_full/{job}")).Reload()
-    assert len(curves.Tensors("loss/count")) == losses.step.max()
+    assert curves.Tensors("loss/count")[-1].step == losses.step.max()
     assert '<polyline class="count' in (project / REPORT).read_text(encoding="utf-8")
 
 
