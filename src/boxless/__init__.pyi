@@ -12,11 +12,15 @@ from .grounding.matcher import LabelledFrames as LabelledFrames
 from .grounding.matcher import Matcher as Matcher
 from .localization.method import LabelledImages as LabelledImages
 from .localization.method import Method as Method
+from .reports.stored_tables import open_tables as open_tables
 from .scene_graphs.loss import Loss as Loss
 from .scene_graphs.models.batch import PairBatch as PairBatch
 from .scene_graphs.models.network import RelationNetwork as RelationNetwork
 from .scene_graphs.models.network import RelationOutput as RelationOutput
+from .scene_graphs.prediction.graphs import SceneGraph as SceneGraph
 from .scene_graphs.prediction.predictor import Predictor as Predictor
+from .scene_graphs.prediction.rows import event_table as event_table
+from .scene_graphs.prediction.rows import graph_table as graph_table
 from .scene_graphs.settings import Blueprint as Blueprint
 from .scene_graphs.settings import RelationModel as RelationModel
 from .scene_graphs.training.losses import Targets as Targets

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from boxless.core.paths import as_path
 from boxless.storage.documents import read_document, write_document
 
 FORMAT_VERSION = 1
@@ -149,9 +150,9 @@ class Vocabulary(BaseModel, frozen=True):
         flags[rows, [position[name] for names in predicate_lists for name in names]] = True
         return flags
 
-    def write(self, path: Path) -> None:
-        write_document(self.model_dump(mode="json"), path, FORMAT_VERSION)
+    def write(self, path: str | Path) -> None:
+        write_document(self.model_dump(mode="json"), as_path(path), FORMAT_VERSION)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls.model_validate(read_document(path, FORMAT_VERSION))
+    def read(cls, path: str | Path) -> Self:
+        return cls.model_validate(read_document(as_path(path), FORMAT_VERSION))

@@ -68,6 +68,10 @@ def test_boxes_are_written_as_json_a_table_and_an_overlay(folder, tmp_path, caps
     assert [0x56, 0xB4, 0xE9] in edge.tolist()
     assert probe_video(tmp_path / "out/b.mp4").frame_count == 6
 
+    [graph] = boxless.Predictor(folder).predict(tmp_path / "a.png")
+    pd.testing.assert_frame_equal(boxless.graph_table(graph).assign(video="a.png"), table)
+    assert np.array_equal(graph.draw(), Image.open(tmp_path / "out/a.png"))
+
 
 def test_a_detector_of_release_1_predicts(tmp_path):
     stored = TESTS / "stored/format-1/localization"

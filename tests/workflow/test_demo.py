@@ -5,15 +5,19 @@ import os
 import re
 import shlex
 import subprocess
+from ast import literal_eval
 from collections import Counter
 
+import nbformat
 import pandas as pd
 import pytest
 import rule_outputs
+from nbclient import execute
 from pycocotools.coco import COCO
 from workflow_runs import command, planned, run
 
 from boxless.config.configuration import Config
+from boxless.core.installation import WORKFLOW_ROOT
 
 pytestmark = pytest.mark.workflow
 
@@ -51,6 +55,23 @@ def test_the_wheel_alone_runs_the_demo_in_an_empty_folder(site, project):
     best = summary.query("constraint == 'no' and k == 10").groupby("experiment").recall.max()
     assert best["sttran_full"] > best["sttran_baseline"] + 20
     assert (project / "results/demo/report.html").is_file()
+
+
+def test_the_example_notebook_draws_a_graph_and_scores_its_triplets(site, project, monkeypatch):
+    notebook = nbformat.read(WORKFLOW_ROOT / "examples/notebook.ipynb", as_version=4)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert not any(cell.outputs for cell in cells), "Store it without outputs."
+    (project / "examples").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.setenv("IPYTHONDIR", str(project / ".ipython"))
+    execute(notebook, cwd=str(project / "examples"))
+
+    shown = [output.data for cell in cells for output in cell.outputs if "data" in output]
+    [graph] = [data for data in shown if data["text/plain"].startswith("SceneGraph(")]
+    assert graph["image/png"]
+    with_affinity, without = literal_eval(shown[-1]["text/plain"])
+    assert with_affinity > 50
+    assert with_affinity > without
 
 
 def test_a_piped_run_prints_a_line_a_job_and_ends_with_its_figures(project):

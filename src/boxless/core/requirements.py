@@ -18,6 +18,7 @@ from boxless.core.hub import (
     revision_of,
     revisions_of,
 )
+from boxless.core.paths import as_path
 
 # A model needs one file of each such group.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
@@ -34,6 +35,9 @@ class RequiredFile:
     setting: str  # the dotted name of the setting that points to it
     instead: str = ""  # how to do without it
     by_frame: bool = False  # a folder, of which a frame depends on its own files alone
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", as_path(self.path))  # a plug-in may give text
 
     def check(self) -> None:
         if not self.path.exists():

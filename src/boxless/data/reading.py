@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
 from boxless.core.errors import BoxlessError, suggestion
+from boxless.core.paths import as_path
 from boxless.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -101,10 +102,10 @@ class Reading:
         self.add_labels(picture, 1, labels)
         self.add_truth(picture, 1, [each for each in objects if each.object_box])
 
-    def add_mask(self, picture: str, file: Path, read: Callable[[], Mask]) -> None:
+    def add_mask(self, picture: str, file: str | Path, read: Callable[[], Mask]) -> None:
         """It is read only if the picture is kept."""
         self.masks[picture] = read
-        if not file.is_file():
+        if not (file := as_path(file)).is_file():
             self.unannotated[picture] = str(file)
 
     def add_frame(

@@ -10,13 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from boxless.core.errors import BoxlessError
+from boxless.core.paths import as_paths
 from boxless.detection.shard import DETECTIONS_FILE, FEATURES_FILE, PAIRS_FILE, UNION_FILE
 from boxless.storage.arrays import Float16Array, open_array
 from boxless.storage.parquet import Table
 from boxless.tables import DETECTIONS, FRAME_KEY, PAIR_KEY, PAIRS, on_frames
 
+Folders = str | Path | Iterable[str | Path]  # one shard, or any number
 
-def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
+
+def read_pairs(folders: Folders, on: pd.DataFrame | None = None) -> pd.DataFrame:
     """Read the PAIRS of all shards, by video, frame, subject and object.
 
     With `on`, only those on its frames are kept, and one shard at a time is in memory.
@@ -24,16 +27,14 @@ def read_pairs(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.Da
     return _rows(PAIRS, PAIRS_FILE, folders, on).sort_values(PAIR_KEY, ignore_index=True)
 
 
-def read_detections(folders: Iterable[Path], on: pd.DataFrame | None = None) -> pd.DataFrame:
+def read_detections(folders: Folders, on: pd.DataFrame | None = None) -> pd.DataFrame:
     """Read the DETECTIONS of all shards, in order. `on` is as for `read_pairs`."""
     detections = _rows(DETECTIONS, DETECTIONS_FILE, folders, on)
     return detections.sort_values([*FRAME_KEY, "detection"], ignore_index=True)
 
 
-def _rows(
-    table: Table, name: str, folders: Iterable[Path], on: pd.DataFrame | None
-) -> pd.DataFrame:
-    files = [Path(folder, name) for folder in folders]
+def _rows(table: Table, name: str, folders: Folders, on: pd.DataFrame | None) -> pd.DataFrame:
+    files = [folder / name for folder in as_paths(folders)]
     if on is None or not files:
         return table.read(files)
     return pd.concat(on_frames(table.read(file), on) for file in files)
@@ -51,8 +52,8 @@ class ProposalCache:
     An `added` shard has further pairs on the others' frames, with its own copy of their boxes.
     """
 
-    def __init__(self, folders: Sequence[Path], added: Sequence[Path] = ()) -> None:
-        folders = [Path(folder) for folder in folders]
+    def __init__(self, folders: Folders, added: Folders = ()) -> None:
+        folders, added = as_paths(folders), as_paths(added)
         self._boxes = _ShardedArray([*folders, *added], FEATURES_FILE)
         self._unions = _ShardedArray([*folders, *added], UNION_FILE)
         if self._unions.row_shape and self._unions.present != self._boxes.present:

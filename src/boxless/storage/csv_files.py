@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from boxless.core.errors import BoxlessError
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import check_format_version
 
@@ -32,8 +33,12 @@ def _cell(value: object) -> object:
 def read_result_csv(path: Path) -> pd.DataFrame:
     """Read back the rows that `write_csv` was given."""
     text = dict.fromkeys(TEXT_COLUMNS, "str")  # a class may be called "007" or "null"
-    rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
-    for version in rows.pop("format_version").unique():
+    try:
+        rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+        versions = rows.pop("format_version").unique()
+    except (ValueError, KeyError) as error:
+        raise BoxlessError(f"{path} is damaged or not from boxless: {error}") from error
+    for version in versions:
         check_format_version(path, int(version), FORMAT_VERSION)
     guarded = tuple(f"'{start}" for start in FORMULA_STARTS)
     for column in rows.columns.intersection(list(text)):

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from boxless.core.errors import BoxlessError
+from boxless.core.paths import as_path, as_paths
 from boxless.storage.atomic import atomic_path
 from boxless.storage.documents import check_format_version
 
@@ -42,16 +43,16 @@ class Table:
         """Join the parts, if any, into one typed frame."""
         return self._joined(parts).to_pandas()
 
-    def write(self, rows: pd.DataFrame, path: Path) -> None:
+    def write(self, rows: pd.DataFrame, path: str | Path) -> None:
         """Write the schema's columns of `rows`, and no others."""
-        with atomic_path(path) as partial:
+        with atomic_path(as_path(path)) as partial:
             pq.write_table(self._to_arrow(rows), partial, compression="zstd")
 
     @contextmanager
-    def growing(self, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    def growing(self, path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
         """Give a function that adds rows. Only one row group is in memory at a time."""
         waiting: list[pd.DataFrame] = []
-        with pq.ParquetWriter(path, self.schema, compression="zstd") as writer:
+        with pq.ParquetWriter(as_path(path), self.schema, compression="zstd") as writer:
 
             def append(rows: pd.DataFrame) -> None:
                 waiting.append(rows)
@@ -62,11 +63,10 @@ class Table:
             yield append
             writer.write_table(self._joined(waiting))
 
-    def read(self, paths: Path | Iterable[Path]) -> pd.DataFrame:
+    def read(self, paths: str | Path | Iterable[str | Path]) -> pd.DataFrame:
         """Read one file, or any number of shards end to end."""
-        files = [paths] if isinstance(paths, Path) else list(paths)
-        stored = [self._read_file(path) for path in files] or [self.schema.empty_table()]
-        return pa.concat_tables(stored).to_pandas()
+        stored = [self._checked(_read_file(path), path) for path in as_paths(paths)]
+        return pa.concat_tables(stored or [self.schema.empty_table()]).to_pandas()
 
     def _joined(self, parts: Iterable[pd.DataFrame]) -> pa.Table:
         filled = [part for part in parts if len(part)]
@@ -78,11 +78,7 @@ class Table:
         arrays = [pa.array(rows[name], kind, from_pandas=True) for name, kind in self.types.items()]
         return pa.Table.from_arrays(arrays, schema=self.schema)
 
-    def _read_file(self, path: Path) -> pa.Table:
-        try:
-            stored = pq.ParquetFile(path).read()
-        except (OSError, pa.ArrowException) as error:
-            raise BoxlessError(f"{path} is missing or damaged: {error}") from error
+    def _checked(self, stored: pa.Table, path: Path) -> pa.Table:
         stamp = stored.schema.metadata or {}
         if stamp.get(b"boxless.table") != self.name.encode():
             raise BoxlessError(f"{path} is not a boxless table of {self.name}.")
@@ -91,3 +87,18 @@ class Table:
             if name not in stored.column_names:  # a later release added it
                 stored = stored.append_column(name, pa.nulls(len(stored), kind))
         return stored
+
+
+def read_any_table(path: Path, kinds: Iterable[Table]) -> pd.DataFrame:
+    """Read a file as the kind that it states. Unless that is among `kinds`, no column is added."""
+    stored = _read_file(path)
+    name = (stored.schema.metadata or {}).get(b"boxless.table", b"any kind").decode()
+    kind = next((kind for kind in kinds if kind.name == name), Table(name, {}))
+    return kind._checked(stored, path).to_pandas()
+
+
+def _read_file(path: Path) -> pa.Table:
+    try:
+        return pq.ParquetFile(path).read()
+    except (OSError, pa.ArrowException) as error:
+        raise BoxlessError(f"{path} is missing or damaged: {error}") from error

@@ -18,7 +18,7 @@ from boxless.data.media.decoding import Frame, probe_video, sample_frames
 from boxless.scene_graphs.models import windows
 from boxless.scene_graphs.prediction import samples
 from boxless.scene_graphs.prediction.highlights import headlines
-from boxless.scene_graphs.prediction.results import SCENE_GRAPHS
+from boxless.scene_graphs.prediction.rows import SCENE_GRAPHS
 from boxless.workflow.runtime import origins
 
 

@@ -21,7 +21,8 @@ from boxless.scene_graphs.models import windows
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.overlay import write_video_overlay
-from boxless.scene_graphs.prediction.results import SCENE_GRAPHS, read_graphs, write_results
+from boxless.scene_graphs.prediction.results import read_graphs, write_results
+from boxless.scene_graphs.prediction.rows import SCENE_GRAPHS
 from boxless.scene_graphs.prediction.sources import Source
 from boxless.vocabulary import Vocabulary
 

@@ -1,12 +1,15 @@
 """One frame's scene graph, as users get it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from boxless.core.boxes import Floats
+from boxless.core.errors import BoxlessError
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.metrics.ranking import Candidates, has_affinity
 from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
@@ -38,8 +41,19 @@ class Triplet:
         return f"{self.text} {self.score:.2f}"
 
 
+class Origin(Protocol):
+    """An origin is the file and the model that a graph came from. It holds no picture."""
+
+    video: str
+    vocabulary: Vocabulary
+
+    def draw(self, graph: "SceneGraph", top: int | None) -> Image.Image: ...
+
+
 @dataclass(frozen=True)
 class SceneGraph:
+    """A graph holds what was found in one frame. Jupyter shows it drawn on that frame."""
+
     frame: int  # from 1
     time: float  # seconds
     width: int
@@ -47,6 +61,23 @@ class SceneGraph:
     entities: tuple[Entity, ...]
     triplets: tuple[Triplet, ...]  # the best first
     shot: int = 0  # the number of cuts before it
+    origin: InitVar[Origin | None] = None  # no field, so that `asdict` gives what JSON can hold
+
+    def __post_init__(self, origin: Origin | None) -> None:
+        vars(self)["origin"] = origin
+
+    def draw(self, top: int | None = None) -> Image.Image:
+        """Draw the best `top` pairs on the frame: by default 3, or 12 boxes of a detector alone."""
+        return origin_of(self).draw(self, top)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.draw()._repr_png_() if vars(self)["origin"] else None
+
+
+def origin_of(graph: SceneGraph) -> Origin:
+    if (origin := vars(graph)["origin"]) is None:
+        raise BoxlessError("This graph has no file. Give one that `Predictor.predict` made.")
+    return origin
 
 
 def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, ...]:

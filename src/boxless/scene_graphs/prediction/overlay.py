@@ -26,10 +26,13 @@ LEAST_SIDE = 360  # and a strip is padded to this
 INK, SHADE = "#000000", "#000000C0"
 
 
+def picture_overlay(rgb: Pixels, shown: Highlights) -> Image.Image:
+    canvas = Canvas(shown.graph.width, shown.graph.height)
+    return canvas.painted(rgb, shown, canvas.boxes(shown.graph), numbered=bool(shown.triplets))
+
+
 def write_picture_overlay(source: Path, shown: Highlights, path: Path) -> None:
-    canvas, numbered = Canvas(shown.graph.width, shown.graph.height), bool(shown.triplets)
-    boxes = canvas.boxes(shown.graph)
-    canvas.painted(read_picture(source), shown, boxes, numbered=numbered).save(path, "PNG")
+    picture_overlay(read_picture(source), shown).save(path, "PNG")
 
 
 def write_video_overlay(source: Path, samples: Iterable[Highlights], path: Path) -> None:

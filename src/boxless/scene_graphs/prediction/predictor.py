@@ -1,6 +1,7 @@
 """A trained model with its detector, some questions in words, or a detector alone."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 from boxless.core.devices import best_device
 from boxless.core.errors import BoxlessError
 from boxless.core.hub import pinned
+from boxless.core.paths import as_path
 from boxless.core.requirements import RequiredFile, Requirement, required_revisions
 from boxless.core.settings import as_list
 from boxless.data.media.decoding import probe_video
@@ -22,6 +24,7 @@ from boxless.scene_graphs.prediction import DEFAULT_INTERVAL, MAX_INTERVAL
 from boxless.scene_graphs.prediction.asking import Asking, joined_graph, searched_for
 from boxless.scene_graphs.prediction.chunks import scene_graphs
 from boxless.scene_graphs.prediction.drafts import DraftFinder, finder_of
+from boxless.scene_graphs.prediction.drawing import FileOrigin
 from boxless.scene_graphs.prediction.events import Event, EventFinder
 from boxless.scene_graphs.prediction.graphs import SceneGraph
 from boxless.scene_graphs.prediction.kept_samples import KeptSampler
@@ -77,7 +80,9 @@ class Predictor:
             scene_graphs(sample(file, interval), model, self._device)
             for model, sample in zip(self._models, self._samplers, strict=True)
         ]
-        return parts[0] if len(parts) == 1 else map(joined_graph, zip(*parts, strict=True))
+        graphs = parts[0] if len(parts) == 1 else map(joined_graph, zip(*parts, strict=True))
+        origin = FileOrigin(file, self.vocabulary, self.finder(None).lowest_threshold)
+        return (replace(graph, origin=origin) for graph in graphs)
 
     def events(
         self, path: str | Path, interval: float = DEFAULT_INTERVAL, threshold: float | None = None
@@ -95,8 +100,11 @@ class Predictor:
         """Make what finds the events of one video. With no `threshold`, the model's own apply."""
         return finder_of(self._models[0].words, threshold)
 
-    def key(self, file: Path, interval: float, digest: Callable[[Path], str] = file_digest) -> str:
+    def key(
+        self, file: str | Path, interval: float, digest: Callable[[Path], str] = file_digest
+    ) -> str:
         """Digest all that the graphs of `file` depend on, except the code of plug-ins."""
+        file = as_path(file)
         has_boxes = isinstance(self._models[0].proposals.detector, BoxesDetector)
         name = printable(str(file)) if has_boxes else None  # by which its boxes are found
         words = self.settings, self.vocabulary.triplets

@@ -5,15 +5,12 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-import pyarrow as pa
-
-from boxless.core.boxes import BOXES, CORNERS, ROLES
+from boxless.core.boxes import ROLES
 from boxless.core.progress import tracked
 from boxless.data.media.decoding import probe_video
 from boxless.data.media.names import is_picture
@@ -23,41 +20,14 @@ from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter, Highlights
 from boxless.scene_graphs.prediction.overlay import write_picture_overlay, write_video_overlay
 from boxless.scene_graphs.prediction.predictor import Predictor
+from boxless.scene_graphs.prediction.rows import ENTITIES, event_table, graph_rows, table_of
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
 from boxless.storage.atomic import atomic_path, cleaning_partials
 from boxless.storage.csv_files import write_csv
 from boxless.storage.digests import digest_of
-from boxless.storage.parquet import Table
 from boxless.vocabulary import NO_OBJECT
 
 FORMAT_VERSION = 1
-
-_MOMENT = {"video": pa.string(), "frame": pa.int32(), "time": pa.float64()}
-
-# `boxless score` reads these columns too.
-SCENE_GRAPHS = Table(
-    "scene_graphs",
-    {
-        **_MOMENT,
-        **dict.fromkeys(["subject", "predicate", "object"], pa.string()),
-        **dict.fromkeys(["score", "probability", "affinity"], pa.float32()),
-        **dict.fromkeys(["subject_id", "object_id"], pa.int32()),
-        **dict.fromkeys(BOXES, pa.float32()),
-        **dict.fromkeys(["subject_track", "object_track"], pa.int32()),
-    },
-)
-
-# In its place, from a detector alone.
-ENTITIES = Table(
-    "entities",
-    {
-        **_MOMENT,
-        "id": pa.int32(),
-        "name": pa.string(),
-        **dict.fromkeys(["confidence", *CORNERS], pa.float32()),
-        "track": pa.int32(),
-    },
-)
 
 
 class Outcome(NamedTuple):
@@ -99,7 +69,7 @@ def write_results(
     header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
     header |= {"threshold": threshold} if info else {}
     related: Counter[bool] = Counter()
-    table = SCENE_GRAPHS if predictor.vocabulary.predicates else ENTITIES
+    table = table_of(predictor.vocabulary)
     with ExitStack() as stack:
         stack.enter_context(cleaning_partials(source.results))
         # The JSON file is put in place first, since it marks the others as ours.
@@ -110,12 +80,10 @@ def write_results(
 
         def stored() -> Iterator[Highlights]:
             for graph in tracked(graphs, name, "frame", expected):
-                moment = {"video": name, "frame": graph.frame, "time": graph.time}
-                found = graph.entities if table is ENTITIES else graph.triplets
-                add_to_table(table.from_rows(moment | _row(each) for each in found))
+                add_to_table(rows := graph_rows(graph, name, table))
                 add_to_json(graph)
                 finder.add(graph)
-                related[bool(found)] += 1
+                related[not rows.empty] += 1
                 yield highlighter(graph, top)
 
         if not overlay_file:
@@ -129,10 +97,8 @@ def write_results(
             write_picture_overlay(source.file, shown, overlay_file)
     duration, events = (info.duration, finder.finish(info.duration)) if info else (0, [])
     if info:
-        columns = [field.name for field in fields(Event)]
-        rows = pd.DataFrame(map(asdict, events), columns=columns).assign(video=source.name)
         with cleaning_partials([source.events]):
-            write_csv(rows, source.events)
+            write_csv(event_table(events, source.name), source.events)
     counts = related.total(), related[True]
     return Outcome(*counts, duration, threshold, events, highlighter, is_reused, is_draft=is_draft)
 
@@ -185,18 +151,10 @@ def _growing_json(
                 for triplet in graph.triplets
             ]
             entities = [vars(entity) for entity in graph.entities]
-            line = json.dumps(vars(graph) | {"entities": entities, "triplets": triplets})
+            frame = {field.name: getattr(graph, field.name) for field in fields(graph)}
+            line = json.dumps(frame | {"entities": entities, "triplets": triplets})
             checksum.update(line.encode())
             text.write(next(separators) + line)
 
         yield add
         text.write("\n" + _ending(checksum.hexdigest()))
-
-
-def _row(found: Triplet | Entity) -> dict[str, Any]:
-    if isinstance(found, Entity):
-        return vars(found) | dict(zip(CORNERS, found.box, strict=True))
-    row = vars(found) | dict(zip(BOXES, found.subject.box + found.object.box, strict=True))
-    for role, end in zip(ROLES, (found.subject, found.object), strict=True):
-        row |= {role: end.name, f"{role}_id": end.id, f"{role}_track": end.track}
-    return row
