@@ -2,7 +2,6 @@
 # torch chooses its own dependencies, which differ by platform.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
