@@ -104,6 +104,7 @@ def running(snakemake: Any) -> Iterator[Job]:
     watch_the_run()
     log = Path(snakemake.log[0])
     _log_to(log)
+    logger.info("Running in the environment %s", sys.prefix)
     report_to(meter_of(log))
     for output in map(Path, snakemake.output):
         discard_partials(output.parent, {output.name})

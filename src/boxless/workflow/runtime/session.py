@@ -39,6 +39,8 @@ def set_up(workflow: Any) -> tuple[Config, Digests, Callable[[type[Stage]], Any]
     _take_over(workflow, user_files.digests)
     _judge_by_receipts(config, user_files.digests)
     _fit_to_machine(workflow)
+    # Or conda puts a job's environment where the active one is in PATH, which may be behind .venv.
+    os.environ.pop("CONDA_SHLVL", None)
     # Snakemake tells a logger of no job that is up to date, and of no target.
     if terminal := _terminal(workflow):
         terminal.outline = partial(outline_of, config, workflow)
@@ -124,11 +126,6 @@ def _fit_to_machine(workflow: Any) -> None:
                 workflow.register_resource(name, total)
         if workflow.global_resources.get("gpu").value == 0:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or jobs would use a card unasked
-    if (source := WORKFLOW_ROOT / "src").is_dir():
-        # A conda environment holds the dependencies alone.
-        os.environ["PYTHONPATH"] = os.pathsep.join(
-            filter(None, [str(source), os.environ.get("PYTHONPATH")])
-        )
 
 
 @plain_errors()

@@ -28,7 +28,7 @@ ROUTINE_EVENTS = {
 }
 ROUTINE = (
     *("Assuming unrestricted shared", "Building DAG of jobs", "Using shell:"),
-    *("Conda environments: ignored", "Select jobs to execute"),
+    *("Conda environments: ignored", "Activating conda environment", "Select jobs to execute"),
 )
 SECONDS_BETWEEN_REFRESHES = 0.5
 # The ending says these. Status 1 is Python's, and comes with words of the job's own.
