@@ -4,9 +4,10 @@ CORES ?= 2
 FRAME_LISTS ?= ../shared/data/action-genome-metadata
 QUICK := not (workflow or hub or slow or long)
 FLOORS := $(CURDIR)/.venv/floors
+SNAKEMAKE_CONDA_PREFIX ?= $(CURDIR)/.snakemake/conda
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test test-quick test-long test-floors lint docs bench bench-memory bench-looks record-outputs full-size test-slurm
+.PHONY: demo test test-quick test-long test-floors test-conda lint docs bench bench-memory bench-looks record-outputs full-size test-slurm
 
 demo: .venv/installed
 	snakemake demo results/demo_hard/report.html --cores $(CORES)
@@ -27,6 +28,9 @@ test-floors:
 	"$(FLOORS)/bin/pip" install uv
 	"$(FLOORS)/bin/uv" pip install --python "$(FLOORS)" --resolution lowest-direct -e '.[dev]'
 	PATH="$(FLOORS)/bin:$$PATH" pytest --numprocesses $(CORES) --dist loadfile -m "$(QUICK)"
+
+test-conda: .venv/installed
+	SNAKEMAKE_CONDA_PREFIX="$(SNAKEMAKE_CONDA_PREFIX)" pytest tests/workflow/demo_under_conda.py
 
 record-outputs: .venv/installed
 	python tests/support/rule_outputs.py

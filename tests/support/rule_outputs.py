@@ -49,10 +49,10 @@ def versions():
     }
 
 
-def measured(folder):
+def measured(folder, targets=TARGETS):
     """For each rule that ran in `folder`: its `version`, the rules it `reads`, and `figures`."""
     listing = subprocess.check_output(
-        command(*TARGETS, "--detailed-summary"), cwd=folder, text=True
+        command(*targets, "--detailed-summary"), cwd=folder, text=True
     )
     rows = csv.DictReader(listing[listing.index("output_file") :].splitlines(), delimiter="\t")
     jobs = {row["output_file"]: row for row in rows if row["rule"]}
