@@ -15,6 +15,6 @@ jobs:
     container: python:3.11-bookworm
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: make lint, make test and make test-long
         run: .ci/run
