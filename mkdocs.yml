@@ -37,8 +37,10 @@ nav:
   - Start:
       - Overview: index.md
       - Tutorial: tutorial.md
+      - Practice: practice.md
       - Glossary: glossary.md
   - How to:
+      - Ask in words: words.md
       - Label your own videos: own-labels.md
       - Work with BORIS and ELAN: coding-tools.md
       - Run and rerun: running.md

@@ -1,11 +1,15 @@
 """Running the real workflow, in a scratch folder, on a tiny rendered dataset."""
 
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import yaml
 
 from boxless.config.layers import merged
+from boxless.core.installation import WORKFLOW_ROOT
 from boxless.data.demo.dataset import render_dataset
 
 TINY = {
@@ -47,6 +51,28 @@ def run(folder, *arguments, succeeds=True):
     )
     assert (done.returncode == 0) == succeeds, done.stdout
     return done.stdout
+
+
+def steps_of(name):
+    """The commands under each numbered heading of a page of the manual, which has no others."""
+    page = (WORKFLOW_ROOT / "docs" / name).read_text()
+    steps = {
+        title: "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
+        for title, text in re.findall(r"^## \d\. (.*?)\n(.*?)(?=^## )", page, re.DOTALL | re.M)
+    }
+    assert "".join(steps.values()) == "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    return steps
+
+
+def shell(folder, commands, **variables):
+    """All that the commands printed."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = os.environ | {"PATH": path, **variables}
+    done = subprocess.run(
+        ["bash", "-ec", commands], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 def planned(folder, *arguments):

@@ -1,61 +1,69 @@
-import os
-import re
-import subprocess
-import sys
-from pathlib import Path
+"""The tutorial as written, on real clips, with the real networks and in a real browser."""
+
+from itertools import islice
 
 import pandas as pd
 import pytest
+import video_page
+from browser import chromium
+from video_files import write_video
+from workflow_runs import shell, steps_of
 
-from boxless.core.installation import WORKFLOW_ROOT
+from boxless.config.configuration import Config
+from boxless.core.errors import BoxlessError
+from boxless.data.media.decoding import sample_frames
+from boxless.scene_graphs.words.model import WordsModel
 
-pytestmark = [pytest.mark.workflow, pytest.mark.long]
+pytestmark = [pytest.mark.workflow, pytest.mark.long, pytest.mark.hub]
+
+SITTING, WALKING = "person sitting on chair", "person walking"
+# Each is a second of a clip of GMDCSA24, from this half second on.
+CLIPS = {
+    "kitchen/sits.mp4": ("s1_adl16", 0),
+    "kitchen/walks.mp4": ("s1_adl10", 2),
+    "new.mp4": ("s1_fall15", 0),
+}
 
 
-def test_the_tutorial_runs_as_written_from_the_wheel(site, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+@pytest.fixture
+def folder(shared, tmp_path):
+    values = Config.load().values
+    try:
+        for model in (*values.detectors["open"].requirements(""), *values.words.requirements()):
+            model.check()
+    except BoxlessError as error:
+        pytest.skip(str(error))
+    (tmp_path / "kitchen").mkdir()
+    for name, (clip, first) in CLIPS.items():
+        frames = sample_frames(shared / f"data/gmdcsa24/{clip}.mp4", 0.5)
+        write_video(tmp_path / name, [f.rgb for f in islice(frames, first, first + 3)], rate=2)
+    return tmp_path
 
-    def shell(commands):
-        done = subprocess.run(
-            ["bash", "-ec", commands], cwd=tmp_path, env=env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout + done.stderr
 
-    def book_taken():
-        """The left edge of the book that the label of the tutorial's card took."""
-        pairs = pd.read_parquet(tmp_path / "results/kitchen/sttran_full/partition.parquet")
-        chosen = "video == 'clip19.mp4' and frame == 6 and object_class == 'book'"
-        return pairs.query(f"{chosen} and partition == 'P+'").object_x1.item()
+def test_the_tutorial_runs_as_written(folder, tmp_path_factory):
+    steps = steps_of("tutorial.md")
+    printed = shell(folder, steps.pop("Ask"))
+    assert "subject: person | predicate: sitting on | object: chair" in printed
+    best = pd.read_csv(folder / "found/events.csv").query("rank == 1").set_index(["text", "video"])
+    assert best.score[SITTING, "sits.mp4"] > 2 * best.score[SITTING, "walks.mp4"]
+    assert best.score[WALKING, "walks.mp4"] > best.score[WALKING, "sits.mp4"]
 
-    assert str(site) in shell("python -c 'import boxless; print(boxless.__file__)'")
-    page = (WORKFLOW_ROOT / "docs/tutorial.md").read_text()
-    steps = {
-        title: "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-        for title, text in re.findall(r"^## \d\. (.*?)\n(.*?)(?=^## )", page, re.DOTALL | re.M)
-    }
-    assert "".join(steps.values()) == "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    for title in ("Get clips", "Label", "Check", "Train", "Audit"):
-        shell(steps.pop(title))
-    assert (tmp_path / "clip19-6.png").exists()
-    assert abs(book_taken() - 188) > 20
+    assert not steps.pop("Correct the draft")
+    with chromium(tmp_path_factory.mktemp("browser")) as browser:
+        for clip, right, wrong in (("sits", SITTING, WALKING), ("walks", WALKING, SITTING)):
+            browser.open(folder / f"found/{clip}.html")
+            video_page.accept(browser, right)
+            video_page.move(browser, 0, 1.5)
+            video_page.reject(browser, wrong)
+        labels = pd.read_csv(video_page.download_labels(browser, folder / "kitchen"))
+    assert sorted(labels.answer) == ["no", "no", "yes", "yes"]
 
-    detections = next(tmp_path.glob("results/kitchen/proposals/pixels/*/detections.parquet"))
-    detected_at = detections.stat().st_mtime_ns
-    shell(steps.pop("Correct"))
-    assert book_taken() == pytest.approx(188, abs=3)
-    assert detections.stat().st_mtime_ns == detected_at
+    assert "no recall" in shell(folder, steps.pop("Train"))
+    learned = WordsModel.read(folder / "results/kitchen/sttran_plus/model").correction
+    assert learned.thresholds.keys() == {"sitting on", "walking"}
 
-    shell(steps.pop("Predict"))
+    shell(folder, steps.pop("Predict"))
     assert not steps
-    assert (tmp_path / "graphs/new.html").exists()
-    events = pd.read_csv(tmp_path / "graphs/new.events.csv").set_index(["predicate", "object"])
-    for words, end in {
-        ("sitting on", "chair"): 8,
-        ("holding", "sandwich"): 8,
-        ("eating", "sandwich"): 4,
-    }.items():
-        assert events.loc[[words], ["start", "end"]].to_numpy().tolist() == [
-            pytest.approx([0, end], abs=0.75)
-        ]
+    events = pd.read_csv(folder / "events/new.events.csv")
+    assert events["rank"].isna().all()
+    assert set(events.text) == {SITTING}

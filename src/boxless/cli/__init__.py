@@ -103,7 +103,7 @@ def storage(
 def practice(
     folder: Annotated[Path, typer.Argument(help="A folder that is not yet there.")],
 ) -> None:
-    """Draw some clips and their labels, with which to follow the tutorial."""
+    """Draw some clips and their labels, on which to practise."""
     from boxless.data.demo.practice import CLIPS, render_practice
 
     render_practice(folder)

@@ -1,4 +1,4 @@
-"""The tutorial uses a folder like a user's own: clips in which actions start and end, and spans."""
+"""Users practise on a folder like a user's own: clips in which actions start and end, and spans."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
