@@ -55,6 +55,7 @@ def test_a_doubtful_question_is_told_how_to_be_written(text, fault):
     [
         "# mine\n\nperson holding cup\nperson falling",
         "Subject,Predicate,Object\r\nperson,holding,cup\r\nperson,falling,\r\n",
+        "object, note, predicate, subject\ncup,mine,holding,person\n,,falling,person\n",
         "subject;predicate;object\nperson;holding;cup\nperson;falling;\n;;\n",
         '"person, holding, cup"\n"person falling"\t\t\n',
     ],

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,6 @@ NOUNS = {
     "something",
     "starling",
 }
-HEADER = "subject,predicate,object"  # of a table of questions
 FORMS = (
     'Write it as in "person sitting on chair" or "person falling", or part its words with commas: '
     '"person, sitting on, rocking chair" or "person, falling".'
@@ -57,11 +57,19 @@ class Question(NamedTuple):
 
 
 def read_questions(path: Path) -> list[str]:
-    """Read one question a line. Empty lines, and those that start with #, are passed over."""
-    rows = csv.reader(re.sub("[;\t]", ",", read_text(path)).splitlines(), skipinitialspace=True)
-    lines = (plain(",".join(cells)).strip(", ") for cells in rows)
-    questions = [line for line in lines if line and not line.startswith("#") and line != HEADER]
-    if not questions:
+    """Read a table with a header, or else one question a line, where # starts a comment."""
+    from boxless.data.sheets.reading import NoHeaderError, read_sheet  # which imports pandas
+
+    try:
+        sheet = read_sheet(path, Question._fields[:2])
+        named = (name for name in Question._fields if name in sheet.header)
+        rows: Iterable[Iterable[str]] = zip(
+            *(sheet.column(sheet.header.index(name)) for name in named), strict=True
+        )
+    except NoHeaderError:
+        rows = csv.reader(re.sub("[;\t]", ",", read_text(path)).splitlines(), skipinitialspace=True)
+    lines = (plain(",".join(cells)).rstrip(", ") for cells in rows)
+    if not (questions := [line for line in lines if line and not line.startswith("#")]):
         raise BoxlessError(f"{path} has no question. {FORMS}")
     return questions
 
