@@ -131,10 +131,12 @@ def test_another_threshold_detects_nothing_and_equals_a_fresh_run(model, tmp_pat
     assert pd.read_csv(tmp_path / "again/a.events.csv").empty
     predict([video], model, tmp_path / "again", threshold=0.001)
     assert detected == [video]
-    predict([video], model, tmp_path / "fresh", threshold=0.001)
+    reused = (tmp_path / "again").rename(tmp_path / "reused")  # a page knows its folder
+    predict([video], model, tmp_path / "again", threshold=0.001)
+    assert detected == [video, video]
     assert len(pd.read_csv(tmp_path / "again/a.events.csv"))
     for name in ("a.json", "a.parquet", "a.events.csv", "a.html", "a.mp4"):
-        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "fresh" / name).read_bytes()
+        assert (tmp_path / "again" / name).read_bytes() == (reused / name).read_bytes()
 
 
 @pytest.mark.parametrize("change", ["video", "model", "interval", "plug-in", "edited", "cut short"])
