@@ -84,7 +84,10 @@ def run(model, out="out", inputs=("in",), **options):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+    """But for the digest by which a page knows its folder."""
+    own = digests.digest_of(str(Path(folder).resolve())).encode()
+    files = (path for path in Path(folder).iterdir() if path.is_file())
+    return {path.name: path.read_bytes().replace(own, b"") for path in files}
 
 
 def test_totals_equal_a_case_worked_by_hand(tmp_path):
