@@ -27,7 +27,7 @@ def true_boxes(truth: pd.DataFrame) -> dict[str, FrameProposals]:
     )
     subjects, objects = (boxes[BOX_KEY].rename(columns={"detection": role}) for role in ROLES)
     pairs = subjects.merge(objects, on=FRAME_KEY).sort_values(PAIR_KEY)
-    is_wanted = (pairs["subject"] != pairs["object"]) | is_alone(truth).any()
+    is_wanted = (pairs["subject"] != pairs["object"]) | any(is_alone(truth))
     return boxes_by_frame(boxes, pairs[is_wanted])
 
 

@@ -135,7 +135,7 @@ def corrected_frames(files: LabelFiles, corrections: Sequence[Path]) -> dict[str
         spread_spans(table, videos, LABEL, moments)[0].groupby("video")["frame"].agg(set)
         for moments in (NO_MOMENTS, corrected)
     )
-    return {str(name): sorted(map(int, own)) for name, own in kept.items() if own != usual[name]}
+    return {name: sorted(map(int, kept[name])) for name in kept.index if kept[name] != usual[name]}
 
 
 def _typed_rows(files: LabelFiles, *, check: bool) -> SheetRows:
