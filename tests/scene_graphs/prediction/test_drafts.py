@@ -38,8 +38,9 @@ def test_the_best_three_are_given_however_low_and_so_are_all_over_the_threshold(
     assert [score for *_, score in moments(scores, 0.002)] == [0.005, 0.004, 0.003, 0.002]
 
 
-def test_each_question_is_ranked_alone_and_each_subject_has_its_moment():
+def test_each_question_is_ranked_alone_and_a_second_subject_needs_the_threshold():
     frame = [triplet("holding", 0.9), triplet("holding", 0.5, track=2), triplet("washing", 0.01)]
+    frame.append(triplet("washing", 0.009, track=2))
     events = found(DraftFinder(), [frame] * 3)
     assert [(e.predicate, e.rank, e.subject_track, e.start, e.end) for e in events] == [
         ("holding", 1, 1, 0, 3),

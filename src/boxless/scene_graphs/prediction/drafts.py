@@ -53,12 +53,18 @@ class DraftFinder:
                 score = float(f"{scores[start:stop].mean():.6g}")
                 moment = Event(*subject, first.predicate, *object_, *times, score, first.text)
                 moments[first.text].append(moment)
-        return [
-            replace(moment, rank=rank)
-            for _, own in sorted(moments.items())
-            for rank, moment in enumerate(sorted(own, key=lambda m: (-m.score, m.start)), 1)
-            if rank <= BEST_MOMENTS or moment.score >= self.threshold
-        ]
+        return [moment for _, own in sorted(moments.items()) for moment in self._ranked(own)]
+
+    def _ranked(self, moments: list[Event]) -> list[Event]:
+        """A faint moment during a better one is left out, as it is mostly of a second box."""
+        kept: list[Event] = []
+        for moment in sorted(moments, key=lambda each: (-each.score, each.start)):
+            if moment.score < self.threshold and len(kept) >= BEST_MOMENTS:
+                break
+            is_new = (moment.end <= each.start or each.end <= moment.start for each in kept)
+            if moment.score >= self.threshold or all(is_new):
+                kept.append(replace(moment, rank=len(kept) + 1))
+        return kept
 
 
 def finder_of(
