@@ -70,8 +70,8 @@ def load_model(folder: Path) -> StoredModel:
     settings = read_network_settings(folder, FORMAT_VERSION)
     words = WordsModel.read(folder) if settings.get("has_words") else None
     try:
-        proposals = ProposalSettings.model_validate(settings["proposals"])
         blueprint = None if words and not words.correction else _blueprint(settings["blueprint"])
+        proposals = ProposalSettings.model_validate(settings["proposals"])
     except (ValidationError, KeyError, TypeError) as error:
         raise BoxlessError(f"The settings of the model in {folder} are damaged: {error}") from None
     except BoxlessError as error:
