@@ -3,9 +3,10 @@
 import tomllib
 
 import yaml
-from boxless.config.installation import WORKFLOW_ROOT
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from boxless.core.installation import WORKFLOW_ROOT
 
 
 def test_each_dependency_is_pinned_to_a_version_that_it_allows():
