@@ -10,7 +10,7 @@ from boxless.reports.parity import parity
 from boxless.storage.csv_files import read_result_csv
 from boxless.tables import DETECTIONS, FRAMES
 
-NAMES = sorted({row.experiment for row in published.MAIN + published.ABLATION} - {None})
+NAMES = sorted({row.experiment for row in published.MAIN + published.ABLATION} - {None, "words"})
 WITHOUT_TRKT = [result(name, recalls=(30, 32)) for name in NAMES if "trkt" not in name]
 
 
@@ -32,6 +32,14 @@ def test_ours_stand_beside_the_published_on_the_full_dataset(tmp_path):
     assert "| STTran, PLA + PAWS | **37.00 ± 1.41** (22.24) |" in page
     assert "fine-tuned detector" in tables["main"].note["DSG-DETR, supervised"]
     assert page.count("our own synonym table") == len(tables) == 4
+
+
+def test_the_words_stand_in_the_row_of_zero_shot(tmp_path):
+    words = replace(result("sttran_full"), name="words", variant="words", backbone="siglip")
+    row = written(tmp_path, [*WITHOUT_TRKT, words])[0]["main"].loc["RLIPv2, zero-shot"]
+    assert (row.experiment, row.paper_with_r10) == ("words", 5.06)
+    assert row.with_r10 == words.recall.query("constraint == 'with' and k == 10").recall.max()
+    assert "in place of RLIPv2" in row.note
 
 
 def test_each_table_marks_its_own_best_and_lists_its_differences(tmp_path):

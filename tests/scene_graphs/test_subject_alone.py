@@ -14,8 +14,8 @@ from boxless.detection.kept_proposals import frame_keys
 from boxless.grounding.candidates import candidates_of
 from boxless.grounding.prompts import prompt_for
 from boxless.grounding.scoresheet import Scoresheet
-from boxless.metrics.outside_triplets import evaluate_listed, read_triplets
-from boxless.metrics.recall import evaluate
+from boxless.metrics.outside_triplets import read_triplets
+from boxless.metrics.recall import evaluate, evaluate_listed
 from boxless.metrics.triplet_map import triplet_map
 from boxless.scene_graphs.audit.causes import missing_box
 from boxless.scene_graphs.corrections.adding import added_pairs, unproposed

@@ -13,7 +13,8 @@ from boxless.scene_graphs.training.stages import Trainer
 def test_a_small_case_by_hand():
     prior = ClassPrior(small.VOCABULARY, 0.5)
     said = [["watch", "hold"], ["watch", "hold"], ["ignore", "hold"], ["watch", "kick"]]
-    prior.count(pd.DataFrame({"object_class": ["cup", "cup", "cup", "ball"], "predicates": said}))
+    classes = {"subject_class": "person", "object_class": ["cup", "cup", "cup", "ball"]}
+    prior.count(pd.DataFrame(classes | {"predicates": said}))
     # Of watch, ignore, hold, kick and drop. No pair has a person as its object.
     assert prior.frequencies.tolist() == [
         [3 / 4, 1 / 4, 3 / 4, 1 / 4, 0],

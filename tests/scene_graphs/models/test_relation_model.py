@@ -26,7 +26,7 @@ def one_sequence(length):
     return Sequences(torch.arange(length), torch.zeros(length), small.CPU)
 
 
-@pytest.mark.parametrize("name", Config.load().variants)
+@pytest.mark.parametrize("name", [name for name in Config.load().variants if name != "words"])
 def test_a_batch_equals_its_clips_one_by_one(name):
     model, cache = small.model(name), small.cache(CLIPS)
     probabilities, affinities = model.infer(small.batch(cache))

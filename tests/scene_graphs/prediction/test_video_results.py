@@ -18,6 +18,7 @@ from boxless.data.formats.action_genome import VOCABULARY
 from boxless.data.media.decoding import sample_frames
 from boxless.reports.page.video import write_video_page
 from boxless.scene_graphs.models import windows
+from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.overlay import write_video_overlay
@@ -124,6 +125,7 @@ class Scripted:
     """In place of a Predictor: the person sits throughout, and holds a thing from 1.25 s on."""
 
     vocabulary = Vocabulary.of_words(["person"], ["holding", "sitting_on"], ["chair", HOSTILE])
+    finder = EventFinder
 
     def key(self, *_):
         return ""
