@@ -91,7 +91,7 @@ def _with_rejections(
     said = pd.concat([trained, added])[FRAME_KEY].merge(answers)
     said = said[said["frame"].between(said["first"], said["last"])]
     # With ids, a triplet may be rejected of one thing while it holds of another.
-    of_all = said.groupby(REJECTIONS.columns, as_index=False)["rejected"].all()
+    of_all = said.groupby(REJECTIONS.columns)["rejected"].all().reset_index()
     rejections = REJECTIONS.concat([of_all[of_all["rejected"]]])
     return pd.concat([frames, added], ignore_index=True), rejections
 

@@ -76,7 +76,8 @@ def load_model(folder: Path) -> StoredModel:
         raise BoxlessError(f"The settings of the model in {folder} are damaged: {error}") from None
     except BoxlessError as error:
         raise BoxlessError(f"The model in {folder} cannot be opened. {error}") from None
-    if model := blueprint and blueprint.network(Vocabulary.read(folder / VOCABULARY)):
+    model = blueprint.network(Vocabulary.read(folder / VOCABULARY)) if blueprint else None
+    if model:
         load_weights(model, folder)
     if proposals.detector.learns_with:
         proposals = proposals.with_learned(folder / LEARNED)

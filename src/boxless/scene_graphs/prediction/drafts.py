@@ -47,11 +47,17 @@ class DraftFinder:
         for key, curve in self._curves.items():
             first, (frames, scores, tracks) = self._firsts[key], np.reshape(curve, (-1, 3)).T
             for start, peak, stop in _peaks(scores):
-                times = bounds[int(frames[start])], bounds[int(frames[stop - 1]) + 1]
-                subject = first.subject.name, first.subject.track
-                object_ = first.object.name, int(tracks[peak])
-                score = float(f"{scores[start:stop].mean():.6g}")
-                moment = Event(*subject, first.predicate, *object_, *times, score, first.text)
+                moment = Event(
+                    first.subject.name,
+                    first.subject.track,
+                    first.predicate,
+                    first.object.name,
+                    object_track=int(tracks[peak]),
+                    start=bounds[int(frames[start])],
+                    end=bounds[int(frames[stop - 1]) + 1],
+                    score=float(f"{scores[start:stop].mean():.6g}"),
+                    text=first.text,
+                )
                 moments[first.text].append(moment)
         return [moment for _, own in sorted(moments.items()) for moment in self._ranked(own)]
 

@@ -34,12 +34,11 @@ def stored_events(
     """
     rows, pairs_of = [], predictions.groupby("video").indices
     videos = {str(name): own for name, own in frames.groupby("video") if name in pairs_of}
+    floors = words.floors if words else None
     for shard in shards if videos else ():
         proposals = read_proposals(shard)
         for video in tracked([v for v in videos if in_shard(v, shard.name)], "events", "video"):
-            ranked = RankedTriplets(
-                predictions.iloc[pairs_of[video]], vocabulary, words and words.floors
-            )
+            ranked = RankedTriplets(predictions.iloc[pairs_of[video]], vocabulary, floors)
             for event in _events(videos[video], proposals, ranked, finder_of(words)):
                 classes = {"subject_class": event.subject, "object_class": event.object}
                 rows.append(asdict(event) | classes | {"video": video})

@@ -168,7 +168,7 @@ def _frame_scores(candidates: Candidates, known: pd.DataFrame) -> pd.DataFrame:
     scores = candidates.probabilities * candidates.weights(affinity=True)[:, None]
     table = pd.DataFrame(scores, pd.MultiIndex.from_frame(candidates.pairs[place]), predicates)
     best = table.groupby(place).max().reindex(pd.MultiIndex.from_frame(known[place]), fill_value=0)
-    columns = best.columns.get_indexer(known["predicate"])
+    columns = best.columns.get_indexer(pd.Index(known["predicate"]))
     return known.assign(score=best.to_numpy()[np.arange(len(known)), columns])
 
 

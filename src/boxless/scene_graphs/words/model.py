@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -93,7 +93,8 @@ class WordsModel:
         """
         seen, settings = views_of(pairs, views), self.settings
         probabilities = np.zeros((len(pairs), len(self.vocabulary.predicates)), np.float32)
-        for classes, rows in pairs.groupby(PAIR_CLASSES).indices.items():
+        rows_of: Any = pairs.groupby(PAIR_CLASSES).indices
+        for classes, rows in rows_of.items():
             if classes in self._asked:
                 columns, vectors = self._asked[classes]
                 fits = seen[rows] @ vectors.T if seen.size else 0
@@ -115,7 +116,7 @@ class WordsModel:
         """This is `predict` for many videos, whose FRAMES have a `shot` and views in `shards`."""
         rows = pairs.groupby("video").indices
         videos = stored_views(shards, frames[frames["video"].isin(rows)])
-        views = videos if shards else ((video, {}) for video in rows)
+        views = videos if shards else ((str(video), {}) for video in rows)
         parts = (self.predict(pairs.iloc[rows[video]], own) for video, own in views)
         return PREDICTIONS.concat(parts).sort_values(PAIR_KEY, ignore_index=True)
 

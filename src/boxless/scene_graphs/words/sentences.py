@@ -43,7 +43,7 @@ def embed_questions(questions: Sequence[Words], vocabulary: Vocabulary, model: s
     read = sentence_vectors(model, tracked(texts, "reading", "sentence"))
     vectors = dict(zip(texts, read, strict=True))
     contrasts = [(vectors[whole] - vectors[bare]).numpy() for whole, bare in wordings]
-    return pd.DataFrame(questions, columns=TRIPLET_KEY).assign(vector=contrasts)
+    return pd.DataFrame(questions, columns=TRIPLET_KEY).assign(vector=pd.Series(contrasts))
 
 
 def kept_sentences(vocabulary: Vocabulary, model: str, store: Store) -> pd.DataFrame:

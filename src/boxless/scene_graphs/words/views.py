@@ -62,7 +62,8 @@ def views_of(pairs: pd.DataFrame, frames: Mapping[int, FrameProposals]) -> Float
     """Give the view [N, D] of each pair's subject, from one video's `frames` of views."""
     width = max((frame.features.shape[1] for frame in frames.values()), default=0)
     views, boxes = np.zeros((len(pairs), width), np.float32), subject_boxes(pairs)
-    for frame, rows in pairs.groupby("frame").indices.items():
+    rows_of: Any = pairs.groupby("frame").indices
+    for frame, rows in rows_of.items():
         if frame in frames:
             views[rows] = _nearest(frames[frame], boxes[rows])
     return views
