@@ -153,6 +153,13 @@ class Browser:
         self.send("Input.insertText", text=str(text))
 
     def _middle(self, selector):
+        # A closed card steps back in the history a moment later, which also scrolls the page.
+        self.run("""
+            const isClosing = () => history.state?.enlarged && !document.querySelector(":modal");
+            const frame = () => new Promise(requestAnimationFrame);
+            const settled = () => (isClosing() ? frame().then(settled).then(frame) : undefined);
+            return settled();
+        """)
         return self.run(f"""
             const node = document.querySelector({json.dumps(selector)});
             node.scrollIntoView({{ block: "center", inline: "center" }});
