@@ -82,7 +82,9 @@ class Run:
             pairs, labels, evidence, experiment.ram, abstains=self.matcher.abstains
         ).pairs
         everywhere, unpaired = on_frames(self.cache.pairs, frames), DETECTIONS.from_rows()
-        taught = propagate(partition, everywhere, unpaired, frames, vocabulary, labels).pairs
+        taught = propagate(
+            partition, everywhere, unpaired, frames, vocabulary, labels, self.pictures
+        ).pairs
 
         trainer = Trainer(experiment.recipe(seed), self.cache, vocabulary, self.embeddings, CPU)
         teacher = trainer.teacher(partition).model
