@@ -189,5 +189,5 @@ def test_another_seed_repeats_a_method_and_no_shared_stage(project):
     plan = run(project, "--dry-run", TARGETS[0], "--config", "seeds=[0, 7]")
     assert re.findall("output: (.*)", plan) == [
         "results/demo/tst_app/seed_7/boxes.parquet",
-        TARGETS[0],
+        f"{TARGETS[0]}, results/demo/tst_app/corloc_resamples.parquet",
     ]
