@@ -66,4 +66,5 @@ def test_the_tutorial_runs_as_written(folder, tmp_path_factory):
     assert not steps
     events = pd.read_csv(folder / "events/new.events.csv")
     assert events["rank"].isna().all()
-    assert set(events.text) == {SITTING}
+    best = events.loc[events.score.idxmax()]
+    assert (best.text, best.start, best.end) == (SITTING, 0, 1.5)

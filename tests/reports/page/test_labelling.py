@@ -174,6 +174,7 @@ def test_one_download_holds_the_clips_of_one_folder_of_results(browser, page_of,
         "empty.mp4,person,holding,cup,,,no,no",
     ]
     browser.click("#listed summary")
+    browser.wait_for("others.children.length")
     browser.run("window.confirm = () => true")
     browser.click("#others .remove")
     assert browser.texts("#held") == ["1 mark of 2 clips"]

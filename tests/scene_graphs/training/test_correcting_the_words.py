@@ -91,3 +91,14 @@ def test_in_a_partly_labelled_video_only_a_rejection_says_no():
     rejected = REJECTIONS.from_rows([{"video": "v0", "frame": 2, "predicate": "waving", **ALONE}])
     known = Answers(answers.frames, answers.weak_labels, rejected).on(answers.frames)
     assert known.loc[~known.holds, ["frame", "predicate"]].to_numpy().tolist() == [[2, "waving"]]
+
+
+def test_trials_with_nothing_to_rank_keep_the_words_and_still_set_a_threshold(monkeypatch):
+    answers, pairs, taught = dataset(2, timed=False)
+    monkeypatch.setattr(
+        correcting, "predict_test_split", lambda *given: scored(on_frames(pairs, given[2]), PERFECT)
+    )
+    trainer = SimpleNamespace(vocabulary=WORDS, trial=lambda *_: None, cache=None, device=None)
+    correction = choose_correction(trainer, taught, None, answers, lambda own: scored(own, FAIR))
+    assert correction.shares == {"falling": 0, "waving": 0}
+    assert correction.thresholds == {"falling": pytest.approx(0.04)}

@@ -82,7 +82,8 @@ def choose_correction(
     judge = _frame_precision if answers.are_spans else _rank_of_matches
     options = list(product(SHARES, SHARES))
     figures = np.array([[judge(_blended(f, vocabulary, *o), f) for f in folds] for o in options])
-    gains = (figures - figures[0])[:, ~np.isnan(figures[0])]
+    figures = figures[:, ~np.isnan(figures[0])]  # a trial may have nothing to rank
+    gains = figures - figures[0]
     merits = np.zeros(len(options))  # a single trial on a few videos is no evidence
     if gains.shape[1] > 1:
         merits = gains.mean(1) - gains.std(1, ddof=1) / np.sqrt(gains.shape[1])
@@ -93,7 +94,7 @@ def choose_correction(
         "Held-out videos keep %.0f%% of the correction to probabilities, and %.0f%% of that to "
         "affinity. In each trial, they score %s with it, and %s without.",
         *(100 * share for share in options[best]),
-        *(", ".join(f"{figure:.1%}" for figure in figures[row]) for row in (best, 0)),
+        *(", ".join(f"{figure:.1%}" for figure in figures[row]) or "-" for row in (best, 0)),
     )
     scored = [_frame_scores(_blended(f, vocabulary, *options[best]), f.known) for f in folds]
     thresholds = {
