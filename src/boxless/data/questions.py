@@ -52,9 +52,6 @@ class Question(NamedTuple):
     predicate: str
     object: str  # empty for an action of the subject alone
 
-    def __str__(self) -> str:
-        return " ".join(filter(None, self))
-
 
 def read_questions(path: Path) -> list[str]:
     """Read a table with a header, or else one question a line, where # starts a comment."""

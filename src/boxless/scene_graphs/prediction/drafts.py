@@ -10,7 +10,7 @@ import numpy as np
 from boxless.core.boxes import Floats
 from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
 from boxless.scene_graphs.prediction.events import Event, EventFinder, require_threshold
-from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet
+from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet, shortened
 from boxless.scene_graphs.words.model import WordsModel
 
 BEST_MOMENTS = 3  # of each question in a video, however low they score
@@ -55,7 +55,7 @@ class DraftFinder:
                     object_track=int(tracks[peak]),
                     start=bounds[int(frames[start])],
                     end=bounds[int(frames[stop - 1]) + 1],
-                    score=float(f"{scores[start:stop].mean():.6g}"),
+                    score=shortened(scores[start:stop].mean()),
                     text=first.text,
                 )
                 moments[first.text].append(moment)

@@ -84,7 +84,7 @@ def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, .
     boxes = found.boxes_xyxy.astype(np.float64).round(2).tolist()
     rows = zip(found.classes, found.confidences.tolist(), boxes, tracks, strict=True)
     return tuple(
-        Entity(index, name, _short(confidence), tuple(box), track)
+        Entity(index, name, shortened(confidence), tuple(box), track)
         for index, (name, confidence, box, track) in enumerate(rows)
     )
 
@@ -128,15 +128,15 @@ class RankedTriplets:
                     subject=ends[0],
                     predicate=self._predicates[int(predicate)],
                     object=ends[1],
-                    score=_short(score),
-                    probability=_short(probability),
-                    affinity=None if np.isnan(affinity) else _short(affinity),
+                    score=shortened(score),
+                    probability=shortened(probability),
+                    affinity=None if np.isnan(affinity) else shortened(affinity),
                     text=sentence(first.name, phrase.text, last.name),
                 )
             )
         return tuple(triplets)
 
 
-def _short(value: float) -> float:
+def shortened(value: float) -> float:
     """With six significant digits, small scores keep their order and files stay readable."""
     return float(f"{value:.6g}")
