@@ -1,10 +1,10 @@
 """This module finds the cores, memory and GPUs at hand, without importing torch."""
 
 import os
-import shutil
-import subprocess
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL, CalledProcessError, check_output
 
 import psutil
 
@@ -42,14 +42,11 @@ def lacks_gpus(partitions: str) -> bool:
 @cache
 def _partition_rows() -> list[tuple[str, str, str]] | None:
     """Each kind of node gives its partition's name (the default has a *), state and resources."""
-    if not shutil.which("sinfo"):
-        return None
     query = ["sinfo", "--noheader", "--format=%P %a %G"]
-    answer = subprocess.run(query, capture_output=True, text=True, check=False)
-    if answer.returncode:
-        return None
-    rows = map(str.split, answer.stdout.splitlines())
-    return [(name, state, " ".join(gres)) for name, state, *gres in rows]
+    with suppress(OSError, CalledProcessError):
+        rows = map(str.split, check_output(query, stderr=DEVNULL, text=True).splitlines())
+        return [(name, state, " ".join(gres)) for name, state, *gres in rows]
+    return None
 
 
 @cache
@@ -57,8 +54,7 @@ def visible_gpus() -> list[str]:
     """The result has the cards' names, as CUDA_VISIBLE_DEVICES takes them."""
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [card for card in chosen.split(",") if card and card != "-1"]
-    if not shutil.which("nvidia-smi"):
-        return []
     query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    answer = subprocess.run(query, capture_output=True, text=True, check=False)
-    return answer.stdout.split() if answer.returncode == 0 else []
+    with suppress(OSError, CalledProcessError):
+        return check_output(query, stderr=DEVNULL, text=True).split()
+    return []

@@ -25,9 +25,16 @@ def write_csv(rows: pd.DataFrame, path: Path) -> None:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
-        return f"'{value}"
-    return value
+    return guarded(value) if isinstance(value, str) else value
+
+
+def guarded(cell: str) -> str:
+    """It adds the mark that keeps a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell.startswith(FORMULA_STARTS, 1) else cell
 
 
 def read_result_csv(path: Path) -> pd.DataFrame:
@@ -40,8 +47,6 @@ def read_result_csv(path: Path) -> pd.DataFrame:
         raise BoxlessError(f"{path} is damaged or not from boxless: {error}") from error
     for version in versions:
         check_format_version(path, int(version), FORMAT_VERSION)
-    guarded = tuple(f"'{start}" for start in FORMULA_STARTS)
     for column in rows.columns.intersection(list(text)):
-        cells = rows[column]
-        rows[column] = cells.mask(cells.str.startswith(guarded), cells.str[1:])
+        rows[column] = rows[column].map(unguarded, na_action="ignore").astype("str")
     return rows.fillna({"object": ""})  # of a subject alone

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,11 @@ from boxless.data.questions import split_question
 from boxless.data.sheets.cells import one_name, parse_yes
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.no_object import STATED
+from boxless.data.sheets.pairs import IDS, WORDS
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
-from boxless.storage.csv_files import FORMULA_STARTS
+from boxless.storage.csv_files import guarded, unguarded
 
-WORDS = ("subject", "predicate", "object")
-IDS = ("subject_id", "object_id")
 HEADER = ("name", *WORDS, "ignore")
 NOBODY = "no focal subject"  # BORIS's word for an event with no subject
 ANYONE = "person"
@@ -100,7 +99,7 @@ class Meanings:
         lines.writerow(HEADER)
         for name, guess in rows.items():
             if name and not self._row(name):
-                lines.writerow(_as_text([name, *(guess.get(each, "") for each in HEADER[1:])]))
+                lines.writerow(map(guarded, [name, *(guess.get(each, "") for each in HEADER[1:])]))
         return text.getvalue().rstrip()
 
     def _modifiers(self, names: Names) -> list[str]:
@@ -158,17 +157,12 @@ def _split(text: str) -> Cells:
     return {}
 
 
-def _as_text(cells: Iterable[str]) -> list[str]:
-    return [f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell for cell in cells]
-
-
 def _read_rows(path: Path, check: bool) -> dict[str, Cells]:
     sheet = read_sheet(path, ("name", *WORDS))
     if check:
         check_columns(sheet, (*HEADER, *IDS), ())
     rows = SheetRows(sheet, (*HEADER, *IDS))
-    typed = rows.table["name"]
-    names = typed.mask(typed.str.startswith(tuple(_as_text(FORMULA_STARTS))), typed.str[1:])
+    names = rows.table["name"].map(unguarded)
     rows.require((names != "").to_frame())
     said = rows.table[[]].assign(
         **{name: rows.parsed(rows.filled(name), partial(one_name, name)) for name in WORDS},

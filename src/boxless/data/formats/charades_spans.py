@@ -9,9 +9,9 @@ import pandas as pd
 from boxless.core.boxes import BOXES
 from boxless.core.progress import tracked
 from boxless.data.reading import Reading, known_word, parsing
-from boxless.data.sheets.pairs import IDS
+from boxless.data.sheets.pairs import IDS, WORDS
 from boxless.data.sheets.spans import rates_and_counts, span_frames
-from boxless.data.sheets.triplet_table import WORDS, add_triplets, probed
+from boxless.data.sheets.triplet_table import add_triplets, probed
 from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
 
 CLASSES = Path(__file__).with_name("charades_classes.csv")

@@ -7,21 +7,15 @@ import logging
 from pathlib import Path
 
 from boxless.core.errors import some_of
-from boxless.data.coding.files import TABLES, label_files, tables_named
+from boxless.data.coding.files import label_files, tables_named
 from boxless.data.format import DatasetFormat
 from boxless.data.reading import Reading
 
 logger = logging.getLogger(__name__)
 
 
-class SheetFormat(DatasetFormat):
-    """This is a folder of the user's own videos or pictures, with a table of labels."""
-
-    annotation_sets = tuple([f"labels{suffix}"] for suffix in TABLES)
+class LabelTable(DatasetFormat, name="table"):
     media_origin = "you: the files that labels.csv names"
-
-
-class LabelTable(SheetFormat, name="table"):
     annotation_origin = (
         "you: a table with the columns video, subject, predicate and object, or else a folder "
         "labels with the files of BORIS or ELAN"
@@ -48,8 +42,8 @@ class LabelTable(SheetFormat, name="table"):
         return corrected_frames(label_files(root), corrections)
 
 
-class ImageTable(SheetFormat, name="image_table"):
-    holds = "objects"
+class ImageTable(DatasetFormat, name="image_table"):
+    holds, media_origin = "objects", LabelTable.media_origin
     annotation_origin = "you: a table with the columns image and class"
 
     def annotation_files(self, root: Path) -> list[list[Path]]:

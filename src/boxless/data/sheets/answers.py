@@ -9,12 +9,12 @@ from boxless.core.boxes import BOXES
 from boxless.data.media.decoding import VideoInfo
 from boxless.data.reading import NO_SPANS, Reading
 from boxless.data.sheets.cells import CellError, parse_yes
-from boxless.data.sheets.pairs import IDS
+from boxless.data.sheets.pairs import IDS, WORDS
 from boxless.data.sheets.rows import SheetRows
 from boxless.data.sheets.spans import SPAN, rates_and_counts
 from boxless.tables import NO_STRETCH
 
-CLAIM = ["video", "subject", "predicate", "object"]
+CLAIM = ["video", *WORDS]
 INSTANT = 1e-6  # seconds for which a moment lasts
 
 

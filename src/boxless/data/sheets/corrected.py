@@ -14,7 +14,7 @@ from boxless.data.sheets.cells import CellError, parse_frame
 from boxless.data.sheets.no_object import is_left_out
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
-from boxless.storage.csv_files import FORMULA_STARTS
+from boxless.storage.csv_files import unguarded
 from boxless.vocabulary import NO_OBJECT
 
 REQUIRED = ("video", *ROLES, "verdict")
@@ -45,11 +45,6 @@ def parse_moments(rows: SheetRows, videos: Sequence[str], classes: Sequence[str]
     by_name, by_number = video_finder(videos), finder(videos, lambda name: name.lstrip("0"))
     table["video"] = rows.parsed(table["video"], _spelling(lambda v: by_name(v) or by_number(v)))
     table["frame"] = rows.parsed(rows.filled("frame"), parse_frame, "float")
-
-
-def unguarded(cell: str) -> str:
-    """It removes the mark that keeps a spreadsheet from running the cell as a formula."""
-    return cell[1:] if cell.startswith(tuple(f"'{start}" for start in FORMULA_STARTS)) else cell
 
 
 def _spelling(find: Finder) -> Callable[[str], str]:

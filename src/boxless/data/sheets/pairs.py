@@ -9,6 +9,7 @@ import pandas as pd
 from boxless.core.boxes import BOXES
 from boxless.tables import FRAME_KEY
 
+WORDS = ["subject", "predicate", "object"]
 IDS = ["subject_id", "object_id"]
 PAIR = ["moment", "subject", "object", *IDS]
 

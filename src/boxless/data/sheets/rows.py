@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boxless.core.errors import BoxlessError
+from boxless.core.errors import LISTED, BoxlessError
 from boxless.data.sheets.cells import (
     CONTROL_CHARACTER,
     MAX_CELL_LENGTH,
@@ -18,7 +18,6 @@ from boxless.data.sheets.cells import (
 from boxless.data.sheets.reading import Sheet, column_name
 from boxless.vocabulary import Vocabulary
 
-MOST_FAULTS = 50
 TYPESET = str.maketrans("‘’‐–—", "''---")  # by a word processor
 
 
@@ -72,7 +71,7 @@ class SheetRows:
                 values[code] = parse(str(text))
             except (CellError, BoxlessError) as error:
                 causes[code] = str(error)
-                if len(causes) == MOST_FAULTS:  # no later row will be listed
+                if len(causes) == LISTED:  # no later row will be listed
                     break
         if causes:
             coded = pd.Series(codes, cells.index).reindex(self.table.index)
@@ -82,7 +81,7 @@ class SheetRows:
 
     def refuse(self, wrong: pd.Series, cause: Callable[[Any], str]) -> None:
         """`cause` is given a row of `table`, and completes "labels.csv, row 7: "."""
-        for place in np.flatnonzero(wrong & self.sound)[:MOST_FAULTS].tolist():
+        for place in np.flatnonzero(wrong & self.sound)[:LISTED].tolist():
             self._causes[self.table.index[place]] = cause(self.table.iloc[place])
         self.sound &= ~wrong
 
@@ -95,7 +94,7 @@ class SheetRows:
 
     def drop_faulty(self) -> None:
         """The refused rows leave `table`. If there are many, the reading stops here."""
-        if len(self._causes) >= MOST_FAULTS:
+        if len(self._causes) >= LISTED:
             raise RowFaults(f"{self._faults()}\nLater rows were not checked.")
         self.table, self.sound = self.table[self.sound], self.sound[self.sound]
 
@@ -107,7 +106,7 @@ class SheetRows:
             raise faults
 
     def _faults(self) -> str:
-        first = sorted(self._causes.items())[:MOST_FAULTS]
+        first = sorted(self._causes.items())[:LISTED]
         return "\n".join(f"{self.place(number)}: {cause}" for number, cause in first)
 
     def settle_splits(self) -> None:

@@ -30,7 +30,7 @@ from boxless.data.sheets.cells import (
 )
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
-from boxless.data.sheets.corrected import NO_MOMENTS, corrected_moments, unguarded
+from boxless.data.sheets.corrected import NO_MOMENTS, corrected_moments
 from boxless.data.sheets.lookalikes import (
     BOX_NAMES,
     DENIALS,
@@ -42,7 +42,7 @@ from boxless.data.sheets.lookalikes import (
 )
 from boxless.data.sheets.media_names import MediaFinder
 from boxless.data.sheets.no_object import is_left_out, refuse_slips, repeat_subject_box
-from boxless.data.sheets.pairs import IDS, true_pairs, weak_pairs
+from boxless.data.sheets.pairs import IDS, WORDS, true_pairs, weak_pairs
 from boxless.data.sheets.rows import SheetRows
 from boxless.data.sheets.spans import (
     SPAN,
@@ -55,10 +55,10 @@ from boxless.data.sheets.spans import (
     stretches,
 )
 from boxless.data.sheets.units import RATE_NAMES, check_units, mark_grouped_digits
+from boxless.storage.csv_files import unguarded
 from boxless.tables import FRAME_KEY
 from boxless.vocabulary import NO_OBJECT, Vocabulary
 
-WORDS = ["subject", "predicate", "object"]
 REQUIRED_COLUMNS = ("video", *WORDS)
 COLUMNS = (*REQUIRED_COLUMNS, "frame", "time", "split", "partly_labelled", "answer", *IDS, *BOXES)
 LABEL = [*WORDS, *IDS]

@@ -11,11 +11,12 @@ from boxless.core.text import visible
 from boxless.data.sheets.cells import YES, CellError
 from boxless.data.sheets.columns import check_columns
 from boxless.data.sheets.corners import parse_boxes
-from boxless.data.sheets.corrected import REQUIRED, parse_moments, unguarded
+from boxless.data.sheets.corrected import REQUIRED, parse_moments
 from boxless.data.sheets.lookalikes import ANY, CLOCK, MOMENT_NAMES, NUMBER, Lookalike
 from boxless.data.sheets.no_object import is_left_out, repeat_subject_box
 from boxless.data.sheets.reading import read_sheet
 from boxless.data.sheets.rows import SheetRows
+from boxless.storage.csv_files import unguarded
 from boxless.storage.parquet import Table
 from boxless.vocabulary import Vocabulary
 
