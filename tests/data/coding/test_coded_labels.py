@@ -155,6 +155,14 @@ def test_the_clock_runs_on_through_the_files_of_an_observation(root, layout):
     ]
 
 
+@pytest.mark.parametrize("layout", [aggregated, tabular])
+def test_an_observation_may_play_many_files(root, layout):
+    files = ";".join([*(f"chapter {n}.mp4" for n in range(40)), "b.mp4"])
+    rows = layout([(files, "person", "holding", "cup", 481, 483)])
+    save(root / "labels.csv", [rows[0], *(["day 1", *row[1:]] for row in rows[1:])])
+    assert spans_of(root) == [("b.mp4", "person", "holding", "cup", 1, 3)]
+
+
 def test_an_old_export_of_several_files_is_refused_since_its_times_cannot_be_placed(root):
     save(root / "labels.csv", old_aggregated(EVENTS[:1], total=20.0))
     assert "row 2: its observation lasts 20 s and a.mp4 only 12.00 s" in fault(root)

@@ -84,7 +84,9 @@ def _typed_rows(sheet: Sheet, check: bool) -> SheetRows:
     if check:
         descriptive = [name for name in sheet.header if re.fullmatch(DESCRIPTIVE, name)]
         check_columns(sheet, read + descriptive, DENIALS)
-    rows = SheetRows(sheet, read)
+    rows = SheetRows(sheet, [name for name in read if name != "source"])
+    if "source" in header:  # it lists every file's path, so it may pass the limit of a cell
+        rows.table["source"] = sheet.column(sheet.header.index("source")).str.replace("\n", " ")
     # The old tabular layout has these above its header.
     above = {column_name(cells[0]): cells[1].strip() for cells in sheet.title if len(cells) > 1}
     for name in (*OF_OBSERVATION, *PLAYED[1:]):
