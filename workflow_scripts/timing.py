@@ -1,13 +1,7 @@
 from itertools import zip_longest
 
 from boxless.data.media.cuts import shots_of
-from boxless.metrics.timing import (
-    match_events,
-    timed_frames,
-    timing,
-    timing_over_seeds,
-    timing_resamples,
-)
+from boxless.metrics.timing import match_events, timed_frames, timing, timing_over_seeds
 from boxless.scene_graphs.prediction.stored import stored_events
 from boxless.scene_graphs.words.model import WordsModel
 from boxless.storage.csv_files import write_csv
@@ -24,8 +18,9 @@ with running(snakemake) as job:
         predictions, words = PREDICTIONS.read(file), model and WordsModel.read(model)
         events = stored_events(predictions, frames, job.input.proposals, vocabulary, words)
         found.append(match_events(events, spans))
-        tables.append(timing(predictions, found[-1], frames, spans, vocabulary))
-        resamples.append(timing_resamples(predictions, found[-1], frames, spans, vocabulary))
+        table, resampled = timing(predictions, found[-1], frames, spans, vocabulary)
+        tables.append(table)
+        resamples.append(resampled)
     write_csv(timing_over_seeds(tables), job.output.table)
     FOUND_EVENTS.write(found[0], job.output.events)
     RESAMPLES.write(RESAMPLES.concat(resamples), job.output.resamples)

@@ -10,7 +10,7 @@ from boxless.metrics import resampling
 from boxless.metrics.comparison import compare
 from boxless.metrics.recall import evaluate
 from boxless.metrics.resampling import resampled_ap, resampled_ratio
-from boxless.metrics.timing import match_events, timing, timing_resamples
+from boxless.metrics.timing import match_events, timing
 
 GAP, TRIALS = 0.05, 200
 
@@ -87,14 +87,14 @@ def test_a_resample_of_timing_is_the_timing_of_the_drawn_videos():
         pd.concat(frames(12, v) for v in names),
     )
 
-    def timed(score, tables):
-        return score(*(rows.reset_index(drop=True) for rows in tables), vocabulary(2))
+    def timed(tables):
+        return timing(*(rows.reset_index(drop=True) for rows in tables), vocabulary(2))
 
-    rows, drawn = timed(timing_resamples, [*tables, true]), first_draw(names)
+    (table, rows), drawn = timed([*tables, true]), first_draw(names)
     assert len(set(drawn)) < len(names)
     assert rows.figure.tolist() == ["frame_ap", "event_precision", "event_recall"]
-    whole = timed(timing, [*tables, true]).iloc[-1]
-    again = timed(timing, [copied(each, drawn) for each in (*tables, true)]).iloc[-1]
+    whole = table.iloc[-1]
+    again = timed([copied(each, drawn) for each in (*tables, true)])[0].iloc[-1]
     assert rows.value.tolist() == pytest.approx(whole[rows.figure].tolist())
     assert rows.resampled.str[0].tolist() == pytest.approx(again[rows.figure].tolist(), abs=1e-4)
 

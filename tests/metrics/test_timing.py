@@ -22,7 +22,7 @@ def scored(pairs, true, found=(), on=None):
     matched = match_events(events(*found), true)
     return timing(
         PREDICTIONS.from_rows(pairs), matched, frames(5) if on is None else on, true, WORDS
-    )
+    )[0]
 
 
 def test_a_case_worked_by_hand():

@@ -16,13 +16,7 @@ from boxless.core.boxes import CORNERS, unstack
 from boxless.detection.shard import DETECTIONS_FILE
 from boxless.grounding.attention_table import ATTENTION, map_columns
 from boxless.grounding.candidates import candidates_of, class_evidence
-from boxless.metrics.timing import (
-    match_events,
-    timed_frames,
-    timing,
-    timing_over_seeds,
-    timing_resamples,
-)
+from boxless.metrics.timing import match_events, timed_frames, timing, timing_over_seeds
 from boxless.reports.page.scene_graphs import SceneGraphFiles, scene_graph_content
 from boxless.reports.page.writing import write_report
 from boxless.scene_graphs.audit.breakdown import precision_breakdown
@@ -149,10 +143,9 @@ def write_timing(files, frames, true, found):
     FRAMES.write(frames, files["frames"])
     TRUE_SPANS.write(true, files["true_spans"])
     found = match_events(found, true)
-    known = PREDICTIONS.from_rows(), found, timed_frames(frames), true, WORDS
-    table = timing(*known)
+    table, resamples = timing(PREDICTIONS.from_rows(), found, timed_frames(frames), true, WORDS)
     for path in files["timing_resamples"]:
-        RESAMPLES.write(timing_resamples(*known), path)
+        RESAMPLES.write(resamples, path)
     for figures, listed in zip(files["timing"], files["found_events"], strict=True):
         write_csv(timing_over_seeds([table]), figures)
         FOUND_EVENTS.write(found, listed)

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
-from boxless.tables import FRAME_KEY, PAIR_KEY, is_alone, on_frames, pair_confidences
+from boxless.tables import FRAME_KEY, PAIR_KEY, is_alone, pair_confidences
 from boxless.vocabulary import Vocabulary
 
 KS = (10, 20, 50, 100)
-CONSTRAINTS = ("with", "semi", "no")
 SEMI_THRESHOLD = 0.9
 UNRANKED = np.iinfo(np.int32).max
 CELLS_AT_ONCE = 100_000  # bounds the memory of sorting
@@ -33,10 +32,8 @@ class Candidates:
     vocabulary: Vocabulary
 
     @classmethod
-    def on_frames_of(
-        cls, truth: pd.DataFrame, predictions: pd.DataFrame, vocabulary: Vocabulary
-    ) -> Self:
-        pairs = on_frames(predictions, truth).sort_values(PAIR_KEY, ignore_index=True)
+    def of(cls, predictions: pd.DataFrame, vocabulary: Vocabulary) -> Self:
+        pairs = predictions.sort_values(PAIR_KEY, ignore_index=True)
         probabilities = np.array(pairs["probabilities"].tolist(), dtype=np.float32)
         if not np.isfinite(probabilities).all():
             raise BoxlessError(
@@ -49,6 +46,10 @@ class Candidates:
         """The result is the factor [pairs] that turns a pair's probabilities into scores."""
         factor = self.pairs["affinity"].to_numpy(np.float64) if affinity else 1
         return pair_confidences(self.pairs) * factor
+
+    def scores(self) -> Floats:
+        """The scores [pairs, predicates] include the affinity, if the pairs have any."""
+        return self.probabilities * self.weights(has_affinity(self.pairs))[:, None]
 
     def allowed(self, constraint: str) -> NDArray[np.bool_]:
         """The result flags the triplets [pairs, predicates] that may compete under `constraint`."""
@@ -82,10 +83,8 @@ class Candidates:
         """The result [pairs, predicates] flags each pair's first best predicate in each group."""
         best = np.zeros(self.probabilities.shape, bool)
         for _, columns in self.vocabulary.group_columns:
-            first = np.where(self._fitting[:, columns], self.probabilities[:, columns], -1).argmax(
-                1
-            )
-            best[np.arange(len(best)), columns.start + first] = True
+            fitting = np.where(self._fitting[:, columns], self.probabilities[:, columns], -1)
+            best[np.arange(len(best)), columns.start + fitting.argmax(1)] = True
         return best
 
     @cached_property

@@ -10,21 +10,16 @@ from numpy.typing import NDArray
 
 from boxless.metrics.matching import require_truth, true_pairs
 from boxless.metrics.outside_triplets import listed_ranks, read_triplets
-from boxless.metrics.ranking import (
-    CONSTRAINTS,
-    KS,
-    UNRANKED,
-    BestRanks,
-    Candidates,
-    has_affinity,
-    true_triplets,
-)
+from boxless.metrics.ranking import KS, UNRANKED, BestRanks, Candidates, has_affinity, true_triplets
 from boxless.metrics.resampling import resampled_ratio
-from boxless.tables import FRAME_KEY, RESAMPLES
+from boxless.tables import FRAME_KEY, RESAMPLES, on_frames
 from boxless.vocabulary import NO_OBJECT, Vocabulary
 
 logger = logging.getLogger(__name__)
 
+# Each is a constraint, and whether affinity counts in the scores.
+PROTOCOLS = [("with", False), ("with", True), ("semi", False), ("no", False), ("no", True)]
+WITHOUT_AFFINITY = [(constraint, affinity) for constraint, affinity in PROTOCOLS if not affinity]
 # The recalls that papers print, by constraint and k, with their names as figures.
 HEADLINES = {(rule, k): f"{rule}_r{k}" for rule in ("with", "no") for k in (10, 20, 50)}
 
@@ -88,11 +83,11 @@ def evaluate(predictions: pd.DataFrame, truth: pd.DataFrame, vocabulary: Vocabul
         return evaluate_listed(listed, truth, vocabulary)
     triplets = true_triplets(truth, vocabulary)
     require_truth(triplets)
-    candidates = Candidates.on_frames_of(truth, predictions, vocabulary)
+    candidates = Candidates.of(on_frames(predictions, truth), vocabulary)
     links = true_pairs(candidates.pairs, truth, check_subject=True)
     links = links.merge(triplets[["truth", "predicate"]].reset_index(names="triplet"))
     best_ranks = {}
-    for constraint, affinity in _protocols(has_affinity(predictions)):
+    for constraint, affinity in PROTOCOLS if has_affinity(predictions) else WITHOUT_AFFINITY:
         ranks = candidates.ranks(constraint, affinity)[links["pair"], links["predicate"]]
         best = best_ranks[constraint, affinity] = np.full(len(triplets), UNRANKED, ranks.dtype)
         np.minimum.at(best, links["triplet"].to_numpy(), ranks)  # slow if it had to cast
@@ -140,15 +135,6 @@ def tally(best_ranks: BestRanks, triplets: pd.DataFrame, vocabulary: Vocabulary)
         of_classes[is_object].reset_index(drop=True),
         pd.concat(by_video, ignore_index=True),
     )
-
-
-def _protocols(with_affinity: bool) -> list[tuple[str, bool]]:
-    return [
-        (constraint, affinity)
-        for constraint in CONSTRAINTS
-        for affinity in (False, True)
-        if not affinity or (with_affinity and constraint != "semi")
-    ]
 
 
 def _pooled(

@@ -8,7 +8,7 @@ import pandas as pd
 from boxless.core.boxes import BOXES, Flags, iou, object_boxes, subject_boxes
 from boxless.data.vcoco_roles import RoleTruth
 from boxless.metrics.matching import MIN_IOU, require_truth
-from boxless.metrics.ranking import Candidates, has_affinity
+from boxless.metrics.ranking import Candidates
 from boxless.vocabulary import Vocabulary
 
 SCENARIOS = ["scenario_1", "scenario_2"]
@@ -17,16 +17,9 @@ PAIRS_AN_ACTION = 30  # with all pairs, the official evaluator's file would take
 
 def role_detections(predictions: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
     """Each picture's best PREDICTIONS of each action give `video`, `action`, `score` and BOXES."""
-    candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
-    pairs, weights = (
-        candidates.pairs[["video", *BOXES]],
-        candidates.weights(has_affinity(predictions)),
-    )
-    parts = []
-    for action, probabilities in zip(
-        vocabulary.predicates, candidates.probabilities.T, strict=True
-    ):
-        scored = pairs.assign(action=action, score=probabilities * weights)
+    candidates, parts = Candidates.of(predictions, vocabulary), []
+    for action, scores in zip(vocabulary.predicates, candidates.scores().T, strict=True):
+        scored = candidates.pairs[["video", *BOXES]].assign(action=action, score=scores)
         ranked = scored.sort_values("score", ascending=False, kind="stable")
         parts.append(ranked.groupby("video").head(PAIRS_AN_ACTION))
     return pd.concat(parts, ignore_index=True)

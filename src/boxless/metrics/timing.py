@@ -9,7 +9,7 @@ from boxless.core.boxes import Flags, Floats
 from boxless.metrics.ranking import Candidates, has_affinity
 from boxless.metrics.recall import over_seeds
 from boxless.metrics.resampling import resampled_ap, resampled_ratio
-from boxless.tables import FRAME_KEY, RESAMPLES, TRIPLET_KEY
+from boxless.tables import FRAME_KEY, RESAMPLES, TRIPLET_KEY, on_frames
 from boxless.vocabulary import Vocabulary
 
 FIGURES = ["frame_ap", "chance", "event_precision", "event_recall"]
@@ -28,14 +28,15 @@ def timing(
     frames: pd.DataFrame,
     spans: pd.DataFrame,
     vocabulary: Vocabulary,
-) -> pd.DataFrame:
-    """Give each triplet of the TRUE_SPANS a row of COLUMNS, and add a last row with their means.
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give a table of COLUMNS, and the RESAMPLES of its last row. Figures are in percent.
 
-    The `events` are FOUND_EVENTS, and the `frames` are `timed_frames`. Figures are in percent.
+    Each triplet of the TRUE_SPANS has a row, and the last has their means. The `events` are
+    FOUND_EVENTS, and the `frames` are `timed_frames`.
     """
     events_of, matched = events.groupby(TRIPLET_KEY).indices, events["matched"].to_numpy(bool)
 
-    rows = []
+    rows, rankings = [], []
     for own, holds, scores in _rankings(predictions, frames, spans, vocabulary):
         subject, predicate, object_ = own[TRIPLET_KEY].iloc[0]
         hits = matched[events_of.get((subject, predicate, object_), [])]
@@ -44,6 +45,7 @@ def timing(
         if holds.any():  # a brief span may lie between two frames
             row["frame_ap"] = 100 * average_precision(holds, scores)
             row["chance"] = 100 * holds.mean()
+            rankings.append((holds, scores))
         if len(hits):
             row["event_precision"] = 100 * hits.mean()
         rows.append(row)
@@ -52,21 +54,17 @@ def timing(
     scored = int(table["events"].sum())
     counts = {"spans": len(spans), "events": scored, "other_events": len(events) - scored}
     mean = {"predicate": "mean", **counts, **table[FIGURES].astype(float).mean()}
-    return pd.DataFrame([*rows, mean], columns=COLUMNS)
+    resamples = _resamples(rankings, events, spans, frames["video"])
+    return pd.DataFrame([*rows, mean], columns=COLUMNS), resamples
 
 
-def timing_resamples(
-    predictions: pd.DataFrame,
+def _resamples(
+    rankings: list[tuple[Flags, Floats]],
     events: pd.DataFrame,
-    frames: pd.DataFrame,
     spans: pd.DataFrame,
-    vocabulary: Vocabulary,
+    videos: pd.Series,
 ) -> pd.DataFrame:
-    """Give the RESAMPLES of the means in the last row of `timing`, which takes the same tables."""
-    videos, figures = frames["video"], {}
-    rankings = _rankings(predictions, frames, spans, vocabulary)
-    if ranked := [(holds, scores) for _, holds, scores in rankings if holds.any()]:
-        figures["frame_ap"] = resampled_ap(ranked, videos)
+    figures = {"frame_ap": resampled_ap(rankings, videos)} if rankings else {}
     spans = spans.assign(kind=spans.groupby(TRIPLET_KEY).ngroup(), hits=0.0, count=1)
     found = events.merge(spans[[*TRIPLET_KEY, "kind"]].drop_duplicates())
     found["hits"] = found["matched"].astype(float)
@@ -118,7 +116,7 @@ def _rankings(
     predictions: pd.DataFrame, frames: pd.DataFrame, spans: pd.DataFrame, vocabulary: Vocabulary
 ) -> Iterator[tuple[pd.DataFrame, Flags, Floats]]:
     """Yield each triplet's spans, whether it holds on each frame, and its score there."""
-    candidates = Candidates.on_frames_of(frames, predictions, vocabulary)
+    candidates = Candidates.of(on_frames(predictions, frames), vocabulary)
     weights = candidates.weights(has_affinity(predictions))
     places = candidates.pairs[FRAME_KEY].merge(frames[FRAME_KEY].reset_index())["index"].to_numpy()
     pairs_of = candidates.pairs.groupby(["subject_class", "object_class"]).indices

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from boxless.metrics.average_precision import eleven_point_ap
 from boxless.metrics.matching import MIN_IOU, pair_overlaps, require_truth
 from boxless.metrics.ranking import Candidates, has_affinity, true_triplets
+from boxless.tables import on_frames
 from boxless.vocabulary import Vocabulary
 
 TRIPLETS_PER_FRAME = 100
@@ -29,7 +30,7 @@ def triplet_map(
     trained_on = _instances(true_triplets(training_truth, vocabulary), vocabulary)
     rare = trained_on.reindex(truths.index, fill_value=0).to_numpy() < RARE_BELOW
     subsets = {"full": np.ones_like(rare), "rare": rare, "non-rare": ~rare}
-    candidates = Candidates.on_frames_of(truth, predictions, vocabulary)
+    candidates = Candidates.of(on_frames(predictions, truth), vocabulary)
     nearest = _nearest_truths(candidates.pairs, truth, triplets)
 
     rows = []

@@ -11,7 +11,7 @@ from PIL import Image
 from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
 from boxless.detection.frame_proposals import FrameProposals
-from boxless.metrics.ranking import Candidates, has_affinity
+from boxless.metrics.ranking import Candidates
 from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
 
 MAX_TRIPLETS = 100  # of a frame: the largest K of recall
@@ -98,15 +98,13 @@ class RankedTriplets:
     def __init__(
         self, predictions: pd.DataFrame, vocabulary: Vocabulary, floors: Floats | None = None
     ) -> None:
-        candidates = Candidates.on_frames_of(predictions, predictions, vocabulary)
-        pairs, probabilities = candidates.pairs, candidates.probabilities
-        scores = probabilities * candidates.weights(has_affinity(pairs))[:, None]
+        candidates = Candidates.of(predictions, vocabulary)
+        probabilities, scores = candidates.probabilities, candidates.scores()
         is_above = scores > (np.inf if floors is None else floors)
         is_kept = candidates.allowed("with") | (probabilities > LIKELY) | is_above
-        pair, predicate = kept = (
-            is_kept & candidates.allowed("no") & (probabilities > 0)
-        ).nonzero()
-        rows = pairs[["frame", "subject", "object", "affinity"]].iloc[pair]
+        is_kept &= candidates.allowed("no") & (probabilities > 0)
+        pair, predicate = kept = is_kept.nonzero()
+        rows = candidates.pairs[["frame", "subject", "object", "affinity"]].iloc[pair]
         rows = rows.assign(predicate=predicate, probability=probabilities[kept], score=scores[kept])
         order = np.argsort(-scores[kept], kind="stable")
         is_best = rows.iloc[order].groupby("frame").cumcount().to_numpy() < MAX_TRIPLETS

@@ -101,7 +101,8 @@ def choose_correction(
         str(predicate): threshold_of(own["score"].to_numpy(), own["holds"].to_numpy(bool))
         for predicate, own in pd.concat(scored).query("score > 0").groupby("predicate")
     }
-    return _correction(vocabulary, _taught(pairs), *options[best], thresholds)
+    correction = _correction(vocabulary, _taught(pairs), *options[best])
+    return correction.model_copy(update={"thresholds": thresholds})
 
 
 def threshold_of(scores: Floats, holds: Flags) -> float:
@@ -146,28 +147,23 @@ def _taught(pairs: pd.DataFrame) -> set[str]:
 
 
 def _correction(
-    vocabulary: Vocabulary,
-    taught: set[str],
-    share: float,
-    affinity_share: float,
-    thresholds: dict[str, float],
+    vocabulary: Vocabulary, taught: set[str], share: float, of_affinity: float
 ) -> Correction:
     """Of a predicate that no match has, the network knows only that it is rare."""
     shares = {name: share if name in taught else 0 for name in vocabulary.predicates}
-    return Correction(affinity_share=affinity_share, shares=shares, thresholds=thresholds)
+    return Correction(affinity_share=of_affinity, shares=shares, thresholds={})
 
 
 def _blended(fold: _Fold, vocabulary: Vocabulary, share: float, of_affinity: float) -> Candidates:
-    correction = _correction(vocabulary, fold.taught, share, of_affinity, {})
-    blended = correction.applied(fold.said, fold.learned)
-    return Candidates.on_frames_of(blended, blended, vocabulary)
+    correction = _correction(vocabulary, fold.taught, share, of_affinity)
+    return Candidates.of(correction.applied(fold.said, fold.learned), vocabulary)
 
 
 def _frame_scores(candidates: Candidates, known: pd.DataFrame) -> pd.DataFrame:
     """Give each known triplet the `score` of its frame's best pair, or 0 if there is none."""
     predicates, place = candidates.vocabulary.predicates, [*FRAME_KEY, *PAIR_CLASSES]
-    scores = candidates.probabilities * candidates.weights(affinity=True)[:, None]
-    table = pd.DataFrame(scores, pd.MultiIndex.from_frame(candidates.pairs[place]), predicates)
+    places = pd.MultiIndex.from_frame(candidates.pairs[place])
+    table = pd.DataFrame(candidates.scores(), places, predicates)
     best = table.groupby(place).max().reindex(pd.MultiIndex.from_frame(known[place]), fill_value=0)
     columns = best.columns.get_indexer(pd.Index(known["predicate"]))
     return known.assign(score=best.to_numpy()[np.arange(len(known)), columns])

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 
 from boxless.detection.cache import ProposalCache
-from boxless.metrics.ranking import Candidates, has_affinity
+from boxless.metrics.ranking import Candidates
 from boxless.metrics.timing import average_precision
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import predict_test_split
@@ -92,8 +92,7 @@ def _label_precision(
     labelled = pairs.loc[(pairs.offset == 0) & (pairs.trust > 0), [*PAIR_KEY, "predicates"]]
     scored = predict_test_split(model, cache, frames, device).merge(labelled)
     probabilities = np.stack(scored.probabilities.tolist())
-    weights = Candidates(scored, probabilities, model.vocabulary).weights(has_affinity(scored))
     # A model that diverged ranks nothing. Training on all the labels then names the cause.
-    scores = np.nan_to_num(weights[:, None] * probabilities)
+    scores = np.nan_to_num(Candidates(scored, probabilities, model.vocabulary).scores())
     labels = model.vocabulary.multi_hot(scored.predicates.tolist())
     return average_precision(labels.ravel() > 0, scores.ravel())
