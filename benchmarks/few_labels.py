@@ -21,7 +21,7 @@ from boxless.grounding.evidence import labelled_frames
 from boxless.metrics.recall import evaluate
 from boxless.reports.summary import headline
 from boxless.scene_graphs.labels.partition import partition_by_evidence
-from boxless.scene_graphs.labels.propagation import propagate
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs, propagate
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.prediction import predict_test_split
 from boxless.scene_graphs.training.correcting import Answers, choose_correction
@@ -87,7 +87,7 @@ class Run:
         ).pairs
 
         trainer = Trainer(experiment.recipe(seed), self.cache, vocabulary, self.embeddings, CPU)
-        teacher = trainer.teacher(partition).model
+        teacher = trainer.teacher(labelled_training_pairs(partition)).model
         network = trainer.student(taught, teacher).model
         answers = Answers(frames, labels, REJECTIONS.from_rows())
         say = partial(self.words.predict_stored, shards=self.views, frames=self.frames)

@@ -23,4 +23,4 @@ with running(snakemake) as job:
     taught = digest_of(pairs.to_json())
     sources = dict.fromkeys(["partition", "frames", "weak_labels", "rejections"], taught)
     job.skip_if_kept(**sources, added=added_digest(job))
-    save_outputs(job, trainer_of(job).teacher_on(pairs))
+    save_outputs(job, trainer_of(job).teacher(pairs))

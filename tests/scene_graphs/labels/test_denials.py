@@ -107,7 +107,7 @@ def test_a_model_learns_that_a_rejected_predicate_does_not_hold(name):
         with_a_rejection(cache),
     )
     without, held = (
-        trainer.teacher_on(own).model.infer(small.batch(cache))[0][:, 2]
+        trainer.teacher(own).model.infer(small.batch(cache))[0][:, 2]
         for own in (pairs[pairs.trust > 0], pairs)
     )
     assert held[is_denied].max() < 0.5 < without[is_denied].min()

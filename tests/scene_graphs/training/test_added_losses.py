@@ -10,6 +10,7 @@ from boxless import BoxlessError, Loss, RequiredFile
 from boxless.config.configuration import Config
 from boxless.core import components
 from boxless.core.installation import WORKFLOW_ROOT
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.storage import load_model, save_model
 from boxless.scene_graphs.settings import Recipe
 from boxless.scene_graphs.training.clips import TrainingClips
@@ -50,7 +51,7 @@ def trainer(name="sttran_full", **training):
 
 def trained(name="sttran_full", **training):
     stages = trainer(name, **training)
-    return stages.student(PAIRS, stages.teacher(LABELLED).model)
+    return stages.student(PAIRS, stages.teacher(labelled_training_pairs(LABELLED)).model)
 
 
 def same_weights(a, b):
@@ -143,7 +144,7 @@ def test_a_job_depends_on_added_losses_and_on_nothing_new_without_them(stage):
 
 def test_a_model_names_its_losses_and_opens_without_them(tmp_path):
     stages, proposals = trainer(losses={"count": {}}), Config.load().proposals("demo", "pixels")
-    teacher = stages.teacher(LABELLED)
+    teacher = stages.teacher(labelled_training_pairs(LABELLED))
     save_model(teacher.model, proposals, tmp_path / "teacher")
     final = stages.student(LABELLED, load_model(tmp_path / "teacher").model)  # as for photographs
     save_model(final.model, proposals, tmp_path / "model")

@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.util.tensor_util import make_ndarray
 
 from boxless.core.errors import BoxlessError
+from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.training.clips import TrainingClips
 from boxless.scene_graphs.training.objectives import Objective
 from boxless.scene_graphs.training.stages import Holdout, Trainer
@@ -37,6 +38,10 @@ def partition(cache):
     return pairs.assign(partition=np.where(pairs.positive, "P+", "P-"), reason="grounded")
 
 
+def taught(cache):
+    return labelled_training_pairs(partition(cache))
+
+
 def same_weights(a, b):
     return all(map(torch.equal, a.model.state_dict().values(), b.model.state_dict().values()))
 
@@ -46,9 +51,7 @@ def same_weights(a, b):
 def test_a_student_learns_predicates_and_affinity(name, device):
     cache = small.cache(CLIPS)
     stages = trainer(cache, name, device, epochs=20, learning_rate=0.01)
-    model, losses = stages.student(
-        small.training_pairs(cache), stages.teacher(partition(cache)).model
-    )
+    model, losses = stages.student(small.training_pairs(cache), stages.teacher(taught(cache)).model)
     probabilities, affinity = (
         part.cpu() for part in model.infer(small.batch(cache, device=torch.device(device)))
     )
@@ -71,7 +74,7 @@ def test_videos_with_no_positive_teach_the_teacher_and_the_student_what_is_unrel
         partition=np.where(idle, "P-", "P+"), reason=np.where(idle, "outside_spans", "grounded")
     )
     stages = trainer(cache, name, epochs=10, learning_rate=0.01, clips_per_step=1)
-    teacher = stages.teacher(labelled[labelled.offset == 0])
+    teacher = stages.teacher(labelled_training_pairs(labelled[labelled.offset == 0]))
     for model, losses in (teacher, stages.student(pairs, teacher.model)):
         affinity = model.infer(small.batch(cache))[1].numpy()
         assert affinity[~idle].min() > 0.5 > affinity[idle].max()
@@ -80,9 +83,7 @@ def test_videos_with_no_positive_teach_the_teacher_and_the_student_what_is_unrel
 
 def test_the_seed_alone_decides_the_weights():
     cache = small.cache(CLIPS)
-    first, again, other = (
-        trainer(cache, seed=seed).teacher(partition(cache)) for seed in (0, 0, 1)
-    )
+    first, again, other = (trainer(cache, seed=seed).teacher(taught(cache)) for seed in (0, 0, 1))
     assert same_weights(first, again)
     assert not same_weights(first, other)
 
@@ -120,7 +121,7 @@ def test_a_loss_that_is_not_finite_names_the_video():
     cache = small.cache(CLIPS)
     cache.stored.object[cache.pairs.video == "v5"] = np.inf
     with pytest.raises(BoxlessError, match=r"not finite.* features of v5\.$"):
-        trainer(cache, clips_per_step=1).teacher(partition(cache))
+        trainer(cache, clips_per_step=1).teacher(taught(cache))
 
 
 def test_with_nothing_to_propagate_the_teacher_is_final():
@@ -131,7 +132,7 @@ def test_with_nothing_to_propagate_the_teacher_is_final():
 def test_no_match_at_all_says_what_to_do():
     cache = small.cache(CLIPS)
     with pytest.raises(BoxlessError, match="nothing to learn from"):
-        trainer(cache).teacher(partition(cache).assign(partition="P-"))
+        trainer(cache).teacher(labelled_training_pairs(partition(cache).assign(partition="P-")))
 
 
 @pytest.mark.parametrize(
@@ -175,14 +176,14 @@ def test_temporal_layers_start_as_copies_and_transitions_as_uniform():
 def test_a_student_starts_from_other_weights_than_its_teacher():
     cache = small.cache(CLIPS)
     stages = trainer(cache, epochs=1, learning_rate=1e-9)
-    teacher = stages.teacher(partition(cache)).model
+    teacher = stages.teacher(taught(cache)).model
     student = stages.student(small.training_pairs(cache), teacher).model
     assert (teacher.encoder.subject.weight - student.encoder.subject.weight).abs().mean() > 0.1
 
 
 def test_few_labels_get_a_floor_of_steps_and_a_warning(caplog):
     cache = small.cache(CLIPS)
-    losses = trainer(cache, least_steps=9).teacher(partition(cache)).losses
+    losses = trainer(cache, least_steps=9).teacher(taught(cache)).losses
     assert losses.step.tolist() == [2, 4, 6, 8, 10]
     assert "Too few frames have a matched label (8)" in caplog.text
 
@@ -199,8 +200,8 @@ def test_the_holdout_is_plotted_each_epoch_and_changes_no_weight(tmp_path):
     frames = cache.pairs[["video", "frame"]].drop_duplicates().assign(split="test")
     truth = cache.pairs.query("object == 2").assign(label=0, predicates=[["kick"]] * 24)
     with curves_in(tmp_path):
-        watched = replace(trainer(cache), holdout=Holdout(frames, truth)).teacher(partition(cache))
-    assert same_weights(watched, trainer(cache).teacher(partition(cache)))
+        watched = replace(trainer(cache), holdout=Holdout(frames, truth)).teacher(taught(cache))
+    assert same_weights(watched, trainer(cache).teacher(taught(cache)))
 
     curves = EventAccumulator(str(tmp_path)).Reload()
     assert [point.step for point in curves.Tensors("loss/total")] == [1, 2, 3, 4, 5, 6]

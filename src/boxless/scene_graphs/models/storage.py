@@ -36,8 +36,11 @@ class StoredModel(NamedTuple):
 
     def requirements(self, place: str = "") -> list[Requirement]:
         """List all that is needed to find, describe and view the boxes of a new picture."""
-        viewing = self.words.settings.requirements() if self.words else []
-        return [*requirements_with_features(self.proposals.detector, f"{place}detector"), *viewing]
+        detector = self.proposals.detector
+        needed = [*detector.requirements(f"{place}detector")]
+        if detector.features:
+            needed += detector.features.requirements(f"{place}detector.features")
+        return needed + (self.words.settings.requirements() if self.words else [])
 
 
 def save_model(
@@ -53,10 +56,10 @@ def save_model(
     }
 
     def add_files(partial: Path) -> None:
-        if model:
-            model.vocabulary.write(partial / VOCABULARY)
         if words:
-            words.write(partial)
+            words.write(partial)  # with the vocabulary
+        elif model:
+            model.vocabulary.write(partial / VOCABULARY)
         if proposals.detector.learns_with:
             shutil.copytree(proposals.detector.learned, partial / LEARNED)
 
@@ -95,12 +98,6 @@ def _blueprint(stored: dict[str, Any]) -> Blueprint:
     stored["recipe"]["training"].pop("losses", None)
     # Every later format states this key.
     return Blueprint.model_validate({"trained_as_format_1": True} | stored)
-
-
-def requirements_with_features(detector: Detector, setting: str) -> list[Requirement]:
-    """List all that is needed to find and describe the boxes of a new picture."""
-    features = detector.features.requirements(f"{setting}.features") if detector.features else []
-    return [*detector.requirements(setting), *features]
 
 
 def require_same_revisions(init: Path, detector: Detector) -> None:

@@ -66,7 +66,7 @@ class TrainingClips:
         # Every loss needs a positive, so a clip with none only ever joins the step of another.
         self._clips = [rows for rows in clips if positive[rows].any()]
         self._idle_clips = [rows for rows in clips if not positive[rows].any()]
-        self._negatives_per_frame = negatives_per_frame
+        self.single_frames, self._negatives_per_frame = single_frames, negatives_per_frame
         self._is_stated, denied = _is_stated(table), table.rejected.notna().to_numpy()
         rejected = np.zeros((len(table), len(vocabulary.predicates)), bool)
         rejected[denied] = vocabulary.multi_hot(table.rejected[denied].tolist())

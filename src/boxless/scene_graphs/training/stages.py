@@ -19,7 +19,6 @@ from boxless.core.progress import tracked
 from boxless.detection.cache import ProposalCache
 from boxless.metrics.ranking import has_affinity
 from boxless.metrics.recall import evaluate
-from boxless.scene_graphs.labels.propagation import labelled_training_pairs
 from boxless.scene_graphs.models.batch import PairBatch
 from boxless.scene_graphs.models.class_embeddings import fitted_to_width
 from boxless.scene_graphs.models.network import RelationNetwork
@@ -80,12 +79,8 @@ class Trainer:
     start: RelationNetwork | None = None  # the model of `training.init`
     holdout: Holdout | None = None
 
-    def teacher(self, partition: pd.DataFrame) -> Trained:
-        """The teacher learns from the labelled frames one by one."""
-        return self.teacher_on(labelled_training_pairs(partition))
-
-    def teacher_on(self, pairs: pd.DataFrame) -> Trained:
-        """This is `teacher`, for TRAINING_PAIRS."""
+    def teacher(self, pairs: pd.DataFrame) -> Trained:
+        """The teacher learns from the TRAINING_PAIRS of the labelled frames, one by one."""
         _warn_if_few(pairs)
         return self._train(pairs, None, single_frames=True)
 
@@ -108,7 +103,7 @@ class Trainer:
         """Train a student, or with no `teacher` a teacher, and leave no checkpoint or curve."""
         clips = self._clips(pairs, single_frames=teacher is None)
         schedule = self._schedule(clips, teacher).lasting(self.recipe.training.least_steps)
-        (model,) = self._tried(clips, teacher, teacher is None, schedule, [schedule.steps])
+        (model,) = self._tried(clips, teacher, schedule, [schedule.steps])
         return model
 
     def _train(
@@ -119,15 +114,14 @@ class Trainer:
         schedule = usual.lasting(self.recipe.training.least_steps)
 
         def trial(kept: pd.DataFrame, stops: Sequence[int]) -> Iterator[RelationNetwork]:
-            fewer = self._clips(kept, single_frames)
-            return self._tried(fewer, teacher, single_frames, schedule, stops)
+            return self._tried(self._clips(kept, single_frames), teacher, schedule, stops)
 
         if schedule.steps > usual.steps:
             stop = steps_by_evidence(
                 pairs, usual.steps, schedule.steps, trial, self.cache, self.device
             )
             schedule = replace(schedule, stop=stop)
-        model = self._new_model(clips, single_frames, schedule.run_seed)
+        model = self._new_model(clips, schedule.run_seed)
         return Trained(model, self._fit(Objective(model, teacher), clips, schedule))
 
     def _schedule(self, clips: TrainingClips, teacher: RelationNetwork | None) -> Schedule:
@@ -142,12 +136,11 @@ class Trainer:
         self,
         clips: TrainingClips,
         teacher: RelationNetwork | None,
-        single_frames: bool,
         schedule: Schedule,
         stops: Sequence[int],
     ) -> Iterator[RelationNetwork]:
         """Train at the rates of `schedule`, and yield a copy of the model at each stop."""
-        objective = Objective(self._new_model(clips, single_frames, schedule.run_seed), teacher)
+        objective = Objective(self._new_model(clips, schedule.run_seed), teacher)
         stepper, order = objective.stepper(self.device), replace(schedule, examples=len(clips))
         batch = partial(self._batch, clips, order)
         for step in tracked(range(stops[-1]), "trying out", "step"):
@@ -167,13 +160,13 @@ class Trainer:
             clips_per_step=settings.clips_per_step,
         )
 
-    def _new_model(self, clips: TrainingClips, single_frames: bool, seed: int) -> RelationNetwork:
+    def _new_model(self, clips: TrainingClips, seed: int) -> RelationNetwork:
         recipe, cache = self.recipe, self.cache
         blueprint = Blueprint(
             recipe=recipe,
             feature_width=cache.feature_width,
             union_channels=cache.union_shape[0] if cache.union_shape else 0,
-            single_frames=single_frames,
+            single_frames=clips.single_frames,
         )
         torch.manual_seed(seed)
         model: RelationNetwork = blueprint.network(self.vocabulary)
