@@ -26,7 +26,7 @@ from boxless.reports import study
 from boxless.scene_graphs.prediction import Export, samples
 from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
-from boxless.scene_graphs.prediction.results import write_results
+from boxless.scene_graphs.prediction.results import Options, write_results
 from boxless.scene_graphs.prediction.sources import Source
 from boxless.storage import digests
 
@@ -66,9 +66,9 @@ def written(monkeypatch):
     """The names of the inputs whose results were written."""
     names, write = [], study.write_results
 
-    def noted(found, source, **options):
+    def noted(found, source, options):
         names.append(source.name)
-        return write(found, source, **options)
+        return write(found, source, options)
 
     monkeypatch.setattr(study, "write_results", noted)
     return names
@@ -231,9 +231,9 @@ def test_an_action_with_no_object_has_none_in_reused_graphs():
     graphs = [SceneGraph(1, 0, 96, 64, (person,), (falling,))]
     scripted = SimpleNamespace(vocabulary=VOCABULARY, key=lambda *_: "", predict=lambda *_: graphs)
     scripted.finder = EventFinder
-    source, options = Source(film("a.mov"), Path("a")), {"top": None, "overlay": False}
+    source, options = Source(film("a.mov"), Path("a")), Options(1, 0.3, top=None, overlay=False)
     for is_reused in (False, True):
-        outcome = write_results(scripted, source, interval=1, threshold=0.3, **options)
+        outcome = write_results(scripted, source, options)
         assert (outcome.is_reused, [each.object for each in outcome.events]) == (is_reused, [""])
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 from boxless.reports.study import Study
 from boxless.scene_graphs.prediction.events import Event
+from boxless.scene_graphs.prediction.results import Options
 from boxless.scene_graphs.prediction.sources import Source
 from boxless.scene_graphs.prediction.totals import Clip
 from boxless.vocabulary import Vocabulary, sentence
@@ -27,7 +28,7 @@ def clip(out, name, duration=0, *events, **others):
 
 
 def write_study(out, clips, vocabulary=VOCABULARY):
-    options = {"interval": 0.5, "threshold": 0.3, "top": None, "overlay": True, "plugins": {}}
-    study = Study(SimpleNamespace(vocabulary=vocabulary), out, **options)
+    options = Options(0.5, 0.3, top=None, overlay=True)
+    study = Study(SimpleNamespace(vocabulary=vocabulary), out, options)
     study.clips += clips
     return study.write()

@@ -95,6 +95,7 @@ def predict(
     from boxless.reports.study import Study
     from boxless.scene_graphs.prediction.exports import export_events
     from boxless.scene_graphs.prediction.predictor import Predictor
+    from boxless.scene_graphs.prediction.results import Options
     from boxless.scene_graphs.prediction.samples import UnusableDetectorError
     from boxless.workflow.runtime.origins import origins_of
 
@@ -104,15 +105,8 @@ def predict(
         predictor = Predictor(model, boxes=boxes, lazy=True)
     else:
         predictor = _asking(asked, Config.typed(configfile, values), out, boxes)
-    study = Study(
-        predictor,
-        out,
-        interval=interval,
-        threshold=threshold,
-        top=top,
-        overlay=overlay,
-        plugins=origins_of(predictor.settings, ()),
-    )
+    plugins = origins_of(predictor.settings, ())
+    study = Study(predictor, out, Options(interval, threshold, top, overlay, plugins))
     total = len(sources) + len(faults)
     with closing(study):
         for source in sources:

@@ -1,8 +1,7 @@
 """A study is all the inputs of one `boxless predict`: the results of each, then their totals."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from boxless.core.errors import BoxlessError
@@ -12,7 +11,7 @@ from boxless.reports.page.video import write_video_page
 from boxless.reports.page.writing import without_folders
 from boxless.scene_graphs.prediction.finished import Finished
 from boxless.scene_graphs.prediction.predictor import Predictor
-from boxless.scene_graphs.prediction.results import Outcome, write_results
+from boxless.scene_graphs.prediction.results import Options, Outcome, write_results
 from boxless.scene_graphs.prediction.sources import Source, StudyFiles, printable
 from boxless.scene_graphs.prediction.totals import Clip, all_events, counted_triplets, totals
 from boxless.storage.atomic import cleaning_partials
@@ -22,23 +21,17 @@ from boxless.storage.digests import digest_of
 
 @dataclass
 class Study:
-    """The settings are those of `write_results`."""
-
     predictor: Predictor
     out: Path
-    _: KW_ONLY
-    interval: float
-    threshold: float | None
-    top: int | None
-    overlay: bool
-    plugins: Mapping[str, str]
+    options: Options
     clips: list[Clip] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         self._finished = Finished(self.out, self.predictor.vocabulary)
+        self.predictor.digest = self._finished.digest
 
     def files_of(self, source: Source) -> list[Path]:
-        return [path for path in source.results if self.overlay or path != source.overlay]
+        return [path for path in source.results if self.options.overlay or path != source.overlay]
 
     def add(self, source: Source) -> Outcome:
         """Write the results of one input, unless they are there. A video that fails is noted."""
@@ -74,24 +67,17 @@ class Study:
             self.clips.append(clip)
 
     def _results(self, source: Source) -> Outcome:
-        played, files = source.overlay if self.overlay else source.file, self.files_of(source)
+        interval, threshold, top, overlay, plugins = self.options
+        played, files = source.overlay if overlay else source.file, self.files_of(source)
         key = digest_of(
-            self.predictor.key(source.file, self.interval, self._finished.digest),
-            [self.threshold, self.top, self.plugins, source.name, source.file.name],
+            self.predictor.key(source.file, interval),
+            [threshold, top, plugins, source.name, source.file.name],
             os.path.relpath(played.resolve(), source.stem.parent.resolve()),  # the page's link
         )
         if outcome := self._finished.find(key, files):
             return outcome
         try:
-            outcome = write_results(
-                self.predictor,
-                source,
-                interval=self.interval,
-                threshold=self.threshold,
-                top=self.top,
-                overlay=self.overlay,
-                plugins=self.plugins,
-            )
+            outcome = write_results(self.predictor, source, self.options)
             if source.page in files:
                 write_video_page(source, outcome, played, self.out)
             self._finished.keep(key, files, outcome)

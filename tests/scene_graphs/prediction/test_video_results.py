@@ -22,7 +22,7 @@ from boxless.scene_graphs.prediction.events import EventFinder
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
 from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.overlay import write_video_overlay
-from boxless.scene_graphs.prediction.results import read_graphs, write_results
+from boxless.scene_graphs.prediction.results import Options, read_graphs, write_results
 from boxless.scene_graphs.prediction.rows import SCENE_GRAPHS
 from boxless.scene_graphs.prediction.sources import Source
 from boxless.vocabulary import Vocabulary
@@ -140,9 +140,7 @@ class Scripted:
 def test_the_pages_boxes_allow_for_the_padding_of_a_strip(tmp_path, overlay, bottom):
     strip = write_video(tmp_path / "in" / "a.mp4", [np.zeros((180, 640, 3), np.uint8)] * 30)
     source = Source(strip, tmp_path / "a")
-    outcome = write_results(
-        Scripted(), source, interval=0.5, threshold=0.3, top=None, overlay=False
-    )
+    outcome = write_results(Scripted(), source, Options(0.5, 0.3, top=None, overlay=False))
     write_video_page(source, outcome, source.overlay if overlay else strip, tmp_path)
     moments = json.loads(re.search(r'id="moments".*?>(.*)</script>', source.page.read_text())[1])
     assert moments[0]["boxes"]["1"][2:] == [188, bottom]
@@ -151,8 +149,7 @@ def test_the_pages_boxes_allow_for_the_padding_of_a_strip(tmp_path, overlay, bot
 @pytest.mark.slow
 def test_the_page_plays_seeks_filters_and_fits_a_phone(video, tmp_path):
     source = Source(video, tmp_path / "50% #1 ü?")
-    options = {"interval": 0.5, "threshold": 0.3, "top": None, "overlay": True}
-    outcome = write_results(Scripted(), source, **options)
+    outcome = write_results(Scripted(), source, Options(0.5, 0.3, top=None, overlay=True))
     write_video_page(source, outcome, source.overlay, tmp_path)
     assert pd.read_csv(source.events).object.tolist() == ["chair", f"'{HOSTILE}"]
     with chromium(tmp_path) as browser:

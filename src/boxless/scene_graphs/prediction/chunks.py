@@ -15,7 +15,7 @@ from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import score_clips
 from boxless.scene_graphs.models.storage import StoredModel
 from boxless.scene_graphs.models.windows import runs
-from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
+from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, graph_of
 from boxless.scene_graphs.prediction.samples import Sample
 from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.scene_graphs.words.views import averaged
@@ -29,32 +29,24 @@ def scene_graphs(
 ) -> Iterator[SceneGraph]:
     """Yield each sample's graph. Neither the model nor the tracker looks across a cut."""
     tracker = Tracker()
-    for _, shot in groupby(samples, lambda sample: sample.shot):
-        yield from _graphs_of_shot(shot, tracker, model, device)
+    for shot, own in groupby(samples, lambda sample: sample.shot):
+        context: list[Sample] = []
+        viewed = _with_averaged_views(own, model)
+        for chunk in runs(viewed, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
+            ranked = None
+            if paired := [sample for sample in chunk if len(sample.proposals.subjects)]:
+                clip = [*context, *paired]
+                ranked, context = _ranked(clip, model, device), clip[-CONTEXT_FRAMES:]
+            for sample in chunk:
+                yield graph_of(sample.proposals, sample.time, shot, tracker, ranked)
 
 
-def _with_averaged_views(shot: Iterable[Sample]) -> Iterator[Sample]:
+def _with_averaged_views(shot: Iterable[Sample], model: StoredModel) -> Iterable[Sample]:
+    if not (model.words and model.words.settings.model):
+        return shot
     samples, ahead = tee(shot)
     views = averaged(sample.views for sample in ahead if sample.views)
     return (sample._replace(views=own) for sample, own in zip(samples, views, strict=True))
-
-
-def _graphs_of_shot(
-    samples: Iterable[Sample], tracker: Tracker, model: StoredModel, device: torch.device
-) -> Iterator[SceneGraph]:
-    context: list[Sample] = []
-    if model.words and model.words.settings.model:
-        samples = _with_averaged_views(samples)
-    for chunk in runs(samples, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
-        ranked = None
-        if paired := [sample for sample in chunk if len(sample.proposals.subjects)]:
-            clip = [*context, *paired]
-            ranked, context = _ranked(clip, model, device), clip[-CONTEXT_FRAMES:]
-        for _, time, found, shot, _ in chunk:
-            entities = entities_of(found, tracker.follow(time, found, shot))
-            triplets = ranked.of_frame(found.frame, entities) if ranked else ()
-            size = found.width, found.height
-            yield SceneGraph(found.frame, round(time, 4), *size, entities, triplets, shot)
 
 
 def _ranked(

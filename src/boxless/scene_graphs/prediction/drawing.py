@@ -6,9 +6,8 @@ from PIL import Image
 
 from boxless.data.media.decoding import decode_frames, probe_video
 from boxless.data.media.names import is_picture
-from boxless.data.media.pictures import read_picture
 from boxless.scene_graphs.prediction.graphs import SceneGraph
-from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter
+from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.overlay import Canvas, picture_overlay
 from boxless.scene_graphs.prediction.sources import printable
 from boxless.vocabulary import Vocabulary
@@ -20,14 +19,13 @@ class FileOrigin:
     def __init__(self, file: Path, vocabulary: Vocabulary, threshold: float) -> None:
         self.video, self.vocabulary = printable(file.as_posix()), vocabulary
         self._file = file.absolute()  # a notebook may change its folder
-        self._faint = min(FAINT, threshold)
+        self._threshold = threshold
 
     def draw(self, graph: SceneGraph, top: int | None) -> Image.Image:
-        highlighter = Highlighter(self.vocabulary, self._faint)
+        highlighter = Highlighter(self.vocabulary, self._threshold)
         shown = highlighter(graph, top)
         if is_picture(self._file):
-            shown = shown if self.vocabulary.predicates else highlighter.by_class(shown)
-            return picture_overlay(read_picture(self._file), shown)
+            return picture_overlay(self._file, highlighter.of_picture(shown))
         [frame] = decode_frames(self._file, [graph.frame])
         canvas = Canvas.of_video(probe_video(self._file))
         return canvas.painted(frame.rgb, shown, canvas.boxes(graph), numbered=True)

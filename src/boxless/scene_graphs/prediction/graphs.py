@@ -1,6 +1,5 @@
 """One frame's scene graph, as users get it."""
 
-from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, replace
 from typing import Protocol
 
@@ -12,6 +11,7 @@ from boxless.core.boxes import Floats
 from boxless.core.errors import BoxlessError
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.metrics.ranking import Candidates
+from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.vocabulary import NO_OBJECT, Vocabulary, sentence
 
 MAX_TRIPLETS = 100  # of a frame: the largest K of recall
@@ -80,13 +80,20 @@ def origin_of(graph: SceneGraph) -> Origin:
     return origin
 
 
-def entities_of(found: FrameProposals, tracks: Sequence[int]) -> tuple[Entity, ...]:
+def graph_of(
+    found: FrameProposals, time: float, shot: int, tracker: Tracker, ranked: "RankedTriplets | None"
+) -> SceneGraph:
+    """Make the graph of the next frame that `tracker` follows."""
     boxes = found.boxes_xyxy.astype(np.float64).round(2).tolist()
+    tracks = tracker.follow(time, found, shot)
     rows = zip(found.classes, found.confidences.tolist(), boxes, tracks, strict=True)
-    return tuple(
+    entities = tuple(
         Entity(index, name, shortened(confidence), tuple(box), track)
         for index, (name, confidence, box, track) in enumerate(rows)
     )
+    triplets = ranked.of_frame(found.frame, entities) if ranked else ()
+    size = found.width, found.height
+    return SceneGraph(found.frame, round(time, 4), *size, entities, triplets, shot)
 
 
 class RankedTriplets:

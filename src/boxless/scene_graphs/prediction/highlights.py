@@ -26,8 +26,8 @@ class Highlights(NamedTuple):
 class Highlighter:
     """A highlighter sees one file's graphs in order. A track keeps its first colour."""
 
-    def __init__(self, vocabulary: Vocabulary, faint: float = FAINT) -> None:
-        self.vocabulary, self.faint = vocabulary, faint
+    def __init__(self, vocabulary: Vocabulary, threshold: float = FAINT) -> None:
+        self.vocabulary, self.faint = vocabulary, min(FAINT, threshold)
         self.colours: dict[int, str] = {}
         self._rested = dict.fromkeys(COLOURS)  # the longest unused first
 
@@ -47,8 +47,10 @@ class Highlighter:
             self._rested[colour] = self._rested.pop(colour)
         return Highlights(graph, triplets, entities, self.colours)
 
-    def by_class(self, shown: Highlights) -> Highlights:
-        """Colour a picture's boxes by class, since they have no track to be known by."""
+    def of_picture(self, shown: Highlights) -> Highlights:
+        """Colour a detector's boxes by class, since in a picture they have no track."""
+        if self.vocabulary.predicates:
+            return shown
         places = {e.track: self.vocabulary.classes.index(e.name) for e in shown.entities}
         return shown._replace(colours={n: COLOURS[at % len(COLOURS)] for n, at in places.items()})
 

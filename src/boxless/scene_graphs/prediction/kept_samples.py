@@ -1,6 +1,6 @@
 """The samples of --ask are kept, so that other questions about the same things need no picture."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from boxless.detection.frame_proposals import FrameProposals, candidate_pairs
 from boxless.detection.shard import read_proposals, write_proposals
 from boxless.scene_graphs.prediction.samples import Sample, Sampler
 from boxless.scene_graphs.prediction.sources import printable
-from boxless.storage.digests import digest_of, file_digest
+from boxless.storage.digests import digest_of
 from boxless.storage.kept import Layout, Store, entries
 from boxless.storage.named_rows import name_of
 from boxless.storage.parquet import Table
@@ -30,9 +30,10 @@ class KeptSampler:
     sampler: Sampler
     key: str  # of all but the file, the interval and the object classes
     caches: Sequence[Path]  # all are read, and the first is written
+    digest: Callable[[Path], str]
 
     def __call__(self, file: Path, interval: float) -> Iterator[Sample]:
-        name = digest_of(self.key, file_digest(file), float(interval))
+        name = digest_of(self.key, self.digest(file), float(interval))
         wanted = dict.fromkeys(self.sampler.vocabulary.classes, name)
         if not (entry := self._find(name, wanted)):
             samples = tracked(self.sampler(file, interval), printable(file.name), "frame")

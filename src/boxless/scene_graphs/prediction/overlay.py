@@ -26,13 +26,9 @@ LEAST_SIDE = 360  # and a strip is padded to this
 INK, SHADE = "#000000", "#000000C0"
 
 
-def picture_overlay(rgb: Pixels, shown: Highlights) -> Image.Image:
-    canvas = Canvas(shown.graph.width, shown.graph.height)
+def picture_overlay(source: Path, shown: Highlights) -> Image.Image:
+    rgb, canvas = read_picture(source), Canvas(shown.graph.width, shown.graph.height)
     return canvas.painted(rgb, shown, canvas.boxes(shown.graph), numbered=bool(shown.triplets))
-
-
-def write_picture_overlay(source: Path, shown: Highlights, path: Path) -> None:
-    picture_overlay(read_picture(source), shown).save(path, "PNG")
 
 
 def write_video_overlay(source: Path, samples: Iterable[Highlights], path: Path) -> None:

@@ -58,6 +58,7 @@ class Predictor:
         lazy: bool = False,
     ) -> None:
         self._device = torch.device(device) if device else best_device()
+        self.digest: Callable[[Path], str] = file_digest  # of an input; a study remembers them
         self._samplers: Sequence[Sampler | KeptSampler]
         if model is not None and ask is None and not cache:
             self._use_folder(Path(model).expanduser(), boxes, lazy)
@@ -100,15 +101,13 @@ class Predictor:
         """Make what finds the events of one video. With no `threshold`, the model's own apply."""
         return finder_of(self._models[0].words, threshold)
 
-    def key(
-        self, file: str | Path, interval: float, digest: Callable[[Path], str] = file_digest
-    ) -> str:
+    def key(self, file: str | Path, interval: float) -> str:
         """Digest all that the graphs of `file` depend on, except the code of plug-ins."""
         file = as_path(file)
         has_boxes = isinstance(self._models[0].proposals.detector, BoxesDetector)
         name = printable(str(file)) if has_boxes else None  # by which its boxes are found
         words = self.settings, self.vocabulary.triplets
-        return digest_of(self._digest, words, digest(file), name, float(interval))
+        return digest_of(self._networks_digest, words, self.digest(file), name, float(interval))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -151,8 +150,9 @@ class Predictor:
             asked = model.words.vocabulary
             seen = self.settings["proposals"], asking.words.model, asked.subject_classes
             sampler = self._sampler(model, searched_for(asked))
-            key = digest_of(self._digest, seen)
-            samplers.append(KeptSampler(sampler, key, caches) if caches else sampler)
+            key = digest_of(self._networks_digest, seen)
+            kept = KeptSampler(sampler, key, caches, lambda file: self.digest(file))
+            samplers.append(kept if caches else sampler)
         self._samplers = samplers
 
     def _require(self, needed: list[Requirement]) -> None:
@@ -165,7 +165,7 @@ class Predictor:
         return Sampler(model.proposals, vocabulary, viewing, self._device, self._revisions)
 
     @cached_property
-    def _digest(self) -> str:
+    def _networks_digest(self) -> str:
         """This digests the version of boxless, and the weights of every network."""
         model = self._models[0]
         with pinned(self._revisions):

@@ -17,10 +17,10 @@ from boxless.data.media.names import is_picture
 from boxless.scene_graphs.prediction.drafts import DraftFinder
 from boxless.scene_graphs.prediction.events import Event
 from boxless.scene_graphs.prediction.graphs import Entity, SceneGraph, Triplet
-from boxless.scene_graphs.prediction.highlights import FAINT, Highlighter, Highlights
-from boxless.scene_graphs.prediction.overlay import write_picture_overlay, write_video_overlay
+from boxless.scene_graphs.prediction.highlights import Highlighter, Highlights
+from boxless.scene_graphs.prediction.overlay import picture_overlay, write_video_overlay
 from boxless.scene_graphs.prediction.predictor import Predictor
-from boxless.scene_graphs.prediction.rows import ENTITIES, event_table, graph_rows, table_of
+from boxless.scene_graphs.prediction.rows import event_table, graph_rows, table_of
 from boxless.scene_graphs.prediction.sources import HEADER_END, Source, printable
 from boxless.storage.atomic import atomic_path, cleaning_partials
 from boxless.storage.csv_files import write_csv
@@ -42,28 +42,29 @@ class Outcome(NamedTuple):
     is_draft: bool = False  # its events are the best moments, whether or not anything happened
 
 
-def write_results(
-    predictor: Predictor,
-    source: Source,
-    *,
-    interval: float,
-    threshold: float | None,
-    top: int | None,
-    overlay: bool,
-    plugins: Mapping[str, str] | None = None,
-) -> Outcome:
+class Options(NamedTuple):
+    """These options of `boxless predict` bear on the results of each input."""
+
+    interval: float
+    threshold: float | None
+    top: int | None
+    overlay: bool
+    plugins: Mapping[str, str] | None = None  # the digest of the code of each that the model uses
+
+
+def write_results(predictor: Predictor, source: Source, options: Options) -> Outcome:
     """Write all the results of one input, except its page.
 
-    The graphs of an earlier NAME.json are reused if all that they depend on is the same. That
-    includes `plugins`, the digest of the code of each plug-in that the model uses.
+    The graphs of an earlier NAME.json are reused if all that they depend on is the same.
     """
+    interval, threshold, top, overlay, plugins = options
     name, document = printable(source.file.name), source.result(".json")
     key = digest_of(predictor.key(source.file, interval), plugins)
     is_reused = _holds_graphs_of(document, key)
     graphs = read_graphs(document) if is_reused else predictor.predict(source.file, interval)
     finder = predictor.finder(threshold)
     threshold, is_draft = finder.lowest_threshold, isinstance(finder, DraftFinder)
-    highlighter = Highlighter(predictor.vocabulary, min(FAINT, threshold))
+    highlighter = Highlighter(predictor.vocabulary, threshold)
     info = None if is_picture(source.file) else probe_video(source.file)
     expected = 1 + int((info.frame_count - 1) / max(interval * info.rate, 1)) if info else 1
     header = {"format_version": FORMAT_VERSION, "source": source.origin, "interval": interval}
@@ -93,8 +94,7 @@ def write_results(
             write_video_overlay(source.file, stored(), overlay_file)
         else:
             [shown] = stored()
-            shown = highlighter.by_class(shown) if table is ENTITIES else shown
-            write_picture_overlay(source.file, shown, overlay_file)
+            picture_overlay(source.file, highlighter.of_picture(shown)).save(overlay_file, "PNG")
     duration, events = (info.duration, finder.finish(info.duration)) if info else (0, [])
     if info:
         with cleaning_partials([source.events]):

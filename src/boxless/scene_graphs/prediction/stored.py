@@ -11,7 +11,7 @@ from boxless.detection.frame_proposals import TabulatedFrames
 from boxless.detection.shard import read_proposals
 from boxless.scene_graphs.prediction.drafts import DraftFinder, finder_of
 from boxless.scene_graphs.prediction.events import Event, EventFinder
-from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, entities_of
+from boxless.scene_graphs.prediction.graphs import RankedTriplets, graph_of
 from boxless.scene_graphs.prediction.tracks import Tracker
 from boxless.scene_graphs.words.model import WordsModel
 from boxless.storage.named_rows import name_of
@@ -57,8 +57,5 @@ def _events(
     width, height = max((each.width, each.height) for each in found)
     tracker = Tracker()
     for each, time, shot in zip(found, frames["time"], frames["shot"], strict=True):
-        tracks = tracker.follow(time, each._replace(width=width, height=height), shot)
-        entities = entities_of(each, tracks)
-        triplets = ranked.of_frame(each.frame, entities)
-        finder.add(SceneGraph(each.frame, round(time, 4), width, height, entities, triplets, shot))
+        finder.add(graph_of(each._replace(width=width, height=height), time, shot, tracker, ranked))
     return finder.finish(frames["duration"].iloc[0])
