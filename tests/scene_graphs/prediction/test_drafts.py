@@ -54,6 +54,13 @@ def test_a_moment_ends_at_a_cut():
     assert [(e.start, e.end) for e in found(DraftFinder(), frames, cut=2)] == [(0, 2), (2, 4)]
 
 
+@pytest.mark.parametrize(("missed", "spans"), [(3, [(0, 7)]), (4, [(0, 1.5), (5.5, 8)])])
+def test_a_moment_outlasts_only_a_short_miss_of_its_object(missed, spans):
+    seen = [[triplet("holding", 0.5)]] * 2
+    events = found(DraftFinder(), [*seen, *[[]] * missed, *seen])
+    assert [(event.start, event.end) for event in events] == spans
+
+
 def test_a_video_with_no_subject_has_no_moment():
     assert found(DraftFinder(), [[], []]) == found(DraftFinder(), []) == []
 

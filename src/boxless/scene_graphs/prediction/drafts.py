@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from boxless.core.boxes import Floats
-from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD
+from boxless.scene_graphs.prediction import DEFAULT_THRESHOLD, PATIENCE
 from boxless.scene_graphs.prediction.events import Event, EventFinder, require_threshold
 from boxless.scene_graphs.prediction.graphs import SceneGraph, Triplet, shortened
 from boxless.scene_graphs.words.model import WordsModel
 
 BEST_MOMENTS = 3  # of each question in a video, however low they score
 LASTS_WHILE = 0.5  # the share of its peak above which a moment's score stays
+GAP = (0, -1, 0)  # in a curve, where the pair was missed for long; no moment takes in its score
 
 
 class DraftFinder:
@@ -34,7 +35,10 @@ class DraftFinder:
         best = {(t.subject.track, t.predicate, t.object.name): t for t in reversed(graph.triplets)}
         for key, triplet in best.items():
             self._firsts.setdefault(key, triplet)
-            self._curves[key].extend((len(self._times), triplet.score, triplet.object.track))
+            curve = self._curves[key]
+            if curve and self._times[-1] - self._times[int(curve[-3])] > PATIENCE:
+                curve.extend(GAP)
+            curve.extend((len(self._times), triplet.score, triplet.object.track))
         self._times.append(graph.time)
         self._shots.append(graph.shot)
 
