@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
-from boxless.core.requirements import RequiredModel, Requirement
+from boxless.core.requirements import Requirement
 from boxless.detection.detector import ProposalSettings
 from boxless.grounding.matcher import Matcher
 from boxless.localization.settings import BackboneSettings
@@ -25,8 +25,7 @@ from boxless.storage.digests import file_digest
 from boxless.storage.kept import KEPT, SHARD, Keys, Store
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.keeping import store_of
-from boxless.workflow.runtime.origins import origins_of
-from boxless.workflow.runtime.user_files import whole_paths
+from boxless.workflow.runtime.user_files import loaded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,11 +89,7 @@ class _Cache:
             read = file_digest if is_picture else self.read_digest
             return "changed since" if is_newer else read(path)
 
-        models = (each.name for each in needed if isinstance(each, RequiredModel))
-        origins = origins_of(settings, models)
-        return store_of(
-            self.folder, VERSION, settings, map(str, whole_paths(needed)), digest, origins
-        )
+        return store_of(self.folder, VERSION, settings, loaded(needed), digest)
 
 
 def adopt_caches(

@@ -23,12 +23,8 @@ from boxless.tables import FRAME_KEY, FRAMES, PICTURES
 from boxless.workflow.runtime.receipts import DIGESTS, last_used, receipt_of
 from boxless.workflow.stages import localization_stage
 
-DESCRIBED = (
-    "features",
-    "true_boxes",
-    "added_boxes",
-    "views",
-)  # within a detector's folder, by backbone
+# Within a detector's folder, by backbone.
+DESCRIBED = ("features", "true_boxes", "added_boxes", "views")
 # Under results/DATASET. The rest is listed by its top folder.
 SHARDED = (
     *("frames", "proposals/*", "grounding/*/*"),
@@ -104,10 +100,8 @@ def _listing_time(config: Config, dataset: str) -> float:
     """Return when the last run listed the frames, or infinity if the settings list others now."""
     stored = Path("results", dataset, "annotations/frames.parquet")
     with suppress(BoxlessError, OSError):
-        wanted = read_annotations(config.annotations(dataset)).frames
-        if FRAMES.read(stored)[FRAME_KEY].to_numpy().tolist() == (
-            wanted[FRAME_KEY].to_numpy().tolist()
-        ):
+        wanted = read_annotations(config.annotations(dataset)).frames[FRAME_KEY]
+        if FRAMES.read(stored)[FRAME_KEY].to_numpy().tolist() == wanted.to_numpy().tolist():
             return stored.stat().st_mtime
     return math.inf
 

@@ -68,7 +68,7 @@ def test_only_frames_without_detections_under_these_settings_count():
     )
     PICTURES.write(pictures, folder / "1-of-1/pictures.parquet")
     stage, source = Proposals(config, "own", detector="pixels"), config.proposals("own", "pixels")
-    store = store_of(shard, stage.version, stage.settings(), (), file_digest, {})
+    store = store_of(shard, stage.version, stage.settings(), {}, file_digest)
     write_shard(pictures, annotations.vocabulary, source, lambda: torch.device("cpu"), shard, store)
 
     assert "to detect 0 frames" in estimate()

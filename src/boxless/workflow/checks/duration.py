@@ -16,14 +16,11 @@ from boxless.core.errors import BoxlessError
 from boxless.core.hardware import real_cores, visible_gpus
 from boxless.data.annotations import Annotations
 from boxless.detection.kept_proposals import frame_keys
-from boxless.storage.digests import Digests
 from boxless.storage.kept import KEPT, entries
 from boxless.storage.named_rows import name_of
 from boxless.tables import PICTURES
 from boxless.vocabulary import Vocabulary
 from boxless.workflow.runtime.keeping import store_of
-from boxless.workflow.runtime.origins import origins_of
-from boxless.workflow.runtime.receipts import DIGESTS
 from boxless.workflow.runtime.user_files import UserFiles
 from boxless.workflow.stages.frames import Frames, picture_tables
 from boxless.workflow.stages.grounding import Grounding
@@ -144,16 +141,14 @@ def _undetected(stage: Proposals, frames: pd.DataFrame, vocabulary: Vocabulary) 
     shard = Path(proposal_shards(stage)[0])
     if kept := entries(shard.with_name(KEPT)):
         with suppress(BoxlessError):  # without its tables or its files, nothing counts as kept
-            settings, needed = stage.settings(), UserFiles().state(stage)
-            origins = origins_of(settings, needed["models"])
-            digests = Digests(DIGESTS)
-            store = store_of(shard, stage.version, settings, needed["reads"], digests, origins)
+            files, settings = UserFiles(), stage.settings()
+            store = store_of(shard, stage.version, settings, files.state(stage), files.digests)
             source = stage.config.proposals(stage.dataset, stage.detector).described_by(None)
             for folder in learned_folder(stage, stage.detector):
                 source = source.with_learned(Path(folder))
             pictures = PICTURES.read(map(Path, picture_tables(stage)))
             keys = frame_keys(pictures, vocabulary, source, store).items()
-            for entry in (entry for entry in kept if entry.origins in (None, origins)):
+            for entry in (entry for entry in kept if entry.origins in (None, store.origins)):
                 names -= {name for name, _ in entry.keys.items() & keys}
     return len(names)
 

@@ -45,10 +45,6 @@ def stage_of(rule: str, rule_file: str | Path) -> type[Stage] | None:
         ) from error
 
 
-def inputs_of(config: Config, stage: type[Stage]) -> Callable[[Any], Any]:
-    return _asking(config, stage, stage.inputs)
-
-
 def add_to_each_rule(config: Config, workflow: Any, user_files: UserFiles) -> None:
     """Give each rule from here on its environment, params and resources."""
     define = workflow.rule
@@ -62,13 +58,14 @@ def add_to_each_rule(config: Config, workflow: Any, user_files: UserFiles) -> No
             workflow.resources(**resources.by_name())(info)
             workflow.params(
                 version=stage.version,
-                settings=_asking(config, stage, stage.settings),
-                user_files=_asking(config, stage, user_files.state),
+                settings=asking(config, stage, stage.settings),
+                user_files=asking(config, stage, user_files.state),
             )(info)
         return define(**place)(info)
 
     workflow.rule = lambda **place: lambda info: complete(info, **place)
 
 
-def _asking(config: Config, stage: type[Stage], ask: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def asking(config: Config, stage: type[Stage], ask: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Make a function of a job's wildcards from one of its stage."""
     return plain_errors()(lambda wildcards: ask(stage(config, **wildcards)))

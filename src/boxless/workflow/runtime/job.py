@@ -26,7 +26,6 @@ from boxless.training.curves import curves_in
 from boxless.workflow.runtime.gpus import is_given_a_gpu, take_a_gpu
 from boxless.workflow.runtime.keeping import drop_progress, progress_folder, store_of
 from boxless.workflow.runtime.locks import record_outcome, watch_the_run
-from boxless.workflow.runtime.origins import origins_of
 from boxless.workflow.runtime.receipts import DIGESTS, Receipt, request_of
 from boxless.workflow.terminal import FOLLOWED
 from boxless.workflow.terminal.progress import meter_of
@@ -137,7 +136,6 @@ def _job_of(snakemake: Any, digests: Digests) -> Job:
     settings, own = params.get("settings"), params.get("user_files", {})
     for path in snakemake.input:
         digests(path)  # now, so that an edit made while the job runs is noticed later
-    origins = origins_of(settings, own.get("models", ()))
     return Job(
         input=_paths(snakemake.input),
         output=_paths(snakemake.output),
@@ -145,7 +143,7 @@ def _job_of(snakemake: Any, digests: Digests) -> Job:
         settings=settings,
         threads=snakemake.threads,
         given_gpu=is_given_a_gpu(snakemake.resources),
-        store=store_of(first, params.version, settings, own.get("reads", ()), digests, origins),
+        store=store_of(first, params.version, settings, own, digests),
         first_output=first,
     )
 

@@ -8,18 +8,19 @@ from typing import Any
 from boxless.storage.digests import digest_of
 from boxless.storage.kept import KEPT, Store
 from boxless.storage.shards import shard_count
+from boxless.workflow.runtime.origins import origins_of
 
 
 def store_of(
     output: Path,
     version: int,
     settings: Any,
-    reads: Iterable[str],
+    loaded: Mapping[str, Iterable[str]],
     digest: Callable[[Path], str],
-    origins: Mapping[str, str],
 ) -> Store:
-    """Open the store of the job with this first `output`. What it `reads` counts by content."""
-    digests = {path: digest(Path(path)) for path in reads}
+    """Open the store of the job with this first `output`. What it has `loaded` counts too."""
+    # Files count by their content, wherever they lie.
+    digests = {path: digest(Path(path)) for path in loaded.get("reads", ())}
 
     def by_content(value: Any) -> Any:
         if isinstance(value, dict):
@@ -27,7 +28,7 @@ def store_of(
         return digests.get(str(Path(value)), value) if isinstance(value, str) else value
 
     used = digest_of(by_content(settings), list(digests.values()))
-    owner = _owner(output)
+    owner, origins = _owner(output), origins_of(settings, loaded.get("models", ()))
     return Store(owner.with_name(KEPT), owner.name, version, used, digest, origins)
 
 

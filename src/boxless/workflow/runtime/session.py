@@ -15,13 +15,13 @@ from snakemake.persistence import ParamsChange, PersistenceBase
 from boxless.config.configuration import Config
 from boxless.core.errors import BoxlessError
 from boxless.core.hardware import memory_mb, real_cores, visible_gpus
-from boxless.core.hub import pinned, revisions_of
+from boxless.core.hub import pinned
 from boxless.core.installation import WORKFLOW_ROOT
-from boxless.core.requirements import RequiredModel
+from boxless.core.requirements import required_revisions
 from boxless.core.settings import without_braces
 from boxless.storage.digests import Digests
 from boxless.workflow.migrations import adopt_caches, restore_snakemakes_records
-from boxless.workflow.runtime.directives import add_to_each_rule, inputs_of, plain_errors, stage_of
+from boxless.workflow.runtime.directives import add_to_each_rule, asking, plain_errors, stage_of
 from boxless.workflow.runtime.keeping import forget
 from boxless.workflow.runtime.locks import claim_folder, failures
 from boxless.workflow.runtime.origins import news_of
@@ -45,7 +45,7 @@ def set_up(workflow: Any) -> tuple[Config, Digests, Callable[[type[Stage]], Any]
     if terminal := _terminal(workflow):
         terminal.outline = partial(outline_of, config, workflow)
     add_to_each_rule(config, workflow, user_files)
-    return config, user_files.digests, partial(inputs_of, config)
+    return config, user_files.digests, lambda stage: asking(config, stage, stage.inputs)
 
 
 def _load_config(workflow: Any) -> Config:
@@ -143,8 +143,7 @@ def start(config: Config, workflow: Any, digests: Digests) -> None:
         for news in sorted({news for each in receipts for news in news_of(each.origins)}):
             print(f"boxless: {news}", file=sys.stderr)
         # All jobs load the same commits, even if the hub's cache changes while they run.
-        models = {each.name for each in needed if isinstance(each, RequiredModel)}
-        workflow.config["revisions"] = config.values.revisions | revisions_of(models)
+        workflow.config["revisions"] = config.values.revisions | required_revisions(needed)
         for dataset in {job.wildcards.dataset for job in jobs}:
             record_of = lambda at: workflow.persistence.metadata(IOFile(at))  # noqa: E731
             adopt_caches(config, dataset, record_of, digests)

@@ -6,7 +6,6 @@ touched since, so a copy of a dataset reruns nothing, and a file that no job use
 
 import mimetypes
 import os
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -20,22 +19,27 @@ from boxless.workflow.stages.stage import Settings, Stage, existing_files
 class UserFiles:
     def __init__(self) -> None:
         self.digests = Digests(DIGESTS)
-        self._media_state = cache(self._measure_media)
+        # Many jobs name the same folders, and each is walked once a run.
+        self._listing, self._media_state = cache(_listing), cache(self._measure_media)
 
     def state(self, stage: Stage) -> Settings:
-        """Say what a job `reads` whole, which hub `models` it loads, and what its folders hold."""
+        """Give what a job has `loaded`, and say what its folders hold."""
         needed = stage.requirements()
         folders = filter(Path.is_dir, (*existing_files(needed), *whole_paths(needed)))
-        return {
-            "reads": list(map(str, whole_paths(needed))),
-            "listing": digest_of([sorted(_names(folder, only_media=False)) for folder in folders]),
-            "models": sorted({each.name for each in needed if isinstance(each, RequiredModel)}),
+        return loaded(needed) | {
+            "listing": digest_of([self._listing(folder, only_media=False) for folder in folders]),
             "media": self._media_state(tuple(stage.media_folders())),
         }
 
     def _measure_media(self, folders: tuple[Path, ...]) -> str:
-        listed = [sorted(_names(folder, only_media=True)) for folder in folders]
+        listed = [_listing(folder, only_media=True) for folder in folders]
         return digest_of(listed, list(map(self.digests.changes, folders)))
+
+
+def loaded(needed: list[Requirement]) -> Settings:
+    """Say which files a job `reads` whole, and which hub `models` it loads."""
+    models = {each.name for each in needed if isinstance(each, RequiredModel)}
+    return {"reads": list(map(str, whole_paths(needed))), "models": sorted(models)}
 
 
 def whole_paths(needed: list[Requirement]) -> list[Path]:
@@ -44,18 +48,20 @@ def whole_paths(needed: list[Requirement]) -> list[Path]:
     return [*files, *filter(Path.is_dir, models)]
 
 
-def _names(folder: Path, only_media: bool) -> Iterator[str]:
+def _listing(folder: Path, only_media: bool) -> list[str]:
+    names = []
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "results":
                 continue
             if _is_media(entry.name.rpartition(".")[2].lower()):
                 # A folder such as frames/001YG.mp4 is not entered: there are 10,000 of them.
-                yield f"{entry.name} {entry.stat().st_size if entry.is_file() else ''}"
+                names.append(f"{entry.name} {entry.stat().st_size if entry.is_file() else ''}")
             elif entry.is_dir(follow_symlinks=False):
-                yield from (f"{entry.name}/{inner}" for inner in _names(Path(entry), only_media))
+                names += (f"{entry.name}/{inner}" for inner in _listing(Path(entry), only_media))
             elif not only_media:
-                yield entry.name
+                names.append(entry.name)
+    return sorted(names)
 
 
 @cache
