@@ -51,10 +51,10 @@ class Experiment:
     name: str
     seeds: list[int]
 
-    def run_folders(self, dataset: str) -> list[str]:
-        """The first seed's run is the experiment's own folder, and the others lie within it."""
-        folder = f"results/{dataset}/{self.name}"
-        return [folder, *(f"{folder}/seed_{seed}" for seed in self.seeds[1:])]
+    def run_files(self, dataset: str, name: str) -> list[str]:
+        """List a file of each seed. Later seeds' runs lie within the folder of the first's."""
+        repeats = ["", *(f"/seed_{seed}" for seed in self.seeds[1:])]
+        return [f"results/{dataset}/{self.name}{repeat}/{name}" for repeat in repeats]
 
     def seed_of(self, repeat: str) -> int:
         """`repeat` is what a run's folder adds to the experiment's."""

@@ -6,14 +6,13 @@ from boxless.data.formats.vcoco import Vcoco
 from boxless.workflow.stages.frames import picture_tables
 from boxless.workflow.stages.labels import applied_corrections
 from boxless.workflow.stages.stage import Files, Settings, Stage, existing_files
-from boxless.workflow.stages.training import Predictions, prediction_tables
+from boxless.workflow.stages.training import feature_shards, prediction_tables
 
 
 def timing_files(stage: Stage, name: str) -> list[str]:
     """List this file of each compared experiment, if the dataset's format can have spans."""
-    if not stage.config.format(stage.dataset).may_have_spans:
-        return []
-    return [f"{stage.folder}/{each.name}/{name}" for each in stage.config.compared(stage.dataset)]
+    applies = stage.config.format(stage.dataset).may_have_spans
+    return stage.of_each(stage.config.compared(stage.dataset), name) if applies else []
 
 
 def _vcoco(stage: Stage) -> Vcoco:
@@ -63,11 +62,11 @@ class Timing(Stage):
 
     def inputs(self) -> Files:
         """The tracker needs the features that the model saw, and the pictures' cuts."""
-        runs = self.experiment.run_folders(self.dataset) if self.experiment.words else []
+        models = self.experiment.run_files(self.dataset, "model")
         return {
-            "words": [f"{run}/model" for run in runs],  # which say how their events are found
+            "words": models if self.experiment.words else [],  # which say how events are found
             "predictions": prediction_tables(self),
-            "proposals": Predictions(self.config, self.dataset, **self.wildcards).feature_shards(),
+            "proposals": feature_shards(self),
             "pictures": picture_tables(self),
         }
 

@@ -18,7 +18,7 @@ class Corloc(LocalizationStage):
     version = 4
 
     def inputs(self) -> Files:
-        boxes = [f"{run}/boxes.parquet" for run in self.method.run_folders(self.dataset)]
+        boxes = self.method.run_files(self.dataset, "boxes.parquet")
         return self.files(["truth"]) | {"boxes": boxes}
 
 
@@ -26,7 +26,7 @@ class AveragePrecision(LocalizationStage):
     version = 3
 
     def inputs(self) -> Files:
-        found = [f"{run}/detections.parquet" for run in self.method.run_folders(self.dataset)]
+        found = self.method.run_files(self.dataset, "detections.parquet")
         return self.files(["classes", "images", "truth"]) | {"detections": found}
 
     def settings(self) -> Settings:

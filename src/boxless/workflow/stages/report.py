@@ -129,10 +129,9 @@ class ReportPage(Stage):
         }
 
     def _scene_graph_files(self) -> Files:
-        folder = self.folder
-        folders = [f"{folder}/{experiment.name}" for experiment in self.trained]
-        runs = [run for each in self.experiments for run in each.run_folders(self.dataset)]
-        taught = [f"{folder}/{each.name}" for each in self.trained if not each.supervised]
+        folder, trained = self.folder, self.trained
+        runs = (each.run_files(self.dataset, "predictions.parquet") for each in self.experiments)
+        taught = [each for each in trained if not each.supervised]
         return {
             "vocabulary": f"{folder}/annotations/vocabulary.json",
             "truth_test": f"{folder}/annotations/truth_test.parquet",
@@ -143,11 +142,11 @@ class ReportPage(Stage):
             "timing_resamples": timing_files(self, "timing_resamples.parquet"),
             "outside": outside_files(self, "recall.csv"),
             "outside_resamples": outside_files(self, "recall_resamples.parquet"),
-            "predictions": [f"{run}/predictions.parquet" for run in runs],
-            "quality": [f"{own}/pseudo_label_quality.csv" for own in folders],
-            "losses": [f"{own}/losses.csv" for own in folders],
-            "teacher_losses": [f"{own}/teacher_losses.csv" for own in taught],
-            "training_exclusions": [f"{own}/training_exclusions.parquet" for own in folders],
+            "predictions": [file for own in runs for file in own],
+            "quality": self.of_each(trained, "pseudo_label_quality.csv"),
+            "losses": self.of_each(trained, "losses.csv"),
+            "teacher_losses": self.of_each(taught, "teacher_losses.csv"),
+            "training_exclusions": self.of_each(trained, "training_exclusions.parquet"),
         }
 
     def _localization_files(self) -> Files:
@@ -158,8 +157,8 @@ class ReportPage(Stage):
         deep = [each for each in self.methods if each.method.trains_detector]
         return stage.files(["classes", "images", "truth", *(maps if measure else [])]) | {
             "weak_labels": f"results/{pictures}/annotations/weak_labels.parquet",
-            "boxes": [f"{self.folder}/{each.name}/boxes.parquet" for each in self.methods],
-            "detections": [f"{self.folder}/{each.name}/detections.parquet" for each in deep],
+            "boxes": self.of_each(self.methods, "boxes.parquet"),
+            "detections": self.of_each(deep, "detections.parquet"),
         }
 
     def _shown_method(self) -> tuple[LocalizationExperiment, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from boxless.config.configuration import Config
-from boxless.config.experiments import SceneGraphExperiment
+from boxless.config.experiments import Experiment, SceneGraphExperiment
 from boxless.core.components import Cost
 from boxless.core.requirements import RequiredFile, Requirement
 from boxless.storage.shards import shard_names
@@ -73,6 +73,10 @@ class Stage:
     @cached_property
     def experiment(self) -> SceneGraphExperiment:
         return self.config.experiment(self.dataset, self.wildcards.get("experiment", "sttran_full"))
+
+    def of_each(self, experiments: Iterable[Experiment], name: str) -> list[str]:
+        """List the file of this name in each experiment's folder."""
+        return [f"{self.folder}/{each.name}/{name}" for each in experiments]
 
     def sharded(self, pattern: str, dataset: str = "") -> list[str]:
         """List a result's path in each shard. The `pattern` has {} for the shard's name."""

@@ -13,10 +13,9 @@ from boxless.workflow.stages.stage import Files, Settings, Stage
 
 def _given_files(stage: Stage, name: str) -> Files:
     """List this file of each compared experiment, for each task under `compare_given`."""
-    folders = [f"{stage.folder}/{each.name}" for each in stage.config.compared(stage.dataset)]
-    wanted = stage.config.values.compare_given
+    compared, wanted = stage.config.compared(stage.dataset), stage.config.values.compare_given
     return {
-        task: [f"{folder}/{task}/{name}" for folder in folders if task in wanted]
+        task: stage.of_each(compared, f"{task}/{name}") if task in wanted else []
         for task in get_args(GivenTask)
     }
 
@@ -26,11 +25,10 @@ class _SideBySide(Stage):
         return self.config.compared(self.dataset)
 
     def inputs(self) -> Files:
-        folders = [f"{self.folder}/{experiment.name}" for experiment in self.experiments()]
-        trained = [experiment.name for experiment in self.experiments() if experiment.is_trained]
+        trained = [experiment for experiment in self.experiments() if experiment.is_trained]
         return {
-            "recall": [f"{folder}/recall.csv" for folder in folders],
-            "quality": [f"{self.folder}/{name}/pseudo_label_quality.csv" for name in trained],
+            "recall": self.of_each(self.experiments(), "recall.csv"),
+            "quality": self.of_each(trained, "pseudo_label_quality.csv"),
         }
 
     def settings(self) -> Settings:
@@ -52,7 +50,7 @@ class PaperTables(_SideBySide):
     version = 2
 
     def inputs(self) -> Files:
-        own = [f"{self.folder}/{each.name}/recall_resamples.parquet" for each in self.experiments()]
+        own = self.of_each(self.experiments(), "recall_resamples.parquet")
         return super().inputs() | {"resamples": own}
 
     def experiments(self) -> list[SceneGraphExperiment]:
@@ -65,8 +63,7 @@ class Summary(_SideBySide):
     version = 2
 
     def inputs(self) -> Files:
-        methods = self.config.compared_methods(self.dataset)
-        corloc = [f"{self.folder}/{method.name}/corloc.csv" for method in methods]
+        corloc = self.of_each(self.config.compared_methods(self.dataset), "corloc.csv")
         outside, timing = outside_files(self, "recall.csv"), timing_files(self, "timing.csv")
         return super().inputs() | {"outside": outside, "timing": timing, "corloc": corloc}
 
@@ -75,10 +72,10 @@ class Comparison(Stage):
     def inputs(self) -> Files:
         recall, methods = "recall_resamples.parquet", self.config.compared_methods(self.dataset)
         resamples = [
-            *(f"{self.folder}/{each.name}/{recall}" for each in self.config.compared(self.dataset)),
+            *self.of_each(self.config.compared(self.dataset), recall),
             *timing_files(self, "timing_resamples.parquet"),
             *outside_files(self, recall),
-            *(f"{self.folder}/{method.name}/corloc_resamples.parquet" for method in methods),
+            *self.of_each(methods, "corloc_resamples.parquet"),
         ]
         return {"resamples": resamples} | _given_files(self, recall)
 

@@ -18,8 +18,16 @@ MB_PER_TRAINED_PAIR = 0.16  # at the sizes of the preset `small`, with features 
 
 def prediction_tables(stage: Stage) -> list[str]:
     """List the predictions of each of the experiment's seeds."""
-    runs, given = stage.experiment.run_folders(stage.dataset), stage.wildcards.get("given", "")
-    return [f"{run}{given}/predictions.parquet" for run in runs]
+    name = f"{stage.wildcards.get('given', '')}/predictions.parquet".lstrip("/")
+    return stage.experiment.run_files(stage.dataset, name)
+
+
+def feature_shards(stage: Stage, *, of_true_boxes: bool = False) -> list[str]:
+    """List the shards of the boxes and features that the experiment's model sees."""
+    own, kind = stage.experiment, "true_boxes" if of_true_boxes else "features"
+    if not (own.features or of_true_boxes):
+        return proposal_shards(stage)
+    return stage.sharded(f"proposals/{own.detector}/{kind}/{own.features_folder}/{{}}")
 
 
 class ClassEmbeddings(Stage):
@@ -50,13 +58,6 @@ class _ModelStage(Stage):
     def cost(self) -> Cost:
         return self.experiment.relation_model.cost_at(self.experiment.model)
 
-    def feature_shards(self, *, of_true_boxes: bool = False) -> list[str]:
-        experiment, kind = self.experiment, "true_boxes" if of_true_boxes else "features"
-        if not (experiment.features or of_true_boxes):
-            return proposal_shards(self)
-        folder = f"proposals/{experiment.detector}/{kind}/{experiment.features_folder}"
-        return self.sharded(folder + "/{}")
-
 
 class Teacher(_ModelStage):
     version = 6
@@ -71,7 +72,7 @@ class Teacher(_ModelStage):
         # The job only plots its recall on these frames.
         holdout = [f"{self.folder}/annotations/{name}.parquet" for name in ("frames", "truth_test")]
         return {
-            "proposals": self.feature_shards(),
+            "proposals": feature_shards(self),
             "added": added_shard(self),
             "learned": learned_folder(self, self.experiment.detector),
             "holdout": holdout if self.config.dataset(self.dataset).holdout else [],
@@ -87,12 +88,12 @@ class Teacher(_ModelStage):
         }
 
     def requirements(self) -> list[Requirement]:
-        needed, training = super().requirements(), self.experiment.training
+        needed, training = [*super().requirements()], self.experiment.training
         if training.init:
             origin = "an earlier run, as results/NAME/sttran_full/model"
-            needed = [*needed, RequiredFile(training.init, origin, "training.init")]
+            needed.append(RequiredFile(training.init, origin, "training.init"))
         for name, loss in training.losses.items():
-            needed = [*needed, *loss.requirements(f"training.losses.{name}")]
+            needed += loss.requirements(f"training.losses.{name}")
         return needed
 
     def frames_seen(self, size: DatasetSize) -> float:
@@ -139,7 +140,7 @@ class Predictions(_ModelStage):
     def inputs(self) -> Files:
         given = self.wildcards["given"]
         return {
-            "proposals": self.feature_shards(of_true_boxes=bool(given)),
+            "proposals": feature_shards(self, of_true_boxes=bool(given)),
             "detections": proposal_shards(self) if given == "/sgcls" else [],
             "views": view_shards(self),
             "pictures": picture_tables(self),
