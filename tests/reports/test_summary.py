@@ -6,7 +6,7 @@ from scored_scenes import random_scenes, result, vocabulary
 from boxless.core.errors import BoxlessError
 from boxless.metrics.affinity import affinity_histogram
 from boxless.reports.plots import plot_affinity_histogram
-from boxless.reports.summary import format_comparison, summary
+from boxless.reports.summary import format_recall, headline, summary
 from boxless.storage.csv_files import read_result_csv, write_csv
 
 
@@ -22,18 +22,24 @@ def test_another_format_version_is_refused(tmp_path):
         read_result_csv(tmp_path / "recall.csv")
 
 
-def test_the_comparison_uses_affinity_and_each_experiments_own_labels():
+def test_the_summary_uses_affinity_and_each_experiments_own_labels():
     results = [result("sttran_supervised"), result("sttran_full", recalls=(40, 42))]
-    assert format_comparison(summary(results)).splitlines()[:3] == [
-        "experiment         label precision   with R@10   with R@50     no R@10     no R@50",
-        "sttran_supervised                -        31.0        35.0        31.0        35.0",
-        "sttran_full                   0.70  47.0 ± 1.4  51.0 ± 1.4  47.0 ± 1.4  51.0 ± 1.4",
+    rows = {name: headline(own) for name, own in summary(results).groupby("experiment")}
+    bound, full = (rows[each.name].loc[[("with", 10), ("no", 50)]] for each in results)
+    assert (bound.recall.tolist(), full.recall.tolist()) == ([31, 35], [47, 51])
+    assert bound[["label_precision", "recall_std"]].isna().all(axis=None)
+    assert (set(full.label_precision), set(full.recall_std.round(1))) == ({0.7}, {1.4})
+
+
+def test_one_models_recall_is_laid_out_for_the_terminal():
+    assert format_recall("theirs", result("sttran_supervised").recall).splitlines()[:2] == [
+        "experiment  with R@10  with R@50  no R@10  no R@50",
+        "theirs           31.0       35.0     31.0     35.0",
     ]
 
 
 def test_an_empty_summary_keeps_its_columns():
     assert list(summary([])) == list(summary([result("sttran_full")]))
-    assert format_comparison(summary([])) == "No experiments to compare."
 
 
 def test_the_plot_shows_the_counts(tmp_path):

@@ -51,15 +51,15 @@ def score(
 ) -> None:
     """Score another model's predictions, and add it to the dataset's summary.csv."""
     from boxless.config.configuration import Config
-    from boxless.reports.summary import format_comparison, summary
+    from boxless.reports.summary import format_recall
     from boxless.workflow.scoring import score_files
     from boxless.workflow.stages.exchange import OUTSIDE_FOLDER
 
-    config = Config.typed(configfile, values)
-    result, notes = score_files(files, config, dataset, name or files[0].stem)
-    print(format_comparison(summary([result])), *notes, sep="\n")
+    name = name or files[0].stem
+    recall, notes = score_files(files, Config.typed(configfile, values), dataset, name)
+    print(format_recall(name, recall), *notes, sep="\n")
     print(
-        f"\nEvery figure is in results/{dataset}/{OUTSIDE_FOLDER}/{result.name}/recall.csv. "
+        f"\nEvery figure is in results/{dataset}/{OUTSIDE_FOLDER}/{name}/recall.csv. "
         f"The next run of results/{dataset}/summary.csv includes them."
     )
 

@@ -45,3 +45,6 @@ SCORING = (
     "which may have inflated the published no-constraint gain from affinity.",
     "Action Genome has 26 predicates, as in the released code; the paper says 25.",
 )
+
+OF_LABELS = MATCHING + LABEL_COUNTING
+OF_RECALL = MATCHING + MODEL + TRAINING + SCORING

@@ -30,12 +30,6 @@ class Column(NamedTuple):
     digits: int
 
 
-class Section(NamedTuple):
-    title: str
-    figures: Mapping[str, Column]
-    departures: tuple[str, ...]
-
-
 RECALL_FIGURES = {
     HEADLINES[constraint, k]: Column(f"{constraint.capitalize()} R@{k}", 2)
     for constraint, k in published.PROTOCOLS
@@ -53,15 +47,11 @@ RECALL_ROWS = {
     "affinity": published.AFFINITY,
 }
 DESCRIPTIONS = ["detector", "matcher", "union_features", "note"]
-
-_OF_RECALL = departures.MATCHING + departures.MODEL + departures.TRAINING + departures.SCORING
 SECTIONS = {
-    "main": Section("Main results", RECALL_FIGURES, _OF_RECALL),
-    "ablation": Section("Ablation on STTran", RECALL_FIGURES, _OF_RECALL),
-    "pseudo_labels": Section(
-        "Pseudo-label quality", LABEL_FIGURES, departures.MATCHING + departures.LABEL_COUNTING
-    ),
-    "affinity": Section("The same weights, with and without affinity", RECALL_FIGURES, _OF_RECALL),
+    "main": "Main results",
+    "ablation": "Ablation on STTran",
+    "pseudo_labels": "Pseudo-label quality",
+    "affinity": "The same weights, with and without affinity",
 }
 
 
@@ -95,8 +85,18 @@ def write_paper_tables(
         _comparison(rows, resamples).assign(table=name) for name, rows in RECALL_ROWS.items()
     )
     write_csv(comparison, folder / "comparison.csv")
-    page = _page(tables, comparison, dataset, full_action_genome=full_action_genome)
-    write_text(page, folder / "tables.md")
+    blocks = [
+        f"# The pair-affinity tables on {escaped(dataset)}",
+        "Recall is in percent, with and with no constraint: the mean over seeds ± their sample "
+        "standard deviation. Rows are named as in the paper, where † marks its own reruns of TRKT; "
+        "the last columns say what we ran.",
+        "Published figures are in brackets."
+        if full_action_genome
+        else "This is not the full Action Genome, so the published figures are left out.",
+    ]
+    for name in SECTIONS:
+        blocks += _section(name, tables[name], comparison[comparison["table"] == name])
+    write_text("\n\n".join(filter(None, blocks)) + "\n", folder / "tables.md")
 
 
 def _comparison(
@@ -128,10 +128,9 @@ def _our_recalls(result: ExperimentResult, affinity: bool | None) -> Row:
         recall = recall[recall["affinity"] == affinity]
     shown = headline(recall).reindex(published.PROTOCOLS)
     row: Row = {**result.set_up, "seeds": int(result.recall["seeds"].iloc[0])}
-    for protocol, mean, spread in zip(
-        published.PROTOCOLS, shown["recall"], shown["recall_std"], strict=True
-    ):
-        row |= {HEADLINES[protocol]: mean, f"{HEADLINES[protocol]}_std": spread}
+    for protocol in published.PROTOCOLS:
+        name = HEADLINES[protocol]
+        row |= {name: shown["recall"][protocol], f"{name}_std": shown["recall_std"][protocol]}
     if result.variant == "supervised":
         row |= {"matcher": "true boxes", "note": SUPERVISED_NOTE}
     elif result.variant == "words":
@@ -161,44 +160,25 @@ def _our_labels(result: ExperimentResult, paper_matcher: str) -> Row:
         return {}
     ours = result.label_quality.iloc[0 if paper_matcher == "class" else -1]
     figures = {name: ours[name] for name in ["matcher", *LABEL_FIGURES] if name in ours}
-    score = f1(ours["precision"], ours["recall_published"])
-    return {**result.set_up, **figures, "f1_published": score} | _corrected(
-        ours.get("corrections", 0)
-    )
+    figures["f1_published"] = f1(ours["precision"], ours["recall_published"])
+    return {**result.set_up, **figures} | _corrected(ours.get("corrections", 0))
 
 
 def _without_published(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[table["experiment"].notna(), ~table.columns.str.startswith("paper_")]
 
 
-def _page(
-    tables: Mapping[str, pd.DataFrame],
-    comparison: pd.DataFrame,
-    dataset: str,
-    *,
-    full_action_genome: bool,
-) -> str:
-    blocks = [
-        f"# The pair-affinity tables on {escaped(dataset)}",
-        "Recall is in percent, with and with no constraint: the mean over seeds ± their sample "
-        "standard deviation. Rows are named as in the paper, where † marks its own reruns of TRKT; "
-        "the last columns say what we ran.",
-        "Published figures are in brackets."
-        if full_action_genome
-        else "This is not the full Action Genome, so the published figures are left out.",
+def _section(name: str, table: pd.DataFrame, comparison: pd.DataFrame) -> list[str]:
+    is_of_recall = name in RECALL_ROWS
+    standings = Standings(comparison, set(table["method"][table["note"] == SUPERVISED_NOTE]))
+    departed = departures.OF_RECALL if is_of_recall else departures.OF_LABELS
+    return [
+        f"## {SECTIONS[name]}",
+        _table(table, RECALL_FIGURES if is_of_recall else LABEL_FIGURES, standings),
+        standings.legend,
+        "Our defaults depart from the paper or its code as follows.",
+        "\n".join(f"- {departure}" for departure in departed),
     ]
-    for name, section in SECTIONS.items():
-        table = tables[name]
-        bounds = set(table["method"][table["note"] == SUPERVISED_NOTE])
-        standings = Standings(comparison[comparison["table"] == name], bounds)
-        blocks += [
-            f"## {section.title}",
-            _table(table, section.figures, standings),
-            standings.legend,
-            "Our defaults depart from the paper or its code as follows.",
-            "\n".join(f"- {departure}" for departure in section.departures),
-        ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _table(table: pd.DataFrame, figures: Mapping[str, Column], standings: Standings) -> str:

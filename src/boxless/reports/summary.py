@@ -90,24 +90,12 @@ def headline(recall: pd.DataFrame) -> pd.DataFrame:
     return ranked.drop_duplicates(["constraint", "k"], keep="last").set_index(["constraint", "k"])
 
 
-def format_comparison(summary: pd.DataFrame) -> str:
-    """Lay out a summary as a short aligned table for the terminal."""
-    if (summary := summary.dropna(subset="recall")).empty:
-        return "No experiments to compare."
-    lines = [["experiment", "label precision", *(f"{name} R@{k}" for name, k in COMPARED)]]
-    for experiment, rows in summary.groupby("experiment", sort=False):
-        shown = headline(rows).loc[COMPARED]
-        recalls = map(mean_and_spread, shown["recall"], shown["recall_std"])
-        precision = mean_and_spread(rows["label_precision"].iloc[0], digits=2)
-        lines.append([str(experiment), precision, *recalls])
+def format_recall(name: str, recall: pd.DataFrame) -> str:
+    """Lay out one model's recall.csv as a short aligned table for the terminal."""
+    headings = ["experiment", *(f"{constraint} R@{k}" for constraint, k in COMPARED)]
+    figures = map(mean_and_spread, headline(recall).loc[COMPARED, "recall"])
     legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
-    counts = summary.filter(["experiment", "corrections"]).drop_duplicates().to_dict("records")
-    helped = [
-        f"{row['experiment']} used {row['corrections']:,.0f} of your corrections."
-        for row in counts
-        if row.get("corrections", 0) > 0
-    ]
-    return "\n".join([*aligned(lines), "", legend, *helped])
+    return "\n".join([*aligned([headings, [name, *figures]]), "", legend])
 
 
 def aligned(lines: Sequence[Sequence[str]]) -> list[str]:

@@ -13,7 +13,6 @@ from boxless.core.settings import NAME_PATTERN
 from boxless.data.annotations import read_annotations
 from boxless.metrics.outside_triplets import OUTSIDE_TRIPLETS, read_triplets
 from boxless.metrics.recall import evaluate_listed, recall_tables
-from boxless.reports.summary import ExperimentResult
 from boxless.storage.atomic import cleaning_partials
 from boxless.storage.csv_files import write_csv
 from boxless.tables import RESAMPLES, TRUTH
@@ -25,8 +24,8 @@ logger = logging.getLogger(__name__)
 
 def score_files(
     paths: Sequence[Path], config: Config, dataset: str, name: str
-) -> tuple[ExperimentResult, list[str]]:
-    """Score the files as one model, keep them for the workflow, and return notes on them too."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """Keep the files as one model for the workflow, and return its recall and notes on them."""
     if not re.fullmatch(NAME_PATTERN, name):
         raise BoxlessError(
             f"'{name}' cannot name a folder. Give a --name of letters, digits, '_', '.' and '-'."
@@ -43,7 +42,7 @@ def score_files(
         OUTSIDE_TRIPLETS.write(triplets, stored)
         write_csv(tables["recall"], scores)
         RESAMPLES.write(tables["resamples"], resamples)
-    return ExperimentResult(name, tables["recall"]), notes
+    return tables["recall"], notes
 
 
 def _test_truth(config: Config, dataset: str) -> tuple[pd.DataFrame, Vocabulary]:

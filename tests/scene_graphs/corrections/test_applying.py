@@ -9,7 +9,7 @@ from scored_scenes import LEFT, RIGHT, pair, result, table
 
 from boxless.core.boxes import BOXES
 from boxless.grounding.candidates import candidates_of
-from boxless.reports.summary import COLUMNS, format_comparison, summary
+from boxless.reports.summary import COLUMNS, summary
 from boxless.scene_graphs.audit.accounts import accounts_of
 from boxless.scene_graphs.labels.propagation import propagate
 from boxless.tables import DETECTIONS, EVIDENCE, FRAMES, PAIRS, PICTURES, TRUTH, WEAK_LABELS
@@ -147,4 +147,3 @@ def test_a_summary_counts_corrections_only_where_there_are_any():
     helped.label_quality["corrections"] = [0, 12]
     rows = summary([plain, helped])
     assert rows.groupby("experiment").corrections.max().tolist() == [0, 12]
-    assert format_comparison(rows).endswith("learned.\nsttran_full used 12 of your corrections.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -188,9 +187,7 @@ def _views(
     predictions, teachers = iter(files.predictions), iter(files.teacher_losses)
     trained = zip(files.losses, files.quality, files.training_exclusions, strict=True)
     for name, settings in experiments.items():
-        runs = dict(
-            zip(settings["seeds"], islice(predictions, len(settings["seeds"])), strict=True)
-        )
+        runs = {seed: next(predictions) for seed in settings["seeds"]}
         tables, histogram = _scores(runs, truth, vocabulary) if len(truth) else ({}, None)
         recall = headline(tables["recall"]) if tables else None
         resamples = tables.get("resamples", RESAMPLES.from_rows())
