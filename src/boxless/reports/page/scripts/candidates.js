@@ -69,8 +69,8 @@ addEventListener("keydown", (event) => {
 // A tap on the picture lists only the pairs of the smallest box under it. Another lists all.
 function narrowByTap(card, frame, rows) {
   let narrowed;
-  frame.addEventListener("click", ({ clientX, clientY }) => {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(frame.getScreenCTM().inverse());
+  frame.addEventListener("click", (event) => {
+    const { x, y } = pointOn(frame, event);
     const area = ({ xyxy: [x1, y1, x2, y2] }) => (x2 - x1) * (y2 - y1);
     const [smallest] = card.marks
       .filter(({ detection, xyxy: [x1, y1, x2, y2] }) => detection >= 0 && x1 <= x && x <= x2 && y1 <= y && y <= y2)

@@ -1,6 +1,7 @@
 // The card of one weak label.
 const placeOf = ({ video, frame }) => (graphs.stills ? video : `${video} · frame ${frame}`);
 const tripletOf = (card) => `${card.subject_class} ${card.predicates.join(", ")} ${card.object_class}`.trimEnd();
+const nameOf = (card) => `${tripletOf(card)}, in ${placeOf(card)}`;
 const drawTriplet = (card) => html("h3", {},
   card.subject_class, " ", html("em", {}, card.predicates.join(", ")), " ", card.object_class);
 
@@ -24,8 +25,7 @@ function drawPrompts(card, frame) {
 
 // `experiment` is named only beside another's card.
 function drawCard(card, experiment, enlarged = false) {
-  const name = `${tripletOf(card)}, in ${placeOf(card)}`;
-  const frame = drawFrame(graphs.pictures[card.picture], card.marks, name, enlarged ? 2 : 1);
+  const frame = drawFrame(graphs.pictures[card.picture], card.marks, nameOf(card), enlarged ? 2 : 1);
   const badged = (kind, badge, words) => html("p", {}, html("span", { class: `badge ${kind}` }, badge), " ", words);
   return html("article", { class: "card" },
     experiment && html("h4", {}, experiment),

@@ -31,6 +31,27 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
 
+// A long list is drawn a part at a time, and the button `more` draws the next part.
+// The function that is returned starts the list again, with other items.
+function inParts(list, more, size, draw) {
+  let items = [];
+  function add(count) {
+    const shown = list.childElementCount;
+    list.append(...items.slice(shown, shown + count).map(draw));
+    more.hidden = shown + count >= items.length;
+    return list.children[shown];
+  }
+  more.addEventListener("click", () => {
+    const first = add(size);
+    (first.querySelector("a, button") ?? filled(first, { tabindex: -1 }, [])).focus();
+  });
+  return (all, count = size) => {
+    items = all;
+    list.replaceChildren();
+    add(count);
+  };
+}
+
 // A listener that acts on some keys, and leaves all others to the browser.
 const onKeys = (actions) => (event) => {
   const action = actions[event.key.toLowerCase()];

@@ -62,7 +62,7 @@ function openEditor(card) {
   const roles = card.object_class ? ROLES : ["subject"];
   let role = pair.subject ? roles.at(-1) : "subject";
 
-  const frame = drawFrame(picture, [], `${tripletOf(card)}, in ${placeOf(card)}`);
+  const frame = drawFrame(picture, [], nameOf(card));
   const layer = frame.appendChild(svg("g", { class: "own" }));
   const status = html("output", {});
   const choices = roles.map((own) => html("button", { class: `role ${own}`, click: () => choose(own) },
@@ -110,7 +110,6 @@ function openEditor(card) {
   };
 
   let drag; // the event that began it, and the box from before it
-  const pointOf = ({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(frame.getScreenCTM().inverse());
   function cancelDrag() {
     if (drag) pair[role] = drag.before;
     drag = undefined;
@@ -119,12 +118,12 @@ function openEditor(card) {
   filled(frame, {
     pointerdown(event) {
       if (!event.isPrimary || event.button) return cancelDrag(); // two fingers zoom and pan
-      drag = { event, from: pointOf(event), before: pair[role] };
+      drag = { event, from: pointOn(frame, event), before: pair[role] };
       return frame.setPointerCapture(event.pointerId);
     },
     pointermove(event) {
       if (!drag || Math.hypot(event.clientX - drag.event.clientX, event.clientY - drag.event.clientY) < LEAST_DRAG) return;
-      const [a, b] = [drag.from, pointOf(event)];
+      const [a, b] = [drag.from, pointOn(frame, event)];
       place([Math.min(a.x, b.x), Math.min(a.y, b.y), Math.max(a.x, b.x), Math.max(a.y, b.y)]);
     },
     pointerup() { drag = undefined; },

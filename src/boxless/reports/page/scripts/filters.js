@@ -7,20 +7,13 @@ function browse(section, cards, { draw, tests = {}, arrange = (found) => found }
   const [form, grid, more] = ["form", ".cards", ".more"].map((part) => section.querySelector(part));
   const controls = [...form.querySelectorAll("select, input")];
   const menus = controls.filter((control) => "counted" in control.dataset);
-  let found = [], chosen = {};
+  const showCards = inParts(grid, more, CARDS_AT_A_TIME, (card) => draw(card, chosen));
+  let chosen = {};
 
   const fits = (card, name, value) =>
     !value || (tests[name] ? tests[name](card, value) : [card[name]].flat().includes(value));
   const passing = (but) =>
     cards.filter((card) => controls.every(({ name, value }) => name === but || fits(card, name, value)));
-
-  function showMore() {
-    const shown = grid.childElementCount;
-    const nodes = found.slice(shown, shown + CARDS_AT_A_TIME).map((card) => draw(card, chosen));
-    grid.append(...nodes);
-    more.hidden = shown + CARDS_AT_A_TIME >= found.length;
-    return nodes;
-  }
 
   function show() {
     chosen = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
@@ -31,10 +24,9 @@ function browse(section, cards, { draw, tests = {}, arrange = (found) => found }
         option.text = `${menu.name === "reason" ? inWords(option.value) : option.value} (${count})`;
       }
     }
-    found = arrange(passing(null), chosen);
+    const found = arrange(passing(null), chosen);
     form.querySelector("output").textContent = counted(found.length, "label");
-    grid.replaceChildren();
-    showMore();
+    showCards(found);
   }
 
   const usual = (control) => control.options?.[0].value ?? "";
@@ -63,10 +55,6 @@ function browse(section, cards, { draw, tests = {}, arrange = (found) => found }
   form.addEventListener("input", show);
   form.addEventListener("input", writeAddress);
   form.addEventListener("submit", (event) => event.preventDefault());
-  more.addEventListener("click", () => {
-    const [first] = showMore();
-    (first.querySelector("button") ?? filled(first, { tabindex: -1 }, [])).focus();
-  });
   addEventListener("popstate", readAddress);
   readAddress();
 }

@@ -32,6 +32,9 @@ function drawFrame(picture, marks, name, magnification = 1) {
     ...marks.map((mark) => drawTag(mark, unit)));
 }
 
+// Where the pointer is, in the picture's pixels.
+const pointOn = (frame, { clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(frame.getScreenCTM().inverse());
+
 // Every card's frame has the shape of the typical picture.
 function shapeFrames(section, pictures) {
   const aspects = pictures.map(({ width, height }) => width / height).sort((a, b) => a - b);

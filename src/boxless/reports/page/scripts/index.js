@@ -10,7 +10,7 @@ const FIGURES = {
   share: (share) => `${(100 * share).toFixed(1)}%`,
   mean_seconds: clock,
 };
-let rows = [], sort = "video";
+let sort = "video";
 
 // A file's name has words between its dots and dashes too, as in day-1/cage.3.mp4.
 const spaced = (name) => name.replace(/[^\p{L}\p{M}\p{N}]/gu, " ");
@@ -54,13 +54,7 @@ function drawRow(row) {
     cell("first_onset", ...(starts ? drawStarts(row) : [])));
 }
 
-function showMore(count = ROWS_AT_A_TIME) {
-  const shown = byId("rows").childElementCount;
-  const added = rows.slice(shown, shown + count).map(drawRow);
-  byId("rows").append(...added);
-  byId("more").hidden = shown + added.length === rows.length;
-  return added;
-}
+const showRows = inParts(byId("rows"), byId("more"), ROWS_AT_A_TIME, drawRow);
 
 function show(count) {
   const [what, where] = [form.q.value, spaced(form.clip.value)].map(wordsOf);
@@ -72,7 +66,7 @@ function show(count) {
 
   const column = sort.replace(/^-/, ""), sign = sort === column ? 1 : -1;
   const lacks = (row) => row[column] === undefined; // and comes last in either direction
-  rows = chosen.flatMap((clip) => rowsOf(clip, fitting, nothing))
+  const rows = chosen.flatMap((clip) => rowsOf(clip, fitting, nothing))
     .sort((a, b) => lacks(a) - lacks(b) || sign * (a[column] - b[column]) || a.video - b.video);
   for (const { value, parentNode } of sorters) parentNode.ariaSort = value !== column ? null : sign > 0 ? "ascending" : "descending";
 
@@ -81,8 +75,7 @@ function show(count) {
   byId("found").textContent = isUnknown ? "No clip has an event with these words."
     : `${counted(chosen.length, "clip")}: ${having.toLocaleString("en")} with events, `
       + `${(chosen.length - having - failed).toLocaleString("en")} without${failed ? `, ${failed} failed` : ""}.`;
-  byId("rows").replaceChildren();
-  showMore(count);
+  showRows(rows, count);
 }
 
 function change() {
@@ -100,11 +93,8 @@ for (const button of sorters) {
 }
 form.addEventListener("input", change);
 form.addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", () => {
-  const [first] = showMore();
-  (first.querySelector("a") ?? filled(first, { tabindex: -1 }, [])).focus();
-  putInAddress({ rows: byId("rows").childElementCount }); // so that Back from a clip finds its row
-});
+// So that Back from a clip finds its row.
+byId("more").addEventListener("click", () => putInAddress({ rows: byId("rows").childElementCount }));
 followAddress((address) => {
   [form.q.value, form.clip.value] = [address.q ?? "", address.clip ?? ""];
   sort = Object.hasOwn(titles, address.sort?.replace(/^-/, "")) ? address.sort : "video";

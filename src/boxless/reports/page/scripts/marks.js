@@ -13,7 +13,7 @@ function undo(key) {
 function drawMark(key, enlarged = false) {
   const row = rowAt(key) ?? undone.get(key) ?? marked.get(key);
   const label = { ...row, predicates: row.predicates.split(" | ") };
-  const name = `${tripletOf(label)}, in ${placeOf(row)}`;
+  const name = nameOf(label);
   const boxes = (row.object_class ? ROLES : ["subject"]).map((style, at) => ({ style, xyxy: row.boxes.slice(4 * at, 4 * at + 4) }));
   const picture = graphs.pictures[pictureNumbers.get(placeOf(row))];
 

@@ -43,9 +43,7 @@ function showReview() {
     html("p", {}, `Is this true of the ${question.subject_class} in the blue box${
       question.object_class && ` and the ${question.object_class} in the orange one`}?`),
   ]));
-  byId("sampled").replaceChildren(...(!question ? [] : [
-    drawFrame(graphs.pictures[question.picture], question.marks, `${tripletOf(question)}, in ${placeOf(question)}`),
-  ]));
+  byId("sampled").replaceChildren(...(question ? [drawFrame(graphs.pictures[question.picture], question.marks, nameOf(question))] : []));
   // Not `disabled`, which would drop the focus.
   for (const [id, usable] of [["yes", question], ["no", question], ["undo", own.length]]) {
     byId(id).setAttribute("aria-disabled", !usable);
