@@ -179,20 +179,11 @@ def _from_siglip(name: str) -> Backbone:
     from boxless.detection.pretrained import load_pretrained
 
     model = load_pretrained(SiglipVisionModel, "backbone", name)
-    head, config, half = model.head, model.config, (0.5,) * 3
+    tail, config, half = _EachTokenAlone(model.head), model.config, (0.5,) * 3
     model.use_head = False
     model.register_forward_hook(lambda _, __, output: output.last_hidden_state)
-    sizes = config.patch_size, config.hidden_size
-    return Backbone(
-        model,
-        _EachTokenAlone(head),
-        *sizes,
-        half,
-        half,
-        [config.image_size] * 2,
-        model,
-        is_bicubic=True,
-    )
+    sizes, fixed_hw = (config.patch_size, config.hidden_size), [config.image_size] * 2
+    return Backbone(model, tail, *sizes, half, half, fixed_hw, model, is_bicubic=True)
 
 
 class _EachTokenAlone(nn.Module):

@@ -66,10 +66,8 @@ class ProposalCache:
         self.pairs = stored[PAIRS.columns].reset_index(drop=True)
 
         # A frame's detections are stored together and in order, so its first one places them all.
-        detections, key = (
-            _stacked(DETECTIONS, DETECTIONS_FILE, folders, added),
-            [*FRAME_KEY, "added"],
-        )
+        detections = _stacked(DETECTIONS, DETECTIONS_FILE, folders, added)
+        key = [*FRAME_KEY, "added"]
         firsts = detections.loc[detections["detection"] == 0, key].reset_index(names="row")
         if firsts.duplicated(key).any():
             raise _mixed(folders)

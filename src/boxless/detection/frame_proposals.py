@@ -42,13 +42,9 @@ def candidate_pairs(
 
     A subject that may act with no object is also paired with itself.
     """
+    roles = vocabulary.subject_classes, vocabulary.object_classes, vocabulary.lone_subjects
     is_subject, is_object, acts_alone = (
-        np.array([name in role for name in classes], bool)
-        for role in (
-            vocabulary.subject_classes,
-            vocabulary.object_classes,
-            vocabulary.lone_subjects,
-        )
+        np.array([name in role for name in classes], bool) for role in roles
     )
     subjects = np.flatnonzero(is_subject)[: vocabulary.max_subjects]
     is_itself = subjects[:, None] == np.arange(len(classes))

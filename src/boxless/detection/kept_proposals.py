@@ -93,9 +93,8 @@ def frame_keys(
     ordered = {}
     for run in _runs(pictures, source):
         whole = digest_of([(name, keys[name]) for name in run]) if len(run) > 1 else None
-        ordered.update(
-            {name: store.key(keys[name], whole) if whole else keys[name] for name in run}
-        )
+        for name in run:
+            ordered[name] = store.key(keys[name], whole) if whole else keys[name]
     if given is None:
         return ordered
     return {
