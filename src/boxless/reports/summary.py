@@ -93,7 +93,7 @@ def headline(recall: pd.DataFrame) -> pd.DataFrame:
 def format_recall(name: str, recall: pd.DataFrame) -> str:
     """Lay out one model's recall.csv as a short aligned table for the terminal."""
     headings = ["experiment", *(f"{constraint} R@{k}" for constraint, k in COMPARED)]
-    figures = map(mean_and_spread, headline(recall).loc[COMPARED, "recall"])
+    figures = map(mean_and_spread, headline(recall).loc[COMPARED]["recall"])
     legend = "Recall in percent, with and with no constraint; ranked by affinity where learned."
     return "\n".join([*aligned([headings, [name, *figures]]), "", legend])
 
