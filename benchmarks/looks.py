@@ -1,4 +1,4 @@
-"""The detector `open` as it is by default, beside a new look at every frame, on real clips.
+"""The detector `open` as it is by default, beside new looks at every frame, on real clips.
 
 It takes the frames and labels of a dataset on which `exclusions.csv` has been made.
 """
@@ -6,6 +6,7 @@ It takes the frames and labels of a dataset on which `exclusions.csv` has been m
 import argparse
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import pandas as pd
@@ -16,12 +17,19 @@ from boxless.config.configuration import Config
 from boxless.core.boxes import iou, object_boxes
 from boxless.detection.cache import read_pairs
 from boxless.detection.detector import ProposalSettings
+from boxless.detection.detectors.open import reuse
 from boxless.detection.detectors.open.looks import Looker
 from boxless.detection.kept_proposals import write_shard
 from boxless.grounding.evidence import labelled_frames
 from boxless.storage.kept import Store
 from boxless.tables import LABEL_KEY, PICTURES, WEAK_LABELS, on_frames
 from boxless.vocabulary import Vocabulary
+
+
+class Measured(NamedTuple):
+    seconds: float
+    passes: int
+    best: pd.DataFrame  # each label's best candidate
 
 
 def main() -> None:
@@ -38,25 +46,35 @@ def main() -> None:
     vocabulary = Vocabulary.read(folder / "annotations/vocabulary.json")
     usual = config.proposals(options.dataset, "open")
 
-    seconds, best = {}, {}
-    for reuses in (False, True):
-        detector = usual.detector.model_copy(update={"reuse_looks": reuses})
+    def measure(**changes: object) -> Measured:
+        detector = usual.detector.model_copy(update=changes)
         settings = ProposalSettings(detector=detector, synonyms=usual.synonyms)
         with tempfile.TemporaryDirectory() as scratch:
             shard = Path(scratch, "shard")
-            seconds[reuses], passes = detect(pictures, vocabulary, settings, shard)
+            seconds, passes = detect(pictures, vocabulary, settings, shard)
             pairs = read_pairs([shard])
             frames = labelled_frames(labels, pairs, pictures, vocabulary, proposals=[shard])
             evidence = config.matcher("surest").evidence(frames)
-        best[reuses] = evidence.loc[evidence.groupby(LABEL_KEY).score.idxmax()].set_index(LABEL_KEY)
-        print(f"reuse_looks: {reuses}: {passes} passes in {seconds[reuses]:.0f} s of CPU")
+        best = evidence.loc[evidence.groupby(LABEL_KEY).score.idxmax()].set_index(LABEL_KEY)
+        return Measured(seconds, passes, best)
 
-    fresh, reused = best[False], best[True].reindex(best[False].index)
+    ours = measure()
+    print(f"{len(pictures)} frames of {len(videos)} videos")
+    print(f"By default: {ours.passes} passes in {ours.seconds:.0f} s of CPU")
+    with mock.patch.multiple(reuse, LARGEST_CROP=1, DOUBTFUL_SUBJECT=0):
+        two_looks = measure(reuse_looks=False, second_looks=1)
+    compare("Two looks at every frame", two_looks, ours, config.values.ram.tau_r)
+    compare("reuse_looks: false", measure(reuse_looks=False), ours, config.values.ram.tau_r)
+
+
+def compare(name: str, baseline: Measured, ours: Measured, tau_r: float) -> None:
+    fresh, reused = baseline.best, ours.best.reindex(baseline.best.index)
     is_same = iou(object_boxes(fresh), object_boxes(reused), inclusive=False) >= 0.5
-    is_kept = (fresh.reliability >= config.values.ram.tau_r).to_numpy()
-    print(f"{len(pictures)} frames of {len(videos)} videos: {seconds[False] / seconds[True]:.2f} ×")
-    print(f"The same best box for {is_same.mean():.0%} of {len(fresh)} labels,")
-    print(f"and for {is_same[is_kept].mean():.0%} of the {is_kept.sum()} that reach tau_r.")
+    is_kept = (fresh.reliability >= tau_r).to_numpy()
+    print(f"{name}: {baseline.passes} passes in {baseline.seconds:.0f} s of CPU")
+    print(f"  The default is {baseline.seconds / ours.seconds:.2f} times as fast.")
+    print(f"  It has the same best box for {is_same.mean():.1%} of {len(fresh)} labels,")
+    print(f"  and for {is_same[is_kept].mean():.1%} of the {is_kept.sum()} that reach tau_r.")
 
 
 def detect(

@@ -169,6 +169,20 @@ def test_a_change_beside_the_subject_takes_one_pass_and_leaves_no_stale_box():
     assert all_at(beds, BED)
 
 
+def test_a_walking_subject_takes_one_pass_a_frame_and_leaves_no_ghost():
+    steps = [np.add(PERSON, [-step, 0, -step, 0]).tolist() for step in (0, 20, 40, 60, 80)]
+    passes, (people, cups, _) = watched(*(room(person=box) for box in steps))
+    assert passes == [2, 1, 1, 1, 1]
+    assert all_at(people, steps[-1])
+    assert all_at(cups, CUP)
+
+
+def test_a_small_subject_that_enters_an_empty_room_is_found():
+    small = (100, 80, 125, 140)  # just over 1% of the picture
+    _, (people, _, _) = watched(room(person=None), room(person=small))
+    assert all_at(people, small)
+
+
 def test_boxes_follow_a_moving_camera():
     passes, (people, _, beds) = watched(room(), room(pan=8))
     assert passes[1] < 2

@@ -41,6 +41,21 @@ class Change:
         changed = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
         return changed / ((right - left) * (bottom - top)).clip(min=1)
 
+    def reach(self, box_xyxy: Floats) -> Floats:
+        """Return a box [4] round the given one and each patch of change that touches it.
+
+        A thing that was in the box, and has not moved far, lies within its reach.
+        """
+        left, top, right, bottom = self._cells(box_xyxy[None])[0]
+        joined = self._is_changed.astype(np.uint8)
+        joined[top:bottom, left:right] = 1
+        _, patches = cv2.connectedComponents(joined)
+        rows, columns = np.nonzero(np.isin(patches, patches[top:bottom, left:right]))
+        if not len(rows):  # the box has left the picture
+            return box_xyxy
+        cells = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+        return cells * np.tile(self._size, 2) / CELLS
+
     def share_outside(self, boxes_xyxy: Floats) -> float:
         """Return the share of the picture that has changed outside all the boxes [N, 4]."""
         outside = self._is_changed.copy()

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 from torchvision.ops import box_area, clip_boxes_to_image
 
-from boxless.core.boxes import Region, fitted, iou, square_round
+from boxless.core.boxes import Floats, Region, iou, square_round
 from boxless.detection.detectors.open.changes import Change
 from boxless.detection.detectors.open.choosing import find_subjects
 from boxless.detection.detectors.open.looks import Look, Looker, Rgb, is_within, whole_of
@@ -19,13 +18,15 @@ FAINTEST_LOOKED_AT = 0.5  # as a share of the best subject's score
 DOUBTFUL_SUBJECT = 0.3  # a confidence, below which the subject is most likely not there
 SAME_VIEW_IOU = 0.7  # of the picture before and after the camera's move
 SAME_CROP_IOU = 0.5
-# The shares that may change unheeded: of the picture outside the crops, of a crop, and of a box.
+# The shares that may change unheeded: of the picture outside its crops, of a crop (or of a picture
+# with none), and of a box.
 STILL_OUTSIDE, STILL_CROP, STILL_BOX = 0.03, 0.01, 0.2
 
 
 class _Seen(NamedTuple):
     rgb: Rgb  # the frame on which the look was taken
     look: Look
+    subjects_xyxy: Floats  # [S, 4]: those that it is sure of, or the one that a crop follows
 
 
 class Watcher:
@@ -39,51 +40,58 @@ class Watcher:
         return self._look_again(rgb) or self._look_anew(rgb)
 
     def _look_anew(self, rgb: Rgb) -> list[Look]:
-        whole = self.look(rgb, whole_of(rgb))
-        squares = (_square_round(box, rgb) for box in self._sure_subjects(whole))
-        looks = [whole, *(self.look(rgb, square) for square in squares if square)]
-        self._seen = [_Seen(rgb, look) for look in looks]
-        return looks
+        whole, crops = self._see(rgb, whole_of(rgb)), []
+        just_taken = [seen for seen in self._seen[1:] if seen.rgb is rgb]
+        for box in whole.subjects_xyxy:
+            if _is_crop(square := square_round(box, rgb), rgb):
+                fitting = (seen for seen in just_taken if _fits(seen.look.region, box, rgb))
+                seen = next(fitting, None) or self._see(rgb, square)
+                crops.append(seen._replace(subjects_xyxy=box[None]))
+        self._seen = [whole, *crops]
+        return [seen.look for seen in self._seen]
 
     def _look_again(self, rgb: Rgb) -> list[Look]:
-        """Look only at the crops that changed. Give nothing if more did, or a subject is lost."""
+        """Look only where the subjects went. Give nothing if more changed, or one is lost."""
         if not self._seen or self._seen[0].rgb.shape != rgb.shape:
             return []
         changes = [Change(seen.rgb, rgb) for seen in self._seen]
         whole, *crops = (_moved(s.look, c, rgb) for s, c in zip(self._seen, changes, strict=True))
-        regions = np.reshape([crop.region for crop in crops], (-1, 4))
+        subjects = [c.moved(s.subjects_xyxy) for s, c in zip(self._seen, changes, strict=True)]
+        squares = [
+            square_round(change.reach(box), rgb)
+            for (box,), change in zip(subjects[1:], changes[1:], strict=True)
+        ]
+        # What a subject has uncovered by moving on is not worth a look.
+        vacated = subjects[0] if crops else []
+        heeded = STILL_OUTSIDE if crops else STILL_CROP
         view = iou(np.array(whole.region), np.array(whole_of(rgb)), inclusive=False)
-        if view < SAME_VIEW_IOU or changes[0].share_outside(regions) > STILL_OUTSIDE:
+        if (
+            view < SAME_VIEW_IOU
+            or changes[0].share_outside(np.reshape([*squares, *vacated], (-1, 4))) > heeded
+            or not all(_is_crop(square, rgb) for square in squares)
+        ):
             return []
 
-        for place, (region, change) in enumerate(zip(regions, changes[1:], strict=True)):
-            if change.share_within(region[None])[0] > STILL_CROP:
-                square = fitted(region.reshape(2, 2).mean(0), region[2:] - region[:2], rgb)
-                crops[place] = self.look(rgb, square)
-                self._seen[place + 1] = _Seen(rgb, crops[place])
-                if not self._holds_its_subject(crops[place], rgb):
+        for place, square in enumerate(squares, 1):
+            if changes[place].share_within(np.array([square]))[0] > STILL_CROP:
+                seen = self._seen[place] = self._see(rgb, square)
+                fitting = [box for box in seen.subjects_xyxy if _fits(square, box, rgb)]
+                if not fitting:
                     return []
+                self._seen[place] = seen._replace(subjects_xyxy=fitting[0][None])
+                crops[place - 1] = seen.look
 
-        boxes = whole.offers.boxes_xyxy
-        is_stale = torch.from_numpy(changes[0].share_within(boxes.numpy()) > STILL_BOX)
-        is_covered = torch.zeros_like(is_stale)
-        for crop in crops:
-            is_covered |= is_within(boxes, crop.region, rgb)
-        return [whole._replace(offers=whole.offers.only(~(is_stale & is_covered))), *crops]
+        passed = [*(crop.region for crop in crops), *(square_round(box, rgb) for box in vacated)]
+        return [_without_stale(whole, changes[0], passed, rgb), *crops]
 
-    def _sure_subjects(self, look: Look) -> Tensor:
-        """Return the boxes [S, 4] of the subjects that are worth a second look."""
+    def _see(self, rgb: Rgb, region: Region) -> _Seen:
+        look = self.look(rgb, region)
         rows, labels = find_subjects(look.offers, self.vocabulary)
         scores = look.offers.scores[rows, labels]
         is_sure = self.settings.calibration.confidences(scores) >= DOUBTFUL_SUBJECT
         is_sure &= scores >= FAINTEST_LOOKED_AT * scores[:1]
-        return look.offers.boxes_xyxy[rows[is_sure][: self.settings.second_looks]]
-
-    def _holds_its_subject(self, crop: Look, rgb: Rgb) -> bool:
-        """A crop does if a square round one of its subjects would be much the same."""
-        squares = filter(None, (_square_round(box, rgb) for box in self._sure_subjects(crop)))
-        region = np.array(crop.region)
-        return any(iou(np.array(own), region, inclusive=False) > SAME_CROP_IOU for own in squares)
+        sure = rows[is_sure][: self.settings.second_looks]
+        return _Seen(rgb, look, look.offers.boxes_xyxy[sure].numpy())
 
 
 def _moved(look: Look, change: Change, rgb: Rgb) -> Look:
@@ -95,8 +103,22 @@ def _moved(look: Look, change: Change, rgb: Rgb) -> Look:
     return Look((left, top, right, bottom), in_view, look.feature_map)
 
 
-def _square_round(box_xyxy: Tensor, rgb: Rgb) -> Region | None:
-    """Return a square round the box, unless it would be most of the picture."""
-    left, top, right, bottom = square = square_round(box_xyxy.numpy(), rgb)
-    is_small = (right - left) * (bottom - top) <= LARGEST_CROP * rgb.shape[0] * rgb.shape[1]
-    return square if is_small else None
+def _without_stale(look: Look, change: Change, regions: list[Region], rgb: Rgb) -> Look:
+    """Drop an earlier look's boxes that have changed, if they lie within any of the regions."""
+    boxes = look.offers.boxes_xyxy
+    is_stale = torch.from_numpy(change.share_within(boxes.numpy()) > STILL_BOX)
+    is_covered = torch.zeros_like(is_stale)
+    for region in regions:
+        is_covered |= is_within(boxes, region, rgb)
+    return look._replace(offers=look.offers.only(~(is_stale & is_covered)))
+
+
+def _is_crop(square: Region, rgb: Rgb) -> bool:
+    left, top, right, bottom = square
+    return bool((right - left) * (bottom - top) <= LARGEST_CROP * rgb.shape[0] * rgb.shape[1])
+
+
+def _fits(region: Region, subject_xyxy: Floats, rgb: Rgb) -> bool:
+    """A region fits a subject if the subject's own square would be much the same."""
+    own = np.array(square_round(subject_xyxy, rgb))
+    return bool(iou(own, np.array(region), inclusive=False) > SAME_CROP_IOU)
