@@ -10,7 +10,7 @@ from boxless.detection.frame_proposals import FrameProposals, candidate_pairs, t
 from boxless.scene_graphs.settings import WordsSettings
 from boxless.scene_graphs.words.model import Correction, WordsModel
 from boxless.scene_graphs.words.sentences import SENTENCES, questions_of, wording
-from boxless.scene_graphs.words.views import averaged, subjects_to_view
+from boxless.scene_graphs.words.views import fits_of, subjects_to_view, with_neighbours
 from boxless.tables import TRIPLET_KEY
 from boxless.vocabulary import Vocabulary
 
@@ -35,7 +35,7 @@ def viewed(*people, number=1):
 def predicted(correction=None, **learned):
     _, pairs = tabulate([frame(("person", LEFT), ("person", RIGHT), ("cup", (35, 0, 45, 10)))])
     model = WordsModel(SETTINGS, WORDS, SENTENCES.concat([VECTORS]), correction)
-    views = {1: viewed((RIGHT, [1, 0]), (LEFT, [0, 1]))}
+    views = {1: next(with_neighbours([viewed((RIGHT, [1, 0]), (LEFT, [0, 1]))]))}
     return model.predict(pairs.assign(**learned), views).set_index(["subject", "object_class"])
 
 
@@ -69,15 +69,32 @@ def test_a_model_opens_as_it_was_written(tmp_path):
     assert model.floors.tolist() == [0.1, np.inf, np.inf]
 
 
-def test_a_view_is_averaged_with_those_of_the_same_subject_beside_it():
+def odds(frames):
+    """Each subject's odds on each frame, where a view [x, 1] alone has odds of 2 ** x."""
+    question = np.array([[np.log(2), 0]], np.float32)
+    fits = (fits_of(each.boxes_xyxy, each, question) for each in with_neighbours(frames))
+    return [np.exp(each[:, 0], dtype=float).round(3).tolist() for each in fits]
+
+
+def test_a_subjects_odds_are_averaged_over_its_own_views_in_three_frames_to_either_side():
     frames = [
-        viewed((LEFT, [3, 0])),
-        viewed((RIGHT, [0, 8]), (LEFT, [0, 3]), number=2),
-        viewed((LEFT, [6, 6]), number=3),
-        viewed(number=4),
+        viewed((LEFT, [3, 1])),
+        viewed((RIGHT, [5, 1]), (LEFT, [0, 1])),
+        viewed(),
+        viewed((LEFT, [0, 1])),
+        viewed((LEFT, [1, 1])),
     ]
-    views = [each.features.tolist() for each in averaged(frames)]
-    assert views == [[[1.5, 1.5]], [[0, 8], [3, 3]], [[3, 4.5]], []]
+    assert odds(frames) == [[3.333], [32, 3], [], [3], [1.333]]
+
+
+def test_a_walking_subject_is_followed_beyond_its_own_box():
+    frames = [viewed(((x, 0, x + 30, 40), [x == 0, 1])) for x in (0, 15, 30, 45)]
+    assert odds(frames) == [[1.25]] * 4
+
+
+def test_a_box_that_is_no_viewed_subject_fits_nothing():
+    (frame,) = with_neighbours([viewed((LEFT, [1, 1]))])
+    assert fits_of(np.array([RIGHT, LEFT]), frame, np.ones((1, 2))).tolist() == [[0], [2]]
 
 
 def test_a_subject_with_two_boxes_is_viewed_once():

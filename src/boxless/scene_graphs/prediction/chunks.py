@@ -18,7 +18,7 @@ from boxless.scene_graphs.models.windows import runs
 from boxless.scene_graphs.prediction.graphs import RankedTriplets, SceneGraph, graph_of
 from boxless.scene_graphs.prediction.samples import Sample
 from boxless.scene_graphs.prediction.tracks import Tracker
-from boxless.scene_graphs.words.views import averaged
+from boxless.scene_graphs.words.views import with_neighbours
 
 CHUNK_PAIRS = 2048  # ends a crowd's chunk sooner: attention grows with the square of this
 CONTEXT_FRAMES = 2  # earlier frames with pairs that a chunk sees again; STTran needs one
@@ -31,7 +31,7 @@ def scene_graphs(
     tracker = Tracker()
     for shot, own in groupby(samples, lambda sample: sample.shot):
         context: list[Sample] = []
-        viewed = _with_averaged_views(own, model)
+        viewed = _with_neighbouring_views(own, model)
         for chunk in runs(viewed, lambda sample: len(sample.proposals.subjects), CHUNK_PAIRS):
             ranked = None
             if paired := [sample for sample in chunk if len(sample.proposals.subjects)]:
@@ -41,11 +41,11 @@ def scene_graphs(
                 yield graph_of(sample.proposals, sample.time, shot, tracker, ranked)
 
 
-def _with_averaged_views(shot: Iterable[Sample], model: StoredModel) -> Iterable[Sample]:
+def _with_neighbouring_views(shot: Iterable[Sample], model: StoredModel) -> Iterable[Sample]:
     if not (model.words and model.words.settings.model):
         return shot
     samples, ahead = tee(shot)
-    views = averaged(sample.views for sample in ahead if sample.views)
+    views = with_neighbours(sample.views for sample in ahead if sample.views)
     return (sample._replace(views=own) for sample, own in zip(samples, views, strict=True))
 
 

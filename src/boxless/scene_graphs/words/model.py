@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import PositiveFloat
 from scipy.special import expit
 
@@ -18,12 +19,13 @@ from boxless.grounding.candidates import PAIR_CLASSES
 from boxless.scene_graphs.prediction import RELEASE
 from boxless.scene_graphs.settings import WordsSettings
 from boxless.scene_graphs.words.sentences import SENTENCES, questions_of
-from boxless.scene_graphs.words.views import stored_views, views_of
+from boxless.scene_graphs.words.views import fits_of, stored_views
 from boxless.storage.documents import read_document, write_document
 from boxless.tables import PAIR_KEY, PREDICTIONS, TRIPLET_KEY
 from boxless.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
+UNASKED = -1
 WORDS, SENTENCES_FILE, VOCABULARY = "words.json", "sentences.parquet", "vocabulary.json"
 
 
@@ -87,24 +89,26 @@ class WordsModel:
         return RELEASE * np.array([own.get(name, np.inf) for name in self.vocabulary.predicates])
 
     def predict(self, pairs: pd.DataFrame, views: Mapping[int, FrameProposals]) -> pd.DataFrame:
-        """Make PREDICTIONS for some pairs of one video, given its averaged views by frame.
+        """Make PREDICTIONS for some pairs of one video, given its views `with_neighbours`.
 
         With a correction, the pairs must be the network's PREDICTIONS.
         """
-        seen, settings = views_of(pairs, views), self.settings
-        probabilities = np.zeros((len(pairs), len(self.vocabulary.predicates)), np.float32)
+        settings, (places, questions) = self.settings, self._asked
+        asked = np.full((len(pairs), len(self.vocabulary.predicates)), UNASKED)
         rows_of: Any = pairs.groupby(PAIR_CLASSES).indices
         for classes, rows in rows_of.items():
-            if classes in self._asked:
-                columns, vectors = self._asked[classes]
-                fits = seen[rows] @ vectors.T if seen.size else 0
-                probabilities[np.ix_(rows, columns)] = expit(
-                    settings.slope * fits + settings.offset
-                )
+            asked[rows] = places.get(classes, UNASKED)
+        fits, subjects = np.zeros(asked.shape, np.float32), subject_boxes(pairs)
+        rows_of = pairs.groupby("frame").indices
+        for frame in rows_of.keys() & views.keys():
+            rows = rows_of[frame]
+            to_all = fits_of(subjects[rows], views[frame], questions)
+            fits[rows] = np.take_along_axis(to_all, asked[rows], 1)
+        probabilities = np.where(asked == UNASKED, 0, expit(fits + settings.offset))
         for group, own in self.vocabulary.group_columns:
             if group.exclusive:
                 probabilities[:, own] /= probabilities[:, own].sum(1, keepdims=True).clip(min=1e-30)
-        gaps = distances(subject_boxes(pairs), object_boxes(pairs))
+        gaps = distances(subjects, object_boxes(pairs))
         said = pairs.assign(
             probabilities=list(probabilities), affinity=(1 + gaps) ** -settings.distance_weight
         )
@@ -121,16 +125,16 @@ class WordsModel:
         return PREDICTIONS.concat(parts).sort_values(PAIR_KEY, ignore_index=True)
 
     @cached_property
-    def _asked(self) -> dict[object, tuple[list[int], Floats]]:
-        """Each pair of classes has the columns of its predicates [K], and their vectors [K, D]."""
-        questions = self.sentences
+    def _asked(self) -> tuple[dict[object, NDArray[np.int64]], Floats]:
+        """Each pair of classes has its predicates' places among the questions [Q, D].
+
+        The questions' vectors are multiplied by the slope.
+        """
+        predicates, sentences = self.vocabulary.predicates, self.sentences
         if not self.settings.model:
-            questions = pd.DataFrame(questions_of(self.vocabulary), columns=TRIPLET_KEY)
-            questions["vector"] = [[]] * len(questions)
-        return {
-            classes: (
-                [self.vocabulary.predicates.index(name) for name in own["predicate"]],
-                np.stack(own["vector"].tolist()),
-            )
-            for classes, own in questions.groupby(PAIR_CLASSES)
-        }
+            sentences = pd.DataFrame(questions_of(self.vocabulary), columns=TRIPLET_KEY)
+        places: dict[object, NDArray[np.int64]] = {}
+        for place, (subject, predicate, object_) in enumerate(sentences[TRIPLET_KEY].to_numpy()):
+            own = places.setdefault((subject, object_), np.full(len(predicates), UNASKED))
+            own[predicates.index(predicate)] = place
+        return places, self.settings.slope * np.array(self.sentences["vector"].tolist(), np.float32)

@@ -3,15 +3,18 @@
 Views are stored as proposals are: a frame's boxes are its viewed subjects, with no pairs.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logsumexp
 
-from boxless.core.boxes import Floats, iou, subject_boxes
+from boxless.core.boxes import Flags, Floats, iou
 from boxless.detection.features import Features
 from boxless.detection.frame_proposals import FrameProposals
 from boxless.detection.shard import read_proposals
@@ -20,6 +23,7 @@ from boxless.storage.shards import in_shard
 
 SAME_BOX_IOU = 0.7  # a box that is so like a surer one shares its view
 SAME_SUBJECT_IOU = 0.2  # a subject may have moved this far since the last frame
+NEIGHBOURS = 3  # frames to either side, whose views count as a frame's own do
 
 
 class Viewing(Features):
@@ -43,52 +47,66 @@ def subjects_to_view(frame: FrameProposals) -> FrameProposals:
     return FrameProposals(frame.video, frame.frame, frame.width, frame.height, *boxes)
 
 
-def averaged(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
-    """Average each view with those of its subject in the frames before and after."""
-    frames = iter(shot)
-    before, now = None, next(frames, None)
-    while now:
-        after = next(frames, None)
-        if now.classes:
-            near = [_nearest(each, now.boxes_xyxy) for each in (before, now, after) if each]
-            counts = np.sum([each.any(1) for each in near], axis=0).clip(min=1)
-            yield now._replace(features=sum(near) / counts[:, None])
-        else:
-            yield now
-        before, now = now, after
+def with_neighbours(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
+    """Give each subject its views [N, 2 × NEIGHBOURS + 1, D] in the frames round it too.
+
+    A view is all zeros where the subject was not seen.
+    """
+    padding: list[FrameProposals | None] = [None] * NEIGHBOURS
+    window = deque(padding, maxlen=2 * NEIGHBOURS + 1)
+    for latest in chain(shot, padding):
+        window.append(latest)
+        if len(window) == window.maxlen and (now := window[NEIGHBOURS]):
+            frames = list(window)
+            before, after = frames[:NEIGHBOURS][::-1], frames[NEIGHBOURS + 1 :]
+            views = [now.features, *_followed(now, before), *_followed(now, after)]
+            yield now._replace(features=np.stack(views, 1))
 
 
-def views_of(pairs: pd.DataFrame, frames: Mapping[int, FrameProposals]) -> Floats:
-    """Give the view [N, D] of each pair's subject, from one video's `frames` of views."""
-    width = max((frame.features.shape[1] for frame in frames.values()), default=0)
-    views, boxes = np.zeros((len(pairs), width), np.float32), subject_boxes(pairs)
-    rows_of: Any = pairs.groupby("frame").indices
-    for frame, rows in rows_of.items():
-        if frame in frames:
-            views[rows] = _nearest(frames[frame], boxes[rows])
-    return views
+def fits_of(boxes_xyxy: Floats, frame: FrameProposals, questions: Floats) -> Floats:
+    """Give the fit [N, Q] of each subject's box [N, 4] to questions [Q, D], as log-odds.
+
+    The odds are averaged over its views, so that one clear view outweighs several from behind.
+    """
+    fits = np.zeros((len(boxes_xyxy), len(questions)), np.float32)
+    if frame.classes:
+        is_seen = frame.features.any(2, keepdims=True)
+        each = frame.features.astype(np.float32) @ questions.T
+        pooled = logsumexp(each, axis=1, b=is_seen / is_seen.sum(1, keepdims=True))
+        rows, is_near = _nearest(frame, boxes_xyxy)
+        fits[is_near] = pooled[rows[is_near]]
+    return fits
 
 
 def stored_views(
     shards: Sequence[Path], frames: pd.DataFrame
 ) -> Iterator[tuple[str, dict[int, FrameProposals]]]:
-    """Yield each video of FRAMES that have a `shot`, with its averaged views by frame."""
+    """Yield each video of FRAMES that have a `shot`, with its frames `with_neighbours`."""
     videos = dict(list(frames.sort_values("frame").groupby("video")))
     for shard in shards:
         stored = read_proposals(shard)
         for video in (str(name) for name in videos if in_shard(str(name), shard.name)):
             listed = zip(videos[video]["shot"], videos[video]["frame"], strict=True)
             shots = (
-                averaged(stored[name_of(video, frame)] for _, frame in shot)
+                with_neighbours(stored[name_of(video, frame)] for _, frame in shot)
                 for _, shot in groupby(listed, lambda each: each[0])
             )
             yield video, {frame.frame: frame for shot in shots for frame in shot}
 
 
-def _nearest(frame: FrameProposals, boxes_xyxy: Floats) -> Floats:
-    """Give each box [N, 4] the view [N, D] that overlaps it most, or zeros if none is near."""
-    if not frame.classes:
-        return np.zeros((len(boxes_xyxy), 1), np.float32)
+def _followed(now: FrameProposals, others: Iterable[FrameProposals | None]) -> Iterator[Floats]:
+    """Follow a frame's subjects from each other frame to the next, and yield their views [N, D]."""
+    boxes = now.boxes_xyxy.copy()
+    for other in others:
+        views = np.zeros_like(now.features)
+        if other and other.classes and now.classes:
+            rows, is_near = _nearest(other, boxes)
+            views[is_near] = other.features[rows[is_near]]
+            boxes[is_near] = other.boxes_xyxy[rows[is_near]]
+        yield views
+
+
+def _nearest(frame: FrameProposals, boxes_xyxy: Floats) -> tuple[NDArray[np.intp], Flags]:
+    """Give the subject [N] that overlaps each box [N, 4] most, and whether that is enough."""
     overlaps = iou(boxes_xyxy[:, None], frame.boxes_xyxy, inclusive=False)
-    is_near = overlaps.max(1, keepdims=True) >= SAME_SUBJECT_IOU
-    return np.where(is_near, frame.features[overlaps.argmax(1)], 0).astype(np.float32)
+    return overlaps.argmax(1), overlaps.max(1) >= SAME_SUBJECT_IOU
