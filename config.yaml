@@ -64,7 +64,7 @@ detectors:
     model: google/owlvit-base-patch32  # any OWL-ViT or OWLv2: a hub name or a folder
     calibration: {slope: 1.2, offset: 3.4}  # from this model's logit to the log-odds of a right box
     boxes_per_class: 3
-    max_detections: 60
+    max_detections: 90
     second_looks: 2       # subjects round which a frame is searched again
     reuse_looks: true     # in a video, look again only at what has changed
     union_grid: 1

@@ -16,6 +16,7 @@ def evidence(*cups, likeness_weight=6, of="cup"):
     rows = [
         {"video": "a", "frame": frame, "label": 0, "subject": 0, "object": place}
         | {"object_class": "cup", "subject_confidence": 1.0, "object_confidence": confidence}
+        | {"width": np.inf, "height": np.inf}
         | dict(zip([*SUBJECT_BOX, *OBJECT_BOX], [*PERSON, *IN_HAND], strict=True))
         | dict(*others)
         for place, (frame, confidence, _, *others) in enumerate(cups)
@@ -53,6 +54,25 @@ def test_a_doubtful_subject_or_a_box_that_is_surer_as_something_else_is_less_rel
     ):
         found = evidence((1, 0.5, MUG), (1, confidence, VASE, {"object_class": "vase"} | others))
         assert found.reliability.item() == pytest.approx(reliability)
+
+
+def test_a_box_that_is_surer_as_something_else_gives_way_to_a_fainter_one():
+    aside = {"object_y1": 60, "object_y2": 70}
+    found = evidence((1, 0.6, MUG), (1, 0.5, MUG, aside), (1, 0.9, MUG, {"object_class": "vase"}))
+    assert found.score.idxmax() == 1
+
+
+def test_a_box_round_half_the_picture_loses_half_the_scene_weight():
+    found = evidence((1, 0.5, MUG, {"width": 40, "height": 20}))
+    assert found.reliability.item() == pytest.approx(1 / (1 + np.exp(1.5)))
+
+
+def test_two_things_share_a_labels_reliability_but_a_part_takes_none_from_its_whole():
+    def reliability(other):
+        return evidence((1, 0.8, MUG), (1, 0.8, MUG, other)).reliability.tolist()
+
+    assert reliability({"object_y1": 55, "object_y2": 75}) == pytest.approx([0.4, 0.4])
+    assert reliability({"object_y2": 35}) == pytest.approx([0.8, 0.8])
 
 
 def test_no_candidate_gives_no_evidence():

@@ -25,6 +25,7 @@ BOXES = [*SUBJECT_BOX, *OBJECT_BOX]
 Region = tuple[int, int, int, int]  # x1, y1, x2, y2 in the picture's pixels
 SQUARE_SIDE = 1.1  # times the longer side of the box within
 SMALLEST_SQUARE = 64  # pixels, below which there is nothing more to see
+NESTED = 0.7  # the `nesting` above which one box is a part or a double of another
 
 
 def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
@@ -39,6 +40,14 @@ def iou(a_xyxy: Floats, b_xyxy: Floats, *, inclusive: bool) -> Floats:
     area_a = (a[..., 2:] - a[..., :2] + edge).prod(-1)
     area_b = (b[..., 2:] - b[..., :2] + edge).prod(-1)
     return shared / np.maximum(area_a + area_b - shared, 1e-12)
+
+
+def nesting(a_xyxy: Floats, b_xyxy: Floats) -> Floats:
+    """Return the share [...] of the smaller box that lies in the other, of boxes that broadcast."""
+    starts = np.maximum(a_xyxy[..., :2], b_xyxy[..., :2])
+    ends = np.minimum(a_xyxy[..., 2:], b_xyxy[..., 2:])
+    areas = ((box[..., 2:] - box[..., :2]).prod(-1) for box in (a_xyxy, b_xyxy))
+    return (ends - starts).clip(min=0).prod(-1) / np.minimum(*areas).clip(min=1e-12)
 
 
 def distances(subjects_xyxy: Floats, objects_xyxy: Floats) -> Floats:
@@ -64,17 +73,11 @@ def grown(xyxy: Boxes, factor: float) -> Boxes:
 
 
 def square_round(box_xyxy: Floats, rgb: NDArray[np.uint8]) -> Region:
-    """The result is a square round a box [4], fitted into the picture [H, W, 3]."""
-    corners = box_xyxy.reshape(2, 2)
+    """The result is a square round a box [4], moved into the picture [H, W, 3] and cut to it."""
+    corners, picture = box_xyxy.reshape(2, 2), np.array(rgb.shape[1::-1])
     side = max(SQUARE_SIDE * np.ptp(corners, 0).max(), SMALLEST_SQUARE)
-    return fitted(corners.mean(0), np.array([side, side]), rgb)
-
-
-def fitted(centre: Floats, size: Floats, rgb: NDArray[np.uint8]) -> Region:
-    """The region is moved into the picture [H, W, 3], and cut where it is larger."""
-    picture = np.array(rgb.shape[1::-1])
-    size = size.round().clip(1, picture)
-    start = (centre - size / 2).clip(0, picture - size).round()
+    size = np.minimum(np.round(side), picture)
+    start = (corners.mean(0) - size / 2).clip(0, picture - size).round()
     left, top, right, bottom = np.concatenate([start, start + size]).astype(int).tolist()
     return left, top, right, bottom
 

@@ -136,7 +136,7 @@ def test_many_classes_share_a_fixed_number_of_boxes(classes):
     scores = random.random((500, classes + 1)) * np.geomspace(0.5, 0.001, classes + 1)
     kept = chosen(np.hstack([corners, corners + 40]).tolist(), scores.tolist(), words)
     assert len(kept) == settings().max_detections
-    assert len({name for _, name in kept} - {"person"}) == min(classes, 40)
+    assert len({name for _, name in kept} - {"person"}) == min(classes, 60)
 
 
 def test_only_a_double_of_a_better_box_of_its_class_is_discounted():

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torchvision.ops import box_area, box_iou, nms
+from torchvision.ops import box_iou, nms
 
-from boxless.core.boxes import distances
+from boxless.core.boxes import NESTED, distances, nesting
 from boxless.detection.detectors.open.looks import Offers
 from boxless.detection.detectors.open.settings import OpenSettings
 from boxless.vocabulary import Vocabulary
@@ -14,7 +14,6 @@ SAME_THING_IOU = 0.5
 SAME_AS_SUBJECT_IOU = 0.7  # such a box is the subject, whatever else it resembles
 FAINTEST_SUBJECT = 0.15  # as a share of the score of its class's best box
 SHARE_OF_FIRSTS = 2 / 3  # of `max_detections`, for the classes' best boxes
-NESTED = 0.7  # the share of the smaller of two boxes that lies in the other
 TINY = 1e-12
 CONSIDERED = 50  # boxes of a class, many of which are the same thing
 
@@ -67,10 +66,8 @@ def discounts(boxes_xyxy: Tensor, scores: Tensor, labels: Tensor) -> Tensor:
 
     Calibration holds for a thing's best box, and would make its faint doubles look sure.
     """
-    starts = torch.maximum(boxes_xyxy[:, None, :2], boxes_xyxy[:, :2])
-    ends = torch.minimum(boxes_xyxy[:, None, 2:], boxes_xyxy[:, 2:])
-    shared, areas = (ends - starts).clamp(min=0).prod(2), box_area(boxes_xyxy)
-    is_nested = shared > NESTED * torch.minimum(areas[:, None], areas)
+    boxes = boxes_xyxy.numpy()
+    is_nested = torch.from_numpy(nesting(boxes[:, None], boxes) > NESTED)
     rivals = scores * (is_nested & (labels[:, None] == labels))
     return scores / F.pad(rivals, (1, 0), value=TINY).amax(1)
 
