@@ -16,7 +16,7 @@ def evidence(*cups, likeness_weight=6, of="cup"):
     rows = [
         {"video": "a", "frame": frame, "label": 0, "subject": 0, "object": place}
         | {"object_class": "cup", "subject_confidence": 1.0, "object_confidence": confidence}
-        | {"width": np.inf, "height": np.inf}
+        | {"predicates": ["holding"], "width": np.inf, "height": np.inf}
         | dict(zip([*SUBJECT_BOX, *OBJECT_BOX], [*PERSON, *IN_HAND], strict=True))
         | dict(*others)
         for place, (frame, confidence, _, *others) in enumerate(cups)
@@ -91,3 +91,17 @@ def test_a_clips_surest_boxes_decide_its_doubtful_frame_and_no_other_clips():
     assert evidence(*sure, *doubtful, likeness_weight=0).score[3:].idxmax() == 4
     elsewhere = [(*cup, {"video": "b"}) for cup in sure]
     assert evidence(*elsewhere, *doubtful).score[3:].idxmax() == 4
+
+
+def test_other_videos_show_where_a_predicates_object_lies():
+    at_feet = {"object_y1": 60, "object_y2": 80}
+    doubtful = [(1, 0.4, MUG), (1, 0.5, MUG, at_feet)]
+
+    def winner(**taught):
+        cups = [(1, 0.95, MUG, taught), (1, 0.05, MUG, taught | at_feet)]
+        others = [(*cup[:3], {"video": video} | cup[3]) for video in "bcd" for cup in cups]
+        return evidence(*doubtful, *others).score[:2].idxmax()
+
+    assert winner() == 0
+    assert winner(predicates=["kicking"]) == 1
+    assert winner(video="a", frame=2) == 1  # a video's own mistakes would vouch for each other

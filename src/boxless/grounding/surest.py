@@ -1,6 +1,6 @@
-"""The matcher `surest`: the detector's surest box near the subject, helped by the rest of its clip.
+"""The matcher `surest`: the detector's surest box near the subject, helped by the other frames.
 
-It learns nothing, and needs a detector whose confidence says how often such a box is right.
+It trains nothing, and needs a detector whose confidence says how often such a box is right.
 """
 
 from typing import Any
@@ -21,6 +21,7 @@ from boxless.core.boxes import (
     subject_boxes,
 )
 from boxless.detection.cache import ProposalCache
+from boxless.grounding.placement import placement_log_ratios
 from boxless.tables import FRAME_KEY, LABEL_KEY, PAIR_KEY, is_alone
 
 SAME_BOX_IOU = 0.7
@@ -53,15 +54,18 @@ def surest_evidence(
         features = cache.features(cached[rows]).object.astype(np.float32)
         likeness[rows] = _likeness(features, log_odds.to_numpy()[rows], labels.to_numpy()[rows])
 
-    behind = below_best(log_odds + likeness_weight * likeness)
-    winners = behind.groupby(labels).transform("idxmin")
-    rivals = np.exp(-behind) * _is_rival(candidates, candidates.loc[winners])
-    reliability = (
-        expit(log_odds.groupby(labels).transform("max"))
-        * subject_confidence[winners].to_numpy()
-        / (1 + rivals.groupby(labels).transform("sum"))
-    )
-    return candidates.assign(reliability=reliability, score=reliability * np.exp(-behind))
+    def judged(log_odds: pd.Series) -> pd.DataFrame:
+        behind = below_best(log_odds + likeness_weight * likeness)
+        winners = behind.groupby(labels).transform("idxmin")
+        rivals = np.exp(-behind) * _is_rival(candidates, candidates.loc[winners])
+        reliability = (
+            expit(log_odds.groupby(labels).transform("max"))
+            * subject_confidence[winners].to_numpy()
+            / (1 + rivals.groupby(labels).transform("sum"))
+        )
+        return candidates.assign(reliability=reliability, score=reliability * np.exp(-behind))
+
+    return judged(log_odds + placement_log_ratios(judged(log_odds)))
 
 
 def _log_odds(pairs: pd.DataFrame) -> pd.Series:
