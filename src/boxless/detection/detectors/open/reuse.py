@@ -62,7 +62,7 @@ class Watcher:
             for (box,), change in zip(subjects[1:], changes[1:], strict=True)
         ]
         # What a subject has uncovered by moving on is not worth a look.
-        vacated = subjects[0] if crops else []
+        vacated = list(subjects[0]) if crops else []
         heeded = STILL_OUTSIDE if crops else STILL_CROP
         view = iou(np.array(whole.region), np.array(whole_of(rgb)), inclusive=False)
         if (
