@@ -169,12 +169,28 @@ def test_a_change_beside_the_subject_takes_one_pass_and_leaves_no_stale_box():
     assert all_at(beds, BED)
 
 
-def test_a_walking_subject_takes_one_pass_a_frame_and_leaves_no_ghost():
+def test_a_walking_subject_is_followed_and_leaves_no_ghost():
     steps = [np.add(PERSON, [-step, 0, -step, 0]).tolist() for step in (0, 20, 40, 60, 80)]
-    passes, (people, cups, _) = watched(*(room(person=box) for box in steps))
-    assert passes == [2, 1, 1, 1, 1]
-    assert all_at(people, steps[-1])
-    assert all_at(cups, CUP)
+    frames = [room(person=box) for box in steps]
+    for last, box in enumerate(steps, 1):
+        passes, (people, cups, _) = watched(*frames[:last])
+        assert all_at(people, box)
+        assert all_at(cups, CUP)
+    assert passes[:3] == [2, 1, 1]
+    assert max(passes) == 2
+
+
+def test_what_a_subject_uncovers_is_seen_once_it_has_walked_on():
+    behind = (95, 120, 145, 165)
+
+    def walked(step):
+        rgb = room(person=None, cup=None, bed=behind)
+        rgb[80:160, 100 + step : 140 + step] = COLOURS[0]
+        return rgb
+
+    frames = [walked(step) for step in range(0, 160, 20)]
+    for last in range(4, len(frames) + 1):
+        assert all_at(watched(*frames[:last])[1][2], behind)
 
 
 def test_a_small_subject_that_enters_an_empty_room_is_found():

@@ -1,14 +1,15 @@
 """Which looks a frame needs: all of them, or only those at what has changed."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torchvision.ops import box_area, clip_boxes_to_image
 
-from boxless.core.boxes import Floats, Region, iou, square_round
+from boxless.core.boxes import NESTED, Floats, Region, iou, nesting, square_round
 from boxless.detection.detectors.open.changes import Change
-from boxless.detection.detectors.open.choosing import find_subjects
+from boxless.detection.detectors.open.choosing import SAME_THING_IOU, find_subjects
 from boxless.detection.detectors.open.looks import Look, Looker, Rgb, is_within, whole_of
 from boxless.detection.detectors.open.settings import OpenSettings
 from boxless.vocabulary import Vocabulary
@@ -61,27 +62,25 @@ class Watcher:
             square_round(change.reach(box), rgb)
             for (box,), change in zip(subjects[1:], changes[1:], strict=True)
         ]
-        # What a subject has uncovered by moving on is not worth a look.
-        vacated = list(subjects[0]) if crops else []
-        heeded = STILL_OUTSIDE if crops else STILL_CROP
-        view = iou(np.array(whole.region), np.array(whole_of(rgb)), inclusive=False)
-        if (
-            view < SAME_VIEW_IOU
-            or changes[0].share_outside(np.reshape([*squares, *vacated], (-1, 4))) > heeded
-            or not all(_is_crop(square, rgb) for square in squares)
-        ):
+        # Those that got a square, where they stood when the whole picture was looked at.
+        firsts = [box for box in subjects[0] if crops and _is_crop(square_round(box, rgb), rgb)]
+        if not _are_enough(squares, firsts, whole, changes[0], rgb):
             return []
 
         for place, square in enumerate(squares, 1):
             if changes[place].share_within(np.array([square]))[0] > STILL_CROP:
                 seen = self._seen[place] = self._see(rgb, square)
-                fitting = [box for box in seen.subjects_xyxy if _fits(square, box, rgb)]
-                if not fitting:
+                fitting = np.array([box for box in seen.subjects_xyxy if _fits(square, box, rgb)])
+                if not len(fitting):
                     return []
-                self._seen[place] = seen._replace(subjects_xyxy=fitting[0][None])
+                same = iou(fitting, subjects[place], inclusive=False).argmax()
+                self._seen[place] = seen._replace(subjects_xyxy=fitting[same, None])
                 crops[place - 1] = seen.look
 
-        passed = [*(crop.region for crop in crops), *(square_round(box, rgb) for box in vacated)]
+        followed = (seen.subjects_xyxy[0] for seen in self._seen[1:])
+        if any(iou(a, b, inclusive=False) > SAME_THING_IOU for a, b in combinations(followed, 2)):
+            return []  # two squares have come to follow one subject
+        passed = [*(crop.region for crop in crops), *(square_round(box, rgb) for box in firsts)]
         return [_without_stale(whole, changes[0], passed, rgb), *crops]
 
     def _see(self, rgb: Rgb, region: Region) -> _Seen:
@@ -101,6 +100,19 @@ def _moved(look: Look, change: Change, rgb: Rgb) -> Look:
     offers = look.offers._replace(boxes_xyxy=clip_boxes_to_image(boxes, rgb.shape[:2]))
     in_view = offers.only(box_area(offers.boxes_xyxy) > 0)
     return Look((left, top, right, bottom), in_view, look.feature_map)
+
+
+def _are_enough(
+    squares: list[Region], subjects_xyxy: list[Floats], whole: Look, change: Change, rgb: Rgb
+) -> bool:
+    """Squares do for a whole look if they cover its subjects' boxes [4], and nearly all change."""
+    regions, heeded = np.reshape(squares, (-1, 4)), STILL_OUTSIDE if squares else STILL_CROP
+    return bool(
+        iou(np.array(whole.region), np.array(whole_of(rgb)), inclusive=False) >= SAME_VIEW_IOU
+        and change.share_outside(regions) <= heeded
+        and all(_is_crop(square, rgb) for square in squares)
+        and all(nesting(box, regions).max() >= NESTED for box in subjects_xyxy)
+    )
 
 
 def _without_stale(look: Look, change: Change, regions: list[Region], rgb: Rgb) -> Look:
