@@ -189,7 +189,7 @@ def test_what_a_subject_uncovers_is_seen_once_it_has_walked_on():
         return rgb
 
     frames = [walked(step) for step in range(0, 160, 20)]
-    for last in range(4, len(frames) + 1):
+    for last in range(4, len(frames) + 1):  # from when it is in plain view
         assert all_at(watched(*frames[:last])[1][2], behind)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torchvision.ops import box_area, clip_boxes_to_image
 
-from boxless.core.boxes import NESTED, Floats, Region, iou, nesting, square_round
+from boxless.core.boxes import Floats, Region, iou, nesting, square_round
 from boxless.detection.detectors.open.changes import Change
 from boxless.detection.detectors.open.choosing import SAME_THING_IOU, find_subjects
 from boxless.detection.detectors.open.looks import Look, Looker, Rgb, is_within, whole_of
@@ -19,6 +19,7 @@ FAINTEST_LOOKED_AT = 0.5  # as a share of the best subject's score
 DOUBTFUL_SUBJECT = 0.3  # a confidence, below which the subject is most likely not there
 SAME_VIEW_IOU = 0.7  # of the picture before and after the camera's move
 SAME_CROP_IOU = 0.5
+COVERED = 0.9  # the share of a subject's earlier box that must lie in a square
 # The shares that may change unheeded: of the picture outside its crops, of a crop (or of a picture
 # with none), and of a box.
 STILL_OUTSIDE, STILL_CROP, STILL_BOX = 0.03, 0.01, 0.2
@@ -111,7 +112,7 @@ def _are_enough(
         iou(np.array(whole.region), np.array(whole_of(rgb)), inclusive=False) >= SAME_VIEW_IOU
         and change.share_outside(regions) <= heeded
         and all(_is_crop(square, rgb) for square in squares)
-        and all(nesting(box, regions).max() >= NESTED for box in subjects_xyxy)
+        and all(nesting(box, regions).max() >= COVERED for box in subjects_xyxy)
     )
 
 
