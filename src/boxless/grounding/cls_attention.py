@@ -23,7 +23,7 @@ from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.preparing import Preparer
 from boxless.detection.pretrained import load_pretrained, loading, read_config
 from boxless.grounding.fast_layers import FoldedFusion, SummedSampling
-from boxless.grounding.matchers import GroundingDinoMatcher
+from boxless.grounding.settings import GroundingDinoSettings
 
 FAMILY = ("grounding-dino", "mm-grounding-dino")  # LLMDet's checkpoints are of the second type
 PROMPTS_PER_PASS = 4  # the encoder's memory grows with each
@@ -51,7 +51,7 @@ class _Replay(nn.Module):
 
 
 class ClsAttention:
-    def __init__(self, settings: GroundingDinoMatcher, device: torch.device) -> None:
+    def __init__(self, settings: GroundingDinoSettings, device: torch.device) -> None:
         processor, self._model = _load(settings.model)
         self._model.to(device).eval()
         self._device = device

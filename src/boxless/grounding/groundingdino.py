@@ -15,14 +15,14 @@ from boxless.grounding.attention_maps import fuse, grounding_scores, reliability
 from boxless.grounding.attention_table import map_columns
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.grounding.matcher import LabelledFrames
-from boxless.grounding.matchers import GroundingDinoMatcher
 from boxless.grounding.prompts import prompt_for
 from boxless.grounding.scoresheet import LabelEnd, Scoresheet
+from boxless.grounding.settings import GroundingDinoSettings
 from boxless.tables import FRAME_KEY
 
 
 def ground_videos(
-    frames: LabelledFrames, settings: GroundingDinoMatcher
+    frames: LabelledFrames, settings: GroundingDinoSettings
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Yield each video's EVIDENCE and ATTENTION. A batch spans videos, as most have one frame."""
     sheet, device = Scoresheet(frames.candidates), frames.device()

@@ -12,8 +12,8 @@ from torch.nn import functional as F
 
 from boxless.core.boxes import subject_boxes
 from boxless.grounding.candidates import CLASS_KEY, class_evidence
-from boxless.grounding.matchers import LayoutMatcher
 from boxless.grounding.pair_layout import LAYOUT_FEATURES, layout_features
+from boxless.grounding.settings import LayoutSettings
 from boxless.tables import LABEL_KEY, pair_confidences
 from boxless.training.loop import Losses, Stepper, fit
 from boxless.training.schedule import Schedule
@@ -38,7 +38,7 @@ class LayoutScorer(nn.Module):
 
 
 def layout_evidence(
-    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutMatcher
+    candidates: pd.DataFrame, pairs: pd.DataFrame, vocabulary: Vocabulary, settings: LayoutSettings
 ) -> pd.DataFrame:
     """Score `candidates`, which run label after label, against a background of `pairs`."""
     evidence = class_evidence(candidates)
@@ -56,7 +56,7 @@ def layout_evidence(
 
 
 def _fit(
-    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutMatcher
+    layouts: Tensor, predicates: Tensor, bags: Tensor, background: Tensor, settings: LayoutSettings
 ) -> LayoutScorer:
     torch.manual_seed(settings.seed)
     scorer = LayoutScorer(predicates.shape[1], settings.width)
@@ -80,7 +80,7 @@ def _fit(
     return scorer
 
 
-def _prominence(candidates: pd.DataFrame, settings: LayoutMatcher) -> Tensor:
+def _prominence(candidates: pd.DataFrame, settings: LayoutSettings) -> Tensor:
     """Return penalties [N] of at most 0: people label what is clearly seen, and who is in front.
 
     Confidence counts against the best of its object class, since detectors doubt whole classes.

@@ -2,12 +2,12 @@
 
 from typing import Any, ClassVar
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat
 
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
-from boxless.core.settings import OnByDefault, Precision, Side, ZeroByDefault
 from boxless.grounding.matcher import LabelledFrames, Matcher
 from boxless.grounding.prompts import prompt_for
+from boxless.grounding.settings import GroundingDinoSettings, LayoutSettings
 
 
 class ClassMatcher(Matcher, name="class"):
@@ -19,17 +19,8 @@ class ClassMatcher(Matcher, name="class"):
         return frames.candidates
 
 
-class LayoutMatcher(Matcher, name="layout"):
+class LayoutMatcher(LayoutSettings, name="layout"):
     abstains: ClassVar[bool] = True
-
-    width: PositiveInt
-    steps: PositiveInt
-    bags_per_step: PositiveInt
-    learning_rate: PositiveFloat
-    weight_decay: NonNegativeFloat
-    seed: NonNegativeInt
-    confidence_weight: ZeroByDefault
-    size_weight: ZeroByDefault
 
     def evidence(self, frames: LabelledFrames) -> Any:
         from boxless.grounding.layout import layout_evidence
@@ -51,14 +42,8 @@ class SurestMatcher(Matcher, name="surest"):
         return surest_evidence(frames.candidates, ProposalCache(frames.proposals), *weights)
 
 
-class GroundingDinoMatcher(Matcher, name="groundingdino"):
+class GroundingDinoMatcher(GroundingDinoSettings, name="groundingdino"):
     opens_pictures: ClassVar[bool] = True
-
-    model: str
-    short_side: Side
-    long_side: Side
-    precision: Precision
-    fast_layers: OnByDefault
 
     def ground_videos(self, frames: LabelledFrames) -> Any:
         from boxless.grounding.groundingdino import ground_videos

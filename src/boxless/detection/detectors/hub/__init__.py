@@ -3,32 +3,15 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from pydantic import PositiveInt
-
 from boxless.core.hub import config_of
 from boxless.core.requirements import IMAGE_PROCESSOR, TOKENIZER, RequiredModel, Requirement
-from boxless.core.settings import Fraction, OnByDefault, Precision, Side
-from boxless.detection.detector import (
-    ClassMap,
-    Detections,
-    Detector,
-    Picture,
-    Synonyms,
-    TypicalOutput,
-)
+from boxless.detection.detector import ClassMap, Detections, Picture, Synonyms, TypicalOutput
+from boxless.detection.detectors.hub.settings import HubSettings
 from boxless.detection.synonyms import map_labels
 from boxless.vocabulary import Vocabulary
 
 
-class HubDetector(Detector, name="hub"):
-    model: str
-    short_side: Side | None
-    score_threshold: Fraction
-    nms_iou: Fraction
-    max_detections: PositiveInt
-    precision: Precision
-    fast_layers: OnByDefault
-
+class HubDetector(HubSettings, name="hub"):
     def load(self, vocabulary: Vocabulary, device: Any) -> Callable[[Picture], Detections]:
         from boxless.detection.detectors.hub.detector import LoadedHubDetector
 

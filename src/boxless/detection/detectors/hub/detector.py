@@ -7,15 +7,18 @@ from typing import Any
 import torch
 from torch import Tensor
 from torchvision.ops import batched_nms, box_area, box_convert, clip_boxes_to_image
-from transformers import AutoModelForObjectDetection, AutoModelForZeroShotObjectDetection
+from transformers import (
+    AutoModelForObjectDetection,
+    AutoModelForZeroShotObjectDetection,
+)
 
 from boxless.core.devices import fetch, send
 from boxless.core.errors import BoxlessError
 from boxless.core.precision import compute_in_bfloat16, without_tf32
 from boxless.detection.detector import BatchDetector, Detections, Picture, Pool
-from boxless.detection.detectors.hub import HubDetector
 from boxless.detection.detectors.hub.families import FAMILIES
 from boxless.detection.detectors.hub.queries import image_backbone
+from boxless.detection.detectors.hub.settings import HubSettings
 from boxless.detection.folding import fold_frozen_norms
 from boxless.detection.pooling import features_of_nearest, pool_boxes, pool_regions
 from boxless.detection.preparing import Preparer
@@ -26,7 +29,7 @@ MAX_ASPECT_RATIO = 30  # resizing leaves a thinner picture with less than one ro
 
 
 class LoadedHubDetector(BatchDetector):
-    def __init__(self, settings: HubDetector, vocabulary: Vocabulary, device: torch.device) -> None:
+    def __init__(self, settings: HubSettings, vocabulary: Vocabulary, device: torch.device) -> None:
         config = read_config("detector", settings.model, FAMILIES)
         family = FAMILIES[config.model_type]
         auto = (
