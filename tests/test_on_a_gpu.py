@@ -12,7 +12,7 @@ import timm
 import torch
 from simulated_gpu import CPU, GPU, simulated_gpu
 from timm.models._hub import save_for_hf
-from tiny_detectors import hub_settings, save_tiny_detector, vocabulary_of
+from tiny_detectors import OWLS, hub_settings, save_tiny_detector, vocabulary_of
 from tiny_grounding_dino import save_tiny_grounding_dino
 from tiny_models import save_untrained, scene
 from tiny_vinvl import tiny_vinvl_settings
@@ -28,6 +28,7 @@ from boxless.detection.backbones import load_backbone
 from boxless.detection.detector import Picture, ProposalSettings
 from boxless.detection.detectors.hub.families import FAMILIES
 from boxless.detection.proposals import Proposer
+from boxless.detection.siglip import Viewer
 from boxless.grounding.cls_attention import ClsAttention
 from boxless.localization.learning.deep_mil import DetectorTrainer
 from boxless.localization.learning.mil import basic_mil
@@ -147,6 +148,24 @@ def test_a_batch_of_a_hub_detector_waits_twice_beside_the_model(kind, tmp_path):
     for there, here in zip(found, Proposer(settings, words, CPU)(FRAMES), strict=True):
         np.testing.assert_allclose(there.confidences, here.confidences, atol=1e-4)
         assert (there.features.shape, there.union.shape) == (here.features.shape, here.union.shape)
+
+
+@pytest.mark.parametrize("kind", OWLS)
+def test_the_detector_open_over_a_run_of_frames(kind, tmp_path):
+    changes = {"model": str(save_tiny_detector(tmp_path, kind))}
+    settings = Config.load().proposals("ag", "open").detector.model_copy(update=changes)
+
+    def detections(device):
+        detector = settings.load(vocabulary_of(["person", "cup"]), device)
+        run = detector.detect_run(iter([FRAMES[0], *FRAMES]))
+        return [(f.boxes_xyxy, f.confidences, f.features, f.pool(BOXES, 2)) for f in run]
+
+    assert_as_on_the_cpu(detections)
+
+
+def test_the_views_of_subjects(tmp_path):
+    model = squares.save_tiny_siglip(tmp_path)
+    assert_as_on_the_cpu(lambda device: Viewer(model).to(device).views(RGB, BOXES))
 
 
 def test_vinvl(shared, tmp_path):
