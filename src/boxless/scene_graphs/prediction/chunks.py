@@ -57,7 +57,7 @@ def _ranked(
     if network:
         pairs = _predictions(clip, pairs, network, device)
     if words:
-        views = {sample.views.frame: sample.views for sample in clip if sample.views}
+        views = [sample.views for sample in clip if sample.views]
         return RankedTriplets(words.predict(pairs, views), words.vocabulary, words.floors)
     return RankedTriplets(pairs, network.vocabulary) if network else None
 

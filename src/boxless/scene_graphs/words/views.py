@@ -5,7 +5,7 @@ Views are stored as proposals are: a frame's boxes are its viewed subjects, with
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from scipy.special import logsumexp
 
 from boxless.core.boxes import Flags, Floats, iou
 from boxless.detection.features import Features
-from boxless.detection.frame_proposals import FrameProposals
+from boxless.detection.frame_proposals import FrameProposals, TabulatedFrames
 from boxless.detection.shard import read_proposals
 from boxless.storage.named_rows import name_of
 from boxless.storage.shards import in_shard
@@ -48,7 +48,7 @@ def subjects_to_view(frame: FrameProposals) -> FrameProposals:
 
 
 def with_neighbours(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
-    """Give each subject its views [N, 2 × NEIGHBOURS + 1, D] in the frames round it too.
+    """Give each subject its views [N, 2 × NEIGHBOURS + 1, D] in the frames round it, in order.
 
     A view is all zeros where the subject was not seen.
     """
@@ -58,40 +58,49 @@ def with_neighbours(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
         window.append(latest)
         if len(window) == window.maxlen and (now := window[NEIGHBOURS]):
             frames = list(window)
-            before, after = frames[:NEIGHBOURS][::-1], frames[NEIGHBOURS + 1 :]
-            views = [now.features, *_followed(now, before), *_followed(now, after)]
+            before = list(_followed(now, reversed(frames[:NEIGHBOURS])))
+            views = [*reversed(before), now.features, *_followed(now, frames[NEIGHBOURS + 1 :])]
             yield now._replace(features=np.stack(views, 1))
 
 
 def fits_of(boxes_xyxy: Floats, frame: FrameProposals, questions: Floats) -> Floats:
-    """Give the fit [N, Q] of each subject's box [N, 4] to questions [Q, D], as log-odds.
+    """Give the fits [N, 2, Q] of each subject's box [N, 4] to questions [Q, D], as log-odds.
 
-    The odds are averaged over its views, so that one clear view outweighs several from behind.
+    In the first, the odds are averaged over all its views, so that one clear view outweighs several
+    from behind. The second is what they gain if only the nearest three views count.
     """
-    fits = np.zeros((len(boxes_xyxy), len(questions)), np.float32)
+    fits = np.zeros((len(boxes_xyxy), 2, len(questions)), np.float32)
     if frame.classes:
-        is_seen = frame.features.any(2, keepdims=True)
+        is_seen = np.any(frame.features, axis=2)[..., None]
         each = frame.features.astype(np.float32) @ questions.T
-        pooled = logsumexp(each, axis=1, b=is_seen / is_seen.sum(1, keepdims=True))
+        lasting, brief = (
+            logsumexp(each[:, own], 1, is_seen[:, own] / is_seen[:, own].sum(1, keepdims=True))
+            for own in (slice(None), slice(NEIGHBOURS - 1, NEIGHBOURS + 2))
+        )
         rows, is_near = _nearest(frame, boxes_xyxy)
-        fits[is_near] = pooled[rows[is_near]]
+        fits[is_near] = np.stack([lasting, brief - lasting], 1)[rows[is_near]]
     return fits
 
 
-def stored_views(
-    shards: Sequence[Path], frames: pd.DataFrame
-) -> Iterator[tuple[str, dict[int, FrameProposals]]]:
-    """Yield each video of FRAMES that have a `shot`, with its frames `with_neighbours`."""
-    videos = dict(list(frames.sort_values("frame").groupby("video")))
+def with_views(
+    pairs: pd.DataFrame, shards: Sequence[Path], frames: pd.DataFrame
+) -> Iterator[tuple[pd.DataFrame, Iterable[FrameProposals]]]:
+    """Yield each video's pairs, and the stored views of its FRAMES `with_neighbours`.
+
+    The frames have a `shot`. A model that has no views has no `shards`.
+    """
+    if not shards:
+        yield from ((own, ()) for _, own in pairs.groupby("video"))
+    rows_of, frames_of = pairs.groupby("video").indices, frames.groupby("video").indices
     for shard in shards:
         stored = read_proposals(shard)
-        for video in (str(name) for name in videos if in_shard(str(name), shard.name)):
-            listed = zip(videos[video]["shot"], videos[video]["frame"], strict=True)
-            shots = (
-                with_neighbours(stored[name_of(video, frame)] for _, frame in shot)
-                for _, shot in groupby(listed, lambda each: each[0])
-            )
-            yield video, {frame.frame: frame for shot in shots for frame in shot}
+        for video in (name for name in rows_of if in_shard(str(name), shard.name)):
+            yield pairs.iloc[rows_of[video]], _views_of(frames.iloc[frames_of[video]], stored)
+
+
+def _views_of(frames: pd.DataFrame, stored: TabulatedFrames) -> Iterator[FrameProposals]:
+    for _, shot in frames.sort_values("frame").groupby("shot"):
+        yield from with_neighbours(stored[n] for n in map(name_of, shot["video"], shot["frame"]))
 
 
 def _followed(now: FrameProposals, others: Iterable[FrameProposals | None]) -> Iterator[Floats]:

@@ -101,7 +101,7 @@ class Teacher(_ModelStage):
 
 
 class Student(Teacher):
-    version = 6
+    version = 7
     memory = Memory(1200, 8)
 
     def inputs(self) -> Files:
