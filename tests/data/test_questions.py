@@ -12,6 +12,7 @@ from boxless.data.questions import read_questions, split_question
         ("person falling", ("person", "falling", "")),
         ("person lying down", ("person", "lying down", "")),
         ("person falling over", ("person", "falling over", "")),
+        ("person standing outside", ("person", "standing outside", "")),
         ("A Person is  picking up the coffee cup?", ("person", "picking up", "coffee cup")),
         ("old man looking out of window", ("old man", "looking out of", "window")),
         ("dog standing in front of door", ("dog", "standing in front of", "door")),

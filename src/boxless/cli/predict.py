@@ -130,7 +130,7 @@ def _asking(asked: list[str], config: "Config", out: Path, boxes: Path | None) -
     from boxless.core.hub import pinned
     from boxless.scene_graphs.prediction.asking import Asking
     from boxless.scene_graphs.prediction.predictor import Predictor
-    from boxless.scene_graphs.prediction.sources import RECORDS
+    from boxless.storage.exported import RECORDS
 
     asking = Asking.of(asked, config.values.detectors["open"], config.values.words)
     # What earlier questions saw is also found in the folders beside this one.

@@ -17,6 +17,8 @@ PREPOSITIONS = {
     *("on", "onto", "outside", "over", "past", "through", "to", "toward", "towards", "under"),
     *("underneath", "with"),
 }
+# One may fall over, or stand outside.
+NEED_AN_OBJECT = PREPOSITIONS - {"over", "around", "outside", "inside", "past"}
 PARTICLES = {
     "apart",
     "away",
@@ -80,7 +82,7 @@ def split_question(text: str) -> Question:
     subject, predicate, object_, *more = (" ".join(part) for part in (*parts, []))
     if any(more) or not (subject and predicate):
         raise BoxlessError(f'"{text}" needs a subject, a predicate and at most one object. {FORMS}')
-    if not object_ and predicate.split()[-1] in PREPOSITIONS - {"over", "around"}:
+    if not object_ and predicate.split()[-1] in NEED_AN_OBJECT:
         raise BoxlessError(f'"{text}" lacks its object: {predicate} what? {FORMS}')
     return Question(subject, predicate, object_)
 

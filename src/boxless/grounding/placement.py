@@ -1,7 +1,10 @@
 """Other videos show where a predicate's object lies: a seat is below, and a held thing small."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from boxless.core.boxes import Floats, object_boxes, subject_boxes
@@ -23,19 +26,21 @@ def placement_log_ratios(evidence: pd.DataFrame) -> Floats:
     """
     rows = evidence[[*LABEL_KEY, "predicates", "score"]].assign(row=np.arange(len(evidence)))
     rows = rows[~is_alone(evidence)]
+    if rows.empty:
+        return np.zeros(len(evidence))
     places, videos = _places(evidence), pd.factorize(evidence["video"])[0]
     at_large = places[_sample(rows)["row"]]
+    usual = np.concatenate([_likeness(part, at_large).mean(1) for part in _in_parts(places)])
     totals = np.zeros(len(evidence))
     for _, own in rows.explode("predicates").groupby("predicates"):
         best = own.sort_values("score", ascending=False, kind="stable").drop_duplicates(LABEL_KEY)
         examples = _sample(best.groupby("video").head(EXAMPLES_A_VIDEO))
-        for part in np.split(own["row"].to_numpy(), range(ROWS_AT_ONCE, len(own), ROWS_AT_ONCE)):
+        for part in _in_parts(own["row"].to_numpy()):
             weights = examples["score"].to_numpy() * (videos[part, None] != videos[examples["row"]])
             density = (weights * _likeness(places[part], places[examples["row"]])).sum(1)
-            usual = _likeness(places[part], at_large).mean(1) + RAREST
             # One more example lies anywhere, so that a few real ones rule nothing out.
-            totals[part] += np.log((density / usual + 1) / (weights.sum(1) + 1))
-    return totals / np.array([len(names) for names in evidence["predicates"]])
+            totals[part] += np.log((density / (usual[part] + RAREST) + 1) / (weights.sum(1) + 1))
+    return totals / np.array([len(names) for names in evidence["predicates"]]).clip(min=1)
 
 
 def _places(pairs: pd.DataFrame) -> Floats:
@@ -48,6 +53,10 @@ def _places(pairs: pd.DataFrame) -> Floats:
 
 def _likeness(places: Floats, others: Floats) -> Floats:
     return np.exp(-cdist(places, others, "sqeuclidean") / 2)
+
+
+def _in_parts(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    return np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
 
 
 def _sample(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pympi import Eaf
 
+from boxless.data.coding.files import label_files
 from boxless.scene_graphs.prediction import Export
 from boxless.scene_graphs.prediction.events import Event
 from boxless.scene_graphs.prediction.exports import export_events
@@ -121,6 +122,15 @@ def test_a_users_own_coding_beside_the_video_is_kept(source):
     beside.result(".eaf").write_text("a week's work")
     assert export_events(beside, CUPS, [Export.EAF, Export.VTT]) == [beside.result(".vtt")]
     assert beside.result(".eaf").read_text() == "a week's work"
+
+
+@pytest.mark.parametrize("out", [".", "videos/day 1", "videos/found", "labels"])
+def test_an_export_within_a_dataset_is_no_label_until_it_is_edited(source, out):
+    root = source.file.parents[2]
+    files = export_events(Source(source.file, root / out / "clip"), CUPS, Export)
+    assert label_files(root)[1:] == (None, [], None, [])
+    files[0].write_text(files[0].read_text().replace("cup", "mug"))
+    assert label_files(root).labels == files[:1]
 
 
 def test_a_picture_has_no_exports(tmp_path):

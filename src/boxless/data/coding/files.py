@@ -1,8 +1,9 @@
 """This module says which files hold a dataset's labels. Planning a run imports it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+
+from boxless.storage.exported import is_untouched_export
 
 MEANINGS = "behaviours.csv"
 TABLES = (".csv", ".xlsx", ".tsv", ".txt")  # best first
@@ -27,10 +28,9 @@ class LabelFiles(NamedTuple):
 
 def label_files(root: Path) -> LabelFiles:
     tables, meanings = tables_named(root, "labels"), tables_named(root, "behaviours", "behaviors")
-    listed = _visible(path for path in root.glob(_any_case("labels/**/*")) if not path.is_dir())
+    listed = _own_files(root, "labels/**/*")
     coded = [path for path in listed if path.suffix.lower() in (".eaf", *TABLES)]
-    for pattern in ("*.eaf", "videos/**/*.eaf"):
-        coded += _visible(root.glob(_any_case(pattern)))
+    coded += [*_own_files(root, "*.eaf"), *_own_files(root, "videos/**/*.eaf")]
     table, meaning = next(iter(tables), None), next(iter(meanings), None)
     unread = {path for path in listed if path.suffix not in ELAN_SIDE_FILES} - set(coded)
     others = [*tables[1:], *(coded if table else []), *sorted(unread), *meanings[1:]]
@@ -49,6 +49,11 @@ def _any_case(pattern: str) -> str:
     return "".join(f"[{each}{each.upper()}]" if each.isalpha() else each for each in pattern)
 
 
-def _visible(paths: Iterable[Path]) -> list[Path]:
-    """macOS and Excel leave files of their own, such as ._day1.eaf and ~$day1.xlsx."""
-    return sorted(path for path in paths if not path.name.startswith((".", "~$")))
+def _own_files(root: Path, pattern: str) -> list[Path]:
+    """Leave out what programs left: ._day1.eaf, ~$day1.xlsx, and events that nobody has checked."""
+    return sorted(
+        path
+        for path in root.glob(_any_case(pattern))
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(root).parts)
+        and not (path.is_dir() or is_untouched_export(path))
+    )

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from boxless.core.boxes import OBJECT_BOX, SUBJECT_BOX
-from boxless.data.questions import PREPOSITIONS
+from boxless.data.questions import NEED_AN_OBJECT
 from boxless.data.sheets.rows import SheetRows
 from boxless.vocabulary import NO_OBJECT
 
 STATED = "no object"  # in the cell, it says that the object is left out on purpose
 ADVICE = f"Name the object, or write '{STATED}' in its cell if the subject acts alone."
-# A predicate that ends in one of these words asks for an object. One may fall over, or look around.
-OPEN_ENDS = (PREPOSITIONS - {"over", "around", "outside", "inside", "past"}) | {
+# A predicate that ends in one of these words asks for an object.
+OPEN_ENDS = NEED_AN_OBJECT | {
     *("carrying", "grasping", "having", "holding", "putting", "taking", "touching", "using"),
     "wearing",
 }

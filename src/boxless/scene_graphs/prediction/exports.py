@@ -15,9 +15,9 @@ from boxless.core.errors import BoxlessError
 from boxless.data.coding.meanings import exact_text, numbered_name
 from boxless.scene_graphs.prediction import Export
 from boxless.scene_graphs.prediction.events import Event
-from boxless.scene_graphs.prediction.sources import RECORDS, Source, printable
-from boxless.storage.atomic import atomic_path, write_text
-from boxless.storage.digests import file_digest
+from boxless.scene_graphs.prediction.sources import Source, printable
+from boxless.storage.atomic import atomic_path
+from boxless.storage.exported import is_untouched_export, record_export
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,7 @@ def export_events(source: Source, events: Sequence[Event], kinds: Iterable[Expor
     for kind in dict.fromkeys(kinds) if source.events in source.results else ():
         suffix, write = WRITERS[kind]
         path = source.result(suffix)
-        record = path.parent / RECORDS / "exports" / path.name
-        is_untouched = record.is_file() and record.read_text("utf-8") == file_digest(path)
-        if os.path.lexists(path) and not is_untouched:
+        if os.path.lexists(path) and not is_untouched_export(path):
             logger.warning(
                 "%s is your own, or was edited, so it is kept. To export again, move it away.",
                 printable(str(path)),
@@ -39,7 +37,7 @@ def export_events(source: Source, events: Sequence[Event], kinds: Iterable[Expor
         try:
             with atomic_path(path) as partial:
                 write(sorted(events, key=lambda event: event.start), source.file, partial)
-            write_text(file_digest(path), record)
+            record_export(path)
         except OSError as error:
             raise BoxlessError(f"{path} could not be written: {error}") from None
         written.append(path)

@@ -9,9 +9,9 @@ from boxless.core.errors import BoxlessError
 from boxless.scene_graphs.prediction.events import Event
 from boxless.scene_graphs.prediction.highlights import Highlighter
 from boxless.scene_graphs.prediction.results import Outcome
-from boxless.scene_graphs.prediction.sources import RECORDS
 from boxless.storage.digests import Digests, digest_of
 from boxless.storage.documents import read_document, write_document
+from boxless.storage.exported import RECORDS
 from boxless.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1

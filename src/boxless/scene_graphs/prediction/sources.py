@@ -13,12 +13,12 @@ from boxless.core.errors import BoxlessError, some_of
 from boxless.data.media.names import MEDIA_SUFFIXES, is_picture
 from boxless.storage.digests import file_digest
 from boxless.storage.documents import read_document, write_document
+from boxless.storage.exported import RECORDS
 
 logger = logging.getLogger(__name__)
 
 HEADER_END = ', "frames": [\n'  # of the first line of NAME.json
 EVENTS = ".events.csv"
-RECORDS = ".predicted"  # among the results: what boxless has written there, and from what
 FORMAT_VERSION = 1
 
 
