@@ -1,5 +1,6 @@
 """A trained network's folder: its weights, and what is needed to build it again."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ def save_network(
     with atomic_path(folder) as partial:
         write_document({**settings, **stated}, partial / SETTINGS, version)
         save_file(network.state_dict(), partial / WEIGHTS)
+        shutil.copymode(partial / SETTINGS, partial / WEIGHTS)  # or only its owner could read it
         add_files(partial)
 
 
