@@ -7,7 +7,7 @@ videos, and scores the test split. Run it in the working directory of a run that
 import argparse
 from dataclasses import replace
 from functools import partial
-from itertools import product, repeat
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +24,7 @@ from boxless.scene_graphs.labels.partition import partition_by_evidence
 from boxless.scene_graphs.labels.propagation import labelled_training_pairs, propagate
 from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.prediction import predict_test_split
-from boxless.scene_graphs.training.answers import Answers
-from boxless.scene_graphs.training.correcting import choose_correction
+from boxless.scene_graphs.training.correcting import Answers, choose_correction
 from boxless.scene_graphs.training.stages import Trainer
 from boxless.scene_graphs.words.model import WordsModel
 from boxless.tables import (
@@ -48,7 +47,7 @@ class Run:
     def __init__(self, folder: Path, config: Config) -> None:
         root, self.experiment = folder.parent, config.experiment(folder.parent.name, folder.name)
         self.matcher = config.matcher(self.experiment.matcher)
-        self.words = replace(WordsModel.read(folder / "model"), correction=None, weights={})
+        self.words = replace(WordsModel.read(folder / "model"), correction=None)
         proposals = root / "proposals" / self.experiment.detector
         self.shards = sorted(proposals.glob("*-of-*"))
         self.views = sorted(proposals.glob(f"views/{self.words.settings.folder}/*-of-*"))
@@ -93,7 +92,7 @@ class Run:
         answers = Answers(frames, labels, REJECTIONS.from_rows())
         say = partial(self.words.predict_stored, shards=self.views, frames=self.frames)
         kept = choose_correction(
-            trainer, taught, None if network is teacher else teacher, answers, repeat(say)
+            trainer, taught, None if network is teacher else teacher, answers, say
         )
         learned = predict_test_split(network, self.cache, self.frames, CPU)
         corrected = replace(self.words, correction=kept)

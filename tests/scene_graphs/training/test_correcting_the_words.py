@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from boxless.scene_graphs.training import correcting
-from boxless.scene_graphs.training.answers import Answers
-from boxless.scene_graphs.training.correcting import choose_correction, threshold_of
+from boxless.scene_graphs.training.correcting import Answers, choose_correction, threshold_of
 from boxless.tables import FRAME_KEY, FRAMES, PAIRS, REJECTIONS, WEAK_LABELS, on_frames
 from boxless.vocabulary import Vocabulary
 
@@ -53,7 +52,7 @@ def chosen(monkeypatch, words, unseen, seen, videos=6):
     trainer = SimpleNamespace(
         vocabulary=WORDS, trial=lambda kept, _: kept, cache=cache, device=None
     )
-    return choose_correction(trainer, taught, None, answers, [lambda own: scored(own, words)] * 3)
+    return choose_correction(trainer, taught, None, answers, lambda own: scored(own, words))
 
 
 FAIR = [0.02, 0.08, 0.08, 0.02, 0.05, 0.04]  # one frame of each video is out of order
@@ -100,8 +99,6 @@ def test_trials_with_nothing_to_rank_keep_the_words_and_still_set_a_threshold(mo
         correcting, "predict_test_split", lambda *given: scored(on_frames(pairs, given[2]), PERFECT)
     )
     trainer = SimpleNamespace(vocabulary=WORDS, trial=lambda *_: None, cache=None, device=None)
-    correction = choose_correction(
-        trainer, taught, None, answers, [lambda own: scored(own, FAIR)] * 2
-    )
+    correction = choose_correction(trainer, taught, None, answers, lambda own: scored(own, FAIR))
     assert correction.shares == {"falling": 0, "waving": 0}
     assert correction.thresholds == {"falling": pytest.approx(0.04)}

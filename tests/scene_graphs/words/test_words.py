@@ -73,7 +73,7 @@ def odds(frames):
     """Each subject's odds on each frame, where a view [x, 1] alone has odds of 2 ** x."""
     question = np.array([[np.log(2), 0]], np.float32)
     fits = (fits_of(each.boxes_xyxy, each, question) for each in with_neighbours(frames))
-    return [np.exp(each[:, 0, 0], dtype=float).round(3).tolist() for each in fits]
+    return [np.exp(each[:, 0], dtype=float).round(3).tolist() for each in fits]
 
 
 def test_a_subjects_odds_are_averaged_over_its_own_views_in_three_frames_to_either_side():
@@ -94,7 +94,7 @@ def test_a_walking_subject_is_followed_beyond_its_own_box():
 
 def test_a_box_that_is_no_viewed_subject_fits_nothing():
     (frame,) = with_neighbours([viewed((LEFT, [1, 1]))])
-    assert fits_of(np.array([RIGHT, LEFT]), frame, np.ones((1, 2)))[:, 0].tolist() == [[0], [2]]
+    assert fits_of(np.array([RIGHT, LEFT]), frame, np.ones((1, 2))).tolist() == [[0], [2]]
 
 
 def test_a_subject_with_two_boxes_is_viewed_once():
@@ -119,10 +119,3 @@ def test_with_no_listed_triplet_all_are_asked_and_an_exclusive_group_sums_to_one
         WordsModel(blind, ACTION_GENOME, SENTENCES.from_rows()).predict(pairs, []).probabilities
     )
     assert said == pytest.approx([1 / 3] * 3 + [expit(-1)] * 23)
-
-
-def test_the_second_fit_is_what_the_nearest_three_views_add():
-    frames = [viewed((LEFT, [3 * (number == 2), 1])) for number in range(7)]
-    middle = list(with_neighbours(frames))[3]
-    (fits,) = fits_of(middle.boxes_xyxy, middle, np.array([[np.log(2), 0]], np.float32))
-    assert np.exp(fits[:, 0].cumsum()) == pytest.approx([14 / 7, 10 / 3], rel=1e-3)

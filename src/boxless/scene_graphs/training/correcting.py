@@ -1,7 +1,8 @@
 """How much of a network's correction to keep, judged on training videos that it has not seen."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -15,11 +16,10 @@ from boxless.metrics.ranking import Candidates
 from boxless.metrics.timing import average_precision
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.prediction import predict_test_split
-from boxless.scene_graphs.training.answers import Answers
 from boxless.scene_graphs.training.stages import Trainer
-from boxless.scene_graphs.training.stopping import held_out_folds, surest_gain
+from boxless.scene_graphs.training.stopping import held_out_folds
 from boxless.scene_graphs.words.model import Correction
-from boxless.tables import FRAME_KEY, PAIR_KEY, TRIPLET_KEY, on_frames
+from boxless.tables import FRAME_KEY, PAIR_KEY, TRIPLET_KEY, among, on_frames
 from boxless.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -30,6 +30,31 @@ MOST_VIDEOS = 500  # on which one is judged, which bounds the memory
 ABOVE_THE_WRONG = 1.1  # a threshold's factor on the best wrong score, if nothing is known to hold
 
 Predict = Callable[[pd.DataFrame], pd.DataFrame]  # from some pairs to their PREDICTIONS
+
+
+@dataclass(frozen=True)
+class Answers:
+    """These say which triplets hold on which training frames, and which do not. None has a box."""
+
+    frames: pd.DataFrame  # FRAMES
+    weak_labels: pd.DataFrame
+    rejections: pd.DataFrame
+
+    @property
+    def are_spans(self) -> bool:
+        return bool(self.frames["stretch"].any() or len(self.rejections))
+
+    def on(self, frames: pd.DataFrame) -> pd.DataFrame:
+        """List each triplet that is known on each of these frames, and whether it `holds`."""
+        key = [*FRAME_KEY, *TRIPLET_KEY]
+        said = self.weak_labels.explode("predicates").rename(columns={"predicates": "predicate"})
+        own = on_frames(self.frames, frames)
+        is_partial = (own["stretch"] > 0) & own["time"].isna()
+        complete = own[(own["labelled"] & ~is_partial) | own["outside_spans"].eq(True)]
+        triplets = pd.concat([said, self.rejections])[TRIPLET_KEY].drop_duplicates()
+        unsaid = complete[FRAME_KEY].merge(triplets, how="cross")
+        known = on_frames(pd.concat([said, self.rejections, unsaid])[key], frames).drop_duplicates()
+        return known.assign(holds=among(known, said, key))
 
 
 class _Fold(NamedTuple):
@@ -45,23 +70,26 @@ def choose_correction(
     pairs: pd.DataFrame,
     teacher: RelationNetwork | None,
     answers: Answers,
-    words: Iterable[Predict],
+    words: Predict,
 ) -> Correction:
     """Choose the shares whose gain over the words, less its standard error, is the greatest.
 
     The gain is in the frames' average precision if the labels are spans, and otherwise in the
     ranks of the matched pairs. `pairs` are the TRAINING_PAIRS of the final network, which
-    learned from `teacher` if it is a student. Each of their `held_out_folds` has its own `words`.
+    learned from `teacher` if it is a student.
     """
     folds, vocabulary = list(_folds(trainer, pairs, teacher, answers, words)), trainer.vocabulary
     judge = _frame_precision if answers.are_spans else _rank_of_matches
     options = list(product(SHARES, SHARES))
     figures = np.array([[judge(_blended(f, vocabulary, *o), f) for f in folds] for o in options])
-    best = surest_gain(figures)
-    figures = figures[:, ~np.isnan(figures[0])]
-    # A single trial is evidence only on many videos.
-    if figures.shape[1] == 1 and folds[0].known["video"].nunique() >= ENOUGH_VIDEOS // 2:
-        best = int(figures.argmax())
+    figures = figures[:, ~np.isnan(figures[0])]  # a trial may have nothing to rank
+    gains = figures - figures[0]
+    merits = np.zeros(len(options))  # a single trial on a few videos is no evidence
+    if gains.shape[1] > 1:
+        merits = gains.mean(1) - gains.std(1, ddof=1) / np.sqrt(gains.shape[1])
+    elif gains.size and folds[0].known["video"].nunique() >= ENOUGH_VIDEOS // 2:
+        merits = gains[:, 0]
+    best = int(merits.argmax())
     logger.info(
         "Held-out videos keep %.0f%% of the correction to probabilities, and %.0f%% of that to "
         "affinity. In each trial, they score %s with it, and %s without.",
@@ -92,10 +120,10 @@ def _folds(
     pairs: pd.DataFrame,
     teacher: RelationNetwork | None,
     answers: Answers,
-    words: Iterable[Predict],
+    words: Predict,
 ) -> Iterator[_Fold]:
     videos = 0
-    for is_held, say in zip(held_out_folds(pairs), words, strict=False):
+    for is_held in held_out_folds(pairs):
         is_held &= pairs["video"].isin(pairs["video"][is_held].unique()[:MOST_VIDEOS])
         kept, held, known = pairs[~is_held], pairs[is_held], answers.on(pairs[is_held])
         if kept["positive"].any():
@@ -103,13 +131,13 @@ def _folds(
             network = trainer.trial(kept, teacher)
             learned = predict_test_split(network, trainer.cache, frames, trainer.device)
         else:  # one matched frame allows no trial, but can still set a threshold for the words
-            learned = say(on_frames(trainer.cache.pairs, held))
+            learned = words(on_frames(trainer.cache.pairs, held))
         learned = on_frames(learned, known).sort_values(PAIR_KEY, ignore_index=True)
         labelled = held.loc[held["offset"] == 0, [*PAIR_KEY, "predicates"]]
         places = learned[PAIR_KEY].reset_index().merge(labelled)
         matched = np.zeros((len(learned), len(trainer.vocabulary.predicates)), bool)
         matched[places["index"]] = trainer.vocabulary.multi_hot(places["predicates"].tolist())
-        yield _Fold(say(learned), learned, _taught(kept), known, matched)
+        yield _Fold(words(learned), learned, _taught(kept), known, matched)
         if (videos := videos + held["video"].nunique()) >= ENOUGH_VIDEOS:
             return
 

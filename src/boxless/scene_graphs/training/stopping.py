@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from boxless.core.boxes import Floats
 from boxless.detection.cache import ProposalCache
 from boxless.metrics.ranking import Candidates
 from boxless.metrics.timing import average_precision
@@ -83,17 +82,6 @@ def held_out_folds(pairs: pd.DataFrame) -> list[pd.Series]:
         cuts = [frames[0] for frames in stretches[1:] if len(frames)]
         fold = pd.Series(np.digitize(pairs.frame, cuts), pairs.index)
     return [fold == number for number in np.unique(fold)]
-
-
-def surest_gain(figures: Floats) -> int:
-    """Find the option whose gain over the first, less its standard error, is the greatest.
-
-    The `figures` [options, trials] are NaN where a trial had nothing to judge.
-    """
-    gains = (figures - figures[0])[:, ~np.isnan(figures[0])]
-    if (trials := gains.shape[1]) < 2:
-        return 0
-    return int((gains.mean(1) - gains.std(1, ddof=1) / np.sqrt(trials)).argmax())
 
 
 def _label_precision(

@@ -1,7 +1,7 @@
 """What the words say of each pair, and how far a trained network may correct them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
@@ -19,7 +19,6 @@ from boxless.detection.frame_proposals import FrameProposals
 from boxless.grounding.candidates import PAIR_CLASSES
 from boxless.scene_graphs.prediction import RELEASE
 from boxless.scene_graphs.settings import WordsSettings
-from boxless.scene_graphs.words.cues import Weights, cues_of
 from boxless.scene_graphs.words.sentences import SENTENCES, questions_of
 from boxless.scene_graphs.words.views import fits_of, with_views
 from boxless.storage.documents import read_document, write_document
@@ -57,13 +56,11 @@ class WordsModel:
     vocabulary: Vocabulary
     sentences: pd.DataFrame  # SENTENCES, which are empty if the settings name no model
     correction: Correction | None = None
-    weights: Mapping[str, Weights] = field(default_factory=dict)  # of some predicates' cues
 
     def write(self, folder: Path) -> None:
         """Add its files to a model's folder."""
         correction = self.correction and self.correction.model_dump()
         content = {"settings": self.settings.model_dump(), "correction": correction}
-        content["weights"] = {name: own.model_dump() for name, own in self.weights.items()}
         write_document(content, folder / WORDS, FORMAT_VERSION)
         SENTENCES.write(self.sentences, folder / SENTENCES_FILE)
         self.vocabulary.write(folder / VOCABULARY)
@@ -77,7 +74,6 @@ class WordsModel:
             Vocabulary.read(folder / VOCABULARY),
             SENTENCES.read(folder / SENTENCES_FILE),
             Correction.checked(correction, place) if correction else None,
-            {name: Weights.checked(own, place) for name, own in content.get("weights", {}).items()},
         )
 
     @property
@@ -98,7 +94,25 @@ class WordsModel:
 
         With a correction, the pairs must be the network's PREDICTIONS.
         """
-        said = self.said(pairs, self.fits(pairs, views))
+        settings, (places, questions) = self.settings, self._asked
+        asked = np.full((len(pairs), len(self.vocabulary.predicates)), UNASKED)
+        rows_of: Any = pairs.groupby(PAIR_CLASSES).indices
+        for classes, rows in rows_of.items():
+            asked[rows] = places.get(classes, UNASKED)
+        fits, subjects = np.zeros(asked.shape, np.float32), subject_boxes(pairs)
+        rows_of = pairs.groupby("frame").indices
+        for frame in (each for each in views if each.frame in rows_of):
+            rows = rows_of[frame.frame]
+            to_all = fits_of(subjects[rows], frame, questions)
+            fits[rows] = np.take_along_axis(to_all, asked[rows], 1)
+        probabilities = np.where(asked == UNASKED, 0, expit(fits + settings.offset))
+        for group, own in self.vocabulary.group_columns:
+            if group.exclusive:
+                probabilities[:, own] /= probabilities[:, own].sum(1, keepdims=True).clip(min=1e-30)
+        gaps = distances(subjects, object_boxes(pairs))
+        said = pairs.assign(
+            probabilities=list(probabilities), affinity=(1 + gaps) ** -settings.distance_weight
+        )
         return self.correction.applied(said, pairs) if self.correction else said
 
     def predict_stored(
@@ -108,48 +122,12 @@ class WordsModel:
         parts = starmap(self.predict, with_views(pairs, shards, frames))
         return PREDICTIONS.concat(parts).sort_values(PAIR_KEY, ignore_index=True)
 
-    def fits(self, pairs: pd.DataFrame, views: Iterable[FrameProposals]) -> Floats:
-        """Give both `fits_of` each pair's subject [N, 2, 2 × predicates].
-
-        First come those to the pair's own question of each predicate, and then those to the mean
-        of each predicate's questions.
-        """
-        asked, subjects = self._asked(pairs), subject_boxes(pairs)
-        means = len(self.sentences) + np.arange(asked.shape[1])
-        wanted = np.hstack([asked, np.broadcast_to(means, asked.shape)])[:, None]
-        fits = np.zeros((len(pairs), 2, wanted.shape[2]), np.float32)
-        rows_of: Any = pairs.groupby("frame").indices
-        for frame in views:
-            if (rows := rows_of.get(frame.frame)) is not None:
-                to_all = fits_of(subjects[rows], frame, self._vectors)
-                fits[rows] = np.take_along_axis(to_all, wanted[rows], 2)
-        return fits
-
-    def said(self, pairs: pd.DataFrame, fits: Floats) -> pd.DataFrame:
-        """Make the PREDICTIONS of pairs that have these `fits`, before a network corrects them."""
-        predicates = self.vocabulary.predicates
-        log_odds = fits[:, 0, : len(predicates)] + self.settings.offset
-        for column, name in enumerate(predicates):
-            if name in self.weights:
-                log_odds[:, column] += self.weights[name].added(cues_of(fits, column))
-        probabilities = np.where(self._asked(pairs) == UNASKED, 0, expit(log_odds))
-        for group, own in self.vocabulary.group_columns:
-            if group.exclusive:
-                probabilities[:, own] /= probabilities[:, own].sum(1, keepdims=True).clip(min=1e-30)
-        gaps = distances(subject_boxes(pairs), object_boxes(pairs))
-        return pairs.assign(
-            probabilities=list(probabilities), affinity=(1 + gaps) ** -self.settings.distance_weight
-        )
-
-    def _asked(self, pairs: pd.DataFrame) -> NDArray[np.int64]:
-        """Give the places [N, predicates] of each pair's questions among the sentences."""
-        asked = np.full((len(pairs), len(self.vocabulary.predicates)), UNASKED)
-        for classes, rows in pairs.groupby(PAIR_CLASSES).indices.items():
-            asked[rows] = self._places.get(classes, UNASKED)
-        return asked
-
     @cached_property
-    def _places(self) -> dict[object, NDArray[np.int64]]:
+    def _asked(self) -> tuple[dict[object, NDArray[np.int64]], Floats]:
+        """Each pair of classes has its predicates' places among the questions [Q, D].
+
+        The questions' vectors are multiplied by the slope.
+        """
         predicates, sentences = self.vocabulary.predicates, self.sentences
         if not self.settings.model:
             sentences = pd.DataFrame(questions_of(self.vocabulary), columns=TRIPLET_KEY)
@@ -157,12 +135,4 @@ class WordsModel:
         for place, (subject, predicate, object_) in enumerate(sentences[TRIPLET_KEY].to_numpy()):
             own = places.setdefault((subject, object_), np.full(len(predicates), UNASKED))
             own[predicates.index(predicate)] = place
-        return places
-
-    @cached_property
-    def _vectors(self) -> Floats:
-        """They are the questions' and each predicate's mean [Q + predicates, D], times slope."""
-        vectors = np.array(self.sentences["vector"].tolist(), np.float32)
-        is_own = np.equal.outer(self.vocabulary.predicates, self.sentences["predicate"].tolist())
-        means = is_own @ vectors / is_own.sum(1, keepdims=True).clip(min=1)
-        return self.settings.slope * np.vstack([vectors, means], dtype=np.float32)
+        return places, self.settings.slope * np.array(self.sentences["vector"].tolist(), np.float32)

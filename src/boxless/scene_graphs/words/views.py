@@ -48,7 +48,7 @@ def subjects_to_view(frame: FrameProposals) -> FrameProposals:
 
 
 def with_neighbours(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
-    """Give each subject its views [N, 2 × NEIGHBOURS + 1, D] in the frames round it, in order.
+    """Give each subject its views [N, 2 × NEIGHBOURS + 1, D] in the frames round it too.
 
     A view is all zeros where the subject was not seen.
     """
@@ -58,34 +58,30 @@ def with_neighbours(shot: Iterable[FrameProposals]) -> Iterator[FrameProposals]:
         window.append(latest)
         if len(window) == window.maxlen and (now := window[NEIGHBOURS]):
             frames = list(window)
-            before = list(_followed(now, reversed(frames[:NEIGHBOURS])))
-            views = [*reversed(before), now.features, *_followed(now, frames[NEIGHBOURS + 1 :])]
+            before, after = frames[:NEIGHBOURS][::-1], frames[NEIGHBOURS + 1 :]
+            views = [now.features, *_followed(now, before), *_followed(now, after)]
             yield now._replace(features=np.stack(views, 1))
 
 
 def fits_of(boxes_xyxy: Floats, frame: FrameProposals, questions: Floats) -> Floats:
-    """Give the fits [N, 2, Q] of each subject's box [N, 4] to questions [Q, D], as log-odds.
+    """Give the fit [N, Q] of each subject's box [N, 4] to questions [Q, D], as log-odds.
 
-    In the first, the odds are averaged over all its views, so that one clear view outweighs several
-    from behind. The second is what they gain if only the nearest three views count.
+    The odds are averaged over its views, so that one clear view outweighs several from behind.
     """
-    fits = np.zeros((len(boxes_xyxy), 2, len(questions)), np.float32)
+    fits = np.zeros((len(boxes_xyxy), len(questions)), np.float32)
     if frame.classes:
-        is_seen = np.any(frame.features, axis=2)[..., None]
+        is_seen = frame.features.any(2, keepdims=True)
         each = frame.features.astype(np.float32) @ questions.T
-        lasting, brief = (
-            logsumexp(each[:, own], 1, is_seen[:, own] / is_seen[:, own].sum(1, keepdims=True))
-            for own in (slice(None), slice(NEIGHBOURS - 1, NEIGHBOURS + 2))
-        )
+        pooled = logsumexp(each, axis=1, b=is_seen / is_seen.sum(1, keepdims=True))
         rows, is_near = _nearest(frame, boxes_xyxy)
-        fits[is_near] = np.stack([lasting, brief - lasting], 1)[rows[is_near]]
+        fits[is_near] = pooled[rows[is_near]]
     return fits
 
 
 def with_views(
     pairs: pd.DataFrame, shards: Sequence[Path], frames: pd.DataFrame
 ) -> Iterator[tuple[pd.DataFrame, Iterable[FrameProposals]]]:
-    """Yield each video's pairs, and the stored views of its FRAMES `with_neighbours`.
+    """Yield each video's pairs, and the stored views of its FRAMES `with_neighbours`, one by one.
 
     The frames have a `shot`. A model that has no views has no `shards`.
     """

@@ -12,14 +12,11 @@ from boxless.scene_graphs.models.class_embeddings import CLASS_EMBEDDINGS
 from boxless.scene_graphs.models.network import RelationNetwork
 from boxless.scene_graphs.models.storage import require_same_revisions, save_model
 from boxless.scene_graphs.settings import Recipe, WordsSettings
-from boxless.scene_graphs.training.answers import Answers
-from boxless.scene_graphs.training.correcting import choose_correction
+from boxless.scene_graphs.training.correcting import Answers, choose_correction
 from boxless.scene_graphs.training.fine_tuning import stored_start
 from boxless.scene_graphs.training.stages import Holdout, Trained, Trainer
-from boxless.scene_graphs.training.weighing import weighed_words
 from boxless.scene_graphs.words.model import WordsModel
 from boxless.scene_graphs.words.sentences import SENTENCES
-from boxless.scene_graphs.words.views import with_views
 from boxless.storage.csv_files import write_csv
 from boxless.storage.digests import digest_of
 from boxless.tables import FRAMES, PICTURES, REJECTIONS, TRUTH, WEAK_LABELS
@@ -64,15 +61,12 @@ def words_of(job: Job) -> WordsModel:
 def corrected_words(
     job: Job, trainer: Trainer, pairs: pd.DataFrame, teacher: RelationNetwork | None
 ) -> WordsModel:
-    """Give the words, with the weights and the correction that held-out videos support."""
+    """Give the words, with as much of the network's correction as held-out videos support."""
     tables = zip((FRAMES, WEAK_LABELS, REJECTIONS), job.input.answers, strict=True)
-    answers = Answers(*(table.read(file) for table, file in tables))
+    answers, words = Answers(*(table.read(file) for table, file in tables)), words_of(job)
     frames = answers.frames.assign(shot=shots_of(answers.frames, PICTURES.read(job.input.pictures)))
-    stored = {"shards": job.input.views, "frames": frames}
-    viewed = partial(with_views, **stored)
-    words, trials = weighed_words(words_of(job), pairs, trainer.cache.pairs, answers, viewed)
-    predicts = (partial(trial.predict_stored, **stored) for trial in trials)
-    return replace(words, correction=choose_correction(trainer, pairs, teacher, answers, predicts))
+    predict = partial(words.predict_stored, shards=job.input.views, frames=frames)
+    return replace(words, correction=choose_correction(trainer, pairs, teacher, answers, predict))
 
 
 def save_outputs(job: Job, trained: Trained, words: WordsModel | None = None) -> None:

@@ -101,7 +101,7 @@ class Teacher(_ModelStage):
 
 
 class Student(Teacher):
-    version = 7
+    version = 6
     memory = Memory(1200, 8)
 
     def inputs(self) -> Files:
