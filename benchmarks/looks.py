@@ -9,21 +9,24 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import torch
 
 from benchmarks.harness import timed
 from boxless.config.configuration import Config
-from boxless.core.boxes import iou, object_boxes
+from boxless.core.boxes import Floats, Region, iou, object_boxes, square_round
 from boxless.detection.cache import read_pairs
 from boxless.detection.detector import ProposalSettings
 from boxless.detection.detectors.open import reuse
-from boxless.detection.detectors.open.looks import Looker
+from boxless.detection.detectors.open.looks import Looker, Rgb
 from boxless.detection.kept_proposals import write_shard
 from boxless.grounding.evidence import labelled_frames
 from boxless.storage.kept import Store
 from boxless.tables import LABEL_KEY, PICTURES, WEAK_LABELS, on_frames
 from boxless.vocabulary import Vocabulary
+
+NUDGE = 2
 
 
 class Measured(NamedTuple):
@@ -63,17 +66,34 @@ def main() -> None:
     print(f"By default: {ours.passes} passes in {ours.seconds:.0f} s of CPU")
     with mock.patch.multiple(reuse, LARGEST_CROP=1, DOUBTFUL_SUBJECT=0):
         two_looks = measure(reuse_looks=False, second_looks=1)
-    compare("Two looks at every frame", two_looks, ours, config.values.ram.tau_r)
-    compare("reuse_looks: false", measure(reuse_looks=False), ours, config.values.ram.tau_r)
+        with mock.patch.object(reuse, "square_round", nudged_square):
+            nudged = measure(reuse_looks=False, second_looks=1)
+    tau_r = config.values.ram.tau_r
+    compare("Two looks at every frame", two_looks, ours, tau_r)
+    compare("reuse_looks: false", measure(reuse_looks=False), ours, tau_r)
+    print(f"The control: two looks, beside the same with each square moved by {NUDGE} pixels")
+    print_agreement(two_looks, nudged, tau_r)
+
+
+def nudged_square(box_xyxy: Floats, rgb: Rgb) -> Region:
+    """Move the square across, or else up or down, as the picture allows."""
+    square, (height, width) = np.array(square_round(box_xyxy, rgb)), rgb.shape[:2]
+    moved = square + NUDGE * np.tile([(1, 0), (-1, 0), (0, 1), (0, -1), (0, 0)], 2)
+    fits = ((moved >= 0) & (moved <= [width, height] * 2)).all(1)
+    return tuple(moved[fits][0].tolist())
 
 
 def compare(name: str, baseline: Measured, ours: Measured, tau_r: float) -> None:
-    fresh, reused = baseline.best, ours.best.reindex(baseline.best.index)
-    is_same = iou(object_boxes(fresh), object_boxes(reused), inclusive=False) >= 0.5
-    is_kept = (fresh.reliability >= tau_r).to_numpy()
     print(f"{name}: {baseline.passes} passes in {baseline.seconds:.0f} s of CPU")
     print(f"  The default is {baseline.seconds / ours.seconds:.2f} times as fast.")
-    print(f"  It has the same best box for {is_same.mean():.1%} of {len(fresh)} labels,")
+    print_agreement(baseline, ours, tau_r)
+
+
+def print_agreement(baseline: Measured, other: Measured, tau_r: float) -> None:
+    expected, found = baseline.best, other.best.reindex(baseline.best.index)
+    is_same = iou(object_boxes(expected), object_boxes(found), inclusive=False) >= 0.5
+    is_kept = (expected.reliability >= tau_r).to_numpy()
+    print(f"  It has the same best box for {is_same.mean():.1%} of {len(expected)} labels,")
     print(f"  and for {is_same[is_kept].mean():.1%} of the {is_kept.sum()} that reach tau_r.")
 
 
