@@ -176,8 +176,7 @@ def test_a_walking_subject_is_followed_and_leaves_no_ghost():
         passes, (people, cups, _) = watched(*frames[:last])
         assert all_at(people, box)
         assert all_at(cups, CUP)
-    assert passes[:3] == [2, 1, 1]
-    assert max(passes) == 2
+    assert passes == [2, 1, 1, 2, 1]  # a new whole look once it is well away from where it was
 
 
 def test_what_a_subject_uncovers_is_seen_once_it_has_walked_on():
